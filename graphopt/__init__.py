@@ -1,0 +1,105 @@
+"""Certified solvers for bandits with feedback graphs.
+
+Every answer comes with a lower and an upper bound, and is called optimal only when they meet.
+The names in ``__all__`` are the public API; the modules behind them are not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from . import families
+from .errors import InputError, InputWarning, SolveError
+from .graph import FeedbackGraph
+from .results import Attempt, DecResult, DominationResult, NodeSetResult, Result, Status
+
+__version__ = "0.1.0"
+
+# A solver loads on first use, so that a command pays only for the one that it runs.
+_HOMES = {
+    "Analysis": "analysis",
+    "analyze": "analysis",
+    "minimize_dec": "dec",
+    "minimize_dec_batch": "dec",
+    "fractional_domination": "domination",
+    "ExplorationSet": "exploration",
+    "exploration_set": "exploration",
+    "exploration_sets": "exploration",
+    "inverse_gap_weights": "exploration",
+    "read_graph": "formats",
+    "read_table": "formats",
+    "independence_number": "independence",
+    "acyclic_number": "quantities",
+    "domination_number": "quantities",
+    "weak_domination_number": "quantities",
+    "Observability": "quantities",
+    "observability": "quantities",
+    "load_result": "formats.saved",
+    "save_result": "formats.saved",
+    "Verification": "verification",
+    "verify": "verification",
+    "warm_up": "warming",
+}
+
+__all__ = [
+    "Analysis",
+    "Attempt",
+    "DecResult",
+    "DominationResult",
+    "ExplorationSet",
+    "FeedbackGraph",
+    "InputError",
+    "InputWarning",
+    "NodeSetResult",
+    "Observability",
+    "Result",
+    "SolveError",
+    "Status",
+    "Verification",
+    "acyclic_number",
+    "analyze",
+    "domination_number",
+    "exploration_set",
+    "exploration_sets",
+    "families",
+    "fractional_domination",
+    "independence_number",
+    "inverse_gap_weights",
+    "load_result",
+    "minimize_dec",
+    "minimize_dec_batch",
+    "observability",
+    "read_graph",
+    "read_table",
+    "save_result",
+    "verify",
+    "warm_up",
+    "weak_domination_number",
+]
+
+if TYPE_CHECKING:
+    from .analysis import Analysis, analyze
+    from .dec import minimize_dec, minimize_dec_batch
+    from .domination import fractional_domination
+    from .exploration import ExplorationSet, exploration_set, exploration_sets, inverse_gap_weights
+    from .formats import read_graph, read_table
+    from .formats.saved import load_result, save_result
+    from .independence import independence_number
+    from .quantities import (
+        Observability,
+        acyclic_number,
+        domination_number,
+        observability,
+        weak_domination_number,
+    )
+    from .verification import Verification, verify
+    from .warming import warm_up
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'graphopt' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,22 @@
+"""The exceptions and the warning that graphopt raises."""
+
+from .results import DecResult
+
+
+class InputError(ValueError):
+    """An argument or a file is unusable. The message names the cause and the mend."""
+
+
+class InputWarning(UserWarning):
+    """The input was usable, but may not have been read as its author meant."""
+
+
+class SolveError(RuntimeError):
+    """No solver certified an answer. ``result`` holds the best point and bounds reached."""
+
+    def __init__(self, message: str, result: DecResult) -> None:
+        super().__init__(message, result)  # Both go in `args`, so that the error can be pickled.
+        self.result = result
+
+    def __str__(self) -> str:
+        return str(self.args[0])

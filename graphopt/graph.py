@@ -1,0 +1,313 @@
+"""FeedbackGraph, the one place where a graph is validated."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from .arrays import Adjacency, Indices, Matrix, Vector
+from .errors import InputError
+from .matrices import check_size, from_dense, from_edges, from_sparse, to_scipy
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+GraphLike: TypeAlias = (
+    "FeedbackGraph | ArrayLike | sparse.sparray | sparse.spmatrix | nx.Graph[Any]"
+)
+T = TypeVar("T")
+
+
+class FeedbackGraph:
+    """An immutable graph whose entry ``G[i, j]`` is the chance that playing ``i`` reveals ``j``.
+
+    Parameters
+    ----------
+    source
+        A square NumPy array, nested list or SciPy sparse array with entries in [0, 1], a networkx
+        graph or a ``FeedbackGraph``. It is copied, and stored sparse.
+    add_self_loops
+        ``True`` puts 1 on each zero of the diagonal, and ``False`` takes the source as written.
+        Left out, a matrix is taken as written but must have a self-loop, and a networkx graph
+        must have all its self-loops or none, in which case they are added.
+    weight
+        The edge attribute of a networkx graph that holds probabilities. Otherwise each edge is 1.
+    labels
+        Names for the rows of a matrix, in place of ``0..K-1``.
+
+    Raises
+    ------
+    InputError
+        If the source is not such a graph, or its self-loops are ambiguous.
+
+    Examples
+    --------
+    >>> graph = FeedbackGraph([[0, 1], [0, 0]], add_self_loops=True, labels=["hub", "leaf"])
+    >>> graph
+    <FeedbackGraph: 2 nodes, 1 edges, directed, 2 self-loops>
+    >>> graph.to_dense()
+    array([[1., 1.],
+           [0., 1.]])
+    """
+
+    __slots__ = ("__weakref__", "_derived", "_labels", "_rows")
+
+    def __init__(
+        self,
+        source: GraphLike,
+        *,
+        add_self_loops: bool | None = None,
+        weight: str | None = None,
+        labels: Iterable[Hashable] | None = None,
+    ) -> None:
+        if not (add_self_loops is None or isinstance(add_self_loops, bool | np.bool_)):
+            raise InputError(f"add_self_loops must be True or False, not {add_self_loops!r}")
+        matrix, own_labels = _convert(source, weight)
+        if labels is not None:
+            own_labels = _checked_labels(labels, len(own_labels))
+        _check_entries(matrix, own_labels)
+        if add_self_loops is None:
+            add_self_loops = _self_loops_by_default(source, matrix)
+        self._rows = _with_self_loops(matrix) if add_self_loops else matrix
+        self._labels = own_labels
+        self._derived: dict[object, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def __repr__(self) -> str:
+        direction = "directed" if self.directed else "undirected"
+        return (
+            f"<FeedbackGraph: {len(self)} nodes, {self.edge_count} edges, {direction}, "
+            f"{self.self_loop_count} self-loops>"
+        )
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        return None, {"_rows": self._rows, "_labels": self._labels, "_derived": {}}
+
+    @property
+    def labels(self) -> tuple[Hashable, ...]:
+        """The nodes' names, in the order that every vector follows."""
+        if isinstance(self._labels, range):
+            self._labels = tuple(self._labels)
+        return self._labels
+
+    @property
+    def directed(self) -> bool:
+        """Whether the matrix differs from its transpose."""
+        return columns(self) is not self._rows
+
+    @property
+    def binary(self) -> bool:
+        """Whether every entry is 0 or 1."""
+        return _is_binary(self)
+
+    @property
+    def self_loop_count(self) -> int:
+        """The number of actions that may reveal themselves."""
+        return _self_loop_count(self)
+
+    @property
+    def edge_count(self) -> int:
+        """The number of edges other than self-loops; an undirected edge counts once."""
+        entries = self._rows.data.size - self.self_loop_count
+        return entries if self.directed else entries // 2
+
+    def to_sparse(self) -> sparse.csr_array[np.float64]:
+        """Return a copy of the matrix as a SciPy array."""
+        return to_scipy(self._rows).copy()
+
+    def to_dense(self) -> Matrix:
+        """Return a copy of the matrix as a K x K NumPy array."""
+        return to_scipy(self._rows).toarray()
+
+    def complement(self) -> FeedbackGraph:
+        """Flip every pair of distinct nodes of a 0/1 graph, and keep the self-loops."""
+        if not self.binary:
+            raise InputError("only a 0/1 graph has a complement; leave out the edge weights")
+        size = len(self)
+        entries = size * (size - 1) - self._rows.data.size + 2 * self.self_loop_count
+        check_size(size, entries, "the complement")
+        flipped = np.ones((size, size), dtype=np.bool_)
+        flipped[row_of_entries(self._rows), self._rows.indices] = False
+        np.fill_diagonal(flipped, diagonal(self) > 0)
+        return FeedbackGraph(flipped, add_self_loops=False, labels=self._labels)
+
+
+def as_graph(source: GraphLike, *, add_self_loops: bool | None = None) -> FeedbackGraph:
+    """Pass a ``FeedbackGraph`` through untouched, and validate anything else."""
+    if isinstance(source, FeedbackGraph):
+        return source
+    return FeedbackGraph(source, add_self_loops=add_self_loops)
+
+
+def per_graph(compute: Callable[[FeedbackGraph], T]) -> Callable[[FeedbackGraph], T]:
+    """Remember a function's result on the graph. Callers must not change what it returns."""
+
+    @functools.wraps(compute)
+    def remembered(graph: FeedbackGraph) -> T:
+        try:
+            result: T = graph._derived[compute]
+        except KeyError:
+            result = graph._derived[compute] = compute(graph)
+        return result
+
+    return remembered
+
+
+def rows(graph: FeedbackGraph) -> Adjacency:
+    """For each action, what it reveals. These are the graph's own arrays: do not write to them."""
+    return graph._rows
+
+
+@per_graph
+def columns(graph: FeedbackGraph) -> Adjacency:
+    """For each node, what reveals it. An undirected graph shares these arrays with ``rows``."""
+    transpose = to_scipy(graph._rows).tocsc()
+    flipped = Adjacency(transpose.indptr, transpose.indices, transpose.data)
+    own = graph._rows
+    symmetric = (
+        np.array_equal(flipped.indptr, own.indptr)
+        and np.array_equal(flipped.indices, own.indices)
+        and np.array_equal(flipped.data, own.data)
+    )
+    return own if symmetric else flipped
+
+
+@per_graph
+def diagonal(graph: FeedbackGraph) -> Vector:
+    """For each action, the chance that it reveals itself."""
+    return _diagonal(graph._rows)
+
+
+def labels_at(graph: FeedbackGraph, indices: Indices) -> tuple[Hashable, ...]:
+    """Name the nodes at these positions."""
+    return tuple(map(graph._labels.__getitem__, indices.tolist()))
+
+
+def row_of_entries(matrix: Adjacency) -> Indices:
+    """Return the row in which each stored entry lies."""
+    lengths = matrix.indptr[1:] - matrix.indptr[:-1]
+    return np.arange(lengths.size, dtype=np.int32).repeat(lengths)
+
+
+@per_graph
+def _is_binary(graph: FeedbackGraph) -> bool:
+    return bool((graph._rows.data == 1.0).all())
+
+
+@per_graph
+def _self_loop_count(graph: FeedbackGraph) -> int:
+    return int(np.count_nonzero(diagonal(graph)))
+
+
+def _diagonal(matrix: Adjacency) -> Vector:
+    loops = row_of_entries(matrix) == matrix.indices
+    result = np.zeros(matrix.indptr.size - 1)
+    result[matrix.indices[loops]] = matrix.data[loops]
+    return result
+
+
+def _is_networkx(source: object) -> bool:
+    # Whoever holds a networkx graph has imported networkx, so nobody else need pay for it.
+    return "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph)
+
+
+def _convert(source: Any, weight: str | None) -> tuple[Adjacency, range | tuple[Hashable, ...]]:
+    if _is_networkx(source):
+        return _from_networkx(source, weight), tuple(source)
+    if weight is not None:
+        raise InputError(
+            f"weight={weight!r} names an edge attribute, which only a networkx graph has; "
+            "a matrix's entries are its probabilities, so leave weight out"
+        )
+    if isinstance(source, FeedbackGraph):
+        return source._rows, source._labels
+    if isinstance(source, str | os.PathLike):
+        raise InputError(f"graph is the path {str(source)!r}; open it with read_graph(path)")
+    matrix = from_sparse(source) if sparse.issparse(source) else from_dense(source)
+    return matrix, range(matrix.indptr.size - 1)
+
+
+def _from_networkx(source: Any, weight: str | None) -> Adjacency:
+    position = {label: i for i, label in enumerate(source)}
+    ends = np.fromiter((position[end] for edge in source.edges() for end in edge), np.int32)
+    weights = None
+    if weight is not None:
+        weights = np.array([_probability(weight, *edge) for edge in source.edges(data=weight)])
+    return from_edges(tuple(source), ends[0::2], ends[1::2], weights, directed=source.is_directed())
+
+
+def _probability(weight: str, tail: Hashable, head: Hashable, value: object) -> float:
+    try:
+        return float(cast(float, value))
+    except (TypeError, ValueError):
+        found = "lacks it" if value is None else f"has {value!r}"
+        raise InputError(
+            f"weight={weight!r} must name a number on every edge, but the edge from "
+            f"{tail!r} to {head!r} {found}"
+        ) from None
+
+
+def _checked_labels(labels: Iterable[Hashable], size: int) -> range | tuple[Hashable, ...]:
+    try:
+        if not isinstance(labels, range):
+            labels = tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)
+        distinct = len(labels if isinstance(labels, range) else set(labels))
+    except TypeError as error:
+        raise InputError(f"labels must be a list of hashable names: {error}") from None
+    if len(labels) != size:
+        raise InputError(f"labels has {len(labels)} names, but the graph has {size} nodes")
+    if distinct < size:
+        raise InputError(
+            f"labels must differ, but {Counter(labels).most_common(1)[0][0]!r} repeats"
+        )
+    return labels
+
+
+def _check_entries(matrix: Adjacency, labels: Sequence[Hashable]) -> None:
+    valid = (matrix.data >= 0.0) & (matrix.data <= 1.0)
+    if not valid.all():
+        k = valid.argmin()
+        tail, head = labels[row_of_entries(matrix)[k]], labels[matrix.indices[k]]
+        value = "NaN" if np.isnan(matrix.data[k]) else matrix.data[k]
+        raise InputError(
+            f"graph has {value} on the edge from {tail!r} to {head!r}; "
+            "entries are probabilities and must lie in [0, 1]"
+        )
+
+
+def _self_loops_by_default(source: object, matrix: Adjacency) -> bool:
+    if isinstance(source, FeedbackGraph):
+        return False
+    loops = np.count_nonzero(row_of_entries(matrix) == matrix.indices)
+    size = matrix.indptr.size - 1
+    if _is_networkx(source):
+        if loops in (0, size):
+            return bool(loops == 0)
+        doubt = f"only {loops} of the graph's {size} nodes have a self-loop"
+    elif loops:
+        return False
+    else:
+        doubt = "the matrix has no self-loop"
+    raise InputError(
+        f"{doubt}, and self-loops change the answer. If every action reveals itself, write "
+        "FeedbackGraph(g, add_self_loops=True); to take it as written, "
+        "FeedbackGraph(g, add_self_loops=False)"
+    )
+
+
+def _with_self_loops(matrix: Adjacency) -> Adjacency:
+    missing = _diagonal(matrix) == 0.0
+    if not missing.any():
+        return matrix
+    total = to_scipy(matrix) + sparse.diags_array(missing.astype(np.float64), format="csr")
+    return from_sparse(total)

@@ -1,0 +1,119 @@
+"""Dense arrays, sparse arrays and lists of edges, each turned into an `Adjacency`."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .arrays import Adjacency, Indices, Vector
+from .errors import InputError
+
+# Both keep positions within 32 bits, and a graph within a few GiB.
+MAX_NODES = 20_000_000
+MAX_ENTRIES = 200_000_000
+
+
+def check_size(nodes: int, entries: int, subject: str = "graph") -> None:
+    """Refuse a graph that is empty or past the limits, before any memory goes to it."""
+    if nodes == 0:
+        raise InputError(f"{subject} is empty; it needs at least one node")
+    if nodes > MAX_NODES:
+        raise InputError(f"{subject} has {nodes:,} nodes, and the limit is {MAX_NODES:,}")
+    if entries > MAX_ENTRIES:
+        raise InputError(
+            f"{subject} has {entries:,} edges, counting each direction, "
+            f"and the limit is {MAX_ENTRIES:,}"
+        )
+
+
+def to_scipy(matrix: Adjacency) -> sparse.csr_array[np.float64]:
+    """View a square matrix as a SciPy array that shares its memory."""
+    size = matrix.indptr.size - 1
+    return sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), shape=(size, size))
+
+
+def real_array(values: object, name: str) -> NDArray[Any]:
+    """Convert to an array of real numbers, refusing text, complex numbers and ragged lists."""
+    if isinstance(values, np.ma.MaskedArray) and np.any(values.mask):
+        raise InputError(f"{name} has masked entries; fill them in")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths") from None
+    if array.dtype.kind in "biuf":
+        return array
+    try:
+        if array.dtype.kind == "O":
+            return array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"{name} must hold real numbers, not {values!r:.60}")
+
+
+def from_dense(source: object) -> Adjacency:
+    array = real_array(source, "graph")
+    _check_square(array.shape)
+    present = array != 0
+    indptr = np.zeros(len(array) + 1, dtype=np.int64)
+    present.sum(axis=1).cumsum(out=indptr[1:])
+    check_size(len(array), int(indptr[-1]))
+    positions = np.broadcast_to(np.arange(len(array), dtype=np.int32), array.shape)
+    return Adjacency(indptr.astype(np.int32), positions[present], array[present].astype(np.float64))
+
+
+def from_sparse(source: Any) -> Adjacency:
+    _check_square(source.shape)
+    check_size(source.shape[0], source.nnz)
+    if source.dtype.kind not in "biuf":
+        raise InputError(f"graph must hold real numbers, not {source.dtype}")
+    matrix = sparse.csr_array(source, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return Adjacency(
+        matrix.indptr.astype(np.int32, copy=False),
+        matrix.indices.astype(np.int32, copy=False),
+        matrix.data.astype(np.float64, copy=False),
+    )
+
+
+def from_edges(
+    labels: Sequence[Hashable],
+    tails: Indices,
+    heads: Indices,
+    weights: Vector | None = None,
+    *,
+    directed: bool,
+) -> Adjacency:
+    """Build the matrix of edges given by position. An edge may repeat, but with one weight."""
+    size = len(labels)
+    check_size(size, tails.size if directed else 2 * tails.size)
+    if not directed:
+        tails, heads = np.concatenate([tails, heads]), np.concatenate([heads, tails])
+        weights = None if weights is None else np.tile(weights, 2)
+    if weights is None:
+        present = np.ones(tails.size, dtype=np.bool_)  # Repeats add up as `or`.
+        return from_sparse(sparse.coo_array((present, (tails, heads)), shape=(size, size)))
+    keys = tails.astype(np.int64) * size + heads
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    kept = weights[first][group]
+    clashes = np.flatnonzero(~np.isclose(weights, kept, rtol=0, atol=0, equal_nan=True))
+    if clashes.size:
+        k = clashes[0]
+        raise InputError(
+            f"the edge from {labels[tails[k]]!r} to {labels[heads[k]]!r} has two weights, "
+            f"{kept[k]} and {weights[k]}; keep one"
+            + ("" if directed else ", or take the graph as directed")
+        )
+    entries = (weights[first], (tails[first], heads[first]))
+    return from_sparse(sparse.coo_array(entries, shape=(size, size)))
+
+
+def _check_square(shape: tuple[int, ...]) -> None:
+    if 0 in shape:
+        check_size(0, 0)
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(f"graph must be a square matrix, but its shape is {shape}")

@@ -1,0 +1,109 @@
+"""What the solvers return."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import ClassVar
+
+from .arrays import Indices, Matrix, Vector
+
+
+class Status(StrEnum):
+    """How far the bounds got. Only bounds that meet make an answer optimal."""
+
+    OPTIMAL = "optimal"
+    TIME_LIMIT = "time_limit"
+    INACCURATE = "inaccurate"
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The value of a returned point, and bounds that enclose the optimum."""
+
+    value: float
+    lower_bound: float
+    upper_bound: float
+    status: Status
+
+
+@dataclass(frozen=True, eq=False)
+class NodeSetResult(Result):
+    """The answer to an integer problem, whose witness is a set of nodes.
+
+    The witness proves one bound. The other rests on the search that found it.
+
+    Attributes
+    ----------
+    quantity
+        The name of the function that computed it, such as ``"independence_number"``.
+    nodes, indices
+        The witness, by label and by ascending position.
+    """
+
+    value: int
+    lower_bound: int
+    upper_bound: int
+    quantity: str
+    nodes: tuple[Hashable, ...]
+    indices: Indices = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class DominationResult(Result):
+    """The answer to the fractional domination LP. Vectors follow ``labels``.
+
+    Attributes
+    ----------
+    weights
+        A feasible cover, which proves ``upper_bound``.
+    dual
+        A feasible packing, zero outside the targets, which proves ``lower_bound``.
+    """
+
+    quantity: ClassVar[str] = "fractional_domination"
+    weights: Vector
+    dual: Vector = field(repr=False)
+    labels: tuple[Hashable, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One run of one solver on the convex program.
+
+    Attributes
+    ----------
+    status
+        The solver's own word, which is never taken as evidence.
+    gap
+        The true gap of its answer, ``(upper - lower) / max(upper, 1 / gamma)``, or infinity.
+    """
+
+    solver: str
+    status: str
+    gap: float
+    iterations: int
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class DecResult(Result):
+    """The answer to the convex program. Vectors follow ``labels``.
+
+    Attributes
+    ----------
+    probabilities
+        The distribution to play, which proves ``upper_bound``.
+    dual
+        The rows ``q``, ``alpha`` and ``beta`` of the dual point, which proves ``lower_bound``.
+    solver
+        The solver that found ``probabilities``.
+    attempts
+        Every run of every solver, in order.
+    """
+
+    quantity: ClassVar[str] = "dec"
+    probabilities: Vector
+    dual: Matrix = field(repr=False)
+    labels: tuple[Hashable, ...] = field(repr=False)
+    solver: str
+    attempts: tuple[Attempt, ...] = field(repr=False)

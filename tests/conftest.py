@@ -1,0 +1,9 @@
+"""Hypothesis profiles. Choose the long one with `pytest --hypothesis-profile=long`."""
+
+from hypothesis import HealthCheck, settings
+
+# No deadline: the first example may have to wait for the compiler.
+COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=100, derandomize=True, **COMMON)
+settings.register_profile("long", max_examples=5000, derandomize=False, print_blob=True, **COMMON)
+settings.load_profile("quick")
