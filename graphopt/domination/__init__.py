@@ -1,0 +1,6 @@
+"""The fractional domination LP: reductions, three methods for what they leave, and bounds."""
+
+from .bounds import TOLERANCE, certify
+from .solver import cover_each, fractional_domination, warm_up
+
+__all__ = ["TOLERANCE", "certify", "cover_each", "fractional_domination", "warm_up"]

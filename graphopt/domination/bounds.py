@@ -1,0 +1,183 @@
+"""Bounds from any pair of points: repair both to feasibility, and apply weak duality."""
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arguments import VectorLike
+from ..arrays import Adjacency, Vector
+from ..graph import GraphLike, as_graph
+from ..jit import kernel
+from ..matrices import real_array
+from .problem import Point, Problem, multiply, pose
+
+TOLERANCE = 1e-6
+"""An answer is optimal when ``upper - lower <= TOLERANCE * upper``."""
+
+# A relative violation below this is rounding. Rescaling the whole point mends it, and unlike a
+# local repair that keeps a vertex's zeros.
+_ROUNDING = 1e-9
+
+
+class Bracket(NamedTuple):
+    """A feasible cover and a feasible packing, with the bounds that they prove."""
+
+    cover: Vector
+    packing: Vector
+    lower: float
+    upper: float
+
+    @property
+    def closed(self) -> bool:
+        return self.upper - self.lower <= TOLERANCE * self.upper < math.inf
+
+    def tightened(self, other: "Bracket") -> "Bracket":
+        """Take the better point on each side."""
+        above = other if other.upper < self.upper else self
+        below = other if other.lower > self.lower else self
+        return Bracket(above.cover, below.packing, below.lower, above.upper)
+
+
+def certify(
+    graph: GraphLike,
+    weights: ArrayLike,
+    dual: ArrayLike,
+    *,
+    costs: VectorLike | None = None,
+    targets: Iterable[Hashable] | None = None,
+) -> tuple[float, float]:
+    """Return the lower and upper bound that two untrusted vectors prove, without solving.
+
+    A vector that is infeasible beyond rounding, not finite or of the wrong length proves nothing:
+    its bound is 0 (``dual``) or infinity (``weights``).
+
+    >>> certify([[1, 1], [0, 1]], weights=[1, 0], dual=[0.5, 0])
+    (0.5, 1.0)
+    >>> certify([[1, 1], [0, 1]], weights=[0, 1], dual=[1, 1])
+    (0.0, inf)
+    """
+    problem = pose(as_graph(graph), costs, targets)
+    z, y = (real_array(x, name).astype(float) for x, name in [(weights, "weights"), (dual, "dual")])
+    lower, upper = 0.0, math.inf
+    with np.errstate(over="ignore"):
+        if _is_point(y, problem.demand.size) and (load := _load(problem, y)) <= 1 + _ROUNDING:
+            lower = float(problem.demand @ y) / max(load, 1.0)
+        if _is_point(z, problem.costs.size) and (share := _share(problem, z)) >= 1 - _ROUNDING:
+            upper = float(problem.costs @ z) / min(share, 1.0)
+    return lower, upper
+
+
+def bracket(problem: Problem, point: Point) -> Bracket:
+    """Move a copy of any point to a feasible one nearby. A feasible vertex stays as it is."""
+    z, y = (np.where(np.isfinite(x) & (x > 0.0), x, 0.0) for x in point)
+    reveals, revealers, costs, demand = problem
+    _top_up(problem, z, multiply(revealers, z))
+    _trim(problem, z, multiply(revealers, z))
+    _top_up(problem, z, multiply(revealers, z))  # Trimming a huge weight loses digits.
+    _shrink(problem, y, multiply(reveals, y))
+    _grow(problem, y, multiply(reveals, y))
+    with np.errstate(all="ignore"):
+        z /= min(_share(problem, z), 1.0)
+        y /= max(_load(problem, y), 1.0)
+        return Bracket(z, y, float((demand * y).sum()), float((costs * z).sum()))
+
+
+def _is_point(x: Vector, size: int) -> bool:
+    return x.shape == (size,) and bool((np.isfinite(x) & (x >= 0.0)).all())
+
+
+def _share(problem: Problem, z: Vector) -> float:
+    """The smallest share of a node's demand that ``z`` meets."""
+    return _least_ratio(multiply(problem.revealers, z), problem.demand)
+
+
+def _load(problem: Problem, y: Vector) -> float:
+    """The largest share of an action's cost that ``y`` uses."""
+    room = _least_ratio(problem.costs, multiply(problem.reveals, y))
+    return 1.0 / room if room else math.inf
+
+
+@kernel
+def _least_ratio(top: Vector, bottom: Vector) -> float:
+    least = np.inf
+    for i in range(top.size):
+        if bottom[i] > 0.0:
+            least = min(least, top[i] / bottom[i])
+    return least
+
+
+@kernel
+def _add_row(matrix: Adjacency, i: int, amount: float, total: Vector) -> None:
+    for k in range(matrix.indptr[i], matrix.indptr[i + 1]):
+        total[matrix.indices[k]] += amount * matrix.data[k]
+
+
+@kernel
+def _top_up(problem: Problem, z: Vector, coverage: Vector) -> None:
+    """Meet each shortfall from the node's cheapest revealer, and among those the widest."""
+    reveals, revealers, costs, demand = problem
+    for j in range(demand.size):
+        if coverage[j] >= (1.0 - _ROUNDING) * demand[j]:
+            continue
+        best, best_price, best_width = -1, np.inf, 0
+        for k in range(revealers.indptr[j], revealers.indptr[j + 1]):
+            i = revealers.indices[k]
+            price, width = costs[i] / revealers.data[k], reveals.indptr[i + 1] - reveals.indptr[i]
+            if price < best_price or (price == best_price and width > best_width):
+                best, best_price, best_width = k, price, width
+        action, amount = revealers.indices[best], (demand[j] - coverage[j]) / revealers.data[best]
+        z[action] += amount
+        _add_row(reveals, action, amount, coverage)
+
+
+@kernel
+def _trim(problem: Problem, z: Vector, coverage: Vector) -> None:
+    """Take from each action the weight that no node needs."""
+    reveals, _, _, demand = problem
+    for i in range(z.size):
+        if z[i] == 0.0:
+            continue
+        spare, needless = z[i], True
+        for k in range(reveals.indptr[i], reveals.indptr[i + 1]):
+            j = reveals.indices[k]
+            if demand[j] > 0.0:
+                surplus = coverage[j] - demand[j]
+                spare = min(spare, surplus / reveals.data[k])
+                needless &= z[i] * reveals.data[k] <= surplus + 1e-13 * demand[j]
+        if needless or spare > _ROUNDING * z[i]:
+            spare = z[i] if needless else spare
+            z[i] -= spare
+            _add_row(reveals, i, -spare, coverage)
+
+
+@kernel
+def _shrink(problem: Problem, y: Vector, load: Vector) -> None:
+    """Divide each node's value by the worst overload among its revealers."""
+    _, revealers, costs, demand = problem
+    for j in range(y.size):
+        factor = 1.0 if demand[j] > 0.0 else 0.0
+        for k in range(revealers.indptr[j], revealers.indptr[j + 1]):
+            i = revealers.indices[k]
+            if load[i] > costs[i]:
+                factor = min(factor, costs[i] / load[i])
+        y[j] *= factor
+
+
+@kernel
+def _grow(problem: Problem, y: Vector, load: Vector) -> None:
+    """Raise each node's value until one of its revealers is full."""
+    _, revealers, costs, demand = problem
+    for j in range(y.size):
+        room = np.inf if demand[j] > 0.0 else 0.0
+        for k in range(revealers.indptr[j], revealers.indptr[j + 1]):
+            i = revealers.indices[k]
+            if load[i] >= (1.0 - 1e-13) * costs[i]:
+                room = 0.0
+                break
+            room = min(room, (costs[i] - load[i]) / revealers.data[k])
+        if room > 0.0:
+            y[j] += room
+            _add_row(revealers, j, room, load)

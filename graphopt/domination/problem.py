@@ -1,0 +1,66 @@
+"""The covering LP and its dual, in the symbols that the whole package uses.
+
+    minimise  c @ z  subject to  G.T @ z >= b,  z >= 0      (z is a cover, by action)
+    maximise  b @ y  subject to    G @ y <= c,  y >= 0      (y is a packing, by node)
+
+On the caller's graph the demand ``b`` is 1 on the targets and 0 elsewhere.
+"""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arguments import VectorLike, positions, require_revealed, vector
+from ..arrays import Adjacency, Vector
+from ..errors import InputError
+from ..graph import FeedbackGraph, columns, rows
+from ..jit import kernel
+
+
+class Problem(NamedTuple):
+    """``G`` by action and by node, ``c`` and ``b``. Something reveals each node with a demand."""
+
+    reveals: Adjacency
+    revealers: Adjacency
+    costs: Vector
+    demand: Vector
+
+
+class Point(NamedTuple):
+    """A guess at ``z`` and ``y``, which need not be feasible."""
+
+    cover: Vector
+    packing: Vector
+
+
+def pose(
+    graph: FeedbackGraph, costs: VectorLike | None, targets: Iterable[Hashable] | None
+) -> Problem:
+    """Validate the caller's arguments."""
+    prices = np.ones(len(graph)) if costs is None else vector(graph, costs, "costs")
+    if prices.min() < 0.0:
+        i = prices.argmin()
+        raise InputError(f"costs is {prices[i]} at node {graph.labels[i]!r}; use 0 or more")
+    among = None if targets is None else positions(graph, targets, "targets")
+    require_revealed(graph, among)
+    demand = np.zeros(len(graph))
+    demand[slice(None) if among is None else among] = 1.0
+    return Problem(rows(graph), columns(graph), prices, demand)
+
+
+def origin(problem: Problem) -> Point:
+    return Point(np.zeros(problem.costs.size), np.zeros(problem.demand.size))
+
+
+@kernel
+def multiply(matrix: Adjacency, x: Vector) -> Vector:
+    """Return ``matrix @ x``."""
+    indptr, indices, data = matrix
+    product = np.empty(indptr.size - 1)
+    for i in range(product.size):
+        total = 0.0
+        for k in range(indptr[i], indptr[i + 1]):
+            total += data[k] * x[indices[k]]
+        product[i] = total
+    return product

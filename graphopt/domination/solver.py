@@ -1,0 +1,138 @@
+"""`fractional_domination`: reduce, solve the core, and bound the answer on the caller's graph."""
+
+from collections import OrderedDict
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from ..arguments import VectorLike
+from ..arrays import Mask, Matrix
+from ..deadline import Deadline
+from ..graph import FeedbackGraph, GraphLike, as_graph, columns, per_graph, rows
+from ..results import DominationResult, Status
+from . import first_order, methods, tableau
+from .bounds import Bracket, bracket
+from .core import extract
+from .problem import Problem, pose
+from .reductions import reduce
+
+_REMEMBERED_PER_GRAPH = 16
+
+
+def fractional_domination(
+    graph: GraphLike,
+    *,
+    costs: VectorLike | None = None,
+    targets: Iterable[Hashable] | None = None,
+    time_limit: float | None = None,
+) -> DominationResult:
+    """Minimise ``costs @ z`` subject to ``z >= 0`` and ``(G.T @ z)[j] >= 1`` for each target.
+
+    ``G[i, j]`` is the chance that playing ``i`` reveals ``j``, so ``z`` is the cheapest number of
+    plays of each action that reveals every target once on average. An optimal ``z`` is a vertex,
+    the same one every time, unless more than 100,000 nodes or 10 million edges survive the
+    reductions. A ``FeedbackGraph`` remembers its last 16 optimal answers.
+
+    Parameters
+    ----------
+    graph
+        A ``FeedbackGraph``, or anything that makes one.
+    costs
+        The cost of each action, 0 or more, as a vector or by label. Left out, each is 1.
+    targets
+        The labels of the nodes to cover. Left out, all of them.
+    time_limit
+        Seconds after which to return the best points so far. Both bounds are finite even at 0.
+
+    Returns
+    -------
+    DominationResult
+        ``weights`` is ``z``, and ``dual`` proves the lower bound. The status is optimal when the
+        bounds agree to a relative 1e-6.
+
+    Raises
+    ------
+    InputError
+        If a cost is negative, a target is not a node, or no action reveals some target.
+
+    Examples
+    --------
+    >>> from graphopt import families
+    >>> star = families.star(4)
+    >>> fractional_domination(star).weights
+    array([1., 0., 0., 0.])
+    >>> result = fractional_domination(star, costs=[5, 1, 1, 1], targets=[1, 2])
+    >>> result.value, result.weights
+    (2.0, array([0., 1., 1., 0.]))
+    """
+    deadline = Deadline(time_limit)
+    graph = as_graph(graph)
+    problem = pose(graph, costs, targets)
+    memory = _memory(graph)
+    key = (
+        b"" if costs is None else problem.costs.tobytes(),
+        b"" if targets is None else (problem.demand > 0.0).tobytes(),
+    )
+    best = memory.get(key) or solve(problem, deadline)
+    if best.closed:
+        memory[key] = best
+        if len(memory) > _REMEMBERED_PER_GRAPH:
+            memory.popitem(last=False)
+    unfinished = Status.TIME_LIMIT if deadline.passed else Status.INACCURATE
+    return DominationResult(
+        value=best.upper,
+        lower_bound=min(best.lower, best.upper),  # Rounding can cross them by a unit.
+        upper_bound=best.upper,
+        status=Status.OPTIMAL if best.closed else unfinished,
+        weights=best.cover.copy(),
+        dual=best.packing.copy(),
+        labels=graph.labels,
+    )
+
+
+def solve(problem: Problem, deadline: Deadline) -> Bracket:
+    """Try each method on the core, until the bounds on the whole problem meet."""
+    reduction = reduce(problem, deadline)
+    best = None
+    if reduction.nodes.any() and not deadline.passed:
+        core = extract(problem, reduction)
+        for method in methods.plan(core.problem, deadline):
+            found = bracket(problem, core.lift(method(core.problem, deadline)))
+            if found.closed:
+                return found
+            best = found if best is None else best.tightened(found)
+            if deadline.passed:
+                break
+    return best or bracket(problem, reduction.fixed)
+
+
+def cover_each(graph: FeedbackGraph, costs: Matrix, targets: Mask) -> Matrix:
+    """Return an optimal cover for each row of positive ``costs`` and of the mask ``targets``.
+
+    Equal rows are solved once, and small ones without leaving compiled code.
+    """
+    keys = np.where(targets, -costs, costs).view(f"V{costs.itemsize * len(graph)}").ravel()
+    number: dict[bytes, int] = {}
+    group = np.array([number.setdefault(key, len(number)) for key in keys.tolist()], np.intp)
+    example = np.empty(len(number), np.intp)
+    example[group] = np.arange(group.size)
+    costs, targets = costs[example], targets[example]
+    covers, solved = np.zeros(costs.shape), np.zeros(len(costs), np.bool_)
+    tableau.solve_each(columns(graph), costs, targets, covers, solved)
+    for row in np.flatnonzero(~solved):
+        problem = Problem(rows(graph), columns(graph), costs[row], 1.0 * targets[row])
+        covers[row] = solve(problem, Deadline(None)).cover
+    return covers[group]
+
+
+def warm_up() -> None:
+    """Compile every kernel of the package."""
+    graph = FeedbackGraph([[1, 1, 0], [0, 1, 1], [1, 0, 1]])
+    fractional_domination(graph)
+    first_order.solve(pose(graph, None, None), Deadline(None), iterations=2)
+    cover_each(graph, np.ones((1, 3)), np.ones((1, 3), np.bool_))
+
+
+@per_graph
+def _memory(graph: FeedbackGraph) -> OrderedDict[tuple[bytes, bytes], Bracket]:
+    return OrderedDict()
