@@ -1,0 +1,19 @@
+"""Readers of graph files, problem files and tables."""
+
+from .graphs import FORMATS, GraphFile, read_file, read_graph, read_graphs
+from .problem import Problem, read_problem
+from .rewards import read_rewards
+from .table import Table, read_table
+
+__all__ = [
+    "FORMATS",
+    "GraphFile",
+    "Problem",
+    "Table",
+    "read_file",
+    "read_graph",
+    "read_graphs",
+    "read_problem",
+    "read_rewards",
+    "read_table",
+]

@@ -1,0 +1,130 @@
+"""The layout of delimited text, judged from its first lines: edge lists, matrices and tables."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from .cells import SPACES, Rows, split_quoted
+from .source import Source
+from .values import is_number
+
+T = TypeVar("T")
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces"}
+SAMPLE_ROWS = 100
+_SAMPLE_BYTES = 2**18
+_DECLARATION = re.compile(rb'"?sep=([\t;,| ])"?[\t;,]*\n', re.IGNORECASE)
+_TEXT_LINE = re.compile(rb"[^\n]+")
+
+
+class Line(NamedTuple):
+    """One of a file's first lines. ``cells`` has no trailing empty cells."""
+
+    number: int
+    offset: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A text, its separator, and a sample of its first lines that are not blank."""
+
+    source: Source
+    data: bytes
+    separator: str
+    sample: list[Line]
+
+    @property
+    def width(self) -> int:
+        """The usual number of cells in a row."""
+        return _usual([len(line.cells) for line in _past_titles(self.sample)])
+
+    @property
+    def separators(self) -> str:
+        return SEPARATORS[self.separator]
+
+    def rows(self, start: Line) -> Iterator[Rows]:
+        """Yield the rows that are not blank, from a line of the sample on."""
+        body = self.data[start.offset :]
+        for rows in split_quoted(self.source, body, self.separator, line=start.number):
+            filled = rows.filled() > 0
+            if filled.any():
+                yield rows if filled.all() else rows[filled]
+
+
+def find_layout(source: Source, data: bytes) -> Layout:
+    """Find the separator of a text, unless Excel's ``sep=`` line gives it."""
+    declared = _DECLARATION.match(data)
+    lines = list(_first_lines(data, declared.end() if declared else 0))
+    texts = [text for _, _, text in lines]
+    separator = declared[1].decode() if declared else _separator(texts)
+    sample = [Line(number, offset, _cells(text, separator)) for number, offset, text in lines]
+    sample = [line for line in sample if line.cells]
+    if not sample:
+        raise source.error("the file has no data, only comments or empty cells")
+    return Layout(source, data, separator, sample)
+
+
+def _first_lines(data: bytes, start: int) -> Iterator[tuple[int, int, str]]:
+    number, position, count, size = 1, 0, 0, 0
+    for match in _TEXT_LINE.finditer(data, start):
+        if not match[0].strip(b" \t;,"):
+            continue
+        number += data.count(b"\n", position, match.start())
+        position, count, size = match.start(), count + 1, size + len(match[0])
+        yield number, position, match[0].decode()
+        if count == SAMPLE_ROWS or (size > _SAMPLE_BYTES and count >= 12):
+            return
+
+
+def _cells(text: str, separator: str) -> list[str]:
+    cells = text.split(None if separator == SPACES else separator)
+    if '"' in text:
+        text = text.replace("\t", " ").strip() if separator == SPACES else text
+        try:
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+        except csv.Error:  # The full reading reports it, with its line.
+            cells = [text]
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _separator(texts: list[str]) -> str:
+    body = _past_titles(texts)
+    numeric = [
+        text for text in body if len(words := text.split()) > 1 and all(map(is_number, words))
+    ]
+    if 2 * len(numeric) > len(body):
+        # Columns of numbers may be aligned with any mix of spaces and tabs.
+        tabbed = all(_cells(text.strip(), "\t") == text.split() for text in numeric)
+        return "\t" if tabbed else SPACES
+    found = [mark for mark in "\t;,|" if _divides(mark, body)]
+    if "," in found[1:] and not _divides(",", [re.sub(r"\d,\d", "", text) for text in body]):
+        found.remove(",")  # They are decimal commas.
+    return max(found, key=lambda mark: _agreement(mark, texts), default=SPACES)
+
+
+def _divides(separator: str, texts: list[str]) -> bool:
+    count = sum(separator in text and len(_cells(text, separator)) > 1 for text in texts)
+    return count > 0 and 2 * count >= len(texts)
+
+
+def _agreement(separator: str, texts: list[str]) -> int:
+    """Count the lines that this separator divides."""
+    return sum(len(_cells(text + separator + "end", separator)) > 2 for text in texts)
+
+
+def _past_titles(lines: list[T]) -> list[T]:
+    return lines[len(lines) // 3 :]
+
+
+def _usual(widths: list[int]) -> int:
+    counts = Counter(widths)
+    return max(counts, key=lambda width: (width > 1, counts[width], -widths.index(width)))

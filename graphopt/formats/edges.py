@@ -1,0 +1,118 @@
+"""What every parser returns, and the rules of direction and self-loops that make it a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..arrays import Indices, Vector
+from ..errors import InputError
+from ..graph import FeedbackGraph
+from ..matrices import check_size, from_edges, to_scipy
+from .source import Source, counted, option
+
+UNWEIGHTED = "leave out weight (--weight) to take every edge as 1"
+
+
+@dataclass(frozen=True)
+class Edges:
+    """A file's edges, by position in ``labels``.
+
+    ``direction`` is what the file says: ``"usually undirected"`` is its format's custom, and
+    ``"unknown"`` is an edge list's silence. ``notes`` tell the user what was skipped or assumed.
+    """
+
+    labels: Sequence[Hashable]
+    tails: Indices
+    heads: Indices
+    weights: Vector | None
+    direction: Literal["directed", "undirected", "usually undirected", "unknown"]
+    notes: tuple[str, ...] = ()
+    is_matrix: bool = False
+
+
+def build(
+    source: Source, edges: Edges, directed: bool | None, add_self_loops: bool | None
+) -> tuple[FeedbackGraph, int]:
+    """Return the graph, and the number of self-loops that the file itself has."""
+    if directed and edges.direction == "undirected":
+        source.warn(f"the file says that it is undirected, so {option('directed', True)} is unused")
+        directed = False
+    one_way = edges.direction == "directed" if directed is None else directed
+    with blaming(source):
+        matrix = to_scipy(
+            from_edges(edges.labels, edges.tails, edges.heads, edges.weights, directed=one_way)
+        )
+    loops = int(np.count_nonzero(matrix.diagonal()))
+    if add_self_loops is None:
+        add_self_loops = _self_loops_by_default(source, edges, loops)
+    with blaming(source):
+        graph = FeedbackGraph(matrix, add_self_loops=add_self_loops, labels=edges.labels)
+    if directed is None and edges.direction == "unknown":
+        _warn_of_one_way_pairs(source, edges, (matrix.nnz - loops) // 2)
+    return graph, loops
+
+
+def summary(graph: FeedbackGraph, own_loops: int) -> str:
+    """Describe a graph's size, direction and self-loops."""
+    added = graph.self_loop_count - own_loops
+    loops = f"{counted(own_loops, 'self-loop')} as written" if own_loops else "no self-loops"
+    if added:
+        loops = f"{loops} and {added:,} added" if own_loops else "self-loops added"
+    direction = "directed" if graph.directed else "undirected"
+    return (
+        f"{counted(len(graph), 'node')}, {counted(graph.edge_count, 'edge')}, {direction}, {loops}"
+    )
+
+
+@contextmanager
+def blaming(source: Source, line: int | None = None) -> Iterator[None]:
+    """Name the file in the errors of checks that know nothing of files."""
+    try:
+        yield
+    except InputError as error:
+        raise source.error(str(error), line) from None
+
+
+def check_declared(source: Source, nodes: int, edges: int, line: int | None = None) -> None:
+    """Refuse a size that is past the limits, before anything is allocated for it."""
+    with blaming(source, line):
+        check_size(nodes, edges, "the graph")
+
+
+def no_weights(source: Source, weight: str) -> InputError:
+    return source.error(f"weight is {weight!r}, but the file has no edge weights; {UNWEIGHTED}")
+
+
+def _self_loops_by_default(source: Source, edges: Edges, loops: int) -> bool:
+    add, keep = option("add_self_loops", True), option("add_self_loops", False)
+    if edges.is_matrix and not loops:
+        raise source.error(
+            "the matrix has no self-loop, and self-loops change the answer. If every action "
+            f"reveals itself, pass {add}; to take the matrix as written, {keep}"
+        )
+    if not edges.is_matrix and 0 < loops < len(edges.labels):
+        source.warn(
+            f"self-loops are on only {loops:,} of the {len(edges.labels):,} nodes, so the others "
+            f"were added. To confirm this, pass {add}; to take the file as written, {keep}"
+        )
+    return not edges.is_matrix
+
+
+def _warn_of_one_way_pairs(source: Source, edges: Edges, pairs: int) -> None:
+    kept = edges.tails != edges.heads
+    if edges.weights is not None:
+        kept &= edges.weights != 0
+    if np.count_nonzero(kept) == pairs:
+        return
+    arcs = np.sort(edges.tails[kept].astype(np.int64) << 32 | edges.heads[kept])
+    both_ways = int(np.count_nonzero(np.diff(arcs))) + 1 - pairs
+    if 0 < both_ways < pairs:
+        source.warn(
+            f"of {pairs:,} pairs, the file lists {both_ways:,} both ways and the rest one way, "
+            f"yet it was read as undirected. If direction matters, pass {option('directed', True)}"
+        )

@@ -1,0 +1,181 @@
+"""Adjacency matrices as delimited text, and how one is told from an edge list."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from ..arguments import listing
+from ..arrays import Indices, Vector
+from .cells import Rows
+from .columns import looks_like_header, named_ends
+from .delimited import SAMPLE_ROWS, Layout, Line
+from .edgelist import graph_layout
+from .edges import Edges, check_declared
+from .source import Source, counted, option
+from .values import as_labels, is_number, probabilities, value_of
+
+_EDGES = f"if the file is an edge list, pass {option('format', 'edgelist')}"
+
+
+def parse_matrix(source: Source, weight: str | None) -> list[Edges]:
+    """Parse a square of probabilities, with names above it, to its left, both or neither."""
+    layout = graph_layout(source)
+    lines = _grid(layout)
+    blocks = list(layout.rows(lines[0]))
+    height, width = sum(map(len, blocks)), max(len(line.cells) for line in lines[:2])
+    if not height:
+        raise source.error("the file has no data, only empty cells")
+    top, left = _margins(lines, height, width)
+    size = width - left
+    check_declared(source, size, 0, lines[0].number)
+    names = lines[0].cells[-size:] if top else []
+    blocks[0] = blocks[0][top:]
+    tails, heads, values = map(
+        np.concatenate, zip(*_entries(layout, blocks, left, size), strict=True)
+    )
+    if height - top != size:
+        raise source.error(
+            f"the matrix has {counted(height - top, 'row')} and {counted(size, 'column')}, but "
+            f"must be square; {_EDGES}",
+            max((rows.line(-1) for rows in blocks if len(rows)), default=lines[0].number),
+        )
+    row_names = [name for rows in blocks for name in rows.column(0).texts()] if left else names
+    labels, order = _labels(source, row_names, names, size, lines[0].number)
+    titles = layout.sample.index(lines[0])
+    notes = [f"separated by {layout.separators}"]
+    notes += [f"{counted(titles, 'title line')} skipped"] * bool(titles)
+    if places := ["row"] * top + ["column"] * left:
+        notes.append(f"names from the first {' and '.join(places)}")
+    return [Edges(labels, tails, order[heads], values, "directed", tuple(notes), is_matrix=True)]
+
+
+def is_matrix(source: Source) -> bool:
+    """Tell a matrix from an edge list, or refuse a file that could be either."""
+    layout = graph_layout(source)
+    rows = [line.cells for line in _grid(layout)]
+    if named_ends(rows[0]) or (len(rows) > 1 and looks_like_header(rows[0]) and len(rows[0]) < 4):
+        return False
+    if _names_agree(rows):
+        return True
+    if len(rows) > 1 and not any(map(is_number, rows[0])):
+        rows = rows[1:]
+    width = max(map(len, rows))
+    values = [[value_of(cell or "0") for cell in row[:SAMPLE_ROWS]] for row in rows]
+    core = [value for row in values[len(rows) > 2 :] for value in row[1:]]
+    unit = sum(0 <= value <= 1 for value in core) >= 0.9 * len(core) > 0
+    if width > 3 and unit and len(rows) > 1:
+        return True
+    if not _could_be_either(values, width):
+        return False
+    if width <= 3 and any(value % 1 > 0 for row in values for value in row[:2]):
+        return True  # These are no ids.
+    raise source.error(
+        f"these rows of {width} numbers could be an adjacency matrix or an edge list; "
+        f"pass {option('format', 'matrix')} or {option('format', 'edgelist')}"
+    )
+
+
+def _could_be_either(values: list[list[float]], width: int) -> bool:
+    flat = np.array([value for row in values for value in row])
+    if width < 2 or np.isnan(flat).any():
+        return False
+    if width > 3:
+        return len(values) in (width, width + 1) or width >= SAMPLE_ROWS
+    if ((flat >= 0) & (flat <= 1)).all():
+        return len(values) == width or (len(values) > 1 and width == 3 and not (flat % 1).any())
+    if flat.size == 9 and len(values) == 3:  # Counts or distances, rather than probabilities.
+        return np.array_equal(flat.reshape(3, 3), flat.reshape(3, 3).T)
+    numbered = len(values) == width + 1 and values[0] == list(range(width)) and width == 3
+    return numbered and flat[width:].max() <= 1
+
+
+def _grid(layout: Layout) -> list[Line]:
+    """Drop the titles: lines with far too few cells, or lines of words above another."""
+    lines, width = layout.sample, layout.width
+    for r, line in enumerate(lines[:-1]):
+        words = not any(map(is_number, line.cells))
+        short = len(line.cells) < max(width - 1, 2) and not all(map(is_number, line.cells))
+        spaced = layout.separator == " " and len(line.cells) not in (width - 1, width)
+        below = lines[r + 1].cells
+        above_header = words and len(below) > 1 and not any(map(is_number, below))
+        above_corner = not below[0] and bool(line.cells[0])
+        if not (short or (spaced and not is_number(line.cells[-1])) or above_corner) and not (
+            above_header and any(is_number(cell) for cell in lines[-1].cells)
+        ):
+            return lines[r:]
+    return lines[-1:]
+
+
+def _names_agree(rows: list[list[str]]) -> bool:
+    """Whether the first row names the same nodes as the first column, above numbers."""
+    if len(rows) < 2 or not all(is_number(cell or "0") for cell in rows[1][1:]):
+        return False
+    size = max(len(rows[0]), len(rows[1])) - 1
+    across, down = rows[0][-size:], [row[0] for row in rows[1:]]
+    if size < 2:
+        return not rows[0][0] and across == down
+    corner = rows[0][0] if len(rows[0]) > size else ""
+    if is_number(corner) or len(set(across)) < size:
+        return False
+    return across[: len(down)] == down[:size] or sorted(across) == sorted(down)
+
+
+def _margins(lines: list[Line], height: int, width: int) -> tuple[int, int]:
+    """Return how many rows above the numbers, and columns to their left, hold names."""
+    rows = [line.cells for line in lines]
+    if _names_agree(rows):
+        return 1, 1
+    first = rows[0]
+    distinct = len(set(first)) == len(first)
+    top = not first[0] or not any(map(is_number, first[1:] or first))
+    top |= distinct and height == width + 1
+    down = [row[0] for row in rows[top:]]
+    left = not any(map(is_number, down)) or (top and not first[0])
+    left |= (
+        len(set(down)) == len(down) and width == height - top + 1 and max(map(value_of, down)) > 1
+    )
+    return int(top), int(left)
+
+
+def _entries(
+    layout: Layout, blocks: list[Rows], left: int, size: int
+) -> Iterator[tuple[Indices, Indices, Vector]]:
+    done = 0
+    for rows in blocks:
+        wrong = (rows.widths < left + size) | (rows.filled() > left + size)
+        if wrong.any():
+            r = wrong.argmax()
+            raise layout.source.error(
+                f"expected a matrix row of {left + size} cells separated by {layout.separators}, "
+                f"not {rows.filled()[r]}; {_EDGES}",
+                rows.line(r),
+            )
+        values = probabilities(layout.source, rows.cells(left, left + size), "scale the matrix")
+        entries = np.flatnonzero(values)
+        tails, heads = np.divmod(entries, size)
+        yield (done + tails).astype(np.int32), heads.astype(np.int32), values[entries]
+        done += len(rows)
+
+
+def _labels(
+    source: Source, down: list[str], across: list[str], size: int, line: int
+) -> tuple[Sequence[Hashable], Indices]:
+    """Return the labels in the rows' order, and the position among them of each column."""
+    order = np.arange(size, dtype=np.int32)
+    if not down:
+        return range(size), order
+    for name, count in chain(Counter(down).items(), Counter(across).items()):
+        if count > 1 or not name:
+            found = f"{name!r} comes {count} times" if name else "one is empty"
+            raise source.error(f"each node needs a name of its own, but {found}", line)
+    numbered = down in ([str(i + start) for i in range(size)] for start in (0, 1))
+    if across and numbered and set(across).isdisjoint(down):  # As pandas and R number rows.
+        return as_labels(across), order
+    if across and set(across) != set(down):
+        strays = sorted(set(across) ^ set(down))
+        message = f"the rows and columns must have the same names, but {listing(strays)} differ"
+        raise source.error(message, line)
+    position = {name: i for i, name in enumerate(down)}
+    return as_labels(down), np.array([position[name] for name in across or down], dtype=np.int32)

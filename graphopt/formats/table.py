@@ -1,0 +1,166 @@
+"""Tables with a header row, as spreadsheets save them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import pairwise
+
+import numpy as np
+
+from ..arguments import listing
+from ..arrays import Matrix
+from ..errors import InputError
+from .cells import Rows
+from .delimited import Layout, Line, find_layout
+from .source import PathLike, Source, counted
+from .values import is_number, parse_numbers
+
+
+class Table:
+    """A table with named columns, as `read_table` returns it.
+
+    ``columns`` holds the header's names, and ``len(table)`` counts the rows below it.
+    """
+
+    def __init__(self, source: Source, names: list[str], blocks: list[Rows]) -> None:
+        self._source = source
+        self._positions = {name: j for j, name in enumerate(names) if name}
+        self._blocks = blocks
+        self._lines = np.concatenate([rows.lines for rows in blocks])
+
+    def __len__(self) -> int:
+        return self._lines.size
+
+    def __repr__(self) -> str:
+        return f"<Table: {counted(len(self), 'row')}, columns {listing(self.columns)}>"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names in the header, in order. A column with no name is left out."""
+        return tuple(self._positions)
+
+    def numbers(self, names: Iterable[str]) -> Matrix:
+        """Return the named columns as finite floats, with shape ``(len(table), len(names))``."""
+        names = [names] if isinstance(names, str) else list(names)
+        texts = [text for name in names for text in self._cells(name)]
+        values = parse_numbers(
+            texts, lambda k, reason: self._error(names[k // len(self)], k % len(self), reason)
+        )
+        return np.ascontiguousarray(values.reshape(len(names), len(self)).T)
+
+    def text(self, name: str) -> list[str]:
+        """Return the named column as text. No cell of it may be empty."""
+        texts = self._cells(name)
+        if "" in texts:
+            raise self._error(name, texts.index(""), "the cell is empty; fill it in")
+        return texts
+
+    def _cells(self, name: str) -> list[str]:
+        if name not in self._positions:
+            raise self._source.error(no_such_column(name, self.columns))
+        return [
+            text for rows in self._blocks for text in rows.column(self._positions[name]).texts()
+        ]
+
+    def _error(self, name: str, row: int, reason: str) -> InputError:
+        return self._source.error(f"in column {name!r}, {reason}", int(self._lines[row]))
+
+
+def read_table(path: PathLike) -> Table:
+    """Read a table with a header row from delimited text, which may be gzipped.
+
+    Cells are separated by commas, semicolons, tabs, bars or spaces, and may be quoted or padded.
+    Titles above the header, blank rows and columns with no name are skipped.
+
+    Raises
+    ------
+    InputError
+        If the file has no header or no rows, or a row does not fit the header.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "prices.csv")
+    ...     _ = path.write_text("Prices;\\nitem;price\\ntea;2,5\\nmilk;1,25\\n")
+    ...     table = read_table(path)
+    >>> table.text("item"), table.numbers(["price"]).tolist()
+    (['tea', 'milk'], [[2.5], [1.25]])
+    """
+    source = Source(path)
+    layout = find_layout(source, source.data)
+    header = first_row(layout)
+    if _is_data(header):
+        raise source.error(
+            f"the table needs a header row of column names, but begins with "
+            f"{listing(header.cells)}",
+            header.number,
+        )
+    blocks = table_rows(layout, header)
+    names = blocks[0].texts(0)
+    names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
+    name, count = Counter(filter(None, names)).most_common(1)[0]
+    if count > 1:
+        raise source.error(f"{count} columns are named {name!r}; rename them", header.number)
+    table = Table(source, names, [blocks[0][1:], *blocks[1:]])
+    if not len(table):
+        raise source.error("the table has a header but no rows", header.number)
+    return table
+
+
+def first_row(layout: Layout) -> Line:
+    """Find where a table starts, below any titles."""
+    width = layout.width
+    full = [
+        line
+        for line in layout.sample
+        if len(line.cells) >= width and sum(map(bool, line.cells)) >= min(width, 2)
+    ] or layout.sample
+    for line, below in pairwise(full):
+        apart = below.number > line.number + 1 or line.cells[0].startswith("#")
+        if not apart or any(map(is_number, below.cells)):
+            return line
+    return full[0]
+
+
+def table_rows(layout: Layout, first: Line) -> list[Rows]:
+    """Return the rows from the first on, each checked to be as wide as it."""
+    blocks: list[Rows] = []
+    for rows in layout.rows(first):
+        if not blocks:
+            width = int(rows.filled()[0])
+        comment = rows.column(0).begin_with(b"#") & (rows.filled() < width)
+        rows = rows[~comment]
+        wrong = (rows.widths < width) | (rows.filled() > width)
+        if wrong.any():
+            r = wrong.argmax()
+            advice = "; quote any cell that holds a separator" * bool(rows.widths[r] > width)
+            raise layout.source.error(
+                f"{listing(rows.texts(r)):.200} is {counted(rows.widths[r], 'cell')} separated by "
+                f"{layout.separators}, but line {first.number} has {width}{advice}",
+                rows.line(r),
+            )
+        blocks.append(rows)
+    if not blocks:
+        raise layout.source.error("the file has no data, only empty cells")
+    return blocks
+
+
+def no_such_column(name: str, columns: Iterable[str]) -> str:
+    columns = list(columns)
+    folded = {column.casefold(): column for column in columns}
+    nearest = get_close_matches(str(name).casefold(), folded, n=1)
+    hint = f"; did you mean {folded[nearest[0]]!r}?" if nearest else ""
+    return f"no column is named {name!r:.60}; the columns are {listing(columns, 12)}{hint}"
+
+
+def _is_data(line: Line) -> bool:
+    """Whether a row is numbers, other than the 0, 1, 2, ... with which pandas heads columns."""
+    numbers = [cell for cell in line.cells if is_number(cell)]
+    if len(numbers) > 1 and numbers[0] in ("0", "1"):
+        start = int(numbers[0])
+        if numbers == [str(start + j) for j in range(len(numbers))]:
+            return False
+    return len(numbers) == len(line.cells) or not all(map(str.isdigit, numbers))

@@ -1,0 +1,88 @@
+"""Numbers and node ids as people and spreadsheets write them."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+
+from ..arrays import Vector
+from ..errors import InputError
+from .cells import Cells
+from .source import Source
+
+_NUMBER = re.compile(r"[-+\u2212]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
+
+
+def value_of(text: str) -> float:
+    """Read one number for a guess at a file's layout; anything else is NaN."""
+    return float(text.replace(",", ".").replace("\u2212", "-")) if is_number(text) else np.nan
+
+
+def is_plain_integer(text: str) -> bool:
+    return _PLAIN_INTEGER.fullmatch(text) is not None
+
+
+def as_labels(ids: Sequence[str]) -> list[Hashable]:
+    """Return integers if every id is a plain integer, and otherwise the text."""
+    return [int(text) for text in ids] if all(map(is_plain_integer, ids)) else list(ids)
+
+
+def parse_numbers(
+    texts: list[str], fail: Callable[[int, str], InputError], *, small: bool = False
+) -> Vector:
+    """Convert cells that share one decimal mark. ``fail(k, reason)`` blames cell ``k``.
+
+    ``small`` says that no value reaches a thousand, so that 1,000 can only mean one.
+    """
+    joined = "\0".join(texts)
+    cleaned = texts
+    if "," in joined or "\u2212" in joined:
+        cleaned = joined.replace(",", ".").replace("\u2212", "-").split("\0")
+    try:
+        values = np.fromiter(map(float, cleaned), np.float64, len(texts))
+    except ValueError:
+        values = np.array([value_of(text) for text in texts])
+    finite = np.isfinite(values)
+    if "_" in joined:  # Python would read 1_2 as twelve.
+        finite &= ["_" not in text for text in texts]
+    if not finite.all():
+        k = int(finite.argmin())
+        advice = "is not a finite number; write a plain one, such as 1234.5"
+        raise fail(k, f"{texts[k]!r:.60} {advice}" if texts[k] else "a number is missing")
+    if "," in joined and not small:
+        _check_decimal_commas(texts, fail)
+    return values
+
+
+def probabilities(source: Source, cells: Cells, advice: str) -> Vector:
+    """Convert cells that must each hold a number in [0, 1]."""
+    whole, plain = cells.integers()
+    values = whole.astype(np.float64)
+    rest = cells[~plain]
+    values[~plain] = parse_numbers(
+        rest.texts(), lambda k, reason: source.error(reason, rest.line(k)), small=True
+    )
+    outside = (values < 0) | (values > 1)
+    if outside.any():
+        k = outside.argmax()
+        message = f"{cells.text(k):.60} is not a probability in [0, 1]; {advice}"
+        raise source.error(message, cells.line(k))
+    return values
+
+
+def _check_decimal_commas(texts: list[str], fail: Callable[[int, str], InputError]) -> None:
+    """Refuse commas that could group thousands, or that stand beside decimal points."""
+    commas = [k for k, text in enumerate(texts) if "," in text]
+    first = texts[commas[0]]
+    if all(_GROUPED.fullmatch(texts[k]) for k in commas):
+        whole, decimal = first.replace(",", ""), first.replace(",", ".")
+        raise fail(commas[0], f"{first!r} could be {whole} or {decimal}; write one of those")
+    for k, text in enumerate(texts):
+        if "." in text:
+            raise fail(k, f"{text!r} has a point but {first!r} a comma; use one decimal mark")
