@@ -1,0 +1,127 @@
+"""Policies that choose without looking at the graph, though they learn from what it reveals."""
+
+import sys
+
+import numpy as np
+
+from graphopt import FeedbackGraph
+
+from .arguments import integer, real
+from .arrays import Floats, Integers, Mask
+from .finite import FiniteLinearClass
+from .oracle import LinearOracle, Oracle, PosteriorOracle
+from .policy import BatchPolicy, Choices, capable
+
+
+class Greedy(BatchPolicy):
+    """Play the best action under the current fit. Ties go to the first action.
+
+    Examples
+    --------
+    >>> from graphbandit import Ridge
+    >>> policy = Greedy(Ridge(actions=2, dimension=1))
+    >>> policy.learn(policy.decide([1.0], np.ones((2, 2))), {0: 0.1, 1: 0.7})
+    >>> policy.decide([1.0], np.ones((2, 2)))
+    Decision(action=1, probability=1.0)
+    """
+
+    def __init__(
+        self, oracle: Oracle, *, side_observations: bool = True, seed: int | None = None
+    ) -> None:
+        super().__init__(oracle, side_observations, seed)
+
+    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+        return _argmax(self._oracle.predict(contexts))
+
+
+class LinUCB(BatchPolicy):
+    """Play the action with the highest fit plus ``width`` times its features' norm in ``V^-1``.
+
+    Examples
+    --------
+    >>> from graphbandit import Ridge
+    >>> policy = LinUCB(Ridge(actions=2, dimension=1), width=1.0)
+    >>> policy.learn(policy.decide([1.0], np.eye(2)), {0: 0.1})
+    >>> policy.decide([1.0], np.eye(2)).action
+    1
+    """
+
+    _oracle: LinearOracle
+
+    def __init__(
+        self,
+        oracle: LinearOracle,
+        *,
+        width: float = 1.0,
+        side_observations: bool = True,
+        seed: int | None = None,
+    ) -> None:
+        capable(oracle, LinearOracle, "LinUCB needs a ridge oracle")
+        super().__init__(oracle, side_observations, seed)
+        self._width = real(width, "width", 0)
+
+    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+        return _argmax(self._oracle.predict(contexts) + self._width * self._oracle.widths(contexts))
+
+
+class Thompson(BatchPolicy):
+    """Play the best action under a draw from the posterior, for Gaussian noise of sd ``noise``.
+
+    Its decisions carry no probability and no distribution.
+
+    Examples
+    --------
+    >>> policy = Thompson(FiniteLinearClass([[[1], [0]], [[0], [1]]]), noise=0.1, seed=0)
+    >>> policy.learn(policy.decide([1.0], np.ones((2, 2))), {0: 0.0, 1: 1.0})
+    >>> policy.decide([1.0], np.ones((2, 2)))
+    Decision(action=1, probability=None)
+    """
+
+    _oracle: PosteriorOracle
+
+    def __init__(
+        self,
+        oracle: PosteriorOracle,
+        *,
+        noise: float = 1.0,
+        side_observations: bool = True,
+        seed: int | None = None,
+    ) -> None:
+        capable(oracle, PosteriorOracle, "Thompson sampling needs a finite class or a ridge oracle")
+        super().__init__(oracle, side_observations, seed)
+        self._noise = real(noise, "noise", 1e-100, 1e100)
+
+    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+        return Choices(self._oracle.sample(contexts, self._noise, self._rng).argmax(axis=1), None)
+
+
+class Uniform(BatchPolicy):
+    """Play each of ``actions`` with equal probability, and learn nothing.
+
+    Examples
+    --------
+    >>> Uniform(4, seed=0).decide([1.0], np.eye(4)).probability
+    0.25
+    """
+
+    def __init__(self, actions: int, *, seed: int | None = None) -> None:
+        indifferent = FiniteLinearClass(np.zeros((1, integer(actions, "actions"), 1)))
+        super().__init__(indifferent, side_observations=False, seed=seed)
+        self._context_shape = None
+
+    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+        distributions = np.full((len(contexts), len(graph)), 1 / len(graph))
+        return Choices(self._draw(distributions), distributions)
+
+    def _batch_limit(self) -> int:
+        return sys.maxsize
+
+    def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
+        pass
+
+
+def _argmax(scores: Floats) -> Choices:
+    actions = scores.argmax(axis=1)
+    distributions = np.zeros(scores.shape)
+    distributions[np.arange(len(actions)), actions] = 1.0
+    return Choices(actions, distributions)

@@ -1,0 +1,145 @@
+"""Least squares over a finite class of reward functions."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graphopt import InputError
+
+from .arguments import finite_array, integer
+from .arrays import Floats, Integers, Mask
+
+_CACHE_SIZE = 2**16  # Numbers in a temporary array that stays in the processor's cache.
+
+
+class FiniteClass:
+    """The oracle that keeps the squared loss of every function in a list.
+
+    Ties in the loss go to the earlier function.
+
+    Parameters
+    ----------
+    functions
+        Each maps n stacked contexts to an n x K array of mean rewards.
+    actions
+        The number of actions, K.
+
+    Examples
+    --------
+    >>> oracle = FiniteClass([lambda x: x * [1, 0], lambda x: x * [0, 1]], actions=2)
+    >>> oracle.update(np.array([[2.0]]), np.array([[0.0, 1.9]]), np.array([[False, True]]))
+    >>> oracle.predict(np.array([[3.0]]))
+    array([[0., 3.]])
+    """
+
+    def __init__(self, functions: Sequence[Callable[[Floats], ArrayLike]], actions: int) -> None:
+        if not (isinstance(functions, Sequence) and functions and all(map(callable, functions))):
+            raise InputError(f"functions must be a list of callables, not {functions!r:.60}")
+        self._functions = tuple(functions)
+        self._start(len(functions), integer(actions, "actions"), None)
+
+    def _start(self, size: int, actions: int, shape: tuple[int, ...] | None) -> None:
+        self.actions = actions
+        self.context_shape = shape
+        self.log_size = math.log(size)
+        self._losses: Floats = np.zeros(size)  # Up to a constant. Replaced, never written to.
+
+    def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        """Add the squared errors on the rewards that were seen."""
+        self._losses = self._losses + self._errors(contexts, rewards, seen)
+
+    def predict(self, contexts: Floats) -> Floats:
+        """Return the n x K rewards under the function of least loss."""
+        return self._value(contexts, int(self._losses.argmin()))
+
+    def candidates(self, contexts: Floats, beta: float) -> Mask:
+        """Mark each action that is best under a function within ``beta`` of the least loss."""
+        survivors = (self._losses <= self._losses.min() + beta).nonzero()[0]
+        best = np.zeros((len(contexts), self.actions), dtype=np.bool_)
+        for values in self._in_groups(contexts, survivors):
+            best |= (values == values.max(axis=2, keepdims=True)).any(axis=0)
+        return best
+
+    def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
+        """Draw a function for each context from the posterior of a uniform prior."""
+        mass = np.exp((self._losses.min() - self._losses) / (2 * noise**2)).cumsum()
+        drawn = mass.searchsorted(rng.random(len(contexts)) * mass[-1], side="right")
+        return np.concatenate([self._value(contexts[i : i + 1], j) for i, j in enumerate(drawn)])
+
+    def copy(self) -> Self:
+        """Return an oracle with the same functions and its own losses."""
+        return copy.copy(self)
+
+    def _value(self, contexts: Floats, which: int) -> Floats:
+        values = finite_array(self._functions[which](contexts), f"functions[{which}]'s result")
+        if values.shape != (len(contexts), self.actions):
+            raise InputError(
+                f"functions[{which}] returned shape {values.shape} for {len(contexts)} stacked "
+                f"contexts; it must return {(len(contexts), self.actions)}"
+            )
+        return values
+
+    def _values(self, contexts: Floats, which: Integers) -> Floats:
+        return np.stack([self._value(contexts, j) for j in which])
+
+    def _in_groups(self, contexts: Floats, which: Integers) -> Iterator[Floats]:
+        step = max(1, _CACHE_SIZE // (len(contexts) * self.actions))
+        for start in range(0, which.size, step):
+            yield self._values(contexts, which[start : start + step])
+
+    def _errors(self, contexts: Floats, rewards: Floats, seen: Mask) -> Floats:
+        groups = self._in_groups(contexts, np.arange(self._losses.size))
+        return np.concatenate([((v[:, seen] - rewards[seen]) ** 2).sum(axis=1) for v in groups])
+
+
+class FiniteLinearClass(FiniteClass):
+    """A finite class of functions ``f_j(x, a) = weights[j, a] @ x``, evaluated together.
+
+    Parameters
+    ----------
+    weights
+        Functions x actions x features. With one-hot contexts, any table of rewards has this form.
+
+    Examples
+    --------
+    >>> oracle = FiniteLinearClass([[[1], [0], [0]], [[0], [1], [0]]])
+    >>> oracle.candidates(np.array([[1.0]]), beta=1.0)
+    array([[ True,  True, False]])
+    """
+
+    def __init__(self, weights: ArrayLike) -> None:
+        array = finite_array(weights, "weights")
+        if array.ndim != 3 or array.size == 0:
+            raise InputError(f"weights must be functions x actions x features, not {array.shape}")
+        size, actions, dimension = array.shape
+        self._by_function = np.ascontiguousarray(array.transpose(0, 2, 1))
+        self._by_action = np.ascontiguousarray(array.transpose(1, 0, 2))
+        self._start(size, actions, (dimension,))
+
+    def _value(self, contexts: Floats, which: int) -> Floats:
+        values: Floats = contexts @ self._by_function[which]
+        return values
+
+    def _values(self, contexts: Floats, which: Integers) -> Floats:
+        return contexts @ self._by_function[which]
+
+    def _errors(self, contexts: Floats, rewards: Floats, seen: Mask) -> Floats:
+        n, d = contexts.shape
+        errors: Floats
+        if n == 1:
+            shown = seen[0].nonzero()[0]
+            residuals = self._by_action.take(shown, 0) @ contexts[0] - rewards.T.take(shown, 0)
+            errors = np.einsum("af,af->f", residuals, residuals)
+        elif d > self._losses.size:
+            errors = super()._errors(contexts, rewards, seen)
+        else:
+            # sum (w.x - y)^2 = w'(X'X)w - 2 w.X'y + a constant: no pass over rounds x functions.
+            products = np.einsum("ni,nj->nij", contexts, contexts).reshape(n, d * d)
+            grams = (seen.T.astype(np.float64) @ products).reshape(-1, d, d)
+            slopes = self._by_action @ grams - 2 * (rewards.T @ contexts)[:, None]
+            errors = np.einsum("afd,afd->f", slopes, self._by_action)
+        return errors

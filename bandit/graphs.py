@@ -1,0 +1,80 @@
+"""The feedback graphs that a scenario shows its policies."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import graphopt
+from graphopt import FeedbackGraph, InputError
+
+from .arguments import choice, flag, located, text
+from .arrays import Floats
+
+
+@dataclass(frozen=True)
+class GraphSource:
+    """One graph for all runs, or a way to draw one for each run or, with ``redraw``, each round.
+
+    ``probability`` multiplies every edge but the self-loops.
+    """
+
+    graph: FeedbackGraph | Callable[[np.random.Generator], FeedbackGraph]
+    actions: int
+    redraw: bool = False
+    probability: float = 1.0
+
+    def stream(self, rng: np.random.Generator) -> Iterator[tuple[FeedbackGraph, Floats]]:
+        """Yield each round's graph, with its matrix."""
+        if self.redraw:
+            return (self._draw(rng) for _ in itertools.count())
+        return itertools.repeat(self._draw(rng))
+
+    def _draw(self, rng: np.random.Generator) -> tuple[FeedbackGraph, Floats]:
+        graph = self.graph(rng) if callable(self.graph) else self.graph
+        if not isinstance(graph, FeedbackGraph):
+            graph = FeedbackGraph(graph)
+        if len(graph) != self.actions:
+            raise InputError(
+                f"the graph has {len(graph):,} nodes, but there are {self.actions} actions"
+            )
+        matrix = graph.to_dense()
+        if self.probability < 1.0:
+            matrix *= np.where(np.eye(len(graph)), 1.0, self.probability)
+            graph = FeedbackGraph(matrix, add_self_loops=False)
+        return graph, matrix
+
+
+def from_file(
+    path: Path,
+    labels: Sequence[str] | None,
+    format: str | None = None,
+    directed: bool | None = None,
+    add_self_loops: bool | None = None,
+    weight: str | None = None,
+) -> FeedbackGraph:
+    """Read a graph and, where the actions have names, put its nodes in their order."""
+    graph = graphopt.read_graph(
+        path,
+        format=None if format is None else text(format, "format"),
+        directed=None if directed is None else flag(directed, "directed"),
+        add_self_loops=add_self_loops,
+        weight=weight,
+    )
+    with located(str(path)):
+        return graph if labels is None else _matched(graph, labels)
+
+
+def _matched(graph: FeedbackGraph, actions: Sequence[str]) -> FeedbackGraph:
+    position = {str(label): i for i, label in enumerate(graph.labels)}
+    if position.keys() != set(actions):
+        if graph.labels == tuple(range(len(actions))):
+            return graph  # Nodes 0..K-1 that are not the actions' names are their positions.
+        for name in position:
+            choice(name, "action", actions)
+        absent = next(name for name in actions if name not in position)
+        raise InputError(f"action {absent!r} is not a node; every action must be in the file")
+    order = [position[name] for name in actions]
+    return FeedbackGraph(graph.to_sparse()[order][:, order], add_self_loops=False, labels=actions)

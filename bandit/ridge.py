@@ -1,0 +1,190 @@
+"""Ridge regression, with an ellipsoid for the set of plausible functions.
+
+With features ``phi``, Gram matrix ``V`` and fit ``f``, action ``a`` stays a candidate when
+``f(b) - f(a) <= sqrt(beta) * |phi_a - phi_b|`` for every ``b``, the norm being in ``V^-1``.
+That is a superset of the actions that are best somewhere in the ellipsoid.
+"""
+
+import copy
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from graphopt import InputError
+
+from .arguments import check_model_size, integer, positive
+from .arrays import Floats, Mask
+
+
+class Ridge:
+    """One ridge model for each action, on the context's features.
+
+    Parameters
+    ----------
+    actions, dimension
+        The number of actions, and the length of a context. Include a constant for an intercept.
+    penalty
+        The weight of the squared norm in the loss.
+
+    Examples
+    --------
+    >>> oracle = Ridge(actions=2, dimension=1)
+    >>> oracle.update(np.array([[1.0]]), np.array([[3.0, 0.0]]), np.array([[True, False]]))
+    >>> oracle.predict(np.array([[1.0]]))
+    array([[1.5, 0. ]])
+    """
+
+    def __init__(self, actions: int, dimension: int, *, penalty: float = 1.0) -> None:
+        self.actions = integer(actions, "actions")
+        self.context_shape: tuple[int, ...] | None = (integer(dimension, "dimension"),)
+        check_model_size(actions * dimension**2, "actions x features x features")
+        self.log_size = float(actions * dimension)
+        self._grams = np.tile(positive(penalty, "penalty") * np.eye(dimension), (actions, 1, 1))
+        self._moments = np.zeros((actions, dimension))
+        self._inverses = np.empty_like(self._grams)
+        self._weights = np.empty_like(self._moments)
+        self._stale = np.ones(actions, dtype=np.bool_)
+
+    def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        """Add each round to the models of the actions that were seen in it."""
+        touched = seen.any(axis=0)
+        if len(contexts) == 1:
+            self._grams[touched] += contexts.T * contexts
+        else:
+            for action in np.flatnonzero(touched):
+                rows = contexts[seen[:, action]]
+                self._grams[action] += rows.T @ rows
+        self._moments += rewards.T @ contexts
+        self._stale |= touched
+
+    def predict(self, contexts: Floats) -> Floats:
+        """Return the n x K fitted rewards."""
+        self._refit()
+        return contexts @ self._weights.T
+
+    def widths(self, contexts: Floats) -> Floats:
+        """Return the n x K norms of the context in each action's ``V^-1``."""
+        self._refit()
+        squares: Floats = np.einsum("and,nd->na", contexts @ self._inverses, contexts)
+        return np.sqrt(np.maximum(squares, 0.0))
+
+    def candidates(self, contexts: Floats, beta: float) -> Mask:
+        """Mark the actions that no other action beats throughout the ellipsoid."""
+        squares = self.widths(contexts) ** 2
+        # Two actions share no feature, so |phi_a - phi_b|^2 = |phi_a|^2 + |phi_b|^2.
+        return _unbeaten(self.predict(contexts), beta, lambda b: squares + squares[:, b, None])
+
+    def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
+        """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
+        spread = noise * self.widths(contexts)
+        return self.predict(contexts) + spread * rng.standard_normal(spread.shape)
+
+    def copy(self) -> Self:
+        """Return an independent oracle with the same data."""
+        return copy.deepcopy(self)
+
+    def _refit(self) -> None:
+        # Inverting afresh, unlike rank-one updates, lets no rounding error build up.
+        stale = self._stale.nonzero()[0]
+        if stale.size:
+            inverses = self._inverses[stale] = np.linalg.inv(self._grams[stale])
+            self._weights[stale] = np.einsum("aij,aj->ai", inverses, self._moments[stale])
+            self._stale[:] = False
+
+
+class JointRidge:
+    """One ridge model for all actions, on joint features ``phi(x, a)``.
+
+    Parameters
+    ----------
+    actions, dimension
+        The number of actions K, and of joint features d.
+    features
+        Maps n stacked contexts to n x K x d features. Without it, a context is the K x d matrix.
+    penalty
+        The weight of the squared norm in the loss.
+
+    Examples
+    --------
+    >>> oracle, phi = JointRidge(actions=2, dimension=1), np.array([[[1.0], [2.0]]])
+    >>> oracle.update(phi, np.array([[3.0, 0.0]]), np.array([[True, False]]))
+    >>> oracle.predict(phi)
+    array([[1.5, 3. ]])
+    """
+
+    def __init__(
+        self,
+        actions: int,
+        dimension: int,
+        *,
+        features: Callable[[Floats], Floats] | None = None,
+        penalty: float = 1.0,
+    ) -> None:
+        self.actions = integer(actions, "actions")
+        check_model_size(integer(dimension, "dimension") ** 2, "features x features")
+        self.context_shape: tuple[int, ...] | None = None if features else (actions, dimension)
+        self.log_size = float(dimension)
+        self._features = features
+        # These three are replaced, never written to, so that copies may share them.
+        self._gram: Floats = positive(penalty, "penalty") * np.eye(dimension)
+        self._moment: Floats = np.zeros(dimension)
+        self._root: Floats | None = None
+
+    def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        """Add a row to the regression for each reward that was seen."""
+        rows = self._phi(contexts)[seen]
+        self._gram = self._gram + rows.T @ rows
+        self._moment = self._moment + rewards[seen] @ rows
+        self._root = None
+
+    def predict(self, contexts: Floats) -> Floats:
+        """Return the n x K fitted rewards."""
+        root = self._inverse_root()
+        return self._phi(contexts) @ (root @ (self._moment @ root))
+
+    def widths(self, contexts: Floats) -> Floats:
+        """Return the n x K norms of the features in ``V^-1``."""
+        return np.sqrt(_squared_norms(self._whitened(contexts)))
+
+    def candidates(self, contexts: Floats, beta: float) -> Mask:
+        """Mark the actions that no other action beats throughout the ellipsoid."""
+        z = self._whitened(contexts)
+        return _unbeaten(self.predict(contexts), beta, lambda b: _squared_norms(z - z[:, b, None]))
+
+    def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
+        """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
+        shifts = noise * rng.standard_normal((len(contexts), self._moment.size, 1))
+        return self.predict(contexts) + (self._whitened(contexts) @ shifts)[:, :, 0]
+
+    def copy(self) -> Self:
+        """Return an independent oracle with the same data."""
+        return copy.copy(self)
+
+    def _phi(self, contexts: Floats) -> Floats:
+        phi = self._features(contexts) if self._features else contexts
+        wanted = (len(contexts), self.actions, self._moment.size)
+        if np.shape(phi) != wanted:
+            raise InputError(f"the joint features have shape {np.shape(phi)}, not {wanted}")
+        return phi
+
+    def _inverse_root(self) -> Floats:
+        """Return R with ``R @ R.T = V^-1``."""
+        if self._root is None:
+            self._root = np.linalg.inv(np.linalg.cholesky(self._gram)).T.astype(np.float64, "C")
+        return self._root
+
+    def _whitened(self, contexts: Floats) -> Floats:
+        return self._phi(contexts) @ self._inverse_root()
+
+
+def _squared_norms(vectors: Floats) -> Floats:
+    squares: Floats = np.einsum("nad,nad->na", vectors, vectors)
+    return squares
+
+
+def _unbeaten(fit: Floats, beta: float, squared_distances_to: Callable[[int], Floats]) -> Mask:
+    kept = np.ones(fit.shape, dtype=np.bool_)
+    for rival in range(fit.shape[1]):
+        kept &= fit[:, rival, None] - fit <= np.sqrt(beta * squared_distances_to(rival))
+    return kept

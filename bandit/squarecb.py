@@ -1,0 +1,103 @@
+"""SquareCB (Foster and Rakhlin) and SquareCB.G (Zhang et al.), which refit every round."""
+
+import graphopt
+from graphopt import DecResult, FeedbackGraph
+
+from .arguments import positive, real
+from .arrays import Floats
+from .oracle import Oracle
+from .policy import BatchPolicy, Choices, gaps_to_best
+
+
+class SquareCB(BatchPolicy):
+    """Inverse gap weighting over all actions, with ``gamma = scale * t**exponent`` in round t.
+
+    Parameters
+    ----------
+    oracle
+        Any oracle. The policy works on a copy.
+    scale, exponent
+        A larger gamma explores less.
+    side_observations
+        Learn from every reward that is revealed, and not only from the played action's.
+    seed
+        Fixes the policy's draws.
+
+    Examples
+    --------
+    >>> from graphbandit import Ridge
+    >>> policy = SquareCB(Ridge(actions=2, dimension=1))
+    >>> policy.decide([1.0], graphopt.families.bandit(2)).probability
+    0.5
+    """
+
+    def __init__(
+        self,
+        oracle: Oracle,
+        *,
+        scale: float = 10.0,
+        exponent: float = 0.5,
+        side_observations: bool = False,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(oracle, side_observations, seed)
+        self._scale = positive(scale, "scale")
+        self._exponent = real(exponent, "exponent", 0, 1)
+        self._round = 0
+
+    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+        gamma = self._scale * (self._round + 1) ** self._exponent
+        distributions = self._distributions(self._oracle.predict(contexts), gamma, graph)
+        self._round += 1
+        return Choices(self._draw(distributions), distributions, gamma=gamma)
+
+    def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
+        return graphopt.inverse_gap_weights(gaps_to_best(rewards)[0], gamma)
+
+
+class SquareCBG(SquareCB):
+    """SquareCB that plays the answer of `graphopt.minimize_dec` on the round's graph.
+
+    It takes any graph in which each action can be revealed. Weakly observable graphs want
+    ``exponent=2/3``. The other parameters are those of `SquareCB`.
+
+    Parameters
+    ----------
+    tol
+        The solver's tolerance. Should no solver reach it, the best distribution found is played.
+
+    Examples
+    --------
+    >>> from graphbandit import Ridge
+    >>> policy = SquareCBG(Ridge(actions=2, dimension=1), seed=0)
+    >>> decision = policy.decide([1.0], graphopt.families.apple_tasting())
+    >>> bool(decision.distribution[0] > 0.5)  # Only tasting shows anything.
+    True
+    """
+
+    def __init__(
+        self,
+        oracle: Oracle,
+        *,
+        scale: float = 10.0,
+        exponent: float = 0.5,
+        tol: float = 1e-4,
+        side_observations: bool = True,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(
+            oracle, scale=scale, exponent=exponent, side_observations=side_observations, seed=seed
+        )
+        self._tol = positive(tol, "tol")
+        self._latest: DecResult | None = None
+
+    def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
+        self._latest = graphopt.minimize_dec(
+            graph,
+            rewards=rewards[0],
+            gamma=gamma,
+            tol=self._tol,
+            check=False,
+            warm_start=self._latest,
+        )
+        return self._latest.probabilities[None].copy()

@@ -1,0 +1,125 @@
+"""Runs on this machine's cores or on a Dask cluster. Both yield each record as it is finished."""
+
+import itertools
+import traceback
+from collections.abc import Generator, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias
+
+import joblib
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from graphopt import InputError
+
+from .experiment import REHEARSAL
+from .folder import Record, RunKey
+from .kinds import PolicyRecipe
+from .simulation import TRACES, Scenario, simulate
+
+Finished: TypeAlias = Generator[tuple[RunKey, Record], None, None]
+_PHASES = ("run", "tune")
+
+
+class Task(NamedTuple):
+    """A run, apart from its scenario, which may be large and is shared."""
+
+    key: RunKey
+    recipe: PolicyRecipe
+    horizon: int
+    seed: int
+
+
+def perform(task: Task, scenario: Scenario) -> tuple[RunKey, Record]:
+    """Do one run. Its draws depend on the experiment's seed, the phase and the repeat alone."""
+    key, recipe, horizon, _ = task
+    seed = np.random.SeedSequence(task.seed, spawn_key=(_PHASES.index(key.phase), key.repeat))
+    try:
+        simulate(scenario, recipe, horizon, seed, min(REHEARSAL, horizon))  # Compile off the clock.
+        with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads.
+            outcome = simulate(scenario, recipe, horizon, seed)
+        if not np.isfinite(outcome.regret).all():
+            raise OverflowError("the regret is not finite; rescale the rewards")
+    except Exception as error:
+        return key, Record(error=_explained(error))
+    traces = zip(TRACES, outcome.traces, strict=True)
+    kept = {name: series.tolist() for name, series in traces if np.isfinite(series).all()}
+    return key, Record(outcome.regret.tolist(), kept, outcome.seconds)
+
+
+def run_locally(tasks: list[Task], scenarios: list[Scenario], jobs: int) -> Finished:
+    """Run on ``jobs`` processes. A run that kills its process fails alone."""
+    pending = {task.key: task for task in tasks}
+    while pending:
+        try:
+            for key, record in _in_pool(list(pending.values()), scenarios, jobs):
+                del pending[key]
+                yield key, record
+        except BrokenExecutor:
+            # Tasks start in order, so the culprit is among the first that have not finished.
+            for key in list(itertools.islice(pending, jobs)):
+                try:
+                    yield from _in_pool([pending.pop(key)], scenarios, jobs)
+                except BrokenExecutor:
+                    yield key, Record(error="its process died, perhaps for lack of memory")
+
+
+def _in_pool(tasks: list[Task], scenarios: list[Scenario], jobs: int) -> Finished:
+    pool = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    yield from pool(joblib.delayed(perform)(task, scenarios[task.key.scenario]) for task in tasks)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """Connect to a Dask scheduler that has workers."""
+    try:
+        from distributed import Client
+    except ModuleNotFoundError:
+        raise InputError("scheduler needs Dask: pip install 'dask[distributed]'") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+    with client:
+        yield client
+
+
+def run_on_cluster(tasks: list[Task], scenarios: list[Scenario], client: Any) -> Finished:
+    """Run on a Dask cluster, which gives a lost worker's runs to the others."""
+    from distributed import KilledWorker, as_completed
+
+    # Unlike scattered data, a task's result is made again when the worker that holds it is lost.
+    shared = [client.submit(_Box(scenario).open, pure=False) for scenario in scenarios]
+    keys = {
+        client.submit(_Box(task).perform, shared[task.key.scenario], pure=False): task.key
+        for task in tasks
+    }
+    for future in as_completed(list(keys), loop=client.loop):
+        key = keys.pop(future)
+        if future.cancelled():
+            raise ConnectionError("the Dask scheduler went away; run again to resume")
+        try:
+            yield future.result()
+        except KilledWorker:
+            yield key, Record(error="its workers died, perhaps for lack of memory")
+        except Exception as error:  # Such as a worker on which graphopt is not installed.
+            yield key, Record(error=_explained(error))
+
+
+class _Box:
+    """Keeps Dask from searching an argument's tuples and dataclasses for tasks."""
+
+    def __init__(self, content: Any) -> None:
+        self._content = content
+
+    def open(self) -> Any:
+        return self._content
+
+    def perform(self, scenario: Scenario) -> tuple[RunKey, Record]:
+        return perform(self._content, scenario)
+
+
+def _explained(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} (in {frame.name}, line {frame.lineno})"
