@@ -22,6 +22,7 @@ BoundsCallback: TypeAlias = Callable[[float, float], None]
 _POLL_SECONDS = 0.05
 # Parts of HiGHS never look at the clock. Past the limit by this much, the caller stops waiting.
 _GRACE_SECONDS = 0.25
+_SETUP_ENTRIES_PER_SECOND = 20_000
 
 
 class Model(NamedTuple):
@@ -90,6 +91,11 @@ def solve(
         return outcome.result()
     finally:
         run.cancel()
+
+
+def is_worth_trying(matrix: Adjacency, deadline: Deadline) -> bool:
+    """Whether HiGHS can be expected to get through the set-up of a MILP in time."""
+    return matrix.data.size <= _SETUP_ENTRIES_PER_SECOND * (deadline.remaining + _GRACE_SECONDS)
 
 
 def whole_bound(bound: float, fallback: int) -> int:

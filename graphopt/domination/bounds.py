@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..arguments import VectorLike
 from ..arrays import Adjacency, Vector
@@ -75,7 +75,7 @@ def bracket(problem: Problem, point: Point) -> Bracket:
     z, y = (np.where(np.isfinite(x) & (x > 0.0), x, 0.0) for x in point)
     reveals, revealers, costs, demand = problem
     _top_up(problem, z, multiply(revealers, z))
-    _trim(problem, z, multiply(revealers, z))
+    trim(problem, z, multiply(revealers, z), np.arange(z.size))
     _top_up(problem, z, multiply(revealers, z))  # Trimming a huge weight loses digits.
     _shrink(problem, y, multiply(reveals, y))
     _grow(problem, y, multiply(reveals, y))
@@ -134,10 +134,10 @@ def _top_up(problem: Problem, z: Vector, coverage: Vector) -> None:
 
 
 @kernel
-def _trim(problem: Problem, z: Vector, coverage: Vector) -> None:
-    """Take from each action the weight that no node needs."""
+def trim(problem: Problem, z: Vector, coverage: Vector, order: NDArray[np.intp]) -> None:
+    """Take from each action, in this order, the weight that no node needs."""
     reveals, _, _, demand = problem
-    for i in range(z.size):
+    for i in order:
         if z[i] == 0.0:
             continue
         spare, needless = z[i], True

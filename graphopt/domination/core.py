@@ -6,6 +6,7 @@ price. In the variables ``c[i] * z[i] / U`` and ``y[j] / u[j]``, every cost is 1
 ``e`` at a node costs ``e`` to mend, however small the edge probabilities were.
 """
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -37,14 +38,19 @@ def extract(problem: Problem, reduction: Reduction) -> Core:
     reveals = _submatrix(problem.reveals, reduction.actions, reduction.nodes)
     revealers = _submatrix(problem.revealers, reduction.nodes, reduction.actions)
     costs = problem.costs[reduction.actions]
-    with np.errstate(over="ignore"):  # An infinite quote becomes an entry of 0.
-        quotes = costs[revealers.indices] / revealers.data
-        prices = np.minimum.reduceat(quotes, revealers.indptr[:-1])
-        revealers.data[:] = prices.repeat(np.diff(revealers.indptr)) / quotes
-        quotes = costs.repeat(np.diff(reveals.indptr)) / reveals.data
-        reveals.data[:] = prices[reveals.indices] / quotes
+    quotes = _quotes(costs[revealers.indices], revealers.data)
+    prices = np.minimum.reduceat(quotes, revealers.indptr[:-1])
+    revealers.data[:] = prices.repeat(np.diff(revealers.indptr)) / quotes
+    quotes = _quotes(costs.repeat(np.diff(reveals.indptr)), reveals.data)
+    reveals.data[:] = prices[reveals.indices] / quotes
     scaled = Problem(reveals, revealers, np.ones(costs.size), prices / prices.max())
     return Core(scaled, reduction, costs, prices)
+
+
+def _quotes(costs: Vector, chances: Vector) -> Vector:
+    """The price of covering a node along each edge, kept finite."""
+    with np.errstate(over="ignore"):
+        return np.minimum(costs / chances, sys.float_info.max)
 
 
 def _submatrix(matrix: Adjacency, lines: Mask, members: Mask) -> Adjacency:

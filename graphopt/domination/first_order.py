@@ -29,17 +29,16 @@ _RESTART_AGE = 0.36  # or when the anchor has served for this share of all itera
 
 def solve(problem: Problem, deadline: Deadline, iterations: float = math.inf) -> Point:
     """Return the best feasible points found before the bounds meet or either limit comes."""
-    best: Bracket | None = None
+    best = Bracket(*origin(problem), lower=0.0, upper=math.inf)
     check = float(_FIRST_CHECK)
     for count, point in enumerate(_iterates(problem), start=1):
         last = count >= iterations or deadline.passed
         if last or count >= check:
-            found = bracket(problem, point)
-            best = found if best is None else best.tightened(found)
+            best = best.tightened(bracket(problem, point))
             if last or best.closed:
-                return Point(best.cover, best.packing)
+                break
             check = count * _CHECK_GROWTH + _FIRST_CHECK
-    raise AssertionError("the iterates never end")
+    return Point(best.cover, best.packing)
 
 
 def _iterates(problem: Problem) -> Iterator[Point]:

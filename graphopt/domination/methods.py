@@ -10,23 +10,32 @@ from .problem import Point, Problem, origin
 
 Method: TypeAlias = Callable[[Problem, Deadline], Point]
 
-# Past either, HiGHS needs hours or many GiB unless the graph is easy, and then so is the other way.
+# Past either limit, the factorisations of HiGHS can take hours and many GiB.
 _HIGHS_MAX_NODES = 100_000
 _HIGHS_MAX_ENTRIES = 10_000_000
-_SIMPLEX_MAX_NODES = 1_000
+# The simplex method beats the interior-point method only on a small basis or a tiny matrix.
+_SIMPLEX_MAX_BASIS = 200
+_SIMPLEX_MAX_ENTRIES = 5_000
 
 
-def plan(problem: Problem, deadline: Deadline) -> list[Method]:
-    """List the methods to try until the bounds meet."""
-    nodes, entries = problem.demand.size, problem.reveals.data.size
-    if min(nodes, problem.costs.size) > _HIGHS_MAX_NODES or entries > _HIGHS_MAX_ENTRIES:
+def plan(problem: Problem) -> list[Method]:
+    """List the methods to try until the bounds meet. All but the first-order one give a vertex."""
+    nodes, actions, entries = problem.demand.size, problem.costs.size, problem.reveals.data.size
+    if min(nodes, actions) > _HIGHS_MAX_NODES or entries > _HIGHS_MAX_ENTRIES:
         return [first_order.solve]
-    if nodes * problem.costs.size <= tableau.MAX_CELLS:
+    if nodes * actions <= tableau.MAX_CELLS:
         return [dense_simplex, simplex, interior_point]
-    exact: list[Method] = [interior_point, simplex]
-    if nodes <= _SIMPLEX_MAX_NODES:
-        exact.reverse()
-    return exact
+    if min(nodes, actions) <= _SIMPLEX_MAX_BASIS or entries <= _SIMPLEX_MAX_ENTRIES:
+        return [simplex, interior_point]
+    return [interior_point, simplex]
+
+
+def insurance(problem: Problem, deadline: Deadline) -> Point:
+    """A short first-order run, as HiGHS has little to show if a time limit stops it.
+
+    Its length grows with the core, to stay near a tenth of the time that HiGHS needs.
+    """
+    return first_order.solve(problem, deadline, min(50 + problem.demand.size // 25, 3000))
 
 
 def dense_simplex(problem: Problem, deadline: Deadline) -> Point:
@@ -45,6 +54,7 @@ def _with_highs(problem: Problem, deadline: Deadline, solver: str) -> Point:
     options: highs.Options = {
         "solver": solver,
         "run_crossover": "on",
+        "presolve": "off",  # It finds little that the reductions left.
         "small_matrix_value": 1e-12,
         "primal_feasibility_tolerance": 1e-9,
         "dual_feasibility_tolerance": 1e-9,

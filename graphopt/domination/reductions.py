@@ -32,6 +32,7 @@ class Side(NamedTuple):
     Lines are compared as ``matrix[i] / scale[i]``. ``length`` counts a line's live members, and
     ``signature`` has a hashed bit for each (and perhaps for some dead ones). A line can become a
     subset of another only by losing a member, and then waits in ``stack[:top[0]]``.
+    ``entries`` is scratch for one line.
     """
 
     matrix: Adjacency
@@ -41,7 +42,9 @@ class Side(NamedTuple):
     signature: NDArray[np.int64]
     waiting: Mask
     stack: Indices
+    entries: Indices
     top: NDArray[np.int64]
+    drops_larger: bool
 
 
 class Reduction(NamedTuple):
@@ -58,8 +61,7 @@ def reduce(problem: Problem, deadline: Deadline) -> Reduction:
     actions, nodes = begin(problem, fixed)
     budget = _WORK_PER_CALL + _WORK_PER_ENTRY * problem.reveals.data.size
     while (nodes.top[0] or actions.top[0]) and budget > 0 and not deadline.passed:
-        budget -= drop_dominated(nodes, actions, True, _WORK_PER_CALL)
-        budget -= drop_dominated(actions, nodes, False, _WORK_PER_CALL)
+        budget -= _alternate(actions, nodes, _WORK_PER_CALL)
     fix_pairs(actions, nodes, fixed.cover, fixed.packing)
     return Reduction(actions.live & (actions.length > 0), nodes.live, fixed)
 
@@ -71,18 +73,19 @@ def begin(problem: Problem, fixed: Point) -> tuple[Side, Side]:
         needed &= multiply(problem.revealers, np.where(paid, 0.0, 1.0)) == 0.0
         fixed.cover[~paid] = 1.0  # The bounds' repair makes this exact at no cost.
     return (
-        _side(problem.reveals, problem.costs, paid, needed),
-        _side(problem.revealers, problem.demand, needed, paid),
+        _side(problem.reveals, problem.costs, paid, needed, drops_larger=False),
+        _side(problem.revealers, problem.demand, needed, paid, drops_larger=True),
     )
 
 
-def _side(matrix: Adjacency, scale: Vector, live: Mask, members: Mask) -> Side:
+def _side(matrix: Adjacency, scale: Vector, live: Mask, members: Mask, drops_larger: bool) -> Side:
     length, signature = np.zeros(live.size, np.int32), np.zeros(live.size, np.int64)
     _measure(matrix, members, length, signature)
     # Short lines come off the stack first: they are cheap to test and remove the most.
     stack = np.argsort(~np.minimum(length, 255).astype(np.uint8), kind="stable").astype(np.int32)
-    waiting = np.ones(live.size, np.bool_)
-    return Side(matrix, scale, live, length, signature, waiting, stack, np.array([live.size]))
+    entries = np.empty(members.size, np.int32)
+    waiting, top = np.ones(live.size, np.bool_), np.array([live.size], np.int64)
+    return Side(matrix, scale, live, length, signature, waiting, stack, entries, top, drops_larger)
 
 
 @kernel
@@ -102,13 +105,22 @@ def _measure(
 
 
 @kernel
-def drop_dominated(side: Side, other: Side, drop_larger: bool, budget: int) -> int:
+def _alternate(actions: Side, nodes: Side, budget: int) -> int:
+    work = 0
+    while (nodes.top[0] > 0 or actions.top[0] > 0) and work < budget:
+        work += drop_dominated(nodes, actions, budget)
+        work += drop_dominated(actions, nodes, budget)
+    return work
+
+
+@kernel
+def drop_dominated(side: Side, other: Side, budget: int) -> int:
     """Find the lines that contain each waiting line, and drop the larger or the smaller one.
 
     Returns the work done, which passes ``budget`` by one line's worth at most.
     """
     indptr, indices, _ = side.matrix
-    entries = np.empty(other.live.size, np.int32)
+    entries = side.entries
     work = 0
     while side.top[0] > 0 and work < budget:
         side.top[0] -= 1
@@ -139,8 +151,8 @@ def drop_dominated(side: Side, other: Side, drop_larger: bool, budget: int) -> i
             matched = _matches(side.matrix, entries, side.length[small], large, ratio)
             work += 1 + matched
             if matched == count:
-                _drop(side, other, large if drop_larger else small)
-                if not drop_larger:
+                _drop(side, other, large if side.drops_larger else small)
+                if not side.drops_larger:
                     break
     return work
 

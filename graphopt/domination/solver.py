@@ -1,5 +1,7 @@
 """`fractional_domination`: reduce, solve the core, and bound the answer on the caller's graph."""
 
+import functools
+import math
 from collections import OrderedDict
 from collections.abc import Hashable, Iterable
 
@@ -8,6 +10,7 @@ import numpy as np
 from ..arguments import VectorLike
 from ..arrays import Mask, Matrix
 from ..deadline import Deadline
+from ..errors import InputError
 from ..graph import FeedbackGraph, GraphLike, as_graph, columns, per_graph, rows
 from ..results import DominationResult, Status
 from . import first_order, methods, tableau
@@ -74,7 +77,12 @@ def fractional_domination(
         b"" if targets is None else (problem.demand > 0.0).tobytes(),
     )
     best = memory.get(key) or solve(problem, deadline)
-    if best.closed:
+    if not math.isfinite(best.upper):
+        raise InputError(
+            "the cover overflows double precision; divide the costs by a constant, "
+            "or drop edge probabilities below 1e-300"
+        )
+    if best.closed and not deadline.passed:  # An answer cut short need not be the usual vertex.
         memory[key] = best
         if len(memory) > _REMEMBERED_PER_GRAPH:
             memory.popitem(last=False)
@@ -93,17 +101,20 @@ def fractional_domination(
 def solve(problem: Problem, deadline: Deadline) -> Bracket:
     """Try each method on the core, until the bounds on the whole problem meet."""
     reduction = reduce(problem, deadline)
-    best = None
-    if reduction.nodes.any() and not deadline.passed:
-        core = extract(problem, reduction)
-        for method in methods.plan(core.problem, deadline):
-            found = bracket(problem, core.lift(method(core.problem, deadline)))
-            if found.closed:
-                return found
-            best = found if best is None else best.tightened(found)
-            if deadline.passed:
-                break
-    return best or bracket(problem, reduction.fixed)
+    if deadline.passed or not reduction.nodes.any():
+        return bracket(problem, reduction.fixed)
+    core = extract(problem, reduction)
+    plan = methods.plan(core.problem)
+    found = []
+    if deadline.remaining < math.inf and plan[0] in (methods.simplex, methods.interior_point):
+        found.append(bracket(problem, core.lift(methods.insurance(core.problem, deadline))))
+    for method in plan:
+        found.append(bracket(problem, core.lift(method(core.problem, deadline))))
+        if found[-1].closed:
+            return found[-1]
+        if deadline.passed:
+            break
+    return functools.reduce(Bracket.tightened, found)
 
 
 def cover_each(graph: FeedbackGraph, costs: Matrix, targets: Mask) -> Matrix:
