@@ -1,12 +1,18 @@
-"""The independence number by branch and bound."""
+"""The independence number, from the caller's graph to a checked result."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from ..arrays import Mask
 from ..deadline import Deadline
-from ..graph import GraphLike, as_graph, labels_at, row_of_entries, rows
+from ..errors import InputError
+from ..graph import GraphLike, as_graph, labels_at
 from ..results import NodeSetResult, Status
+from .component import Component
+from .conflicts import components, conflict_graph, members, subgraph
+from .reductions import Reduction
+from .witness import conflict
 
 
 def independence_number(
@@ -15,35 +21,99 @@ def independence_number(
     time_limit: float | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> NodeSetResult:
-    """Find a largest set of nodes with no edge between any two."""
+    """Find a largest set of nodes with no edge between any two.
+
+    Self-loops are ignored, and a non-zero entry in either direction is an edge. The answer is
+    exact, and can take exponential time; a sparse graph needs memory in proportion to its edges.
+
+    Parameters
+    ----------
+    graph
+        A ``FeedbackGraph``, or anything that one can be made from.
+    time_limit
+        Seconds after which to return the best set and bounds so far. Ctrl-C works at any time.
+    progress
+        Called as ``progress(lower, upper)`` whenever a bound moves.
+
+    Returns
+    -------
+    NodeSetResult
+        The set, checked against ``graph``, proves ``lower_bound``. ``upper_bound`` rests on the
+        reductions and the search, and is finite at any time limit.
+
+    Raises
+    ------
+    InputError
+        If an argument is unusable.
+
+    Examples
+    --------
+    >>> from graphopt import FeedbackGraph
+    >>> path = FeedbackGraph([[1, 1, 0], [0, 1, 1], [0, 0, 1]], labels="abc")
+    >>> result = independence_number(path)
+    >>> result.value, result.nodes, str(result.status)
+    (2, ('a', 'c'), 'optimal')
+    """
     deadline = Deadline(time_limit)
+    if not (progress is None or callable(progress)):
+        raise InputError(f"progress must be a function of (lower, upper), not {progress!r:.60}")
     graph = as_graph(graph, add_self_loops=False)
-    size = len(graph)
-    closed = [1 << v for v in range(size)]
-    for u, v in zip(
-        row_of_entries(rows(graph)).tolist(), rows(graph).indices.tolist(), strict=True
-    ):
-        closed[u] |= 1 << v
-        closed[v] |= 1 << u
-    best, stack = 1, [(0, (1 << size) - 1)]
-    while stack and not deadline.passed:
-        chosen, free = stack.pop()
-        best = max(best, chosen, key=int.bit_count)
-        if chosen.bit_count() + free.bit_count() > best.bit_count():
-            pivot = min(
-                (c & free for v, c in enumerate(closed) if free >> v & 1), key=int.bit_count
-            )
-            stack += [(chosen | 1 << v, free & ~closed[v]) for v in range(size) if pivot >> v & 1]
-    indices = np.array([v for v in range(size) if best >> v & 1], dtype=np.int32)
-    lower, upper = indices.size, size if stack else indices.size
-    if progress:
-        progress(lower, upper)
-    status = Status.OPTIMAL if lower == upper else Status.TIME_LIMIT
-    return NodeSetResult(
-        lower, lower, upper, status, "independence_number", labels_at(graph, indices), indices
-    )
+    reduction = Reduction(conflict_graph(graph))
+    reduction.exhaust(deadline)
+    bounds = _Bounds(reduction, progress)
+    chosen = reduction.lift(_solve_components(reduction, deadline, bounds))
+
+    indices = chosen.nonzero()[0].astype(np.int32)
+    lower, upper = indices.size, bounds.upper
+    if conflict(graph, indices) is not None or not bounds.lower == lower <= upper:
+        raise RuntimeError("the set that was found fails its check, which is a bug in graphopt")
+    if lower == upper:
+        status = Status.OPTIMAL
+    else:
+        status = Status.TIME_LIMIT if deadline.passed else Status.INACCURATE
+    nodes = labels_at(graph, indices)
+    return NodeSetResult(lower, lower, upper, status, "independence_number", nodes, indices)
 
 
-def warm_up() -> None:
-    """Compile every kernel of the package."""
-    independence_number([[1]])
+class _Bounds:
+    """The bounds of the whole graph: what the reductions gained, plus those of the components."""
+
+    def __init__(self, reduction: Reduction, progress: Callable[[int, int], None] | None) -> None:
+        self.lower = reduction.gain
+        self._sum = reduction.gain + reduction.graph.size
+        self.upper = min(reduction.upper, self._sum)
+        self._progress = progress
+        if progress is not None:
+            progress(self.lower, self.upper)
+
+    def move(self, lower_by: int, upper_by: int) -> None:
+        before = self.lower, self.upper
+        self.lower += lower_by
+        self._sum += upper_by
+        self.upper = min(self.upper, self._sum)
+        if self._progress is not None and (self.lower, self.upper) != before:
+            self._progress(self.lower, self.upper)
+
+
+def _solve_components(reduction: Reduction, deadline: Deadline, bounds: _Bounds) -> Mask:
+    """Give every component a short attempt first, so that a hard one cannot starve the others."""
+    graph = reduction.graph
+    chosen, unseen = np.zeros(graph.size, np.bool_), np.ones(graph.size, np.bool_)
+    hard = []
+    for nodes, part in components(graph) if graph.size and not deadline.passed else ():
+        if deadline.passed:
+            break
+        component = Component(part, deadline, bounds.move)
+        component.attempt()
+        chosen[nodes], unseen[nodes] = component.best, False
+        if component.lower < component.upper:
+            hard.append((nodes, component))
+    while hard:
+        nodes, component = hard.pop(0)
+        component.finish()
+        chosen[nodes] = component.best
+    if unseen.any():
+        rest = Component(subgraph(graph, members(unseen)), deadline, bounds.move)
+        rest.bracket()
+        chosen[unseen] = rest.best
+    return chosen

@@ -1,0 +1,46 @@
+"""The model with a row for each clique, solved by HiGHS as an LP or as a MILP."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import highs
+from ..arrays import Adjacency, Mask
+from ..deadline import Deadline
+
+
+def even_value(rows: Adjacency, size: int) -> float:
+    """Bound the LP from below, by the point that gives each node one over its largest clique."""
+    lengths = np.diff(rows.indptr)
+    largest = np.ones(size, lengths.dtype)
+    np.maximum.at(largest, rows.indices, lengths.repeat(lengths))
+    return float((1 / largest).sum())
+
+
+def lp_bound(rows: Adjacency, size: int, deadline: Deadline) -> int:
+    """Bound alpha from above by a fractional cover with cliques, checked here."""
+    model = highs.Model(np.full(size, -1.0), rows, row_upper=1.0, upper=1.0)
+    options = {"solver": "ipm", "run_crossover": "off", "presolve": "off"}
+    dual = highs.solve(model, deadline, options=options).dual
+    if dual is None or not np.isfinite(dual).all():
+        return size
+    weights = np.maximum(-dual, 0.0)
+    covered = np.bincount(rows.indices, weights.repeat(np.diff(rows.indptr)), size)
+    # Each node is a clique too, which makes up for whatever the rows leave uncovered.
+    return min(size, math.floor(weights.sum() + np.maximum(1 - covered, 0.0).sum() + 1e-6))
+
+
+def solve_milp(
+    rows: Adjacency, start: Mask, deadline: Deadline, on_upper: Callable[[int], None]
+) -> tuple[Mask, int]:
+    """Return the best set that HiGHS reaches from ``start``, and its upper bound."""
+    size = start.size
+    solution = highs.solve(
+        highs.Model(np.full(size, -1.0), rows, row_upper=1.0, upper=1.0, integer=True),
+        deadline,
+        start=start.astype(np.float64),
+        on_bounds=lambda bound, _: on_upper(-highs.whole_bound(bound, -size)),
+    )
+    chosen = start if solution.primal is None else solution.primal > 0.5
+    return chosen, -highs.whole_bound(solution.bound, -size)

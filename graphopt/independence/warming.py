@@ -1,0 +1,28 @@
+"""Compile the kernels ahead of the first real call."""
+
+import numpy as np
+
+from ..deadline import Deadline
+from ..graph import FeedbackGraph
+from .cliques import Partition, clique_rows
+from .conflicts import components, conflict_graph
+from .local_search import LocalSearch, greedy_set
+from .reductions import Reduction
+from .search import Search, degeneracy_order
+
+
+def warm_up() -> None:
+    """Compile every kernel of the package, by running each on a square."""
+    square = np.eye(4) + np.roll(np.eye(4), 1, axis=1)
+    graph, never = conflict_graph(FeedbackGraph(square)), Deadline(None)
+    Reduction(graph).apply_crown(never)
+    reduction = Reduction(graph)
+    reduction.exhaust(never)
+    reduction.lift(np.zeros(0, np.bool_))
+    next(components(graph))
+    LocalSearch(graph, greedy_set(graph, np.zeros(4, np.bool_))).run(1, 2)
+    Partition(graph)
+    clique_rows(graph, never)
+    search = Search(graph, degeneracy_order(graph))
+    search.run(1, 0)
+    search.estimate(1, 0)
