@@ -1,0 +1,196 @@
+"""Time `independence_number` against the fastest of six peers on each graph, and check the answers.
+
+    python benchmarks/independence.py FOLDER                # against the peers
+    python benchmarks/independence.py FOLDER --alone        # graphopt alone, with 60 s a graph
+    python benchmarks/independence.py FOLDER --only 'brock*' 'G(100*'
+
+FOLDER holds graph files and an answers.csv with the columns file, directed, complement and alpha.
+A NAME.g6 with a NAME.answers.csv beside it is checked line by line. Random graphs are added.
+
+The peers come from `pip install passagemath-mcqd chszlablib ortools igraph`. Every solver has one
+thread, and its time leaves out reading the graph and building its model. A peer is stopped once it
+can no longer be the fastest.
+"""
+
+import argparse
+import csv
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from fnmatch import fnmatch
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+from independence_peers import PEERS
+from scipy import sparse
+
+from graphopt import FeedbackGraph, InputWarning, NodeSetResult, independence_number, read_graph
+from graphopt.independence import warm_up
+
+FLOOR = 0.005  # Shorter times count as this.
+
+
+class Case(NamedTuple):
+    name: str
+    load: Callable[[], FeedbackGraph]
+    alpha: int | None = None
+
+
+class Finish(NamedTuple):
+    peer: str
+    alpha: int
+    seconds: float
+
+
+def table(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+
+
+def read(path: Path, directed: bool, complement: bool) -> FeedbackGraph:
+    bannerless = path.suffix == ".mtx" and not path.read_bytes().startswith(b"%%")
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        if bannerless:
+            return FeedbackGraph(nx.parse_edgelist(path.read_text().splitlines()[1:], comments="%"))
+        graph = read_graph(path, directed=directed or None, add_self_loops=True)
+    return graph.complement() if complement else graph
+
+
+def random_graph(size: int, density: float) -> FeedbackGraph:
+    return FeedbackGraph(nx.gnp_random_graph(size, density, seed=0))
+
+
+def cases(folder: Path) -> Iterator[Case]:
+    for row in table(folder / "answers.csv"):
+        flags = row["directed"] == "yes", row["complement"] == "yes"
+        alpha = int(row["alpha"]) if row["alpha"] else None
+        yield Case(row["file"], partial(read, folder / row["file"], *flags), alpha)
+    for size in 50, 100, 200:
+        for density in 0.1, 0.3, 0.5:
+            yield Case(f"G({size}, {density})", partial(random_graph, size, density))
+
+
+def check_collections(folder: Path) -> bool:
+    """Solve every graph of each graph6 file that has answers, and say whether all match."""
+    correct = True
+    for answers in sorted(folder.glob("*.answers.csv")):
+        path = answers.with_name(answers.name.removesuffix("answers.csv") + "g6")
+        results = [independence_number(graph) for graph in nx.read_graph6(path)]
+        matches = sum(
+            result.lower_bound == int(row["alpha"]) == result.upper_bound
+            for result, row in zip(results, table(answers), strict=True)
+        )
+        print(f"{path.name}: {matches} of {len(results)} answers match.")
+        correct &= matches == len(results)
+    return correct
+
+
+class Peers:
+    """The processes of the peers that are installed."""
+
+    def __init__(self, stack: ExitStack, names: list[str], cpsat_python: str) -> None:
+        self._file = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "graph.npz"
+        self._servers = {}
+        for name in names:
+            python = cpsat_python if name == "cpsat" else sys.executable
+            command = [python, str(Path(__file__).with_name("independence_peers.py")), name]
+            server = stack.enter_context(
+                subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            )
+            if server.stdout and server.stdout.readline() == "ready\n":
+                self._servers[name] = server
+        self.absent = [name for name in names if name not in self._servers]
+
+    def fastest(self, graph: FeedbackGraph, cutoff: float) -> Finish | None:
+        matrix = graph.to_sparse()
+        edges = np.column_stack(sparse.triu(matrix + matrix.T, 1).nonzero()).astype(np.int32)
+        np.savez(self._file, size=len(graph), edges=edges)
+        best = None
+        for limit in cutoff / 50, cutoff:  # A short pass first spares the slow peers a long one.
+            for name in sorted(self._servers, key=lambda name: name != "mcqd" or len(graph) > 300):
+                if best is None or best.seconds > FLOOR:
+                    finish = self._run(name, best.seconds if best else limit)
+                    if finish and (best is None or finish.seconds < best.seconds):
+                        best = finish
+            if best:
+                break
+        return best
+
+    def _run(self, name: str, cutoff: float) -> Finish | None:
+        server = self._servers[name]
+        print(cutoff, self._file, file=server.stdin, flush=True)
+        reply = server.stdout.readline().split() if server.stdout else []
+        return Finish(name, int(reply[0]), float(reply[1])) if reply else None
+
+
+def verdict(result: NodeSetResult, answers: list[int | None]) -> str:
+    known = [alpha for alpha in answers if alpha is not None]
+    if not all(result.lower_bound <= alpha <= result.upper_bound for alpha in known):
+        return f"WRONG: {known}"
+    return "agrees" if known else "no other answer"
+
+
+def compare(chosen: list[Case], peers: Peers | None, cutoff: float) -> bool:
+    """Print a row for each graph, and say whether every answer agrees with ours."""
+    heads = ["Graph", "Nodes", "Edges", "Alpha", "Check", "graphopt (s)"]
+    heads += ["Fastest peer", "Peer (s)", "Ratio"] if peers else []
+    print("|", " | ".join(heads), "|\n" + "|---" * len(heads) + "|")
+    ratios, correct = {}, True
+    for case in chosen:
+        graph = case.load()
+        start = time.perf_counter()
+        result = independence_number(graph, time_limit=cutoff)
+        seconds = time.perf_counter() - start
+        peer = peers.fastest(graph, cutoff) if peers else None
+        check = verdict(result, [case.alpha, peer.alpha if peer else None])
+        correct &= not check.startswith("WRONG")
+        bounds = " to ".join(map(str, sorted({result.lower_bound, result.upper_bound})))
+        row = [case.name, f"{len(graph):,}", f"{graph.edge_count:,}", bounds, check]
+        row.append(f"{seconds:.4f}")
+        if peers:
+            theirs = peer.seconds if peer else cutoff
+            ratios[case.name] = max(min(seconds, cutoff), FLOOR) / max(theirs, FLOOR)
+            row += [peer.peer if peer else "none", f"{theirs:.4f}", f"{ratios[case.name]:.3f}"]
+        print("|", " | ".join(row), "|", flush=True)
+    print()
+    if ratios:
+        worst = max(ratios, key=ratios.__getitem__)
+        mean = statistics.geometric_mean(ratios.values())
+        print(
+            f"graphopt's time over the fastest peer's, on {len(ratios)} graphs, with times held "
+            f"between {FLOOR} and {cutoff} s: geometric mean "
+            f"{mean:.3f}, worst {ratios[worst]:.2f} ({worst})."
+        )
+    return correct
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--alone", action="store_true", help="run no peer")
+    parser.add_argument("--only", nargs="+", default=["*"], metavar="PATTERN", help="pick graphs")
+    parser.add_argument("--cutoff", type=float, help="seconds for each solve (10, or 60 if alone)")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--cpsat-python", default=sys.executable, help="a Python with ortools")
+    args = parser.parse_args()
+    chosen = [c for c in cases(args.folder) if any(fnmatch(c.name, p) for p in args.only)]
+    warm_up()
+    with ExitStack() as stack:
+        peers = None if args.alone else Peers(stack, args.peers, args.cpsat_python)
+        correct = compare(chosen, peers, args.cutoff or (60.0 if args.alone else 10.0))
+    if peers and peers.absent:
+        print(f"Absent peers: {', '.join(peers.absent)}.")
+    return 0 if check_collections(args.folder) and correct else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
