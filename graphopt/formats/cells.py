@@ -27,7 +27,7 @@ SPACES = " "  # As a separator: any run of spaces and tabs.
 _BLOCK_BYTES = 2**18
 _BLOCK_ROWS = 2**12
 _MAX_DIGITS = 18  # Every such integer fits 64 bits.
-_NEWLINE, _SPACE, _MINUS, _ZERO = b"\n -0"
+_NEWLINE, _SPACE, _MINUS, _ZERO, _QUOTE = b'\n -0"'
 
 
 @dataclass(frozen=True)
@@ -114,9 +114,15 @@ class Rows:
         ends = self.ends.take(self.first + j, mode="clip")
         return Cells(self.data, starts, np.where(self.widths > j, ends, starts), self.lines)
 
-    def cells(self, start: int = 0, stop: int | None = None) -> Cells:
-        """Return the cells of a range of columns, row after row."""
-        counts = (np.clip(self.widths, 0, stop) - start).clip(min=0)
+    def columns(self, which: Integers) -> Cells:
+        """Return the cells of some columns, row after row. Every row must have them."""
+        places = (self.first[:, None] + which).ravel()
+        lines = self.lines.repeat(which.size)
+        return Cells(self.data, self.starts[places], self.ends[places], lines)
+
+    def cells(self, start: int = 0) -> Cells:
+        """Return the cells from a column on, row after row."""
+        counts = (self.widths - start).clip(min=0)
         shifts = self.first + start - (counts.cumsum() - counts)
         which = np.arange(counts.sum()) + shifts.repeat(counts)
         return Cells(self.data, self.starts[which], self.ends[which], self.lines.repeat(counts))
@@ -130,9 +136,9 @@ class Rows:
         return (reach[self.first + self.widths - 1] - self.first).clip(0, self.widths)
 
 
-def split(data: bytes, separator: str = SPACES, *, line: int = 1) -> Iterator[Rows]:
-    """Cut whole lines, blank ones too, at a separator. The first has the number ``line``."""
-    start = 0
+def split(data: bytes, separator: str = SPACES, start: int = 0) -> Iterator[Rows]:
+    """Cut the lines from an offset on, blank ones too, at a separator."""
+    line = data.count(b"\n", 0, start) + 1
     while start < len(data):
         stop = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
         block = np.frombuffer(data, np.uint8, stop - start, start)
@@ -142,12 +148,30 @@ def split(data: bytes, separator: str = SPACES, *, line: int = 1) -> Iterator[Ro
         start, line = stop, line + last.size
 
 
-def split_quoted(source: Source, data: bytes, separator: str, *, line: int = 1) -> Iterator[Rows]:
+def split_quoted(source: Source, data: bytes, separator: str, start: int) -> Iterator[Rows]:
     """Cut like `split`, where a cell in double quotes may hold separators and line ends."""
-    if b'"' not in data:
-        yield from split(data, separator, line=line)
-        return
-    records = _records(source, data, separator, line)
+    for rows in split(data, separator, start):
+        if (unquoted := _unquoted(rows)) is None:
+            yield from _split_by_csv(source, data, separator, start)
+            return
+        yield unquoted
+        start += rows.data.size
+
+
+def _unquoted(rows: Rows) -> Rows | None:
+    """Drop the quotes, provided that each pair just wraps one cell with no padding inside."""
+    data, starts, ends = rows.data, rows.starts, rows.ends
+    if not (quotes := np.count_nonzero(data == _QUOTE)):
+        return rows
+    wrapped = (ends - starts > 1) & (data[starts] == _QUOTE) & (data[ends - 1] == _QUOTE)
+    inside = np.concatenate([data[starts[wrapped] + 1], data[ends[wrapped] - 2]])
+    if 2 * np.count_nonzero(wrapped) != quotes or (inside <= _SPACE).any():
+        return None
+    return replace(rows, starts=starts + wrapped, ends=ends - wrapped)
+
+
+def _split_by_csv(source: Source, data: bytes, separator: str, start: int) -> Iterator[Rows]:
+    records = _records(source, data[start:], separator, data.count(b"\n", 0, start) + 1)
     while batch := list(islice(records, _BLOCK_ROWS)):
         lines, rows = zip(*batch, strict=True)
         joined = "\0".join(map("\0".join, rows)) + "\0"
@@ -161,7 +185,7 @@ def _records(
     source: Source, data: bytes, separator: str, first_line: int
 ) -> Iterator[tuple[int, list[str]]]:
     mark = re.escape(separator).encode()
-    if separator != "\t":
+    if separator == SPACES:
         data = data.replace(b"\t", b" ")
     if b'" ' in data and separator != SPACES:  # The csv module allows no padding after a quote.
         data = re.sub(rb'" +(?=\n|' + mark + b")", b'"', data)

@@ -2,18 +2,25 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..arguments import listing
-from .delimited import Layout, Line
+from .cells import SPACES
+from .delimited import Layout, Line, find_column
 from .edges import no_weights
 from .source import counted, option
-from .table import no_such_column
 from .values import is_number
 
-_NODE = "node|vertex|id|name|label|action|user"
-_TAIL = re.compile(rf"({_NODE})*(source|src|from|tail|start|origin|sender)({_NODE})*")
-_HEAD = re.compile(rf"({_NODE})*(target|tgt|dst|dest(ination)?|to|head|end|receiver)({_NODE})*")
-_PAIR = re.compile(rf"(({_NODE})+)[01a]? \1[12b]")
+_NODE = "(?:node|vertex|id|name|label|action|user)"
+_PAIR = re.compile(rf"({_NODE}+)[01a]? \1[12b]|u v|i j")
+_ROW_NUMBERS = ("id", "index", "row", "no", "edge", "edgeid")
+# The words for a tail and a head, and the last column in which they can be trusted: further to
+# the right, "from" and "start" are more often times.
+_END_WORDS = (
+    ("source|src|tail|origin|sender", "target|tgt|dst|dest|destination|head|receiver", 50),
+    ("from|start|source", "to|end|target", 2),
+)
+_MAX_TITLES = 20
 
 
 @dataclass(frozen=True)
@@ -22,132 +29,157 @@ class Columns:
 
     first: Line
     names: list[str]
-    width: int
     tail: int
     head: int
+    others: list[int]
     titles: list[Line]
+
+    @property
+    def width(self) -> int:
+        return max(self.tail, self.head, *self.others) + 1
 
     def weight_column(self, layout: Layout, weight: str) -> int:
         """Find a column by name, or by its number counted from 1."""
-        others = self.others()
-        if not others:
+        if not self.others:
             raise no_weights(layout.source, weight)
-        for j in others:
-            if weight in (*self.names[j : j + 1], str(j + 1)):
-                return j
+        numbered = {str(j + 1): j for j in self.others}
+        if weight in numbered and weight not in self.names:
+            return numbered[weight]
         if self.names:
-            raise layout.source.error(no_such_column(weight, (self.names[j] for j in others)))
-        if len(others) == 1 and not weight.isdigit():
-            return others[0]
+            return find_column(layout.source, weight, {self.names[j]: j for j in self.others})
+        if len(self.others) == 1 and not weight.isdigit():
+            return self.others[0]
         raise layout.source.error(
             f"weight is {weight!r}, but the columns have no names; give the number of one, "
-            f"as in {option('weight', str(others[0] + 1))}"
+            f"as in {option('weight', str(self.others[0] + 1))}"
         )
-
-    def others(self) -> list[int]:
-        """The columns that may hold values, which leaves out an empty margin."""
-        shown = self.names or self.first.cells
-        margin = next(j for j, cell in enumerate(shown) if cell)
-        return [j for j in range(margin, self.width) if j not in (self.tail, self.head)]
 
     def notes(self, weight: int | None) -> list[str]:
         notes = [f"{counted(len(self.titles), 'title line')} skipped"] * bool(self.titles)
-        names = self.names or range(1, self.width + 1)
+        names = [name or j for j, name in enumerate(self.names or [""] * self.width, 1)]
         if self.names:
-            notes.append(f"edges from column {names[self.tail]!r} to {names[self.head]!r}")
+            notes.append(f"header row: edges from {names[self.tail]!r} to {names[self.head]!r}")
         if weight is not None:
             notes.append(f"column {names[weight]!r} as probabilities")
-        if ignored := [names[j] for j in self.others() if j != weight]:
+        if ignored := [names[j] for j in self.others if j != weight]:
             notes.append(f"column{'s' * (len(ignored) > 1)} {listing(ignored)} ignored")
         return notes
 
 
 def find_columns(layout: Layout) -> Columns:
-    sample = layout.sample
-    start, has_header = _start(layout)
-    titles = sample[:start]
-    for title in titles:
-        if all(map(is_number, filter(None, title.cells))) and not has_header:
-            raise layout.source.error(
-                f"expected an edge of {counted(max(layout.width, 2), 'cell')} like those below, "
-                f"not {listing(title.cells)}; if the line is no edge, put # before it",
-                title.number,
-            )
-    if start + has_header == len(sample):
-        raise layout.source.error("the file has a header but no edges", sample[start].number)
-    first = sample[start + has_header]
-    names = sample[start].cells if has_header else []
-    if names and len(names) < layout.width:  # A title stands where a header might.
-        titles, names = sample[: start + 1], []
-    width = max(len(names), layout.width)
-    # An unnamed first column is a margin, or the row numbers that pandas and R write.
-    margin = next(j for j, cell in enumerate(names or _fullest(sample[start:])) if cell)
-    margin = max(0, min(margin, width - 2))
+    header, start = _header_and_start(layout)
+    body = layout.sample[start:]
+    if not body:
+        raise layout.source.error("the file has a header but no edges", layout.sample[-1].number)
+    width = max(layout.width if header is None else len(body[0].cells), 2)
+    names = [] if header is None else layout.sample[header].cells
+    if names and len(names) == width - 1 and _counts_rows(body):
+        names = ["", *names]  # R gives its row numbers no cell in the header.
+    if names:
+        names = names + [""] * (width - len(names))
+        width = len(names)
+    margin = min(_margin(names, body), width - 2)
     tail, head = named_ends(names) or (margin, margin + 1)
-    return Columns(first, names, max(width, 2), tail, head, titles)
+    others = [j for j in range(width) if j not in (tail, head) and (names or j > margin)]
+    titles = layout.sample[: start if header is None else header]
+    return Columns(body[0], names, tail, head, others, titles)
 
 
 def named_ends(cells: list[str]) -> tuple[int, int] | None:
-    """Find the two columns that a header such as ``source, target`` names as the ends."""
-    words = [re.sub(r"[\W_]", "", cell[:40]).lower() for cell in cells[:50]]
-    tails = [j for j, word in enumerate(words) if _TAIL.fullmatch(word)]
-    heads = [j for j, word in enumerate(words) if _HEAD.fullmatch(word)]
-    return (tails[0], heads[0]) if tails and heads else None
+    """Find the ends in a header such as ``source, target`` or ``node1, node2``."""
+    words = [_word(cell) for cell in cells[:50]]
+    found = [
+        (j, j + 1) for j, pair in enumerate(pairwise(words)) if _PAIR.fullmatch(" ".join(pair))
+    ]
+    for *ends, last in _END_WORDS:
+        tails, heads = (
+            [j for j, word in enumerate(words) if re.fullmatch(f"{_NODE}*({end}){_NODE}*", word)]
+            for end in ends
+        )
+        if tails and heads and max(tails[0], heads[0]) <= last:
+            found.append((tails[0], heads[0]))
+    return min(found, default=None)
 
 
-def looks_like_header(cells: list[str]) -> bool:
-    """Whether a row reads like ``node1, node2``, which could also be an edge."""
-    pair = " ".join(re.sub(r"[\W_]", "", cell[:40]).lower() for cell in filter(None, cells[:3]))
-    return _PAIR.match(pair) is not None or pair[:4].strip() in ("u v", "i j")
+def _word(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell[:40]).lower()
 
 
-def _fullest(lines: list[Line]) -> list[str]:
-    return min((line.cells for line in lines), key=lambda cells: [not cell for cell in cells])
+def _margin(names: list[str], body: list[Line]) -> int:
+    """Count the columns on the left that are empty, or that number the rows."""
+    if names and _word(names[0]) in _ROW_NUMBERS and _counts_rows(body):
+        return 1
+    rows = [names] if names else [line.cells for line in body]
+    return min(next(j for j, cell in enumerate(cells) if cell) for cells in rows)
 
 
-def _start(layout: Layout) -> tuple[int, bool]:
-    """Return the place in the sample of the header or the first edge, and which it is."""
-    sample, width = layout.sample, max(layout.width, 2)
-    rows = [[cell for cell in line.cells if cell] for line in sample]
-    numeric = [len(row) > 1 and is_number(row[0]) and is_number(row[1]) for row in rows]
+def _counts_rows(body: list[Line]) -> bool:
+    column = [line.cells[0] for line in body]
+    return any(column == [str(start + r) for r in range(len(body))] for start in (0, 1))
+
+
+def _header_and_start(layout: Layout) -> tuple[int | None, int]:
+    """Return the places in the sample of the header, if any, and of the first edge."""
+    rows = [line.cells for line in layout.sample]
+    ids = [[cell for cell in row if cell][:2] for row in rows]
+    numeric = [len(pair) == 2 and all(map(is_number, pair)) for pair in ids]
     top = numeric.index(True) if True in numeric else len(rows)
-    full = [r for r, line in enumerate(sample) if len(line.cells) >= width and len(rows[r]) > 1]
-    for r in full[:8]:
-        fits = layout.separator != " " or len(sample[r].cells) == width
-        if r < top and fits and named_ends(sample[r].cells) and not _recurs(rows, r):
-            return r, True
-    if top < len(rows) and all(numeric[top:]):
-        # Above ids that are all numbers, rows with no id among them are titles and a header.
-        edges = [r for r in range(top) if _is_mixed_edge(sample[r], rows[r], width)]
-        if edges or not top:
-            return (*edges, 0)[0], False
-        return (top - 1, True) if len(sample[top - 1].cells) == width else (top, False)
-    start = next((r for r in full if len(sample[r].cells) == width), (*full, 0)[0])
-    if start + 1 < len(sample) and _heads_numbers(sample[start], sample[start + 1 :]):
-        return start, True
-    unique = not _recurs(rows, start)
-    return start, unique and looks_like_header(sample[start].cells) and not _alike(rows, start)
+    for r in range(min(top, _MAX_TITLES)):
+        if named_ends(rows[r]) and _may_head(layout, r) and not _recurs(ids, r):
+            return r, r + 1
+    # A row that could be an edge or part of one is never skipped; the full reading judges it.
+    width = max(layout.width, 2)
+    start = next((r for r, row in enumerate(rows) if _may_be_edge(layout, row, width)), 0)
+    words = [r for r in range(start, top) if len(rows[r]) == width]
+    if top < len(rows) and 2 * sum(numeric) > len(rows) - top and len(words) <= 2:
+        # Above ids that are numbers, rows of words that never come again are titles and a header.
+        edges = [r for r in words if _recurs(ids, r)]
+        edges += [r for r in range(start, top) if _has_id(rows[r], width)]
+        start = min(edges, default=top)
+        headed = start > 0 and _may_head(layout, start - 1) and len(rows[start - 1]) > 1
+        short = headed and len(rows[start - 1]) < width and not _counts_rows(layout.sample[start:])
+        return start - 1 if headed and not short else None, start
+    if _heads_numbers(rows[start], rows[start + 1 :]) and not _recurs(ids, start):
+        return start, start + 1
+    if start and _may_head(layout, start - 1) and len(rows[start - 1]) > width:
+        return start - 1, start
+    return None, start
 
 
-def _is_mixed_edge(line: Line, row: list[str], width: int) -> bool:
-    return len(line.cells) == width and len(row) > 1 and any(map(is_number, row[:2]))
+def _may_head(layout: Layout, r: int) -> bool:
+    """Whether a row has no more cells than the lines below, and at most one fewer."""
+    size = len(layout.sample[r].cells)
+    below = layout.sample[r + 1 :] or layout.sample[r:]
+    if layout.separator == SPACES:
+        return size == layout.width or (size == layout.width - 1 and _counts_rows(below))
+    text = layout.data[below[0].offset : layout.data.index(b"\n", below[0].offset)]
+    return size <= max(layout.width, text.count(layout.separator.encode()) + 1)
 
 
-def _recurs(rows: list[list[str]], r: int) -> bool:
-    """Whether either name on a row is a node further down."""
-    below = {cell for row in rows[r + 1 :] if row != rows[r] for cell in row[:2]}
-    return not below.isdisjoint(rows[r][:2])
+def _may_be_edge(layout: Layout, row: list[str], width: int) -> bool:
+    if all(is_number(cell) for cell in row if cell):
+        return True
+    return len(row) == width or (layout.separator != SPACES and 1 < len(row) < width)
 
 
-def _alike(rows: list[list[str]], r: int) -> bool:
-    """Whether the rows below are named like this one, as ``node3`` is like ``node1``."""
-    stem = rows[r][0].rstrip("0123456789")
-    return any(row[0].rstrip("0123456789") == stem for row in rows[r + 1 :])
+def _has_id(row: list[str], width: int) -> bool:
+    filled = [cell for cell in row if cell]
+    return all(map(is_number, filled)) or (len(row) == width and any(map(is_number, filled[:2])))
 
 
-def _heads_numbers(line: Line, below: list[Line]) -> bool:
-    """Whether a row of words has one above a column of numbers, past the two ids."""
-    return not any(map(is_number, line.cells)) and any(
-        cell and all(is_number("".join(other.cells[j : j + 1])) for other in below)
-        for j, cell in enumerate(line.cells[2:50], 2)
+def _recurs(ids: list[list[str]], r: int) -> bool:
+    """Whether a row's names come again further down, or names like them (node3 after node1)."""
+    below = {cell.rstrip("0123456789") for pair in ids[r + 1 :] if pair != ids[r] for cell in pair}
+    return any(cell.rstrip("0123456789") in below for cell in ids[r] if not is_number(cell))
+
+
+def _heads_numbers(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row of words has one above a column of numbers, or an unnamed first column."""
+    if not below or any(map(is_number, row)):
+        return False
+    unnamed = not row[0] and len(row) > 2 and all(other[0] for other in below)
+    return unnamed or any(
+        cell and all(is_number("".join(other[j : j + 1])) for other in below)
+        for j, cell in enumerate(row[:50])
+        if j >= 2
     )

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import NamedTuple, TypeVar
 
+from ..arguments import listing
 from .cells import SPACES, Rows, split_quoted
 from .source import Source
 from .values import is_number
@@ -48,10 +51,14 @@ class Layout:
     def separators(self) -> str:
         return SEPARATORS[self.separator]
 
+    @property
+    def grouping(self) -> str:
+        """The marks that might group thousands. Where semicolons separate cells, points do."""
+        return ",." if self.separator == ";" else ","
+
     def rows(self, start: Line) -> Iterator[Rows]:
         """Yield the rows that are not blank, from a line of the sample on."""
-        body = self.data[start.offset :]
-        for rows in split_quoted(self.source, body, self.separator, line=start.number):
+        for rows in split_quoted(self.source, self.data, self.separator, start.offset):
             filled = rows.filled() > 0
             if filled.any():
                 yield rows if filled.all() else rows[filled]
@@ -68,6 +75,21 @@ def find_layout(source: Source, data: bytes) -> Layout:
     if not sample:
         raise source.error("the file has no data, only comments or empty cells")
     return Layout(source, data, separator, sample)
+
+
+def find_column(source: Source, name: str, positions: dict[str, int]) -> int:
+    """Look a column up by its name, in any letter case where that leaves no doubt."""
+    if name in positions:
+        return positions[name]
+    folded = unicodedata.normalize("NFC", str(name)).strip().casefold()
+    alike = [j for column, j in positions.items() if column.casefold() == folded]
+    if len(alike) == 1:
+        return alike[0]
+    spellings = {column.casefold(): column for column in positions}
+    nearest = get_close_matches(folded, spellings, n=1)
+    hint = f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+    known = listing(list(positions), 12)
+    raise source.error(f"no column is named {name!r:.60}; the choices are {known}{hint}")
 
 
 def _first_lines(data: bytes, start: int) -> Iterator[tuple[int, int, str]]:

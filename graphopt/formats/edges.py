@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy import sparse
 
-from ..arrays import Indices, Vector
+from ..arrays import Indices, Mask, Vector
 from ..errors import InputError
 from ..graph import FeedbackGraph
 from ..matrices import check_size, from_edges, to_scipy
@@ -39,22 +40,28 @@ def build(
     source: Source, edges: Edges, directed: bool | None, add_self_loops: bool | None
 ) -> tuple[FeedbackGraph, int]:
     """Return the graph, and the number of self-loops that the file itself has."""
-    if directed and edges.direction == "undirected":
-        source.warn(f"the file says that it is undirected, so {option('directed', True)} is unused")
-        directed = False
-    one_way = edges.direction == "directed" if directed is None else directed
-    with blaming(source):
-        matrix = to_scipy(
-            from_edges(edges.labels, edges.tails, edges.heads, edges.weights, directed=one_way)
-        )
-    loops = int(np.count_nonzero(matrix.diagonal()))
+    one_way = edges.direction == "directed"
+    if directed is not None and edges.direction != "undirected":
+        one_way = directed
+    loops = edges.tails == edges.heads
+    if edges.weights is not None:
+        loops &= edges.weights != 0
+    bare = np.ones(len(edges.labels), dtype=np.bool_)
+    bare[edges.tails[loops]] = False
+    own = bare.size - int(np.count_nonzero(bare))
     if add_self_loops is None:
-        add_self_loops = _self_loops_by_default(source, edges, loops)
+        add_self_loops = _self_loops_by_default(source, edges, own)
     with blaming(source):
-        graph = FeedbackGraph(matrix, add_self_loops=add_self_loops, labels=edges.labels)
+        # Where it is simple, loops join the edges, which spares two copies of a large matrix.
+        early = add_self_loops and edges.weights is None
+        matrix = _matrix(_with_loops(edges, bare) if early else edges, directed=one_way)
+        graph = FeedbackGraph(
+            matrix, add_self_loops=add_self_loops and not early, labels=edges.labels
+        )
+    del matrix
     if directed is None and edges.direction == "unknown":
-        _warn_of_one_way_pairs(source, edges, (matrix.nnz - loops) // 2)
-    return graph, loops
+        _warn_of_one_way_pairs(source, edges, graph.edge_count)
+    return graph, own
 
 
 def summary(graph: FeedbackGraph, own_loops: int) -> str:
@@ -86,6 +93,20 @@ def check_declared(source: Source, nodes: int, edges: int, line: int | None = No
 
 def no_weights(source: Source, weight: str) -> InputError:
     return source.error(f"weight is {weight!r}, but the file has no edge weights; {UNWEIGHTED}")
+
+
+def _with_loops(edges: Edges, bare: Mask) -> Edges:
+    nodes = np.flatnonzero(bare).astype(np.int32)
+    return replace(edges, tails=np.append(edges.tails, nodes), heads=np.append(edges.heads, nodes))
+
+
+def _matrix(edges: Edges, *, directed: bool) -> sparse.csr_array[np.float64]:
+    if edges.is_matrix and directed and edges.weights is not None:  # No entry can repeat.
+        shape = (len(edges.labels),) * 2
+        return sparse.csr_array((edges.weights, (edges.tails, edges.heads)), shape=shape)
+    return to_scipy(
+        from_edges(edges.labels, edges.tails, edges.heads, edges.weights, directed=directed)
+    )
 
 
 def _self_loops_by_default(source: Source, edges: Edges, loops: int) -> bool:

@@ -19,7 +19,7 @@ from .graph6 import HEADER, is_graph6, parse_graph6
 from .market import BANNER, parse_market
 from .matrix import is_matrix, parse_matrix
 from .numbered import parse_dimacs, parse_metis, parse_pace
-from .source import PathLike, Source, counted
+from .source import PathLike, Source, counted, option
 
 
 def _parse_gml(source: Source, weight: str | None) -> list[Edges]:
@@ -167,11 +167,21 @@ def read_file(
     """Read a file as `read_graphs` does, and say how it was read."""
     _check_options(format, directed, add_self_loops, weight)
     source = Source(path)
-    format = format or _detect(source)
+    format = format or _declared_format(source)
+    by_name = None if format else _SUFFIXES.get(source.suffix)
+    format = format or by_name or _apparent_format(source)
     if weight is not None and format in ("matrix", "npy", "npz"):
         raise source.error("a matrix's entries are its probabilities; leave out weight (--weight)")
     title, parse = _PARSERS[format]
-    parsed = parse(source, weight)
+    try:
+        parsed = parse(source, weight)
+    except InputError as error:
+        if format != by_name or weight is not None:
+            raise
+        advice = f"If the file is not {title}, as its name suggests, name its format (--format)"
+        raise InputError(f"{error}. {advice}") from None
+    if directed and parsed[0].direction == "undirected":
+        source.warn(f"the file says that it is undirected, so {option('directed', True)} is unused")
     graphs, loops = zip(*(build(source, e, directed, add_self_loops) for e in parsed), strict=True)
     contents = summary(graphs[0], loops[0])
     if len(graphs) > 1:
@@ -199,8 +209,8 @@ def _check_options(format: object, directed: object, loops: object, weight: obje
         raise InputError(f"weight must be text, such as 'weight' or '3', not {weight!r:.60}")
 
 
-def _detect(source: Source) -> str:
-    """Trust what a file says of itself, then its name, and last the shape of its rows."""
+def _declared_format(source: Source) -> str | None:
+    """Return the format that a file's first bytes or lines announce."""
     if source.raw.startswith((NPY_MAGIC, ZIP_MAGIC)) or source.suffix in (".npy", ".npz"):
         return "npz" if source.raw.startswith(ZIP_MAGIC) else "npy"
     if _XML.match(source.raw) or source.suffix == ".graphml":
@@ -211,15 +221,17 @@ def _detect(source: Source) -> str:
     lines = [match[0].strip() for match in islice(_STATEMENT.finditer(data), 2)]
     if lines and _PROBLEM_LINE.fullmatch(lines[0]):
         return "pace" if lines[-1][:1].isdigit() else "dimacs"
-    if _GML.search(data, 0, 2**12):
-        return "gml"
-    if source.suffix in _SUFFIXES:
-        return _SUFFIXES[source.suffix]
+    if lines and re.fullmatch(rb"e \d+ \d+", lines[0]) and lines[-1].startswith(b"e "):
+        return "dimacs"  # Its header is lost, and the parser says so.
+    return "gml" if _GML.search(data, 0, 2**12) else None
+
+
+def _apparent_format(source: Source) -> str:
+    """Judge by the shape of the lines."""
+    data = source.data
     if foreign := _FOREIGN.match(data):
         kind = str(foreign.lastgroup).replace("_", " ")
         raise source.error(f"this is a {kind} file; the graph formats are {', '.join(FORMATS)}")
     if data.startswith(HEADER) or all(map(is_graph6, data[: data.find(b"\n", 200)].split(b"\n"))):
         return "graph6"
-    if any(re.fullmatch(rb"e \d+ \d+", line) for line in lines[:1]):
-        return "dimacs"  # Its header is lost, and the parser says so.
     return "matrix" if is_matrix(source) else "edgelist"

@@ -37,7 +37,7 @@ def parse_market(source: Source, weight: str | None) -> list[Edges]:
     if header[0] != header[1]:
         raise source.error(f"the matrix is {header[0]} by {header[1]}, but must be square", line)
     if layout == "array":
-        body = Body(source, weight, header[0], 0, line)
+        body = Body(source, weight, header[0], header[0] ** 2, line)
         _read_array(body, blocks, symmetry)
     else:
         body = Body(source, weight, header[0], header[2], line)
@@ -96,5 +96,7 @@ def _read_array(body: Body, blocks: Iterator[Rows], symmetry: str) -> None:
 
 def _nonzero(source: Source, cells: Cells) -> Mask:
     """A stored zero is no edge, whether or not the other values are used."""
-    values = parse_numbers(cells.texts(), lambda k, why: source.error(why, cells.line(k)))
+    values = parse_numbers(
+        cells.texts(), lambda k, why: source.error(why, cells.line(k)), grouping=""
+    )
     return np.not_equal(values, 0)

@@ -1,15 +1,15 @@
 """Adjacency matrices as delimited text, and how one is told from an edge list."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Hashable, Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 
 from ..arguments import listing
 from ..arrays import Indices, Vector
-from .cells import Rows
-from .columns import looks_like_header, named_ends
+from .cells import SPACES
+from .columns import named_ends
 from .delimited import SAMPLE_ROWS, Layout, Line
 from .edgelist import graph_layout
 from .edges import Edges, check_declared
@@ -23,26 +23,14 @@ def parse_matrix(source: Source, weight: str | None) -> list[Edges]:
     """Parse a square of probabilities, with names above it, to its left, both or neither."""
     layout = graph_layout(source)
     lines = _grid(layout)
-    blocks = list(layout.rows(lines[0]))
-    height, width = sum(map(len, blocks)), max(len(line.cells) for line in lines[:2])
-    if not height:
-        raise source.error("the file has no data, only empty cells")
-    top, left = _margins(lines, height, width)
+    down = [name for rows in layout.rows(lines[0]) for name in rows.column(0).texts()]
+    width = max(len(line.cells) for line in lines[:2])
+    top, left = _margins(lines, len(down), width)
     size = width - left
     check_declared(source, size, 0, lines[0].number)
-    names = lines[0].cells[-size:] if top else []
-    blocks[0] = blocks[0][top:]
-    tails, heads, values = map(
-        np.concatenate, zip(*_entries(layout, blocks, left, size), strict=True)
-    )
-    if height - top != size:
-        raise source.error(
-            f"the matrix has {counted(height - top, 'row')} and {counted(size, 'column')}, but "
-            f"must be square; {_EDGES}",
-            max((rows.line(-1) for rows in blocks if len(rows)), default=lines[0].number),
-        )
-    row_names = [name for rows in blocks for name in rows.column(0).texts()] if left else names
-    labels, order = _labels(source, row_names, names, size, lines[0].number)
+    tails, heads, values = _entries(layout, lines[0], top, left, size)
+    across = lines[0].cells[-size:] if top else []
+    labels, order = _labels(source, down[top:] if left else across, across, size, lines[0].number)
     titles = layout.sample.index(lines[0])
     notes = [f"separated by {layout.separators}"]
     notes += [f"{counted(titles, 'title line')} skipped"] * bool(titles)
@@ -55,9 +43,11 @@ def is_matrix(source: Source) -> bool:
     """Tell a matrix from an edge list, or refuse a file that could be either."""
     layout = graph_layout(source)
     rows = [line.cells for line in _grid(layout)]
-    if named_ends(rows[0]) or (len(rows) > 1 and looks_like_header(rows[0]) and len(rows[0]) < 4):
-        return False
     if _names_agree(rows):
+        return True
+    if named_ends(rows[0]) and (len(rows[0]) < 4 or len(rows) != len(rows[0]) + 1):
+        return False
+    if _names_recur(rows):
         return True
     if len(rows) > 1 and not any(map(is_number, rows[0])):
         rows = rows[1:]
@@ -78,6 +68,8 @@ def is_matrix(source: Source) -> bool:
 
 
 def _could_be_either(values: list[list[float]], width: int) -> bool:
+    if width == 3 and len(values) == 2 and np.isnan([row[0] for row in values]).all():
+        values, width = [row[1:] for row in values], 2  # Two rows with names on their left.
     flat = np.array([value for row in values for value in row])
     if width < 2 or np.isnan(flat).any():
         return False
@@ -92,20 +84,30 @@ def _could_be_either(values: list[list[float]], width: int) -> bool:
 
 
 def _grid(layout: Layout) -> list[Line]:
-    """Drop the titles: lines with far too few cells, or lines of words above another."""
-    lines, width = layout.sample, layout.width
-    for r, line in enumerate(lines[:-1]):
-        words = not any(map(is_number, line.cells))
-        short = len(line.cells) < max(width - 1, 2) and not all(map(is_number, line.cells))
-        spaced = layout.separator == " " and len(line.cells) not in (width - 1, width)
-        below = lines[r + 1].cells
-        above_header = words and len(below) > 1 and not any(map(is_number, below))
-        above_corner = not below[0] and bool(line.cells[0])
-        if not (short or (spaced and not is_number(line.cells[-1])) or above_corner) and not (
-            above_header and any(is_number(cell) for cell in lines[-1].cells)
-        ):
+    """Return the sample without its titles."""
+    lines = layout.sample
+    for r, (line, below) in enumerate(pairwise(lines)):
+        if not _is_title(layout, line.cells, below.cells):
             return lines[r:]
     return lines[-1:]
+
+
+def _is_title(layout: Layout, row: list[str], below: list[str]) -> bool:
+    """Whether a row is words that cannot be the names: too few, too many, or above the names."""
+    if all(map(is_number, filter(None, row[len(row) == layout.width > 1 :]))):
+        return False
+    if not max(layout.width - 1, 2) <= len(row) <= layout.width:
+        return layout.separator == SPACES or len(row) < layout.width or not below[0]
+    numbers_follow = any(map(is_number, layout.sample[-1].cells))
+    return (bool(row[0]) and not below[0]) or (numbers_follow and not any(map(is_number, below)))
+
+
+def _names_recur(rows: list[list[str]]) -> bool:
+    """Whether most of a header's names stand beside numbers below: a matrix, but out of shape."""
+    cells = [cell for row in rows[1:] for cell in row[:SAMPLE_ROWS]]
+    words = [cell for cell in cells if not is_number(cell)]
+    shared = set(filter(None, rows[0])).intersection(words)
+    return 2 * len(words) < len(cells) and len(shared) > max(2, len(rows[0]) // 2)
 
 
 def _names_agree(rows: list[list[str]]) -> bool:
@@ -140,10 +142,12 @@ def _margins(lines: list[Line], height: int, width: int) -> tuple[int, int]:
 
 
 def _entries(
-    layout: Layout, blocks: list[Rows], left: int, size: int
-) -> Iterator[tuple[Indices, Indices, Vector]]:
-    done = 0
-    for rows in blocks:
+    layout: Layout, first: Line, top: int, left: int, size: int
+) -> tuple[Indices, Indices, Vector]:
+    """Return the rows, columns and values of the entries that are not zero."""
+    places, weights, height, line = [], [], 0, first.number
+    for block in layout.rows(first):
+        rows, line = block[block.lines >= first.number + top], block.line(-1)
         wrong = (rows.widths < left + size) | (rows.filled() > left + size)
         if wrong.any():
             r = wrong.argmax()
@@ -152,11 +156,16 @@ def _entries(
                 f"not {rows.filled()[r]}; {_EDGES}",
                 rows.line(r),
             )
-        values = probabilities(layout.source, rows.cells(left, left + size), "scale the matrix")
-        entries = np.flatnonzero(values)
-        tails, heads = np.divmod(entries, size)
-        yield (done + tails).astype(np.int32), heads.astype(np.int32), values[entries]
-        done += len(rows)
+        advice = f"write 1 for an edge, or scale the matrix; {_EDGES}"
+        values = probabilities(layout.source, rows.columns(np.arange(left, left + size)), advice)
+        places.append(height * size + np.flatnonzero(values))
+        weights.append(values[values != 0])
+        height += len(rows)
+    if height != size:
+        shape = f"{counted(height, 'row')} and {counted(size, 'column')}"
+        raise layout.source.error(f"the matrix has {shape}, but must be square; {_EDGES}", line)
+    tails, heads = np.divmod(np.concatenate(places), size)
+    return tails.astype(np.int32), heads.astype(np.int32), np.concatenate(weights)
 
 
 def _labels(

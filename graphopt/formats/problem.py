@@ -134,6 +134,11 @@ def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:
     return graph, f"Read {source.path} as a problem with a matrix: {summary(graph, loops)}"
 
 
+def _label(label: dict[str, Hashable], node: int | str) -> Hashable:
+    """JSON's keys are always text. What is no label stays as it is, to be named in the error."""
+    return label.get(unicodedata.normalize("NFC", str(node)), node)
+
+
 def _losses(graph: FeedbackGraph, keys: _Keys) -> Vector:
     if (keys.rewards is None) == (keys.losses is None):
         found = "neither" if keys.rewards is None else "both"
@@ -142,7 +147,7 @@ def _losses(graph: FeedbackGraph, keys: _Keys) -> Vector:
     values = getattr(keys, name)
     if isinstance(values, dict):
         label = labels_by_text(graph)
-        values = {label.get(key, key): value for key, value in values.items()}
+        values = {_label(label, key): value for key, value in values.items()}
     result = vector(graph, values, name)
     return result if name == "losses" else 0.0 - result
 
@@ -151,6 +156,6 @@ def _candidates(graph: FeedbackGraph, keys: _Keys) -> tuple[Hashable, ...] | Non
     if keys.candidates is None:
         return None
     label = labels_by_text(graph)
-    candidates = tuple(label.get(str(node), node) for node in keys.candidates)
+    candidates = tuple(_label(label, node) for node in keys.candidates)
     positions(graph, candidates, "candidates")
     return candidates

@@ -34,7 +34,11 @@ def read_rewards(path: PathLike, graph: FeedbackGraph) -> Vector:
     blocks[0] = blocks[0][int(has_header) :]
     lines = [line for rows in blocks for line in rows.lines.tolist()]
     nodes = _nodes(source, _column(blocks, node), lines, label)
-    values = parse_numbers(_column(blocks, reward), lambda k, why: source.error(why, lines[k]))
+    values = parse_numbers(
+        _column(blocks, reward),
+        lambda k, why: source.error(why, lines[k]),
+        grouping=layout.grouping,
+    )
     with blaming(source):
         return vector(graph, dict(zip(nodes, values, strict=True)), "the table")
 

@@ -1,6 +1,7 @@
 """A file's contents, unpacked and decoded, and the messages that point into it."""
 
 import gzip
+import inspect
 import io
 import os
 import unicodedata
@@ -59,7 +60,10 @@ class Source:
         return InputError(self._located(message, line))
 
     def warn(self, message: str, line: int | None = None) -> None:
-        warnings.warn(self._located(message, line), InputWarning, stacklevel=2)
+        frame, level = inspect.currentframe(), 1
+        while frame and frame.f_globals.get("__package__") == __package__:  # Blame the caller.
+            frame, level = frame.f_back, level + 1
+        warnings.warn(self._located(message, line), InputWarning, stacklevel=level)
 
     def check_bytes(self, size: int) -> None:
         if size > MAX_BYTES:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from difflib import get_close_matches
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +12,7 @@ from ..arguments import listing
 from ..arrays import Matrix
 from ..errors import InputError
 from .cells import Rows
-from .delimited import Layout, Line, find_layout
+from .delimited import Layout, Line, find_column, find_layout
 from .source import PathLike, Source, counted
 from .values import is_number, parse_numbers
 
@@ -24,8 +23,9 @@ class Table:
     ``columns`` holds the header's names, and ``len(table)`` counts the rows below it.
     """
 
-    def __init__(self, source: Source, names: list[str], blocks: list[Rows]) -> None:
-        self._source = source
+    def __init__(self, layout: Layout, names: list[str], blocks: list[Rows]) -> None:
+        self._source = layout.source
+        self._grouping = layout.grouping
         self._positions = {name: j for j, name in enumerate(names) if name}
         self._blocks = blocks
         self._lines = np.concatenate([rows.lines for rows in blocks])
@@ -46,7 +46,9 @@ class Table:
         names = [names] if isinstance(names, str) else list(names)
         texts = [text for name in names for text in self._cells(name)]
         values = parse_numbers(
-            texts, lambda k, reason: self._error(names[k // len(self)], k % len(self), reason)
+            texts,
+            lambda k, reason: self._error(names[k // len(self)], k % len(self), reason),
+            grouping=self._grouping,
         )
         return np.ascontiguousarray(values.reshape(len(names), len(self)).T)
 
@@ -58,11 +60,8 @@ class Table:
         return texts
 
     def _cells(self, name: str) -> list[str]:
-        if name not in self._positions:
-            raise self._source.error(no_such_column(name, self.columns))
-        return [
-            text for rows in self._blocks for text in rows.column(self._positions[name]).texts()
-        ]
+        j = find_column(self._source, name, self._positions)
+        return [text for rows in self._blocks for text in rows.column(j).texts()]
 
     def _error(self, name: str, row: int, reason: str) -> InputError:
         return self._source.error(f"in column {name!r}, {reason}", int(self._lines[row]))
@@ -104,7 +103,7 @@ def read_table(path: PathLike) -> Table:
     name, count = Counter(filter(None, names)).most_common(1)[0]
     if count > 1:
         raise source.error(f"{count} columns are named {name!r}; rename them", header.number)
-    table = Table(source, names, [blocks[0][1:], *blocks[1:]])
+    table = Table(layout, names, [blocks[0][1:], *blocks[1:]])
     if not len(table):
         raise source.error("the table has a header but no rows", header.number)
     return table
@@ -120,7 +119,8 @@ def first_row(layout: Layout) -> Line:
     ] or layout.sample
     for line, below in pairwise(full):
         apart = below.number > line.number + 1 or line.cells[0].startswith("#")
-        if not apart or any(map(is_number, below.cells)):
+        grouped = sum(map(bool, line.cells)) < sum(map(bool, below.cells)) - (not line.cells[0])
+        if not (apart or grouped) or any(map(is_number, below.cells)):
             return line
     return full[0]
 
@@ -132,13 +132,15 @@ def table_rows(layout: Layout, first: Line) -> list[Rows]:
         if not blocks:
             width = int(rows.filled()[0])
         comment = rows.column(0).begin_with(b"#") & (rows.filled() < width)
+        comment &= rows.lines > first.number
         rows = rows[~comment]
         wrong = (rows.widths < width) | (rows.filled() > width)
         if wrong.any():
             r = wrong.argmax()
             advice = "; quote any cell that holds a separator" * bool(rows.widths[r] > width)
+            found = counted(int(rows.widths[r]), "cell")
             raise layout.source.error(
-                f"{listing(rows.texts(r)):.200} is {counted(rows.widths[r], 'cell')} separated by "
+                f"{listing(rows.texts(r)):.200} is {found} separated by "
                 f"{layout.separators}, but line {first.number} has {width}{advice}",
                 rows.line(r),
             )
@@ -146,14 +148,6 @@ def table_rows(layout: Layout, first: Line) -> list[Rows]:
     if not blocks:
         raise layout.source.error("the file has no data, only empty cells")
     return blocks
-
-
-def no_such_column(name: str, columns: Iterable[str]) -> str:
-    columns = list(columns)
-    folded = {column.casefold(): column for column in columns}
-    nearest = get_close_matches(str(name).casefold(), folded, n=1)
-    hint = f"; did you mean {folded[nearest[0]]!r}?" if nearest else ""
-    return f"no column is named {name!r:.60}; the columns are {listing(columns, 12)}{hint}"
 
 
 def _is_data(line: Line) -> bool:

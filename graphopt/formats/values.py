@@ -10,7 +10,8 @@ from ..errors import InputError
 from .cells import Cells
 from .source import Source
 
-_NUMBER = re.compile(r"[-+\u2212]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+SPREADSHEET_ERROR = rb"#(?:N/A|[A-Z/0]{3,6}[!?])"  # It stands for a value, and is no comment.
+_NUMBER = re.compile(r"[-+\u2212]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
@@ -34,11 +35,11 @@ def as_labels(ids: Sequence[str]) -> list[Hashable]:
 
 
 def parse_numbers(
-    texts: list[str], fail: Callable[[int, str], InputError], *, small: bool = False
+    texts: list[str], fail: Callable[[int, str], InputError], *, grouping: str = ","
 ) -> Vector:
     """Convert cells that share one decimal mark. ``fail(k, reason)`` blames cell ``k``.
 
-    ``small`` says that no value reaches a thousand, so that 1,000 can only mean one.
+    ``grouping`` has the marks that might group thousands, which makes 1,250 ambiguous.
     """
     joined = "\0".join(texts)
     cleaned = texts
@@ -55,8 +56,8 @@ def parse_numbers(
         k = int(finite.argmin())
         advice = "is not a finite number; write a plain one, such as 1234.5"
         raise fail(k, f"{texts[k]!r:.60} {advice}" if texts[k] else "a number is missing")
-    if "," in joined and not small:
-        _check_decimal_commas(texts, fail)
+    if any(mark in joined for mark in grouping):
+        _check_decimal_marks(texts, fail)
     return values
 
 
@@ -66,7 +67,7 @@ def probabilities(source: Source, cells: Cells, advice: str) -> Vector:
     values = whole.astype(np.float64)
     rest = cells[~plain]
     values[~plain] = parse_numbers(
-        rest.texts(), lambda k, reason: source.error(reason, rest.line(k)), small=True
+        rest.texts(), lambda k, reason: source.error(reason, rest.line(k)), grouping=""
     )
     outside = (values < 0) | (values > 1)
     if outside.any():
@@ -76,13 +77,14 @@ def probabilities(source: Source, cells: Cells, advice: str) -> Vector:
     return values
 
 
-def _check_decimal_commas(texts: list[str], fail: Callable[[int, str], InputError]) -> None:
-    """Refuse commas that could group thousands, or that stand beside decimal points."""
-    commas = [k for k, text in enumerate(texts) if "," in text]
-    first = texts[commas[0]]
-    if all(_GROUPED.fullmatch(texts[k]) for k in commas):
-        whole, decimal = first.replace(",", ""), first.replace(",", ".")
-        raise fail(commas[0], f"{first!r} could be {whole} or {decimal}; write one of those")
-    for k, text in enumerate(texts):
-        if "." in text:
-            raise fail(k, f"{text!r} has a point but {first!r} a comma; use one decimal mark")
+def _check_decimal_marks(texts: list[str], fail: Callable[[int, str], InputError]) -> None:
+    """Refuse a mix of points and commas, or a mark that could always be grouping thousands."""
+    marked = [k for k, text in enumerate(texts) if "," in text or "." in text]
+    first = texts[marked[0]]
+    for k in marked:
+        if ("," in texts[k]) != ("," in first):
+            raise fail(k, f"{texts[k]!r} and {first!r} have different decimal marks; use one")
+    if all(_GROUPED.fullmatch(texts[k]) for k in marked):
+        whole = first.replace(",", "").replace(".", "")
+        advice = f"write {whole} if it groups thousands, or {first}0 if it is a fraction"
+        raise fail(marked[0], f"{first!r} is ambiguous; {advice}")

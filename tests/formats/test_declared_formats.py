@@ -1,0 +1,164 @@
+"""Formats that declare their nodes, and what is common to all files."""
+
+import gzip
+import subprocess
+import sys
+
+import networkx as nx
+import pytest
+
+from graphopt import InputError, InputWarning, read_graph
+from graphopt.formats import read_file, read_graphs, source
+
+MTX = "%%MatrixMarket matrix "
+PATH_AND_ISOLATED = [[1, 1, 0, 0], [1, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]]
+GML = """Creator "not a graph [" graph [ node [ id 1 label "x" ] node [ id 2 label "x" ]
+node [ id 3 ] node [ id 4 ] edge [ source 1 target 2 p 0.5 ] edge [ source 2 target 1 p 0.5 ]
+edge [ source 2 target 3 p 1 ] ]"""
+GRAPHML = """<graphml><key id="k" for="edge" attr.name="p" attr.type="double"><default>1</default>
+</key><graph edgedefault="undirected"><node id="1"/><node id="2"/><node id="3"/><node id="4"/>
+<edge source="1" target="2"><data key="k">0.5</data></edge><edge source="2" target="3"/>
+</graph></graphml>"""
+WEIGHTED = [
+    ("dimacs", "g", "c hello\np edge 4 2\nn 1 9\ne 1 2 0.5\ne 2 3 1\n"),
+    ("metis", "g.graph", "% hello\n4 2 1\n2 0.5\n1 0.5 3 1\n2 1\n\n"),
+    ("metis", "g.METIS", "4 2 111 2\n7 7 7 2 0.5\n7 7 7 1 0.5 3 1\n7 7 7 2 1\n7 7 7\n"),
+    ("mtx", "g", MTX + "coordinate real symmetric\n% hello\n4 4 3\n2 1 0.5\n3 2 1\n4 1 0\n"),
+    ("mtx", "g", MTX + "array real symmetric\n4 4\n0\n.5\n0\n0\n0\n1\n0\n0\n0\n0\n"),
+    ("gml", "g.gml", GML),
+    ("graphml", "g", GRAPHML),
+]
+
+
+@pytest.mark.parametrize(
+    ("format", "name", "text"),
+    [
+        *WEIGHTED,
+        ("dimacs", "g", "p col 4 2\ne 1 2\ne 2 1\ne 2 3\ne 3 2\n"),
+        ("dimacs", "g.gr", "p sp 4 4\na 1 2 9\na 2 1 9\na 2 3 9\na 3 2 9\n"),
+        ("pace", "g", "c hello\np td 4 2\n1 2\nc again\n2 3\n"),
+        ("metis", "g.graph", "4 2\n2\n1 3\n2"),
+    ],
+)
+def test_isolated_nodes_are_kept(save, format, name, text):
+    for path in save(text, name), save(gzip.compress(text.encode()), name + ".gz"):
+        file = read_file(path)
+        assert file.format == format
+        assert file.graphs[0].labels == (1, 2, 3, 4)
+        assert file.graphs[0].to_dense().tolist() == PATH_AND_ISOLATED
+
+
+@pytest.mark.parametrize(("format", "name", "text"), WEIGHTED)
+def test_named_weights_are_probabilities(save, format, name, text):
+    graph = read_graph(save(text), format=format, weight="p")
+    assert graph.to_dense()[1].tolist() == [0.5, 1, 1, 0]
+
+
+@pytest.mark.parametrize("write", [nx.write_gml, nx.write_graphml])
+def test_markup_keeps_its_direction_and_order(tmp_path, write):
+    write(nx.DiGraph([("z", "a")]), tmp_path / "g")
+    graph = read_graph(tmp_path / "g")
+    assert graph.labels == ((0, 1) if write is nx.write_gml else ("z", "a"))
+    assert graph.to_dense().tolist() == [[1, 1], [0, 1]]
+    assert not read_graph(tmp_path / "g", directed=False).directed
+
+
+def test_an_undirected_file_cannot_be_made_directed(save):
+    with pytest.warns(InputWarning, match="says that it is undirected"):
+        assert not read_graph(save(GRAPHML), directed=True).directed
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("g.mtx", "4 2\n2 1\n3 2\n", "banner is missing"),
+        ("g.col", "p edge 4 4\ne 1 2\ne 2 3\n", "count each edge twice"),
+    ],
+)
+def test_a_known_flaw_is_read_with_a_warning(save, name, text, message):
+    with pytest.warns(InputWarning, match=message):
+        assert read_graph(save(text, name)).to_dense().tolist() == PATH_AND_ISOLATED
+
+
+def test_many_graphs_need_read_graphs(save):
+    path = save(">>graph6<<BW\nBw\n")
+    assert [graph.edge_count for graph in read_graphs(path)] == [2, 3]
+    with pytest.raises(InputError, match=r"2 graphs.*read_graphs"):
+        read_graph(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "message"),
+    [
+        ("g", "p edge 4 3\ne 1 2\ne 2 3\n", "line 3: the file ends after 2 edges.*cut short"),
+        ("g", "p edge 4 1\ne 1 2\ne 2 3\n", "line 3: .*correct the header"),
+        ("g", "p edge 4 2\ne 1 2\ne 2", "line 3: expected an edge"),
+        ("g", "p edge 4 2\ne 0 2\ne 2 3\n", "line 2: '0' is not a node"),
+        ("g", "p edge 4 1\np edge 4 1\ne 2 3\n", "line 2"),
+        ("g", "e 1 2\ne 2 3\n", "line 1: expected a header"),
+        ("g", "p cnf 4 1\n1 2 0\n", "not a graph"),
+        ("g", "p edge 0 0\n", "empty"),
+        ("g", f"p edge {10**12} 1\ne 1 2\n", "line 1: .*1,000,000,000,000 nodes.*limit"),
+        ("g", f"p td 5 {10**12}\n1 2\n", "line 1: .*limit"),
+        ("g", "p td 4 2\n1 2\n2 5\n", "line 3: '5' is not a node"),
+        ("g.graph", f"{10**12} 1\n2\n1\n", "limit"),
+        ("g.graph", "3 2\n2\n1 3\n", "line 3: the file ends after 2 of its 3 nodes"),
+        ("g.graph", "3 2\n2\n1 3\n1\n", "line 3: node 2 lists 3, but"),
+        ("g.graph", "2 1\n2\n1\n1\n", "line 4.*--format"),
+        ("g.graph", "2 1 1\n2\n1 5\n", "line 2: expected its neighbours with weights"),
+        ("g", MTX + f"array real general\n{10**7} {10**7}\n1\n", "limit"),
+        ("g", MTX + "array real general\n2 2\n1\n", "line 3: .*cut short"),
+        ("g", MTX + "coordinate pattern general\n2 3 1\n1 2\n", "line 2: .*square"),
+        ("g", MTX + "coordinate real general\n2 2 1\n1 2\n", "line 3: expected an entry"),
+        ("g", MTX + "coordinate complex general\n2 2 0\n", "real matrix"),
+        ("g.g6", "BW\nF??F\n", "line 2: .*7 nodes has 5 characters"),
+        ("g.g6", "~~~~~~~~\n", "limit"),
+        ("g.s6", ":Fa@x^\n", "sparse6"),
+        ("g.gml", GML[:-30], r"line \d: this is not valid GML"),
+        ("g", GRAPHML[:-12], "line 4: this is not valid GraphML"),
+        ("g", '{"graph": [[1]]}', "JSON"),
+        ("g", '*Vertices 2\n1 "a"\n2 "b"\n', "Pajek"),
+        ("g", "digraph G {\na -> b\n}\n", "DOT"),
+        ("g", b"", "empty"),
+        ("g", "a,b\nb,é\n".encode("latin-1"), "line 2: this is not UTF-8.*CSV UTF-8"),
+        ("g", "a,b\n".encode("utf-16"), "not UTF-8"),
+        ("g", "a,b\n".encode("utf-16-le"), "not UTF-8"),
+        ("g", gzip.compress(b"1 2\n2 3\n", mtime=0)[:-5], "gzip file is damaged"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_malformed_file_is_reported(save, name, contents, message):
+    with pytest.raises(InputError, match=message):
+        read_graph(save(contents, name))
+
+
+def test_bad_arguments_are_named(save, tmp_path):
+    for path, options, message in [
+        (tmp_path / "absent", {}, "absent: .*no such file"),
+        (tmp_path, {}, "cannot read"),
+        (3, {}, "path must be"),
+        (save("1 2"), {"format": "dimac"}, "did you mean 'dimacs'"),
+        (save("1 2"), {"directed": "no"}, "directed must be"),
+        (save("1 2"), {"weight": 3}, "weight must be"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read_graph(path, **options)
+
+
+def test_the_size_limit_holds_after_unpacking(save, monkeypatch):
+    monkeypatch.setattr(source, "MAX_BYTES", 1000)
+    monkeypatch.setattr(source, "_TRUSTED_BYTES", 100)
+    assert len(read_graph(save(gzip.compress(b"5 6\n" * 250)))) == 2
+    for contents in b"5 6\n" * 251, gzip.compress(b"5 6\n" * 251):
+        with pytest.raises(InputError, match="limit of 1,000 bytes"):
+            read_graph(save(contents))
+
+
+def test_reading_loads_no_slow_library(save):
+    script = (
+        "import sys; from graphopt.formats import read_graph, read_problem;"
+        "read_graph(sys.argv[1]); read_problem(sys.argv[2]);"
+        "print({'networkx', 'numba', 'scipy.io'} & set(sys.modules))"
+    )
+    paths = save("1 2\n"), save('{"graph": [[1]], "losses": [0], "gamma": 1}', "p.json")
+    assert subprocess.check_output([sys.executable, "-c", script, *paths]).strip() == b"set()"

@@ -1,0 +1,206 @@
+"""Edge lists as people save them."""
+
+import gzip
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from graphopt import InputError, InputWarning, read_graph
+from graphopt.formats import names, read_file
+
+
+def arcs(graph):
+    tails, heads = graph.to_sparse().nonzero()
+    return {(graph.labels[u], graph.labels[v]) for u, v in zip(tails, heads, strict=True) if u != v}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "10 2\n2 7\n7 -1\n",
+        "10\t2\r\n2\t7\r\n7\t-1",
+        "10 2\r2 7\r7 -1\r",
+        "10 2\r\r\n2 7\r\r\n7 -1\r\r\n",
+        "  10   2 \n\n2\t\t7\n \n7\t -1\n",
+        "10, 2\n2, 7\n7, -1\n",
+        "10|2\n2|7\n7|-1\n",
+        "10\xa02\n2 7\n7 -1\n",
+        "\ufeff10;2;\n2;7;\n7;-1;\n;;\n",
+        '"10","2"\n"2" , " 7"\n"7","-1"\n',
+        '# a comment\n% another, with "a quote\n10 2 # a remark\n#3 4\n2 7\n// more\n7 -1\n',
+        "a,b\n10,2\n2,7\n7,-1\n",
+        "My graph\nof some four nodes\n\nleft right\n10 2\n2 7\n7 -1\n",
+        "The graph of 2024\n10 2\n2 7\n7 -1\n",
+        "Survey,\n,\nWho,Whom\n10,2\n2,7\n7,-1\n",
+        "Survey, spring, final\n10,2\n2,7\n7,-1\n",
+        "sep=;\nfrom;to\n10;2\n2;7\n7;-1\n",
+        "Target,Source\n2,10\n7,2\n-1,7\n",
+        "weight,to_id,from_id\n5,2,10\n5,7,2\n5,-1,7\n",
+        "time,u,v\n5,10,2\n6,2,7\n9,7,-1\n",
+        "who,whom,start,end\n10,2,5,6\n2,7,5,6\n7,-1,5,6\n",
+        "id,left,right\n1,10,2\n2,2,7\n3,7,-1\n",
+        ",left,right\n0,10,2\n1,2,7\n2,7,-1\n",
+        '"left" "right"\n"1" 10 2\n"2" 2 7\n"3" 7 -1\n',
+        ",,\n,10,2\n,2,7\n,7,-1\n",
+        "a,b,note\n10,2,\n2,7,old\n7,-1,\n",
+        "From Node\tTo Node\n10\t2\n2\t7\n7\t-1\n",
+        "10 2 0,5\n2 7 0,5\n7 -1 0,5\n",
+        "10;2;0,5\n2;7;0,5\n7;-1;0,5\n",
+        "10 2 {}\n2 7 {'weight': 4, 'kind': 'x y'}\n7 -1 {}\n",
+    ],
+)
+def test_every_spelling_gives_the_same_integer_graph(save, text):
+    for contents in text.encode(), gzip.compress(text.encode()):
+        graph = read_graph(save(contents), directed=True)
+        assert graph.labels == (-1, 2, 7, 10)
+        assert arcs(graph) == {(10, 2), (2, 7), (7, -1)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Zoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
+        "Zoe\u0308\tAnn\xa0Lee\nAnn Lee\tBo\nBo\tZoë\n",
+        'Zoë "Ann Lee"\n"Ann Lee"  Bo \nBo Zoë\n',
+        "Friends, by year\nSource;Target\nZoë ; Ann Lee\nAnn Lee;Bo\nBo;Zoë\n",
+        "Friends\nZoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
+        "name1,name2\nZoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
+        "who,whom,since\nZoë,Ann Lee,2001\nAnn Lee,Bo,2002\nBo,Zoë,2003\n",
+        ",who,whom\n0,Zoë,Ann Lee\n1,Ann Lee,Bo\n2,Bo,Zoë\n",
+        'source,target,note\nZoë,Ann Lee,"two\nlines, ""quoted"""\nAnn Lee,Bo,\nBo,Zoë,x;y\n',
+    ],
+)
+def test_every_spelling_gives_the_same_named_graph(save, text):
+    graph = read_graph(save(text), directed=True)
+    assert graph.labels == ("Ann Lee", "Bo", "Zoë")
+    assert arcs(graph) == {("Zoë", "Ann Lee"), ("Ann Lee", "Bo"), ("Bo", "Zoë")}
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("007 008\n008 009\n", ("007", "008", "009")),
+        (f"{10**30} 5\n5 {10**17}\n", (5, 10**17, 10**30)),
+        (f"{-(10**17)} 5\n5 {10**17}\n", (-(10**17), 5, 10**17)),
+        ("node1 node2\nnode3 node4\nnode4 node2\n", ("node1", "node2", "node3", "node4")),
+        ("a b\nb c\nc 1\n1 2\n", ("1", "2", "a", "b", "c")),
+        ('"Lee, A",C#\n"#x",C#\n', ("#x", "C#", "Lee, A")),
+    ],
+)
+def test_labels_are_the_files_own_ids(save, text, labels):
+    assert read_graph(save(text)).labels == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "weight"),
+    [
+        ("1 2 0.5\n2 3 1\n", "weight"),
+        ("1 2 9 5e-1\n2 3 9 1\n", "4"),
+        ("a;b;Chance\n1;2;0,500\n2;3;1,000\n", "chance"),
+        ("1 2 {'w': 7, 'p': 0.5}\n2 3 {'p': np.float64(1.0)}\n", "p"),
+    ],
+)
+def test_weights_are_ignored_unless_named(save, text, weight):
+    weighted = read_graph(save(text), weight=weight)
+    assert weighted.to_dense().tolist() == [[1, 0.5, 0], [0.5, 1, 1], [0, 1, 1]]
+    plain = read_file(save(text))
+    assert plain.graphs[0].binary
+    assert "ignored" in plain.description
+
+
+@pytest.mark.parametrize(
+    ("text", "weight", "message"),
+    [
+        ("1 2\n2 3\n4", None, "line 3: .* both ends"),
+        ("# c\n1 2\n2 3 4\n5 6\n6 7\n", None, "line 3: .* same columns"),
+        ("a,b\n,2\n2,3\n3,4\n", None, "line 2: .* both ends"),
+        ("34\n1 2\n2 3\n", None, "line 1"),
+        ("Ann Bo\nBo Cy\nNew York Bo\n", None, "line 3: .* quote"),
+        ('a,b\nb,"c\nc,d\n', None, "line 2: .* not closed"),
+        ('a,b\nb,"c\nc,d"\n', None, "line 2: .* close its quotes"),
+        ("source,target\na,b\nsource,target\nb,c\n", None, "line 3: the header comes again"),
+        ("source,target\n", None, "no edges"),
+        ("# nothing\n", None, "no data"),
+        ("1 2\n2 3\n", "w", "no edge weights"),
+        ("1 2 0.5\n2 3 7\n", "w", "line 2: 7 is not a probability"),
+        ("1 2 0.5\n2 3 nan\n", "w", "line 2: 'nan' is not a finite number"),
+        ("1 2 0.5\n2 1 0.25\n", "w", "two weights"),
+        ("a,b,weight\n1,2,1\n", "wieght", "did you mean 'weight'"),
+        ("1 2 0.5 3\n2 3 1 3\n", "w", "--weight 3"),
+    ],
+)
+def test_a_malformed_list_is_reported(save, text, weight, message):
+    with pytest.raises(InputError, match=message):
+        read_graph(save(text), weight=weight)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 2\n2 1\n2 3\n", "of 2 pairs, the file lists 1 both ways.*--directed"),
+        ("1 2\n2 3\n3 3\n", "only 1 of the 3 nodes.*add_self_loops=False"),
+        ("Person,Friend\nAl,Bo\nBo,Cy\n", "line 1: .* may be a header"),
+        ("source,target\nsource,a\na,target\n", "line 1: .* may be a header"),
+        ("1,2\n2,3\nTotal,3\n", "line 3: most ids are integers, but not 'Total'"),
+        ("#N/A,2\n1,2\n2,3\n", "line 1: most ids are integers, but not '#N/A'"),
+        ("Bob,Ann\nAnn,Cy\nCy,BOB\n", "'BOB' and 'Bob' were read as two nodes"),
+        ("1.0,2.0\n2.0,3.0\n3.0,1\n", "two nodes"),
+        ("5 0.5\n0.5 7\n7 0.25\n", "fraction .*--format matrix"),
+        ("Ann Lee Bo Ray\nBo Ray Ann Lee\n", "line 1: .* if names have spaces"),
+        ("New York Bo\nBo Al\nAl Cy\nCy Bo\n", "line 1: .* skipped as a title"),
+        ("go,rust\n#python,go\nrust,zig\n", "line 2: .* skipped as a comment"),
+        ("5 4\n1 2\n2 3\n3 4\n3 5\n", "line 1: .* numbers of nodes and edges"),
+        ("# Nodes: 4 Edges: 3\n1 2\n2 3\n", "cut short"),
+    ],
+)
+def test_a_doubtful_reading_warns_the_caller(save, text, message):
+    with pytest.warns(InputWarning, match=message) as caught:
+        read_graph(save(text))
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("text", ["1 2\n2 3\n1 2\n", "1 2\n2 1\n2 3\n3 2\n"])
+def test_pairs_listed_all_one_way_or_all_both_ways_are_undirected(save, text):
+    assert arcs(read_graph(save(text))) == {(1, 2), (2, 1), (2, 3), (3, 2)}
+
+
+def test_stated_choices_are_followed_in_silence(save):
+    path = save("1 2\n2 1\n2 3\n3 3\n")
+    as_written = read_graph(path, directed=True, add_self_loops=False)
+    assert as_written.to_dense().tolist() == [[0, 1, 0], [1, 0, 1], [0, 0, 1]]
+    filled = read_graph(path, directed=False, add_self_loops=True)
+    assert filled.to_dense().tolist() == [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
+
+
+def test_the_description_says_how_the_file_was_read(save):
+    path = save("Survey\nwho,whom,years\n1,2,5\n2,3,9\n")
+    assert read_file(path).description == (
+        f"Read {path} as an edge list: 3 nodes, 2 edges, undirected, self-loops added (separated "
+        "by commas; 1 title line skipped; header row: edges from 'who' to 'whom'; "
+        "column 'years' ignored)"
+    )
+
+
+@pytest.mark.parametrize("name", [int, lambda i: i * 10**12, lambda i: "n" * (i % 70) + f"é{i}"])
+def test_a_list_of_many_blocks_agrees_with_networkx(tmp_path, name):
+    peer = nx.relabel_nodes(nx.gnm_random_graph(5000, 40_000, seed=0, directed=True), name)
+    nx.write_edgelist(peer, tmp_path / "edges.txt")
+    graph = read_graph(tmp_path / "edges.txt", directed=True)
+    assert graph.labels == tuple(sorted(peer))
+    assert arcs(graph) == set(peer.edges)
+
+
+def test_a_late_name_or_error_is_found_in_its_place(save):
+    start = "".join(f"{i},{i + 1}\n" for i in range(60_000))
+    with pytest.warns(InputWarning, match="line 60001"):
+        graph = read_graph(save(start + '"x, y",0\n'), directed=True)
+    assert arcs(graph) == {(str(i), str(i + 1)) for i in range(60_000)} | {("x, y", "0")}
+    with pytest.raises(InputError, match="line 60002"):
+        read_graph(save(start + "\n5\n"))
+
+
+def test_names_stay_apart_when_every_hash_collides(save, monkeypatch):
+    monkeypatch.setattr(names, "_MULTIPLIER", np.uint64(0))
+    graph = read_graph(save("a b\nb c\na c\n"), directed=True)
+    assert arcs(graph) == {("a", "b"), ("b", "c"), ("a", "c")}

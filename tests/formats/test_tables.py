@@ -1,0 +1,97 @@
+"""Tables of features, and of rewards by node."""
+
+import gzip
+
+import numpy as np
+import pytest
+
+from graphopt import FeedbackGraph, InputError, read_table
+from graphopt.formats import read_rewards
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,kind\n1.5,-2,a b\n1200,0.25,é\n",
+        "\ufeffx;y;kind\r\n1,5;\u22122;a b\r\n1200;0,25;é",
+        "sep=;\nx;y;kind;;\n1.5;-2;a b;;\n;;;;\n1.2E+03;0.25;é;;\n;;;;\n",
+        "Report,,\n,,\nx , y , kind\n1.5 , -2 , a b\n\n1200 , 0.25 , é\n",
+        "Report, spring, final\n\nx,y,kind\n1.5,-2,a b\n1200,0.25,é\n",
+        "Numbers,,Words\nx,y,kind\n1.5,-2,a b\n1200,0.25,é\n",
+        '"x","y","kind"\n"1,5","-2","a b"\n"1200","0,25","é"\n',
+        "# exported\nx\ty\tkind\n1.5\t-2\ta b\n# a remark\n1200\t.25\té\n",
+        ",x,y,kind\n0,1.5,-2,a b\n1,1200,0.25,é\n",
+        "# x,y,kind\n1.5,-2,a b\n1200,0.25,é\n",
+        'x y kind\n1.5 -2 "a b"\n1200 0.25 é\n',
+    ],
+)
+def test_every_spelling_gives_the_same_table(save, text):
+    for contents in text.encode(), gzip.compress(text.encode()):
+        table = read_table(save(contents))
+        assert (table.columns, len(table)) == (("x", "y", "kind"), 2)
+        assert table.numbers(["Y", "x"]).tolist() == [[-2, 1.5], [0.25, 1200]]
+        assert table.text("kind") == ["a b", "é"]
+
+
+def test_a_table_of_many_blocks_keeps_its_order(save):
+    values = np.random.default_rng(0).normal(size=(20_000, 2))
+    table = read_table(save("x,y\n" + "".join(f"{x},{y}\n" for x, y in values)))
+    assert np.array_equal(table.numbers(["x", "y"]), values)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y\n1,2\n3,n/a\n", "line 3: in column 'y', 'n/a' is not a finite number"),
+        ("x,y\n1,2\n3,1_0\n", "line 3: in column 'y', '1_0'"),
+        ("x,y\n1,\n3,4\n", "line 2: in column 'y', a number is missing"),
+        ('x,y,z\n1,2,"a\nb"\n3,inf,c\n', "line 4: in column 'y', 'inf'"),
+        ('x,y\n1,"1,250"\n3,4\n', "line 2: .*'1,250' is ambiguous"),
+        ("x;y\n1;52.000\n3;4\n", "line 2: .*'52.000' is ambiguous"),
+        ("x;y\n1,5;2\n3;1.200\n", "line 3: .*different decimal marks"),
+        ("x,y\n1,2\n3,4\n5,6\n3,4,5\n", "line 5: .*3 cells"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "line [12]"),
+        ("x,y\n1,2\n3", "line 3: '3' is 1 cell"),
+        ("x,yy\n1,2\n", "no column is named 'y'.*did you mean 'yy'"),
+        ("x,y,x\n1,2,3\n", "2 columns are named 'x'"),
+        ("0.5,2\n3,4\n", "line 1: the table needs a header"),
+        ("x,y\n", "no rows"),
+    ],
+)
+def test_a_bad_table_is_reported(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_table(save(text)).numbers(["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("labels", "text"),
+    [
+        (["Bo", "Ann Lee"], "Ann Lee,2\nBo,0.5\n"),
+        (["Bo", "Ann Lee"], "Estimates\nwho;how good\nAnn Lee;2\nBo;0,5\n"),
+        (["Bo", "Ann Lee"], "reward,node\n2,Ann Lee\n0.5,Bo\n"),
+        (["Bo", "Ann Lee"], "Node,plays,mean reward\nAnn Lee,9,2\nBo,9,0.5\n"),
+        (["Bo", "Ann Lee"], ",0\nAnn Lee,2\nBo,0.5\n"),
+        (["Bo", "Ann Lee"], ",who,score\n0,Ann Lee,2\n1,Bo,0.5\n"),
+        ([7, 0], "0 2\n7 0.5\n"),
+        ([7, 0], "node,reward\n0.0,2\n7.0,0.5\n"),
+    ],
+)
+def test_rewards_go_by_name(save, labels, text):
+    graph = FeedbackGraph(np.eye(2), labels=labels)
+    assert read_rewards(save(text), graph).tolist() == [0.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Ann,1\n", "no value for node 'Bob'"),
+        ("Ann,1\nBobb,2\n", "line 2: 'Bobb' is not a node.*did you mean 'Bob'"),
+        ("Ann,1\nBob,2\nAnn,3\n", "line 3: 'Ann' already has a reward on line 1"),
+        ("Ann,n/a\nBob,2\n", "line 1: 'n/a'"),
+        ("node,loss\nAnn,1\nBob,2\n", "negate it"),
+        ("Ann,1,5\nBob,2,5\n", "keep two columns"),
+    ],
+)
+def test_bad_rewards_are_reported(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_rewards(save(text), FeedbackGraph(np.eye(2), labels=["Ann", "Bob"]))
