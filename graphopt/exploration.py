@@ -21,8 +21,6 @@ from .matrices import real_array
 
 METHODS = ("greedy", "lp", "weighted-lp")
 
-_MAX_COST = 1e100  # Keeps sums of costs finite.
-
 
 @dataclass(frozen=True, eq=False)
 class ExplorationSet:
@@ -198,9 +196,12 @@ def _choose(
             played, weights = _lp_vertex(graph)
             chosen[:, played] = draws.random((len(gaps), played.size)) < weights
         else:
-            weights = cover_each(graph, _costs(gaps, gammas), candidates)
-            drawn = weights > 0.0
-            chosen[drawn] = draws.random(np.count_nonzero(drawn)) < weights[drawn]
+            costs = kernels.gap_costs(
+                gaps, np.full(len(gaps), np.nan) if gammas is None else gammas
+            )
+            weights = cover_each(graph, costs, candidates).ravel()
+            (drawn,) = (weights > 0.0).nonzero()
+            chosen.ravel()[drawn] = draws.random(drawn.size) < weights[drawn]
         kernels.prune(indptr, indices, candidates, chosen)
     kernels.add_best(gaps, chosen)
     if repair or method == "greedy":
@@ -231,16 +232,6 @@ def _lp_vertex(graph: FeedbackGraph) -> tuple[Indices, Vector]:
     return played, weights[played]
 
 
-def _costs(gaps: Matrix, gammas: Vector | None) -> Matrix:
-    """Return ``1 + gamma * gap``, with gaps measured from each row's smallest."""
-    gaps = gaps - gaps.min(axis=1, keepdims=True)
-    largest = gaps.max(axis=1)
-    with np.errstate(over="ignore"):
-        spread = np.full(len(gaps), gaps.shape[1] ** 2) if gammas is None else gammas * largest
-    shares = gaps / np.where(largest, largest, 1.0)[:, None]
-    return np.asarray(1.0 + np.minimum(spread, _MAX_COST)[:, None] * shares)
-
-
 def _gap_table(gaps: Matrix, graph: FeedbackGraph | None = None) -> Matrix:
     table = np.ascontiguousarray(gaps, np.float64)
     table = table if table.flags.writeable else table.copy()  # Read-only would compile again.
@@ -257,14 +248,16 @@ def _gap_table(gaps: Matrix, graph: FeedbackGraph | None = None) -> Matrix:
 
 
 def _gammas(gamma: ArrayLike, count: int) -> Vector:
-    if gamma is None or np.isscalar(gamma):
+    if gamma is None or isinstance(gamma, float | int | str):
         return np.full(count, number(gamma, "gamma", allow_zero=True))
     gammas = real_array(gamma, "gamma")
     if gammas.shape not in ((), (count,)):
         raise InputError(f"gamma has shape {gammas.shape}; give one number, or one for each row")
-    for extreme in (gammas.min(initial=0), gammas.max(initial=0)):
-        number(float(extreme), "gamma", allow_zero=True)
-    return np.full(count, gammas, np.float64)
+    gammas = np.full(count, gammas, np.float64)
+    if not kernels.all_usable(gammas[None]):
+        for value in gammas.tolist():
+            number(value, "gamma", allow_zero=True)  # Raises at the first bad one.
+    return gammas
 
 
 def _mask(values: ArrayLike | None, shape: tuple[int, ...], name: str) -> Mask:

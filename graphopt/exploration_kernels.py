@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Indices, Mask, Matrix, Vector
 from .jit import kernel
 
+_MAX_COST = 1e100  # Keeps sums of costs finite.
 _ROOT: Any = np.int64(0)  # A plain 0 would make numba compile `_sift` a second time.
 
 
@@ -18,6 +19,25 @@ def all_usable(gaps: Matrix) -> bool:
         for a in range(gaps.shape[1]):
             usable &= (gaps[row, a] >= 0.0) & (gaps[row, a] < np.inf)
     return usable
+
+
+@kernel
+def gap_costs(gaps: Matrix, gamma: Vector) -> Matrix:
+    """Return ``1 + gamma * gap``, with gaps measured from each row's smallest.
+
+    A ``gamma`` of NaN stands for the default, ``K**2`` over the largest gap.
+    """
+    count, size = gaps.shape
+    costs = np.empty((count, size))
+    for row in range(count):
+        least, most = np.inf, 0.0
+        for a in range(size):
+            least, most = min(least, gaps[row, a]), max(most, gaps[row, a])
+        spread = most - least if most > least else 1.0
+        dearest = size * size if np.isnan(gamma[row]) else min(gamma[row] * spread, _MAX_COST)
+        for a in range(size):
+            costs[row, a] = 1.0 + dearest * ((gaps[row, a] - least) / spread)
+    return costs
 
 
 @kernel

@@ -19,6 +19,7 @@ from .deadline import Deadline
 Options: TypeAlias = Mapping[str, bool | int | float | str]
 BoundsCallback: TypeAlias = Callable[[float, float], None]
 
+_SIMPLEX_POLL, _IPM_POLL, _IMPROVED, _MILP_POLL = 1, 2, 4, 6  # Callback types in HiGHS's C API.
 _POLL_SECONDS = 0.05
 # Parts of HiGHS never look at the clock. Past the limit by this much, the caller stops waiting.
 _GRACE_SECONDS = 0.25
@@ -76,6 +77,7 @@ def solve(
     if deadline.passed:
         return Solution()
     run = _Run(model, options or {}, start)
+    progress = run.progress
     outcome: Future[Solution] = Future()
     try:
         # Not a daemon: Python aborts if it shuts down under a thread that is inside HiGHS.
@@ -84,9 +86,9 @@ def solve(
         reported = (-math.inf, math.inf)
         while not wait([outcome], _POLL_SECONDS).done:
             if patience.passed:
-                return Solution(run.incumbent, None, run.bounds[0])
-            if on_bounds is not None and run.bounds != reported:
-                reported = run.bounds
+                return Solution(progress.incumbent, None, progress.bounds[0])
+            if on_bounds is not None and progress.bounds != reported:
+                reported = progress.bounds
                 on_bounds(*reported)
         return outcome.result()
     finally:
@@ -105,15 +107,34 @@ def whole_bound(bound: float, fallback: int) -> int:
     return max(fallback, math.ceil(bound - 1e-6 - 1e-9 * abs(bound)))  # HiGHS's own tolerance.
 
 
+class _Progress:
+    """What HiGHS reports from its thread, and the request to stop.
+
+    HiGHS holds this where the garbage collector cannot see, so it must not refer back to HiGHS.
+    """
+
+    def __init__(self) -> None:
+        self.incumbent: Vector | None = None
+        self.bounds = (-math.inf, math.inf)
+        self.cancelled = False
+
+    def on_event(self, kind: int, _message: str, state: Any, reply: Any, _data: object) -> None:
+        if kind == _IMPROVED:
+            self.incumbent = np.array(state.mip_solution)
+            self.bounds = (self.bounds[0], state.objective_function_value)
+            return
+        if kind == _MILP_POLL:
+            self.bounds = (state.mip_dual_bound, state.mip_primal_bound)
+        reply.user_interrupt = self.cancelled
+
+
 class _Run:
-    """One HiGHS object, and the progress that it reports from its thread."""
+    """One HiGHS object with its model."""
 
     def __init__(self, model: Model, options: Options, start: Vector | None) -> None:
         import highspy
 
-        self.incumbent: Vector | None = None
-        self.bounds = (-math.inf, math.inf)
-        self._cancelled = False
+        self.progress = _Progress()
         self._is_milp = bool(np.any(model.integer))
         self._api: Any = highspy
         self._highs: Any = self._api.Highs()
@@ -132,13 +153,12 @@ class _Run:
             self._set("time_limit", deadline.remaining)
             self._listen()
             self._highs.run()  # A numerical failure shows as a missing point.
-            self._highs.disableCallbacks()
             outcome.set_result(self._solution())
         except Exception as error:
             outcome.set_exception(error)
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self.progress.cancelled = True
         self._set("time_limit", 0.0)  # Presolve makes no callback, but it does watch the limit.
 
     def _check(self, status: object, subject: str) -> None:
@@ -164,23 +184,9 @@ class _Run:
         self._check(status, "the model")
 
     def _listen(self) -> None:
-        kinds = self._api.cb.HighsCallbackType
-        self._highs.setCallback(self._on_event, None)
-        if self._is_milp:
-            self._highs.startCallback(kinds.kCallbackMipInterrupt)
-            self._highs.startCallback(kinds.kCallbackMipImprovingSolution)
-        else:
-            self._highs.startCallback(kinds.kCallbackSimplexInterrupt)
-            self._highs.startCallback(kinds.kCallbackIpmInterrupt)
-
-    def _on_event(self, kind: int, _message: str, state: Any, reply: Any, _data: object) -> None:
-        if kind == int(self._api.cb.HighsCallbackType.kCallbackMipImprovingSolution):
-            self.incumbent = np.array(state.mip_solution)
-            self.bounds = (self.bounds[0], state.objective_function_value)
-            return
-        if self._is_milp:
-            self.bounds = (state.mip_dual_bound, state.mip_primal_bound)
-        reply.user_interrupt = self._cancelled
+        self._highs.setCallback(self.progress.on_event, None)
+        for kind in (_IMPROVED, _MILP_POLL) if self._is_milp else (_SIMPLEX_POLL, _IPM_POLL):
+            self._highs.startCallback(self._api.cb.HighsCallbackType(kind))
 
     def _solution(self) -> Solution:
         point, statuses = self._highs.getSolution(), self._api.HighsModelStatus

@@ -1,3 +1,4 @@
+import gc
 import math
 import signal
 import threading
@@ -54,6 +55,14 @@ def test_variables_may_be_whole(integer, optimum):
 
 def test_an_infeasible_milp_has_no_point():
     assert highs.solve(triangle(integer=True, row_upper=1.0), NEVER) == (None, None, math.inf)
+
+
+def test_a_finished_solve_leaves_no_highs_object_behind():
+    highs.solve(triangle(), NEVER)
+    highs.solve(triangle(integer=True), NEVER)
+    join_solves()
+    gc.collect()
+    assert not [found for found in gc.get_objects() if type(found) is highspy.Highs]
 
 
 def test_a_misspelt_option_raises():

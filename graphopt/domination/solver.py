@@ -6,12 +6,14 @@ from collections import OrderedDict
 from collections.abc import Hashable, Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arguments import VectorLike
-from ..arrays import Mask, Matrix
+from ..arrays import Indices, Mask, Matrix
 from ..deadline import Deadline
 from ..errors import InputError
 from ..graph import FeedbackGraph, GraphLike, as_graph, columns, per_graph, rows
+from ..jit import kernel
 from ..results import DominationResult, Status
 from . import first_order, methods, tableau
 from .bounds import Bracket, bracket
@@ -122,18 +124,13 @@ def cover_each(graph: FeedbackGraph, costs: Matrix, targets: Mask) -> Matrix:
 
     Equal rows are solved once, and small ones without leaving compiled code.
     """
-    keys = np.where(targets, -costs, costs).view(f"V{costs.itemsize * len(graph)}").ravel()
-    number: dict[bytes, int] = {}
-    group = np.array([number.setdefault(key, len(number)) for key in keys.tolist()], np.intp)
-    example = np.empty(len(number), np.intp)
-    example[group] = np.arange(group.size)
-    costs, targets = costs[example], targets[example]
-    covers, solved = np.zeros(costs.shape), np.zeros(len(costs), np.bool_)
-    tableau.solve_each(columns(graph), costs, targets, covers, solved)
-    for row in np.flatnonzero(~solved):
+    covers, unsolved = np.zeros(costs.shape), np.zeros(len(costs), np.bool_)
+    first = _first_equal_rows(costs.view(np.int64), targets)
+    tableau.solve_each(columns(graph), costs, targets, first, covers, unsolved)
+    for row in unsolved.nonzero()[0]:
         problem = Problem(rows(graph), columns(graph), costs[row], 1.0 * targets[row])
-        covers[row] = solve(problem, Deadline(None)).cover
-    return covers[group]
+        covers[first == row] = solve(problem, Deadline(None)).cover
+    return covers
 
 
 def warm_up() -> None:
@@ -142,6 +139,28 @@ def warm_up() -> None:
     fractional_domination(graph)
     first_order.solve(pose(graph, None, None), Deadline(None), iterations=2)
     cover_each(graph, np.ones((1, 3)), np.ones((1, 3), np.bool_))
+
+
+@kernel
+def _first_equal_rows(bits: NDArray[np.int64], targets: Mask) -> Indices:
+    """For each row, the first one with the same bits and targets, found through a hash table."""
+    count, size = bits.shape
+    first, table = np.empty(count, np.int32), np.zeros(2 * count + 1, np.int32)
+    for row in range(count):
+        code = 0
+        for j in range(size):
+            code = (code ^ (code >> 29)) * 6364136223846793005 + bits[row, j] + targets[row, j]
+        slot = code % table.size
+        while table[slot]:  # A slot holds a row's number, counting from 1.
+            other, same = table[slot] - 1, True
+            for j in range(size):
+                same &= (bits[row, j] == bits[other, j]) & (targets[row, j] == targets[other, j])
+            if same:
+                break
+            slot = (slot + 1) % table.size
+        table[slot] = table[slot] or row + 1
+        first[row] = table[slot] - 1
+    return first
 
 
 @per_graph

@@ -31,15 +31,21 @@ def solve(problem: Problem) -> Point:
 
 
 @kernel
-def solve_each(revealers: Adjacency, costs: Matrix, targets: Mask, z: Matrix, solved: Mask) -> None:
-    """Solve an LP for each row, into the zeroed ``z``, and mark those whose bounds meet."""
+def solve_each(
+    revealers: Adjacency, costs: Matrix, targets: Mask, first: Indices, z: Matrix, unsolved: Mask
+) -> None:
+    """Solve an LP for each row into the zeroed ``z``, and mark those whose bounds do not meet.
+
+    A row that repeats the earlier row ``first[row]`` is copied from it.
+    """
     size = costs.shape[1]
     demand, y = np.empty(size), np.empty(size)
     for row in range(costs.shape[0]):
         for j in range(size):
-            demand[j], y[j] = targets[row, j], 0.0
-        _solve(revealers, costs[row], demand, z[row], y)
-        solved[row] = _bounds_meet(revealers, costs[row], demand, z[row], y)
+            demand[j], y[j], z[row, j] = targets[row, j], 0.0, z[first[row], j]
+        if first[row] == row:
+            _solve(revealers, costs[row], demand, z[row], y)
+            unsolved[row] = not _bounds_meet(revealers, costs[row], demand, z[row], y)
 
 
 @kernel
