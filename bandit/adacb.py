@@ -6,7 +6,7 @@ Epoch m is the rounds ``tau_{m-1} + 1 .. tau_m``, where ``tau_m = 2^m`` and ``ta
 
 import math
 import sys
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from graphopt import FeedbackGraph, InputError
 from .arguments import choice, flag, integer, positive, real
 from .arrays import Floats, Integers, Mask
 from .oracle import ConfidenceOracle, Oracle
-from .policy import BatchPolicy, Choices, capable, gaps_to_best
+from .policy import BatchPolicy, Choices, gaps_to_best, play_best, require
 
 _PRESETS = {"paper": (1.0, 1.0), "practical": (100.0, 0.002)}  # eta and beta_scale.
 _METHODS = {"1": "greedy", "2": "lp", "weighted-lp": "weighted-lp"}
@@ -83,6 +83,9 @@ class AdaCB(BatchPolicy):
         self._round, self._epoch, self._lambda = 0, 1, 1.0
         self._fit = self._oracle.copy()
         self._elimination = flag(elimination, "elimination")
+        if elimination:
+            need = "elimination must be switched off, or have a finite class or a ridge oracle"
+            require(oracle, ConfidenceOracle, need)
         # F_m, and F_{m+1} from the middle of the epoch on. Both are None without elimination.
         self._plausible = self._snapshot() if elimination else None
         self._next_plausible: ConfidenceOracle | None = None
@@ -91,23 +94,33 @@ class AdaCB(BatchPolicy):
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
         self._follow_schedule()
-        gaps, best = gaps_to_best(self._fit.predict(contexts))
-        candidates = self._candidates(contexts)  # Line 10.
-        counts = candidates.sum(axis=1)
-        support = np.zeros_like(candidates)  # Line 12, with the best action added below.
-        unsettled = (counts > 1).nonzero()[0]
-        if unsettled.size == len(contexts):
-            support = self._explore(graph, gaps, candidates, counts)
-        elif unsettled.size:
-            support[unsettled] = self._explore(
-                graph, gaps[unsettled], candidates[unsettled], counts[unsettled]
-            )
-        support[np.arange(len(best)), best] = True
+        rewards = self._fit.predict(contexts)
+        candidates, counts = self._candidates(contexts)  # Line 10.
+        self._count(contexts)
+        if counts.max() == 1:  # Lines 11 and 12 in every round: there is nothing to weigh.
+            self._rng.random(len(contexts))  # One draw a round, however the rounds are batched.
+            return Choices(*play_best(rewards), counts, counts, self._gamma(counts))
+        gaps, best = gaps_to_best(rewards)
+        support = self._support(graph, gaps, candidates, counts)
+        support[np.arange(len(best)), best] = True  # The best action may not be a candidate.
         sizes = support.sum(axis=1)
         gamma = self._gamma(sizes)
         distributions = graphopt.inverse_gap_weights(gaps, gamma, support=support)  # Line 18.
-        self._count(contexts)
         return Choices(self._draw(distributions), distributions, counts, sizes, gamma)
+
+    def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
+        if self._epoch < self._epochs:  # No fit follows the last epoch.
+            super()._observe(contexts, actions, rewards, seen)
+
+    def _support(
+        self, graph: FeedbackGraph, gaps: Floats, candidates: Mask, counts: Integers
+    ) -> Mask:
+        """Lines 11 to 16, but for the best action."""
+        if counts.min() > 1:
+            return self._explore(graph, gaps, candidates, counts)
+        support, rows = np.zeros_like(candidates), counts > 1
+        support[rows] = self._explore(graph, gaps[rows], candidates[rows], counts[rows])
+        return support
 
     def _explore(
         self, graph: FeedbackGraph, gaps: Floats, candidates: Mask, counts: Integers
@@ -115,10 +128,12 @@ class AdaCB(BatchPolicy):
         """Return the sets to explore, in rounds that have several candidates."""
         return candidates
 
-    def _candidates(self, contexts: Floats) -> Mask:
+    def _candidates(self, contexts: Floats) -> tuple[Mask, Integers]:
         if self._plausible is None:
-            return np.ones((len(contexts), self._oracle.actions), dtype=np.bool_)
-        return self._plausible.candidates(contexts, self._beta(self._epoch))
+            n, size = len(contexts), self._oracle.actions
+            return np.ones((n, size), dtype=np.bool_), np.full(n, size)
+        candidates = self._plausible.candidates(contexts, self._beta(self._epoch))
+        return candidates, candidates.sum(axis=1)
 
     def _beta(self, m: int) -> float:
         """Line 3."""
@@ -139,8 +154,10 @@ class AdaCB(BatchPolicy):
         self._follow_schedule()
         if self._epoch == self._epochs:
             return sys.maxsize
-        awaits_middle = self._elimination and self._next_plausible is None
-        return (_middle(self._epoch) if awaits_middle else _tau(self._epoch)) - self._round
+        return (_middle if self._awaits_middle() else _tau)(self._epoch) - self._round
+
+    def _awaits_middle(self) -> bool:
+        return self._elimination and self._next_plausible is None
 
     def _follow_schedule(self) -> None:
         """Lines 5 to 7. They run as late as they can, so as to use all the feedback that came."""
@@ -152,7 +169,7 @@ class AdaCB(BatchPolicy):
                 self._disagreement = self._next_disagreements / (_tau(m) - _middle(m))
                 self._lambda = (self._disagreement + self._mu(m + 1)) / math.sqrt(before)
                 self._plausible, self._next_plausible = self._next_plausible, None
-        elif m < self._epochs and self._round == _middle(m) and self._elimination:
+        elif m < self._epochs and self._round == _middle(m) and self._awaits_middle():
             self._next_plausible, self._next_disagreements = self._snapshot(), 0
 
     def _count(self, contexts: Floats) -> None:
@@ -163,9 +180,7 @@ class AdaCB(BatchPolicy):
         self._round += len(contexts)
 
     def _snapshot(self) -> ConfidenceOracle:
-        need = "elimination must be switched off, or have a finite class or a ridge oracle"
-        oracle: ConfidenceOracle = capable(self._oracle, ConfidenceOracle, need)
-        return oracle.copy()
+        return cast(ConfidenceOracle, self._oracle).copy()
 
 
 class AdaCBG(AdaCB):
@@ -243,14 +258,10 @@ class AdaCBG(AdaCB):
             candidates=candidates,
             repair=self._repair,
             rng=self._rounding_rng,
-            gamma=self._price(counts) if self._method == "weighted-lp" else None,
         )
         too_large = sets.sum(axis=1) >= counts  # Lines 15 and 16.
         np.copyto(sets, candidates, where=too_large[:, None])
         return sets
-
-    def _price(self, counts: Integers) -> Floats:
-        return self._gamma(counts)
 
 
 class FALCON(AdaCB):

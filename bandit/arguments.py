@@ -1,5 +1,6 @@
 """Validation of settings, whether they come from Python or from an experiment file."""
 
+import math
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -72,14 +73,15 @@ def choice(value: object, name: str, options: Iterable[str]) -> str:
     raise InputError(f"unknown {name} {value!r:.60}{hint} The choices are: {listed or 'none'}")
 
 
-def finite_array(values: object, name: str) -> Floats:
-    """Return a fresh array of finite numbers."""
+def finite_array(values: object, name: str, copy: bool | None = True) -> Floats:
+    """Return an array of finite numbers. With ``copy=None`` it may be the caller's own."""
     try:
-        array = np.array(values, dtype=np.float64, ndmin=1)
+        array = np.array(values, dtype=np.float64, ndmin=1, copy=copy)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be an array of numbers, not {values!r:.60}") from None
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} must hold finite numbers only, not {values!r:.60}")
+    if not np.vdot(array, array) < math.inf:  # One fast pass, which NaN fails too.
+        worst = array.flat[np.abs(array).argmax()]
+        raise InputError(f"{name} holds {worst}; numbers must be finite, and so must their squares")
     return array
 
 

@@ -10,7 +10,7 @@ from .arguments import integer, real
 from .arrays import Floats, Integers, Mask
 from .finite import FiniteLinearClass
 from .oracle import LinearOracle, Oracle, PosteriorOracle
-from .policy import BatchPolicy, Choices, capable
+from .policy import BatchPolicy, Choices, play_best, require
 
 
 class Greedy(BatchPolicy):
@@ -31,7 +31,7 @@ class Greedy(BatchPolicy):
         super().__init__(oracle, side_observations, seed)
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
-        return _argmax(self._oracle.predict(contexts))
+        return Choices(*play_best(self._oracle.predict(contexts)))
 
 
 class LinUCB(BatchPolicy):
@@ -56,12 +56,13 @@ class LinUCB(BatchPolicy):
         side_observations: bool = True,
         seed: int | None = None,
     ) -> None:
-        capable(oracle, LinearOracle, "LinUCB needs a ridge oracle")
+        require(oracle, LinearOracle, "LinUCB needs a ridge oracle")
         super().__init__(oracle, side_observations, seed)
         self._width = real(width, "width", 0)
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
-        return _argmax(self._oracle.predict(contexts) + self._width * self._oracle.widths(contexts))
+        bonus = self._width * self._oracle.widths(contexts)
+        return Choices(*play_best(self._oracle.predict(contexts) + bonus))
 
 
 class Thompson(BatchPolicy):
@@ -87,7 +88,7 @@ class Thompson(BatchPolicy):
         side_observations: bool = True,
         seed: int | None = None,
     ) -> None:
-        capable(oracle, PosteriorOracle, "Thompson sampling needs a finite class or a ridge oracle")
+        require(oracle, PosteriorOracle, "Thompson sampling needs a finite class or a ridge oracle")
         super().__init__(oracle, side_observations, seed)
         self._noise = real(noise, "noise", 1e-100, 1e100)
 
@@ -118,10 +119,3 @@ class Uniform(BatchPolicy):
 
     def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
         pass
-
-
-def _argmax(scores: Floats) -> Choices:
-    actions = scores.argmax(axis=1)
-    distributions = np.zeros(scores.shape)
-    distributions[np.arange(len(actions)), actions] = 1.0
-    return Choices(actions, distributions)

@@ -1,5 +1,6 @@
 """Environments that replay a table: scikit-learn's digits, or the user's own CSV."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -64,7 +65,9 @@ def from_csv(
     with located(str(path)):
         targets = _columns([label] if rewards is None else rewards, "rewards", table.columns)
         others = [name for name in table.columns if name not in targets]
-        inputs = others if features is None else _columns(features, "features", others)
+        inputs = others if features is None else _columns(features, "features", table.columns)
+        if leaked := set(inputs) & set(targets):
+            raise InputError(f"column {min(leaked)!r} holds rewards, so it cannot be a feature")
     if rewards is None:
         names, payoffs = _one_hot(table.text(targets[0]), f"{path}: column {label!r}")
     else:
@@ -97,6 +100,8 @@ def _one_hot(cells: list[str], subject: str) -> tuple[list[str], Floats]:
         values = [name.casefold() for name in names]
     spelling: dict[float | str, str] = {}
     for name, value in zip(names, values, strict=True):
+        if isinstance(value, float) and math.isnan(value):
+            raise InputError(f"{subject} has {name!r} among its classes; drop or label those rows")
         if spelling.setdefault(value, name) != name:
             raise InputError(
                 f"{subject} has both {spelling[value]!r} and {name!r}; spell each class one way, "

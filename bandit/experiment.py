@@ -20,7 +20,7 @@ from graphopt import FeedbackGraph, InputError, InputWarning
 from .arguments import MAX_ACTIONS, MAX_HORIZON, choice, flag, integer, located, real, text
 from .datasets import Dataset
 from .environment import Environment
-from .graphs import GraphSource
+from .graphs import GraphSource, matched
 from .grids import combinations, describe, overridden, to_json
 from .kinds import ENVIRONMENTS, GRAPHS, ORACLES, POLICIES, PolicyRecipe, Recipe, Table, as_table
 from .simulation import Scenario, simulate
@@ -202,14 +202,14 @@ def _scenario(name: str, table: Table, files: _Files) -> Scenario:
 
 
 def _graph_source(graph: object, environment: Environment, files: _Files) -> GraphSource:
-    size = environment.actions
-    if isinstance(graph, FeedbackGraph):
-        return GraphSource(graph, size)
+    size, labels = environment.actions, getattr(environment, "labels", None)
+    if isinstance(graph, FeedbackGraph | list | np.ndarray):
+        return GraphSource(matched(FeedbackGraph(graph), labels), size)
     table = as_table(graph, "graph")
     recipe = files.resolved(GRAPHS.recipe(table, ("redraw", "probability")))
     redraw = flag(table.get("redraw", False), "redraw")
     probability = real(table.get("probability", 1.0), "probability", 0, 1)
-    draw = partial(_draw_graph, recipe, size, getattr(environment, "labels", None))
+    draw = partial(_draw_graph, recipe, size, labels)
     if "rng" in recipe.needs:
         return GraphSource(draw, size, redraw, probability)
     if redraw:

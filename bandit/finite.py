@@ -59,10 +59,10 @@ class FiniteClass:
     def candidates(self, contexts: Floats, beta: float) -> Mask:
         """Mark each action that is best under a function within ``beta`` of the least loss."""
         survivors = (self._losses <= self._losses.min() + beta).nonzero()[0]
-        best = np.zeros((len(contexts), self.actions), dtype=np.bool_)
+        best = np.zeros((self.actions, len(contexts)), dtype=np.bool_)
         for values in self._in_groups(contexts, survivors):
-            best |= (values == values.max(axis=2, keepdims=True)).any(axis=0)
-        return best
+            best |= (values == values.max(axis=1, keepdims=True)).any(axis=0)
+        return np.ascontiguousarray(best.T)
 
     def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
         """Draw a function for each context from the posterior of a uniform prior."""
@@ -84,7 +84,8 @@ class FiniteClass:
         return values
 
     def _values(self, contexts: Floats, which: Integers) -> Floats:
-        return np.stack([self._value(contexts, j) for j in which])
+        """Return functions x K x n rewards. With rounds last, a maximum over K is vectorised."""
+        return np.stack([self._value(contexts, j).T for j in which])
 
     def _in_groups(self, contexts: Floats, which: Integers) -> Iterator[Floats]:
         step = max(1, _CACHE_SIZE // (len(contexts) * self.actions))
@@ -93,7 +94,8 @@ class FiniteClass:
 
     def _errors(self, contexts: Floats, rewards: Floats, seen: Mask) -> Floats:
         groups = self._in_groups(contexts, np.arange(self._losses.size))
-        return np.concatenate([((v[:, seen] - rewards[seen]) ** 2).sum(axis=1) for v in groups])
+        observed = rewards.T[seen.T]
+        return np.concatenate([((v[:, seen.T] - observed) ** 2).sum(axis=1) for v in groups])
 
 
 class FiniteLinearClass(FiniteClass):
@@ -116,16 +118,19 @@ class FiniteLinearClass(FiniteClass):
         if array.ndim != 3 or array.size == 0:
             raise InputError(f"weights must be functions x actions x features, not {array.shape}")
         size, actions, dimension = array.shape
-        self._by_function = np.ascontiguousarray(array.transpose(0, 2, 1))
+        self._by_function = np.ascontiguousarray(array)
         self._by_action = np.ascontiguousarray(array.transpose(1, 0, 2))
+        self._pairs = np.triu_indices(min(dimension, size))  # Unused where d > |F|.
         self._start(size, actions, (dimension,))
 
     def _value(self, contexts: Floats, which: int) -> Floats:
-        values: Floats = contexts @ self._by_function[which]
+        values: Floats = np.dot(contexts, self._by_function[which].T)
         return values
 
     def _values(self, contexts: Floats, which: Integers) -> Floats:
-        return contexts @ self._by_function[which]
+        weights = self._by_function.take(which, 0).reshape(-1, contexts.shape[1])
+        values: Floats = np.dot(weights, contexts.T)
+        return values.reshape(which.size, self.actions, -1)
 
     def _errors(self, contexts: Floats, rewards: Floats, seen: Mask) -> Floats:
         n, d = contexts.shape
@@ -138,8 +143,9 @@ class FiniteLinearClass(FiniteClass):
             errors = super()._errors(contexts, rewards, seen)
         else:
             # sum (w.x - y)^2 = w'(X'X)w - 2 w.X'y + a constant: no pass over rounds x functions.
-            products = np.einsum("ni,nj->nij", contexts, contexts).reshape(n, d * d)
-            grams = (seen.T.astype(np.float64) @ products).reshape(-1, d, d)
+            columns, (i, j) = np.ascontiguousarray(contexts.T), self._pairs
+            grams = np.empty((self.actions, d, d))
+            grams[:, i, j] = grams[:, j, i] = ((columns[i] * columns[j]) @ seen.astype(float)).T
             slopes = self._by_action @ grams - 2 * (rewards.T @ contexts)[:, None]
             errors = np.einsum("afd,afd->f", slopes, self._by_action)
         return errors

@@ -55,7 +55,7 @@ def from_file(
     add_self_loops: bool | None = None,
     weight: str | None = None,
 ) -> FeedbackGraph:
-    """Read a graph and, where the actions have names, put its nodes in their order."""
+    """Read a graph whose nodes are the actions."""
     graph = graphopt.read_graph(
         path,
         format=None if format is None else text(format, "format"),
@@ -64,10 +64,14 @@ def from_file(
         weight=weight,
     )
     with located(str(path)):
-        return graph if labels is None else _matched(graph, labels)
+        return matched(graph, labels)
 
 
-def _matched(graph: FeedbackGraph, actions: Sequence[str]) -> FeedbackGraph:
+def matched(graph: FeedbackGraph, labels: Sequence[object] | None) -> FeedbackGraph:
+    """Put the nodes in the order of the actions, where those have names."""
+    if labels is None:
+        return graph
+    actions = list(map(str, labels))
     position = {str(label): i for i, label in enumerate(graph.labels)}
     if position.keys() != set(actions):
         if graph.labels == tuple(range(len(actions))):

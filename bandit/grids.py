@@ -4,9 +4,10 @@ import itertools
 import json
 import math
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
-from graphopt import InputError
+from graphopt import FeedbackGraph, InputError
 
 from .kinds import Table, as_table
 
@@ -66,6 +67,8 @@ def _stand_in(value: Any) -> object:
         return value.__qualname__
     if isinstance(value, Mapping):
         return dict(value)
-    if hasattr(value, "to_dense"):
-        return value.to_dense().tolist()
+    if isinstance(value, FeedbackGraph):
+        return {"labels": value.labels, "matrix": value.to_dense()}
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
     return value.tolist() if hasattr(value, "tolist") else str(value)

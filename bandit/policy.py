@@ -15,6 +15,9 @@ from .arguments import finite_array, flag, integer, real
 from .arrays import Floats, Integers, Mask
 from .oracle import Oracle
 
+_PLAIN_NUMBERS = (float, int, np.bool_)
+_MAX_REWARD = 1e100  # Squared errors stay finite, so one wild reward cannot leave NaN in a fit.
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Decision:
@@ -60,7 +63,8 @@ class BatchPolicy(ABC):
     """A policy written for n rounds at once. The online interface is the case n = 1."""
 
     def __init__(self, oracle: Oracle, side_observations: bool, seed: int | None) -> None:
-        self._oracle = capable(oracle, Oracle, "oracle must be an oracle such as Ridge(...)").copy()
+        require(oracle, Oracle, "oracle must be an oracle such as Ridge(...)")
+        self._oracle = oracle.copy()
         self._context_shape = oracle.context_shape
         self._side_observations = flag(side_observations, "side_observations")
         self._rng = np.random.default_rng(None if seed is None else integer(seed, "seed", 0))
@@ -106,7 +110,9 @@ class BatchPolicy(ABC):
 
     def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
         if not self._side_observations:
-            seen = seen & (np.arange(self._oracle.actions) == actions[:, None])
+            played = np.zeros_like(seen)
+            played[np.arange(len(actions)), actions] = True
+            seen = seen & played
         self._oracle.update(contexts, rewards * seen, seen)
 
     def _draw(self, distributions: Floats) -> Integers:
@@ -140,17 +146,24 @@ class BatchPolicy(ABC):
             # The common case skips the full checks, which would take most of a call's time.
             if not (type(action) is int and 0 <= action < size):
                 action = integer(action, "an action in rewards", 0, size - 1)
-            if not (isinstance(reward, float | bool | np.bool_) and math.isfinite(reward)):
-                reward = real(reward, f"the reward of action {action}")
+            if not (isinstance(reward, _PLAIN_NUMBERS) and -_MAX_REWARD <= reward <= _MAX_REWARD):
+                reward = real(reward, f"the reward of action {action}", -_MAX_REWARD, _MAX_REWARD)
             values[action], seen[action] = reward, True
         return values, seen
 
 
-def capable(oracle: object, protocol: type, need: str) -> Any:
-    """Return the oracle if it has a protocol's methods, and otherwise say what is needed."""
-    if isinstance(oracle, protocol):
-        return oracle
-    raise InputError(f"{need}, not {type(oracle).__name__}")
+def require(oracle: object, protocol: type, need: str) -> None:
+    """Refuse an oracle that lacks a protocol's methods."""
+    if not isinstance(oracle, protocol):
+        raise InputError(f"{need}, not {type(oracle).__name__}")
+
+
+def play_best(scores: Floats) -> tuple[Integers, Floats]:
+    """Return each row's best action, and the distributions that play those for certain."""
+    actions = scores.argmax(axis=1)
+    distributions = np.zeros(scores.shape)
+    distributions[np.arange(len(actions)), actions] = 1.0
+    return actions, distributions
 
 
 def gaps_to_best(rewards: Floats) -> tuple[Floats, Integers]:

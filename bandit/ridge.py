@@ -88,7 +88,7 @@ class Ridge:
         # Inverting afresh, unlike rank-one updates, lets no rounding error build up.
         stale = self._stale.nonzero()[0]
         if stale.size:
-            inverses = self._inverses[stale] = np.linalg.inv(self._grams[stale])
+            inverses = self._inverses[stale] = np.linalg.inv(_firm(self._grams[stale]))
             self._weights[stale] = np.einsum("aij,aj->ai", inverses, self._moments[stale])
             self._stale[:] = False
 
@@ -171,11 +171,19 @@ class JointRidge:
     def _inverse_root(self) -> Floats:
         """Return R with ``R @ R.T = V^-1``."""
         if self._root is None:
-            self._root = np.linalg.inv(np.linalg.cholesky(self._gram)).T.astype(np.float64, "C")
+            self._root = np.linalg.inv(np.linalg.cholesky(_firm(self._gram.copy()))).T.astype(
+                np.float64, "C"
+            )
         return self._root
 
     def _whitened(self, contexts: Floats) -> Floats:
         return self._phi(contexts) @ self._inverse_root()
+
+
+def _firm(grams: Floats) -> Floats:
+    """Raise the diagonal a hair, in place: huge collinear features round the penalty away."""
+    np.einsum("...ii->...i", grams)[...] *= 1 + 1e-12
+    return grams
 
 
 def _squared_norms(vectors: Floats) -> Floats:

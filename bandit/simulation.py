@@ -52,7 +52,8 @@ def simulate(
 ) -> Outcome:
     """Play the first ``rounds`` of a run, or all of it. Memory does not grow with the horizon."""
     *streams, policy_seed = seed.generate_state(4, np.uint64).tolist()
-    problem_rng, graph_rng, edge_rng = map(np.random.default_rng, streams)
+    # Drawing K rewards a round is a third of a run's time, and SFC64 is the fastest generator.
+    problem_rng, graph_rng, edge_rng = (np.random.Generator(np.random.SFC64(s)) for s in streams)
     actions, rounds = scenario.environment.actions, rounds or horizon
     instance = scenario.environment.instance(problem_rng)
     # The seed is cut to 32 bits, which every library accepts.
@@ -96,7 +97,8 @@ class _Game:
             choices = self._step(block.contexts[batch], block.rewards[batch])
             played[batch], _, series[1, batch], series[2, batch], series[3, batch] = choices
             start = batch.stop
-        series[0] = block.means.max(axis=1) - block.means[np.arange(size), played]
+        rows = np.arange(size)
+        series[0] = block.means[rows, block.means.argmax(axis=1)] - block.means[rows, played]
         return series
 
     def _limit(self, left: int) -> int:
@@ -152,7 +154,7 @@ def _takes_batches(policy: object) -> TypeGuard[BatchPolicy]:
 
 def _checked_rounds(instance: Instance, n: int, actions: int) -> Rounds:
     drawn = zip(instance.draw(n), Rounds._fields, strict=True)
-    block = Rounds(*(finite_array(values, f"the environment's {name}") for values, name in drawn))
+    block = Rounds(*(finite_array(v, f"the environment's {name}", copy=None) for v, name in drawn))
     shapes = [part.shape for part in block]
     wanted = [(n, instance.dimension), (n, actions), (n, actions)]
     if shapes != wanted:

@@ -1,0 +1,182 @@
+"""The online interface, on every policy."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.tree import DecisionTreeRegressor
+
+import graphbandit as gb
+from graphopt import FeedbackGraph, InputError, families
+
+K, D, T = 6, 3, 64
+GRAPH = families.cliques(K, 2)
+WEIGHTS = np.random.default_rng(0).standard_normal((8, K, D))
+TRUTH = WEIGHTS[5]
+
+
+def finite():
+    return gb.FiniteLinearClass(WEIGHTS)
+
+
+def ridge():
+    return gb.Ridge(K, D)
+
+
+def trees():
+    return gb.Regressor(DecisionTreeRegressor(splitter="random"), K, growth=2)
+
+
+POLICIES = {
+    "option 1": lambda: gb.AdaCBG(finite(), T, option=1, preset="practical", seed=1),
+    "option 2": lambda: gb.AdaCBG(ridge(), T, option=2, seed=1),
+    "weighted": lambda: gb.AdaCBG(finite(), T, option="weighted-lp", repair=True, seed=1),
+    "adacb": lambda: gb.AdaCB(ridge(), T, preset="practical", seed=1),
+    "falcon": lambda: gb.FALCON(trees(), T, side_observations=True, seed=1),
+    "squarecb": lambda: gb.SquareCB(finite(), seed=1),
+    "squarecb-g": lambda: gb.SquareCBG(ridge(), seed=1),
+    "greedy": lambda: gb.Greedy(trees()),
+    "thompson": lambda: gb.Thompson(finite(), seed=1),
+    "thompson ridge": lambda: gb.Thompson(ridge(), seed=1),
+    "linucb": lambda: gb.LinUCB(ridge()),
+    "uniform": lambda: gb.Uniform(K, seed=1),
+}
+every_policy = pytest.mark.parametrize("build", POLICIES.values(), ids=POLICIES)
+
+
+def feedback(decision):
+    shown = np.flatnonzero(GRAPH.to_dense()[decision.action])
+    return {action: TRUTH[action] @ decision.context for action in shown}
+
+
+def play(policy, rounds, seed=0):
+    decisions = []
+    for context in np.random.default_rng(seed).standard_normal((rounds, D)):
+        decisions.append(policy.decide(context, GRAPH))
+        policy.learn(decisions[-1], feedback(decisions[-1]))
+    return decisions
+
+
+def record(decisions):
+    return [(d.action, d.probability) for d in decisions]
+
+
+def regret(decisions):
+    return sum((TRUTH @ d.context).max() - TRUTH[d.action] @ d.context for d in decisions)
+
+
+@every_policy
+def test_decisions_are_consistent_even_past_the_horizon(build):
+    policy, rng = build(), np.random.default_rng(0)
+    for decision in play(policy, 2 * T + 3):
+        if isinstance(policy, gb.Thompson):
+            assert decision.distribution is None
+            assert decision.probability is None
+        else:
+            rng.choice(K, p=decision.distribution)
+            assert decision.probability == decision.distribution[decision.action] > 0
+
+
+@every_policy
+@pytest.mark.parametrize("rounds", [13, 16])
+def test_pickled_policy_goes_on_identically(build, rounds):
+    policy = build()
+    play(policy, rounds)
+    pending = policy.decide(np.ones(D), GRAPH)
+    twin, twin_pending = pickle.loads(pickle.dumps((policy, pending)))
+    policy.learn(pending, feedback(pending))
+    twin.learn(twin_pending, feedback(pending))
+    assert record(play(twin, 40, seed=1)) == record(play(policy, 40, seed=1))
+
+
+@pytest.mark.parametrize("name", ["option 1", "adacb", "squarecb-g", "thompson", "linucb"])
+def test_late_and_shuffled_feedback_is_learnt_from(name):
+    fed, starved = POLICIES[name](), POLICIES[name]()
+    contexts = np.random.default_rng(2).standard_normal((20, D))
+    buffer, decisions = np.empty(D), []
+    for context in contexts:
+        buffer[:] = context  # A caller may reuse its array.
+        decisions.append(fed.decide(buffer, GRAPH))
+        starved.decide(buffer, GRAPH)
+    assert np.array_equal([d.context for d in decisions], contexts)
+    for decision in decisions[:2:-1]:  # The first three never get theirs.
+        fed.learn(decision, dict(enumerate(TRUTH @ decision.context)))
+    later = np.random.default_rng(3).standard_normal((60, D))
+    regrets = [regret([p.decide(x, GRAPH) for x in later][12:]) for p in (fed, starved)]
+    assert regrets[0] < 0.3 * regrets[1]
+
+
+@every_policy
+def test_refused_calls_change_nothing(build):
+    policy, twin = build(), build()
+    decision = play(policy, 5)[-1]
+    play(twin, 5)
+    for context in ([1.0, np.nan, 0.0], [1e200, 0, 0], [1.0], "text", None):
+        with pytest.raises(InputError, match="context"):
+            policy.decide(context, GRAPH)
+    with pytest.raises(InputError, match="7 nodes, but there are 6 actions"):
+        policy.decide(np.ones(D), families.star(7))
+    for bad in ({-1: 1.0}, {K: 1.0}, {"a": 1.0}, {1: np.nan}, {1: "1"}, {1: 1e300}):
+        with pytest.raises(InputError, match="action"):
+            policy.learn(decision, {0: 99.0} | bad)
+    with pytest.raises(InputError, match="rewards must be like"):
+        policy.learn(decision, [0.5])
+    with pytest.raises(InputError, match="what decide returned"):
+        policy.learn(2, {0: 1.0})
+    assert record(play(policy, 30)) == record(play(twin, 30))
+
+
+def test_side_observations_can_be_switched_off():
+    def action_after_seeing_both(side_observations):
+        policy = gb.Greedy(gb.Ridge(2, 1), side_observations=side_observations)
+        policy.learn(policy.decide([1], np.ones((2, 2))), {0: 0.1, 1: np.True_})
+        return policy.decide([1], np.ones((2, 2))).action
+
+    assert (action_after_seeing_both(True), action_after_seeing_both(False)) == (1, 0)
+
+
+def test_policies_leave_the_callers_oracle_alone():
+    oracle = ridge()
+    play(gb.Greedy(oracle), 5)
+    assert not oracle.predict(np.ones((1, D))).any()
+
+
+def test_squarecb_follows_its_formula():
+    policy = gb.SquareCB(gb.FiniteLinearClass([[[1.0], [0.5]]]), scale=4, exponent=0.5)
+    chances = [policy.decide([1], np.eye(2)).distribution[1] for _ in range(4)]
+    assert chances == pytest.approx([1 / (2 + 4 * t**0.5 * 0.5) for t in (1, 2, 3, 4)])
+
+
+def test_squarecb_g_plays_the_action_that_reveals_and_not_the_one_revealed():
+    indifferent = gb.FiniteLinearClass(np.zeros((1, 2, 1)))
+    decision = gb.SquareCBG(indifferent).decide([1], [[1, 1], [0, 0]])
+    assert decision.distribution[0] > 0.99
+
+
+@pytest.mark.parametrize(
+    "graph", [families.cops_and_robbers(K), FeedbackGraph(np.eye(K) / 2 + 0.5)], ids=repr
+)
+def test_adacb_g_refuses_graphs_without_exploration_sets(graph):
+    settled = gb.FiniteLinearClass(WEIGHTS[:1])  # It would never need a set.
+    with pytest.raises(InputError, match=r"use SquareCB\.G"):
+        gb.AdaCBG(settled, T).decide(np.ones(D), graph)
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: gb.AdaCBG(trees(), T), "elimination must be switched off"),
+        (lambda: gb.AdaCBG(ridge(), 0), "horizon"),
+        (lambda: gb.AdaCBG(ridge(), T, option=3), "option"),
+        (lambda: gb.AdaCBG(ridge(), T, delta=0), "delta"),
+        (lambda: gb.AdaCBG(ridge(), T, eta=10**400), "eta"),
+        (lambda: gb.AdaCBG(ridge(), T, elimination="false"), "true or false"),
+        (lambda: gb.AdaCBG(ridge(), T, seed=-1), "seed"),
+        (lambda: gb.LinUCB(finite()), "needs a ridge oracle"),
+        (lambda: gb.Thompson(trees()), "finite class or a ridge"),
+        (lambda: gb.Greedy(DecisionTreeRegressor()), "must be an oracle"),
+    ],
+)
+def test_bad_settings_are_named(build, message):
+    with pytest.raises(InputError, match=message):
+        build()
