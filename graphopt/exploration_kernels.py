@@ -1,14 +1,11 @@
 """The kernels behind `exploration`. Each takes one problem to a row, and trusts its input."""
 
-from typing import Any
-
 import numpy as np
 
 from .arrays import Indices, Mask, Matrix, Vector
 from .jit import kernel
 
 _MAX_COST = 1e100  # Keeps sums of costs finite.
-_ROOT: Any = np.int64(0)  # A plain 0 would make numba compile `_sift` a second time.
 
 
 @kernel
@@ -90,7 +87,7 @@ def complete(
                     seen_in[indices[k]] = row + 1
             count -= 1
             heap[0] = heap[count]
-            _sift(heap, _ROOT, count, gaps[row])
+            _sift(heap, 0, count, gaps[row])
 
 
 @kernel

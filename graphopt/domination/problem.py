@@ -60,7 +60,8 @@ def multiply(matrix: Adjacency, x: Vector) -> Vector:
     product = np.empty(indptr.size - 1)
     for i in range(product.size):
         total = 0.0
-        for k in range(indptr[i], indptr[i + 1]):
-            total += data[k] * x[indices[k]]
+        # Unsigned positions spare numba its test for negative ones.
+        for k in range(np.uint32(indptr[i]), np.uint32(indptr[i + 1])):
+            total += data[k] * x[np.uint32(indices[k])]
         product[i] = total
     return product
