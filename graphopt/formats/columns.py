@@ -13,6 +13,9 @@ from .values import is_number
 
 _NODE = "(?:node|vertex|id|name|label|action|user)"
 _PAIR = re.compile(rf"({_NODE}+)[01a]? \1[12b]|u v|i j")
+# Headers that are trusted only over the first two columns.
+_ROLE = "(?:person|friend|user|item|parent|child|follow(?:er|ee|ed|s)|action|reveals|neighbou?r)"
+_FIRST_PAIR = re.compile(rf"(\D+)1 \1[2]|(\D{{3,}})a \2b|{_ROLE} {_ROLE}|von nach")
 _ROW_NUMBERS = ("id", "index", "row", "no", "edge", "edgeid")
 # The words for a tail and a head, and the last column in which they can be trusted: further to
 # the right, "from" and "start" are more often times.
@@ -91,6 +94,7 @@ def named_ends(cells: list[str]) -> tuple[int, int] | None:
     found = [
         (j, j + 1) for j, pair in enumerate(pairwise(words)) if _PAIR.fullmatch(" ".join(pair))
     ]
+    found += [(0, 1)] * bool(_FIRST_PAIR.fullmatch(" ".join(words[:2])))
     for *ends, last in _END_WORDS:
         tails, heads = (
             [j for j, word in enumerate(words) if re.fullmatch(f"{_NODE}*({end}){_NODE}*", word)]
@@ -127,6 +131,8 @@ def _header_and_start(layout: Layout) -> tuple[int | None, int]:
     for r in range(min(top, _MAX_TITLES)):
         if named_ends(rows[r]) and _may_head(layout, r) and not _recurs(ids, r):
             return r, r + 1
+    if not rows[0][0] and len(rows) > 1 and _counts_rows(layout.sample[1:]):
+        return 0, 1  # pandas heads its row numbers with nothing, and may number the columns too.
     # A row that could be an edge or part of one is never skipped; the full reading judges it.
     width = max(layout.width, 2)
     start = next((r for r, row in enumerate(rows) if _may_be_edge(layout, row, width)), 0)
@@ -135,7 +141,7 @@ def _header_and_start(layout: Layout) -> tuple[int | None, int]:
         # Above ids that are numbers, rows of words that never come again are titles and a header.
         edges = [r for r in words if _recurs(ids, r)]
         edges += [r for r in range(start, top) if _has_id(rows[r], width)]
-        start = min(edges, default=top)
+        start = top if top - 1 in words and top - 1 not in edges else min(edges, default=top)
         headed = start > 0 and _may_head(layout, start - 1) and len(rows[start - 1]) > 1
         short = headed and len(rows[start - 1]) < width and not _counts_rows(layout.sample[start:])
         return start - 1 if headed and not short else None, start
@@ -169,16 +175,21 @@ def _has_id(row: list[str], width: int) -> bool:
 
 def _recurs(ids: list[list[str]], r: int) -> bool:
     """Whether a row's names come again further down, or names like them (node3 after node1)."""
-    below = {cell.rstrip("0123456789") for pair in ids[r + 1 :] if pair != ids[r] for cell in pair}
-    return any(cell.rstrip("0123456789") in below for cell in ids[r] if not is_number(cell))
+    below = {_stem(cell) for pair in ids[r + 1 :] if pair != ids[r] for cell in pair}
+    return any(_stem(cell) in below for cell in ids[r] if not is_number(cell))
+
+
+def _stem(name: str) -> str:
+    """Drop a final number or capital, as in node3 and Site C."""
+    stem = name.rstrip("0123456789")
+    return stem[:-1] if stem == name and name[2:][-1:].isupper() else stem
 
 
 def _heads_numbers(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row of words has one above a column of numbers, or an unnamed first column."""
+    """Whether a row of words has one above a column of numbers, past the two ids."""
     if not below or any(map(is_number, row)):
         return False
-    unnamed = not row[0] and len(row) > 2 and all(other[0] for other in below)
-    return unnamed or any(
+    return any(
         cell and all(is_number("".join(other[j : j + 1])) for other in below)
         for j, cell in enumerate(row[:50])
         if j >= 2

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..arguments import listing
 from .cells import SPACES
-from .columns import Columns, named_ends
+from .columns import Columns
 from .delimited import Layout
 from .edges import Edges
 from .source import Source, option
 from .values import SPREADSHEET_ERROR, is_number, is_plain_integer, value_of
 
 _SNAP_SIZE = re.compile(rb"# Nodes: \d+ Edges: (\d{1,18})")
+_PUNCTUATION = re.compile(r"<?-+>?|[(\[]['\w]+|\d+:")  # Arrows, tuples and adjacency lists.
 _TAG = re.compile(rb"^(?!%b)[#%%]\w.*" % SPREADSHEET_ERROR, re.MULTILINE)
 
 
@@ -62,6 +63,10 @@ def _refuse_stray_names(layout: Layout, columns: Columns, names: Sequence[str]) 
         if "\n" in name:
             message = f"the name {name!r:.60} runs over a line end; close its quotes"
             raise layout.source.error(message, _line_of(layout, columns, name))
+    for name in columns.first.cells[columns.tail : columns.head + 1]:
+        if not columns.names and _PUNCTUATION.fullmatch(name):
+            message = f"{name!r} is not a node; write each edge as two ids alone, as in '1 2'"
+            raise layout.source.error(message, columns.first.number)
     if columns.names and {columns.names[columns.tail], columns.names[columns.head]} <= set(names):
         line = _line_of(layout, columns, columns.names[columns.tail])
         raise layout.source.error("the header comes again among the edges; keep the first", line)
@@ -106,14 +111,15 @@ def _check_first_edge(layout: Layout, columns: Columns, edges: Edges) -> None:
     source, first = layout.source, columns.first
     ends = edges.tails[0], edges.heads[0]
     lone = not any(np.isin(side[1:], ends).any() for side in (edges.tails, edges.heads))
-    named = named_ends(first.cells) and not first.cells[columns.head][-1].isdigit()
+    ids = (str(edges.labels[end]) for end in (edges.tails[0], edges.tails[-1]))
+    named = [cell.lower() for cell in first.cells[:2]] in (["source", "target"], ["from", "to"])
     if layout.separator == SPACES and not all(map(is_number, first.cells[2:])):
         source.warn(
             f"the edge was read as {listing(first.cells[:2])} and the other words were ignored; "
             "if names have spaces, quote them, or separate them by commas or tabs",
             first.number,
         )
-    elif named or (lone and edges.tails.size > 1 and not is_number(first.cells[columns.tail])):
+    elif named or (lone and edges.tails.size > 1 and not all(map(is_number, ids))):
         source.warn(
             f"{listing(first.cells)} was read as an edge, but may be a header. If so, put # before "
             "it; if not, put the header 'source, target' above it",

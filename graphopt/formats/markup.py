@@ -65,6 +65,8 @@ def _edges(source: Source, graph: Any, weight: str | None) -> Edges:
     if weight is not None:
         weights = _weights(source, graph, weight, names)
         notes = [f"{weight!r} as probabilities"]
+    if any("label" in values for values in graph.nodes.values()):
+        notes.append("nodes named by id, not by label")
     labels = as_labels([str(node) for node in graph])
     if graph.is_directed():
         return Edges(labels, ends[0::2], ends[1::2], weights, "directed", tuple(notes))

@@ -30,6 +30,8 @@ def parse_matrix(source: Source, weight: str | None) -> list[Edges]:
     check_declared(source, size, 0, lines[0].number)
     tails, heads, values = _entries(layout, lines[0], top, left, size)
     across = lines[0].cells[-size:] if top else []
+    if top and len(across) < size:
+        raise source.error(f"the header names {len(across)} of the {size} columns", lines[0].number)
     labels, order = _labels(source, down[top:] if left else across, across, size, lines[0].number)
     titles = layout.sample.index(lines[0])
     notes = [f"separated by {layout.separators}"]
@@ -47,7 +49,7 @@ def is_matrix(source: Source) -> bool:
         return True
     if named_ends(rows[0]) and (len(rows[0]) < 4 or len(rows) != len(rows[0]) + 1):
         return False
-    if _names_recur(rows):
+    if _names_recur(rows) or {cell.lower() for cell in rows[-1]} <= {"true", "false"}:
         return True
     if len(rows) > 1 and not any(map(is_number, rows[0])):
         rows = rows[1:]
@@ -112,14 +114,14 @@ def _names_recur(rows: list[list[str]]) -> bool:
 
 def _names_agree(rows: list[list[str]]) -> bool:
     """Whether the first row names the same nodes as the first column, above numbers."""
-    if len(rows) < 2 or not all(is_number(cell or "0") for cell in rows[1][1:]):
+    if len(rows) < 2 or (rows[0][0] and not all(is_number(cell or "0") for cell in rows[1][1:])):
         return False
     size = max(len(rows[0]), len(rows[1])) - 1
     across, down = rows[0][-size:], [row[0] for row in rows[1:]]
     if size < 2:
         return not rows[0][0] and across == down
     corner = rows[0][0] if len(rows[0]) > size else ""
-    if is_number(corner) or len(set(across)) < size:
+    if is_number(corner) or len(set(across)) < size or len(down) > size < 4:
         return False
     return across[: len(down)] == down[:size] or sorted(across) == sorted(down)
 
@@ -136,7 +138,9 @@ def _margins(lines: list[Line], height: int, width: int) -> tuple[int, int]:
     down = [row[0] for row in rows[top:]]
     left = not any(map(is_number, down)) or (top and not first[0])
     left |= (
-        len(set(down)) == len(down) and width == height - top + 1 and max(map(value_of, down)) > 1
+        len(set(down)) == len(down)
+        and width == height - top + 1
+        and any(value_of(cell) > 1 for cell in down)
     )
     return int(top), int(left)
 

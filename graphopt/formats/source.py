@@ -94,7 +94,8 @@ class Source:
                     self.check_bytes(len(contents))
                     return contents
                 del contents
-                self.check_bytes(stream.seek(MAX_BYTES + 1))
+                while stream.read(2**20):
+                    self.check_bytes(stream.tell())
                 stream.seek(0)
                 return stream.read()
         except (OSError, EOFError, zlib.error) as error:

@@ -104,6 +104,8 @@ def out_of_range():
         (",a,b,c,x\n" + lines(BODY, "abcd"), "'d', 'x' differ"),
         (",a,b,c,c\n" + lines(BODY, "abcc"), "'c' comes 2 times"),
         (",a,b,c,d,note\n" + lines([row + ",x" for row in BODY], "abcd"), "line 2"),
+        ("a,b,c\n" + lines(BODY), "line 1: the header names 3 of the 4"),
+        (",a,b\na,True,False\nb,True,True\n", "line 2: 'True' is not a finite number"),
         (saved(np.save, np.ones((2, 3))), "square"),
         (saved(np.save, [[np.nan]]), "NaN"),
         (saved(np.save, np.array([[None]])), "cannot load"),
