@@ -6,7 +6,8 @@ Epoch m is the rounds ``tau_{m-1} + 1 .. tau_m``, where ``tau_m = 2^m`` and ``ta
 
 import math
 import sys
-from typing import Literal, cast
+from collections.abc import Sequence
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from .policy import BatchPolicy, Choices, gaps_to_best, play_best, require
 
 _PRESETS = {"paper": (1.0, 1.0), "practical": (100.0, 0.002)}  # eta and beta_scale.
 _METHODS = {"1": "greedy", "2": "lp", "weighted-lp": "weighted-lp"}
+_BACKLOG = 128  # Single rounds wait, since an oracle takes them far faster together.
 
 
 class AdaCB(BatchPolicy):
@@ -91,12 +93,14 @@ class AdaCB(BatchPolicy):
         self._next_plausible: ConfidenceOracle | None = None
         self._disagreement = 1.0  # The share of contexts with several candidates under F_m.
         self._next_disagreements = 0
+        self._unlearnt: list[tuple[Floats, Integers, Floats, Mask]] = []
+        self._uncounted: list[Floats] = []
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
         self._follow_schedule()
         rewards = self._fit.predict(contexts)
         candidates, counts = self._candidates(contexts)  # Line 10.
-        self._count(contexts)
+        self._advance(contexts)
         if counts.max() == 1:  # Lines 11 and 12 in every round: there is nothing to weigh.
             self._rng.random(len(contexts))  # One draw a round, however the rounds are batched.
             return Choices(*play_best(rewards), counts, counts, self._gamma(counts))
@@ -110,7 +114,9 @@ class AdaCB(BatchPolicy):
 
     def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
         if self._epoch < self._epochs:  # No fit follows the last epoch.
-            super()._observe(contexts, actions, rewards, seen)
+            self._unlearnt.append((contexts, actions, rewards, seen))
+            if len(contexts) > 1 or len(self._unlearnt) >= _BACKLOG:
+                self._catch_up()
 
     def _support(
         self, graph: FeedbackGraph, gaps: Floats, candidates: Mask, counts: Integers
@@ -163,6 +169,7 @@ class AdaCB(BatchPolicy):
         """Lines 5 to 7. They run as late as they can, so as to use all the feedback that came."""
         m = self._epoch
         if m < self._epochs and self._round == _tau(m):
+            self._catch_up()
             self._epoch, self._fit = m + 1, self._oracle.copy()
             if self._elimination:
                 before = self._disagreement + self._mu(m)
@@ -170,14 +177,26 @@ class AdaCB(BatchPolicy):
                 self._lambda = (self._disagreement + self._mu(m + 1)) / math.sqrt(before)
                 self._plausible, self._next_plausible = self._next_plausible, None
         elif m < self._epochs and self._round == _middle(m) and self._awaits_middle():
+            self._catch_up()
             self._next_plausible, self._next_disagreements = self._snapshot(), 0
 
-    def _count(self, contexts: Floats) -> None:
-        """Gather line 7's average as the contexts come, so that none need be kept."""
-        if self._next_plausible is not None:
-            candidates = self._next_plausible.candidates(contexts, self._beta(self._epoch + 1))
-            self._next_disagreements += int(np.count_nonzero(candidates.sum(axis=1) > 1))
+    def _advance(self, contexts: Floats) -> None:
         self._round += len(contexts)
+        if self._next_plausible is not None:
+            self._uncounted.append(contexts)
+            if len(self._uncounted) >= _BACKLOG:
+                self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Pass waiting feedback to the oracle, and add waiting contexts to line 7's average."""
+        if self._unlearnt:
+            super()._observe(*map(_joined, zip(*self._unlearnt, strict=True)))
+            self._unlearnt = []
+        if self._uncounted and self._next_plausible is not None:
+            beta = self._beta(self._epoch + 1)
+            counts = self._next_plausible.candidates(_joined(self._uncounted), beta).sum(axis=1)
+            self._next_disagreements += int(np.count_nonzero(counts > 1))
+            self._uncounted = []
 
     def _snapshot(self) -> ConfidenceOracle:
         return cast(ConfidenceOracle, self._oracle).copy()
@@ -299,6 +318,10 @@ class FALCON(AdaCB):
             side_observations=side_observations,
             seed=seed,
         )
+
+
+def _joined(arrays: Sequence[Any]) -> Any:
+    return np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
 
 
 def _tau(m: int) -> int:

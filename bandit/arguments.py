@@ -67,16 +67,17 @@ def choice(value: object, name: str, options: Iterable[str]) -> str:
     options = list(options)
     if isinstance(value, str) and value in options:
         return value
-    nearest = get_close_matches(str(value).lower(), options, n=1, cutoff=0.5)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else "."
+    folded = {option.casefold(): option for option in options}
+    nearest = get_close_matches(str(value).casefold(), folded, n=1, cutoff=0.5)
+    hint = f"; did you mean {folded[nearest[0]]!r}?" if nearest else "."
     listed = ", ".join(options[:30]) + ", ..." * (len(options) > 30)
     raise InputError(f"unknown {name} {value!r:.60}{hint} The choices are: {listed or 'none'}")
 
 
-def finite_array(values: object, name: str, copy: bool | None = True) -> Floats:
-    """Return an array of finite numbers. With ``copy=None`` it may be the caller's own."""
+def finite_array(values: object, name: str) -> Floats:
+    """Return a fresh array of finite numbers."""
     try:
-        array = np.array(values, dtype=np.float64, ndmin=1, copy=copy)
+        array = np.array(values, dtype=np.float64, ndmin=1)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be an array of numbers, not {values!r:.60}") from None
     if not np.vdot(array, array) < math.inf:  # One fast pass, which NaN fails too.

@@ -1,6 +1,7 @@
 """The `graphbandit` command: it parses, calls and prints."""
 
 import io
+import signal
 import sys
 import time
 import warnings
@@ -75,7 +76,7 @@ def compare(
     """
     _say("Checking the experiment (the first use compiles the solvers)...")
     try:
-        with _progress() as progress:
+        with _terminate_as_interrupt(), _progress() as progress:
             results = runner.compare(
                 experiment,
                 out,
@@ -140,6 +141,16 @@ def _present(results: Results, out: Path) -> None:
         _say(f"failed: {line}")
     if results.failures:
         _stop("Running the experiment again retries the failed runs.", _FAILED_RUNS)
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """Let `kill` stop the workers too, as Ctrl-C does."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Environments that replay a table: scikit-learn's digits, or the user's own CSV."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -73,7 +74,10 @@ def from_csv(
     else:
         names, payoffs = targets, table.numbers(targets)
     integer(len(names), f"{path}: the number of actions", 2, MAX_ACTIONS)
-    values = table.numbers(inputs) if inputs else np.empty((len(table), 0))
+    try:
+        values = table.numbers(inputs) if inputs else np.empty((len(table), 0))
+    except InputError as error:
+        raise InputError(f"{error}. To leave a column out, list the others in features") from None
     return Dataset(
         _standardized(values) if flag(standardize, "standardize") else values, payoffs, names
     )
@@ -82,10 +86,20 @@ def from_csv(
 def _columns(names: object, key: str, present: Sequence[str]) -> list[str]:
     if not isinstance(names, list):
         raise InputError(f'{key} must be a list of columns such as ["a", "b"], not {names!r:.60}')
-    found = [choice(text(name, "a column's name"), "column", present) for name in names]
+    found = [_column(text(name, "a column's name"), present) for name in names]
     if len(set(found)) < len(found):
         raise InputError(f"{key} names {max(found, key=found.count)!r} twice")
     return found
+
+
+def _column(name: str, present: Sequence[str]) -> str:
+    alike = [column for column in present if _folded(column) == _folded(name)]
+    return alike[0] if len(alike) == 1 else choice(name, "column", present)
+
+
+def _folded(name: str) -> str:
+    """Drop the differences that come of typing a name twice."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def _one_hot(cells: list[str], subject: str) -> tuple[list[str], Floats]:
@@ -97,7 +111,7 @@ def _one_hot(cells: list[str], subject: str) -> tuple[list[str], Floats]:
     try:
         values: Sequence[float | str] = [float(name) for name in names]
     except ValueError:
-        values = [name.casefold() for name in names]
+        values = [_folded(name) for name in names]
     spelling: dict[float | str, str] = {}
     for name, value in zip(names, values, strict=True):
         if isinstance(value, float) and math.isnan(value):

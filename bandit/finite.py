@@ -11,9 +11,7 @@ from numpy.typing import ArrayLike
 from graphopt import InputError
 
 from .arguments import finite_array, integer
-from .arrays import Floats, Integers, Mask
-
-_CACHE_SIZE = 2**16  # Numbers in a temporary array that stays in the processor's cache.
+from .arrays import CACHE_SIZE, Floats, Integers, Mask
 
 
 class FiniteClass:
@@ -47,10 +45,12 @@ class FiniteClass:
         self.context_shape = shape
         self.log_size = math.log(size)
         self._losses: Floats = np.zeros(size)  # Up to a constant. Replaced, never written to.
+        self._survivors: tuple[float, Integers] | None = None  # For the latest beta.
 
     def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         """Add the squared errors on the rewards that were seen."""
         self._losses = self._losses + self._errors(contexts, rewards, seen)
+        self._survivors = None
 
     def predict(self, contexts: Floats) -> Floats:
         """Return the n x K rewards under the function of least loss."""
@@ -58,7 +58,12 @@ class FiniteClass:
 
     def candidates(self, contexts: Floats, beta: float) -> Mask:
         """Mark each action that is best under a function within ``beta`` of the least loss."""
-        survivors = (self._losses <= self._losses.min() + beta).nonzero()[0]
+        if self._survivors is None or self._survivors[0] != beta:
+            self._survivors = beta, np.flatnonzero(self._losses <= self._losses.min() + beta)
+        survivors = self._survivors[1]
+        if survivors.size == 1:
+            fit = self._value(contexts, survivors[0])
+            return np.asarray(fit == fit.max(axis=1, keepdims=True))
         best = np.zeros((self.actions, len(contexts)), dtype=np.bool_)
         for values in self._in_groups(contexts, survivors):
             best |= (values == values.max(axis=1, keepdims=True)).any(axis=0)
@@ -88,7 +93,7 @@ class FiniteClass:
         return np.stack([self._value(contexts, j).T for j in which])
 
     def _in_groups(self, contexts: Floats, which: Integers) -> Iterator[Floats]:
-        step = max(1, _CACHE_SIZE // (len(contexts) * self.actions))
+        step = max(1, CACHE_SIZE // (len(contexts) * self.actions))
         for start in range(0, which.size, step):
             yield self._values(contexts, which[start : start + step])
 
@@ -137,8 +142,9 @@ class FiniteLinearClass(FiniteClass):
         errors: Floats
         if n == 1:
             shown = seen[0].nonzero()[0]
-            residuals = self._by_action.take(shown, 0) @ contexts[0] - rewards.T.take(shown, 0)
-            errors = np.einsum("af,af->f", residuals, residuals)
+            values = np.dot(self._by_action.take(shown, 0).reshape(-1, d), contexts[0])
+            residuals = values.reshape(-1, self._losses.size) - rewards.T.take(shown, 0)
+            errors = np.vecdot(residuals.T, residuals.T)
         elif d > self._losses.size:
             errors = super()._errors(contexts, rewards, seen)
         else:

@@ -9,7 +9,7 @@ import platform
 import warnings
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import msgspec
 
@@ -22,15 +22,16 @@ REPORT_FILES = (
     "report.html",
 )
 _PACKAGES = ("graphopt", "numpy", "scipy", "numba", "highspy", "scikit-learn")
-T = TypeVar("T")
+_SOME = msgspec.Meta(min_length=1)
+_Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class PolicyEntry(msgspec.Struct, frozen=True):
     """A policy's name, its number of repeats, and the description of each of its settings."""
 
     name: str
-    repeats: int
-    settings: list[str]
+    repeats: _Count
+    settings: Annotated[list[str], _SOME]
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -40,10 +41,10 @@ class Manifest(msgspec.Struct, frozen=True):
     versions: dict[str, str]
     experiment: dict[str, Any]
     files: dict[str, str]
-    scenarios: list[str]
-    policies: list[PolicyEntry]
-    tuning_repeats: int
-    checkpoints: list[int]
+    scenarios: Annotated[list[str], _SOME]
+    policies: Annotated[list[PolicyEntry], _SOME]
+    tuning_repeats: _Count
+    checkpoints: Annotated[list[_Count], _SOME]
 
 
 class RunKey(NamedTuple):

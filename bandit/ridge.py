@@ -6,6 +6,7 @@ That is a superset of the actions that are best somewhere in the ellipsoid.
 """
 
 import copy
+import math
 from collections.abc import Callable
 from typing import Self
 
@@ -14,7 +15,7 @@ import numpy as np
 from graphopt import InputError
 
 from .arguments import check_model_size, integer, positive
-from .arrays import Floats, Mask
+from .arrays import CACHE_SIZE, Floats, Mask
 
 
 class Ridge:
@@ -66,14 +67,18 @@ class Ridge:
     def widths(self, contexts: Floats) -> Floats:
         """Return the n x K norms of the context in each action's ``V^-1``."""
         self._refit()
-        squares: Floats = np.einsum("and,nd->na", contexts @ self._inverses, contexts)
+        n, d = contexts.shape
+        solved = np.dot(contexts, self._inverses.reshape(-1, d).T).reshape(n, -1, d)
+        squares: Floats = (solved @ contexts[:, :, None])[:, :, 0]
         return np.sqrt(np.maximum(squares, 0.0))
 
     def candidates(self, contexts: Floats, beta: float) -> Mask:
         """Mark the actions that no other action beats throughout the ellipsoid."""
-        squares = self.widths(contexts) ** 2
+        fit, squares = self.predict(contexts), self.widths(contexts) ** 2
+        if fit.max() - fit.min() <= math.sqrt(2 * beta * squares.min()):
+            return np.ones(fit.shape, dtype=np.bool_)  # No gap reaches the smallest radius.
         # Two actions share no feature, so |phi_a - phi_b|^2 = |phi_a|^2 + |phi_b|^2.
-        return _unbeaten(self.predict(contexts), beta, lambda b: squares + squares[:, b, None])
+        return _unbeaten(fit, beta, lambda b: squares[:, b, None] + squares[:, None])
 
     def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
         """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
@@ -150,7 +155,13 @@ class JointRidge:
     def candidates(self, contexts: Floats, beta: float) -> Mask:
         """Mark the actions that no other action beats throughout the ellipsoid."""
         z = self._whitened(contexts)
-        return _unbeaten(self.predict(contexts), beta, lambda b: _squared_norms(z - z[:, b, None]))
+        squares = _squared_norms(z)
+
+        def squared_distances(b: slice) -> Floats:
+            products = z[:, b] @ z.transpose(0, 2, 1)
+            return np.maximum(squares[:, b, None] + squares[:, None] - 2 * products, 0.0)
+
+        return _unbeaten(self.predict(contexts), beta, squared_distances)
 
     def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
         """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
@@ -191,8 +202,12 @@ def _squared_norms(vectors: Floats) -> Floats:
     return squares
 
 
-def _unbeaten(fit: Floats, beta: float, squared_distances_to: Callable[[int], Floats]) -> Mask:
+def _unbeaten(fit: Floats, beta: float, squared_distances: Callable[[slice], Floats]) -> Mask:
+    """Apply the test above to a few rivals b at a time. Distances are n x rivals x K."""
     kept = np.ones(fit.shape, dtype=np.bool_)
-    for rival in range(fit.shape[1]):
-        kept &= fit[:, rival, None] - fit <= np.sqrt(beta * squared_distances_to(rival))
+    step = max(1, CACHE_SIZE // fit.size)
+    for start in range(0, fit.shape[1], step):
+        rivals = slice(start, start + step)
+        radii = np.sqrt(beta * squared_distances(rivals))
+        kept &= (fit[:, rivals, None] - fit[:, None] <= radii).all(axis=1)
     return kept

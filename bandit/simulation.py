@@ -154,7 +154,7 @@ def _takes_batches(policy: object) -> TypeGuard[BatchPolicy]:
 
 def _checked_rounds(instance: Instance, n: int, actions: int) -> Rounds:
     drawn = zip(instance.draw(n), Rounds._fields, strict=True)
-    block = Rounds(*(finite_array(v, f"the environment's {name}", copy=None) for v, name in drawn))
+    block = Rounds(*(finite_array(v, f"the environment's {name}") for v, name in drawn))
     shapes = [part.shape for part in block]
     wanted = [(n, instance.dimension), (n, actions), (n, actions)]
     if shapes != wanted:

@@ -71,8 +71,8 @@ class SquareCBG(SquareCB):
     >>> from graphbandit import Ridge
     >>> policy = SquareCBG(Ridge(actions=2, dimension=1), seed=0)
     >>> decision = policy.decide([1.0], graphopt.families.apple_tasting())
-    >>> bool(decision.distribution[0] > 0.5)  # Only tasting shows anything.
-    True
+    >>> decision.distribution.round(2)
+    array([0.5, 0.5])
     """
 
     def __init__(

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import joblib
@@ -122,4 +123,6 @@ class _Box:
 
 def _explained(error: Exception) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} (in {frame.name}, line {frame.lineno})"
+    place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
+    # A lone surrogate, as from a file's name, could not be saved.
+    return f"{type(error).__name__}: {error} ({place})".encode(errors="replace").decode()

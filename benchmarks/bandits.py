@@ -83,7 +83,7 @@ def numpy_linucb(horizon: int, side_observations: bool) -> float:
 def simulation(quick: bool) -> Iterator[Row]:
     """Whole simulated runs, against a NumPy LinUCB loop without and with side observations."""
     horizon = 2**8 if quick else 2**14
-    runs = {
+    runs: dict[str, Callable[[], object]] = {
         "NumPy LinUCB": partial(numpy_linucb, horizon, False),
         "NumPy LinUCB, side observations": partial(numpy_linucb, horizon, True),
         **{name: whole_run(name, horizon) for name in POLICIES},
@@ -100,7 +100,8 @@ def river_pairs(rounds: gb.Rounds) -> float:
     """Time river's LinUCB, which learns from the played action alone."""
     from river.bandit import LinUCBDisjoint
 
-    policy, arms = LinUCBDisjoint(seed=0), list(range(ACTIONS))
+    policy: Any = LinUCBDisjoint(seed=0)
+    arms = list(range(ACTIONS))
     contexts = [dict(enumerate(x)) for x in rounds.contexts.tolist()]
     start = time.perf_counter()
     for context, rewards in zip(contexts, rounds.rewards, strict=True):
@@ -138,12 +139,16 @@ def online(quick: bool) -> Iterator[Row]:
     instance = Paper(ACTIONS).instance(np.random.default_rng(0))
     rounds, oracle = instance.draw(horizon), instance.finite_class
     assert oracle is not None
+    ridge = gb.Ridge(ACTIONS, instance.dimension)
     builders: dict[str, Callable[[], gb.Policy]] = {
         "AdaCB.G option 1": partial(gb.AdaCBG, oracle, horizon, option=1, seed=0),
         "AdaCB.G option 2": partial(gb.AdaCBG, oracle, horizon, option=2, seed=0),
         "FALCON": partial(gb.FALCON, oracle, horizon, seed=0),
         "SquareCB.G, outside the solver": partial(gb.SquareCBG, oracle, seed=0),
-        "LinUCB": partial(gb.LinUCB, gb.Ridge(ACTIONS, instance.dimension)),
+        "AdaCB.G option 1, ridge": partial(gb.AdaCBG, ridge, horizon, option=1, seed=0),
+        "FALCON, ridge": partial(gb.FALCON, ridge, horizon, seed=0),
+        "SquareCB.G, ridge, outside the solver": partial(gb.SquareCBG, ridge, seed=0),
+        "LinUCB": partial(gb.LinUCB, ridge),
     }
     jobs: dict[str, Callable[[], float]] = {"river's LinUCB": partial(river_pairs, rounds)}
     jobs |= {name: partial(our_pairs, build, rounds) for name, build in builders.items()}

@@ -27,6 +27,7 @@ def cluster(tmp_path):
 
 def test_a_worker_killed_in_mid_run_loses_nothing(cluster, tmp_path):
     workers = {nanny.pid for nanny in cluster.workers.values()}
+    assert cluster.scheduler_address.startswith("tcp://127.0.0.1:")
     marker = tmp_path / "killed"
 
     class Mortal(gb.Greedy):

@@ -119,7 +119,10 @@ def test_grids_make_a_variant_for_each_combination(tmp_path):
     assert plan.contenders[0].settings["penalty=9"].oracle.options == {"penalty": 9}
 
 
-@pytest.mark.parametrize("table", [PETS, "\ufeff" + PETS.replace(",", ";").replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "table",
+    [PETS, PETS.replace("pet", "PET"), "\ufeff" + PETS.replace(",", ";").replace("\n", "\r\n")],
+)
 def test_csv_with_labels(tmp_path, table):
     scenario = load_csv(tmp_path, table)
     contexts, rewards = rows_of(scenario)
@@ -152,6 +155,7 @@ def test_numeric_classes_go_in_numeric_order_and_constant_features_vanish(tmp_pa
         (PETS, 'rewards = "size"', "list of columns"),
         (PETS.replace("2,4", "two,4"), 'label = "pet"', "line 3.*'size'"),
         (PETS + "7,4,Cat\n", 'label = "pet"', "both 'Cat' and 'cat'"),
+        (PETS + "7,4,cat.\n", 'label = "pet"', r"both 'cat' and 'cat\.'"),
         ("x,pet\n1,1\n2,1.0\n3,2\n", 'label = "pet"', "both '1' and '1.0'"),
         ("x,pet\n1,1\n2,NaN\n3,2\n", 'label = "pet"', "'NaN'"),
     ],

@@ -97,6 +97,9 @@ def test_widths_candidates_and_posterior_follow_the_ellipsoid(build):
     expected = (fit[:, None] - fit[:, :, None] <= radii).all(axis=2)
     assert 0.3 < expected.mean() < 0.9
     assert np.array_equal(oracle.candidates(QUERIES, 4), expected)
+    assert oracle.candidates(QUERIES, 1e4).all()
+    many = np.tile(QUERIES, (150, 1))  # Enough for the rivals to be taken in groups.
+    assert np.array_equal(oracle.candidates(many, 4), np.tile(expected, (150, 1)))
 
     draws = oracle.sample(np.tile(QUERIES[0], (4000, 1)), 2.0, np.random.default_rng(0))
     assert draws.mean(axis=0) == pytest.approx(fit[0], abs=0.1)

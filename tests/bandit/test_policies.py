@@ -7,7 +7,7 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 import graphbandit as gb
-from graphopt import FeedbackGraph, InputError, families
+from graphopt import FeedbackGraph, InputError, families, minimize_dec
 
 K, D, T = 6, 3, 64
 GRAPH = families.cliques(K, 2)
@@ -147,10 +147,12 @@ def test_squarecb_follows_its_formula():
     assert chances == pytest.approx([1 / (2 + 4 * t**0.5 * 0.5) for t in (1, 2, 3, 4)])
 
 
-def test_squarecb_g_plays_the_action_that_reveals_and_not_the_one_revealed():
-    indifferent = gb.FiniteLinearClass(np.zeros((1, 2, 1)))
-    decision = gb.SquareCBG(indifferent).decide([1], [[1, 1], [0, 0]])
-    assert decision.distribution[0] > 0.99
+def test_squarecb_g_plays_the_optimum_of_each_round():
+    graph, rewards = families.inventory(4), np.array([0.9, 0.2, 0.5, 0.1])
+    policy = gb.SquareCBG(gb.FiniteLinearClass(rewards[None, :, None]), scale=5, tol=1e-9)
+    for t in (1, 2, 3):
+        optimum = minimize_dec(graph, rewards=rewards, gamma=5 * t**0.5, tol=1e-9).probabilities
+        assert policy.decide([1], graph).distribution == pytest.approx(optimum, abs=1e-3)
 
 
 @pytest.mark.parametrize(
