@@ -130,7 +130,9 @@ def _header_and_start(layout: Layout) -> tuple[int | None, int]:
     top = numeric.index(True) if True in numeric else len(rows)
     for r in range(min(top, _MAX_TITLES)):
         if named_ends(rows[r]) and _may_head(layout, r) and not _recurs(ids, r):
-            return r, r + 1
+            # In a list such as "a1 a2", "b1 b2", every row reads like a header, and none is.
+            alike = any(pair != ids[r] and named_ends(pair) for pair in ids[r + 1 :])
+            return (None, r) if alike and ids[r][0].endswith("1") else (r, r + 1)
     if not rows[0][0] and len(rows) > 1 and _counts_rows(layout.sample[1:]):
         return 0, 1  # pandas heads its row numbers with nothing, and may number the columns too.
     # A row that could be an edge or part of one is never skipped; the full reading judges it.

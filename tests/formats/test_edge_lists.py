@@ -149,6 +149,7 @@ def test_a_malformed_list_is_reported(save, text, weight, message):
         ("1 2\n2 1\n2 3\n", "of 2 pairs, the file lists 1 both ways.*--directed"),
         ("1 2\n2 3\n3 3\n", "only 1 of the 3 nodes.*add_self_loops=False"),
         ("0,1\nAl,Bo\nBo,Cy\n", "line 1: .* may be a header"),
+        ("a1 a2\nb1 b2\n", "line 1: .* read as an edge"),
         ("Host,Guest\nAl,Bo\nBo,Cy\n", "line 1: .* may be a header"),
         ("source,target\nsource,a\na,target\n", "line 1: .* may be a header"),
         ("1,2\n2,3\nTotal,3\n", "line 3: most ids are integers, but not 'Total'"),
