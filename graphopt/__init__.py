@@ -26,6 +26,8 @@ _HOMES = {
     "exploration_sets": "exploration",
     "inverse_gap_weights": "exploration",
     "read_graph": "formats",
+    "read_graphs": "formats",
+    "Table": "formats",
     "read_table": "formats",
     "independence_number": "independence",
     "acyclic_number": "quantities",
@@ -54,6 +56,7 @@ __all__ = [
     "Result",
     "SolveError",
     "Status",
+    "Table",
     "Verification",
     "acyclic_number",
     "analyze",
@@ -69,6 +72,7 @@ __all__ = [
     "minimize_dec_batch",
     "observability",
     "read_graph",
+    "read_graphs",
     "read_table",
     "save_result",
     "verify",
@@ -81,7 +85,7 @@ if TYPE_CHECKING:
     from .dec import minimize_dec, minimize_dec_batch
     from .domination import fractional_domination
     from .exploration import ExplorationSet, exploration_set, exploration_sets, inverse_gap_weights
-    from .formats import read_graph, read_table
+    from .formats import Table, read_graph, read_graphs, read_table
     from .formats.saved import load_result, save_result
     from .independence import independence_number
     from .quantities import (

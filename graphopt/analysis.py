@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -49,11 +48,7 @@ def analyze(graph: GraphLike, *, time_limit: float | None = None) -> Analysis:
     >>> analysis.observability.kind
     'strong'
     """
-    Deadline(time_limit)  # Refuses a bad limit before the wait for the compiler.
-    graph = as_graph(graph)
-    if time_limit is not None:
-        _compile()
-    deadline = Deadline(time_limit)
+    deadline, graph = Deadline(time_limit), as_graph(graph)
     seen = quantities.observability(graph)
     stages = 1 + graph.directed + {"none": 0, "strong": 2, "weak": 3}[seen.kind]
     shares = (deadline.remaining / left for left in range(stages, 0, -1))
@@ -74,11 +69,6 @@ def analyze(graph: GraphLike, *, time_limit: float | None = None) -> Analysis:
     else:
         advice = _advice_without_exploration_sets(graph, seen, alpha, weak)
     return Analysis(alpha, fractional, whole, weak, acyclic, seen, tuple(advice))
-
-
-@functools.cache
-def _compile() -> None:
-    quantities.warm_up()
 
 
 def _at_least(acyclic: NodeSetResult, independent: NodeSetResult) -> NodeSetResult:

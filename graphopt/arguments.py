@@ -16,10 +16,14 @@ from .matrices import real_array
 
 VectorLike: TypeAlias = ArrayLike | Mapping[Any, float]
 
+_REAL = (int, float, Real)  # The abstract class is slow to check, so it comes last.
+
 
 def number(value: object, name: str, *, allow_zero: bool = False) -> float:
     """Return a finite number that is positive or, where allowed, zero."""
-    if isinstance(value, float | int | Real) and not isinstance(value, bool):
+    if type(value) is float and 0.0 < value < math.inf:  # The usual case, on a hot path.
+        return value
+    if isinstance(value, _REAL) and not isinstance(value, bool):
         try:
             result = float(value)
         except OverflowError:
@@ -65,7 +69,7 @@ def vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:
         found = f"length {array.size}" if array.ndim == 1 else f"shape {array.shape}"
         raise InputError(f"{name} has {found}, but needs one value for each of {len(graph)} nodes")
     finite = np.isfinite(array)
-    if not finite.all():
+    if np.count_nonzero(finite) < finite.size:
         i = finite.argmin()
         value = "NaN" if np.isnan(array[i]) else array[i]
         raise InputError(f"{name} is {value} at node {graph.labels[i]!r}; values must be finite")

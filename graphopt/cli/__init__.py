@@ -1,0 +1,61 @@
+"""The `graphopt` command. Each subcommand parses, calls and prints."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from ..errors import InputError, InputWarning
+from . import graphs, problems, verify
+from .output import say
+
+app = typer.Typer(
+    help="Certified solvers for bandits with feedback graphs. The exit status is 0 when done, "
+    "2 for bad input, and 3 when only bounds were reached.",
+    epilog="Example: graphopt dec stability_cases/figure5.json",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    problems.dec,
+    problems.explore,
+    graphs.independence,
+    graphs.domination,
+    graphs.analyze,
+    verify.verify,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"graphopt {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command line, and exit with its status."""
+    with warnings.catch_warnings(action="always", category=InputWarning):
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        try:
+            app(arguments, prog_name="graphopt")
+        except InputError as error:
+            say(f"error: {error}")
+            sys.exit(2)

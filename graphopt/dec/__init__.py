@@ -1,0 +1,6 @@
+"""The convex program of Zhang et al. (2023). `bounds` states it, and `chain` solves it."""
+
+from .batch import minimize_dec_batch
+from .chain import minimize_dec
+
+__all__ = ["minimize_dec", "minimize_dec_batch"]

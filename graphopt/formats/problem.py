@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import unicodedata
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import msgspec
 import numpy as np
 
 from ..arguments import choice, number, positions, vector
@@ -18,6 +15,7 @@ from ..errors import InputError
 from ..graph import FeedbackGraph
 from ..matrices import from_dense
 from .binary import matrix_edges
+from .documents import convert, read_object
 from .edges import blaming, build, summary
 from .graphs import only_graph, read_file
 from .source import PathLike, Source
@@ -84,35 +82,13 @@ def labels_by_text(graph: FeedbackGraph) -> dict[str, Hashable]:
 
 
 def _parse(source: Source) -> _Keys:
-    text = source.data.decode()
-    try:
-        with blaming(source):
-            document = json.loads(text, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        advice = "" if text.lstrip()[:1] == "{" else "; a problem file is one JSON object"
-        message = f"this is not valid JSON at column {error.colno}: {error.msg}{advice}"
-        raise source.error(message, error.lineno) from None
-    except InputError:
-        raise
-    except (RecursionError, ValueError):
-        raise source.error("the JSON is nested too deeply, or has too long a number") from None
-    if not isinstance(document, dict):
-        raise source.error("a problem file is one JSON object, with graph, rewards and gamma")
+    document = read_object(
+        source, "a problem file is one JSON object, with graph, rewards and gamma"
+    )
     with blaming(source):
         for key in document:
             choice(key, "each key", _Keys.__dataclass_fields__)
-    try:
-        return msgspec.convert(document, _Keys)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise source.error(str(error).replace("`$.", "`")) from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise InputError(f"the key {key!r} comes more than once; keep one")
-    return result
+    return convert(source, document, _Keys)
 
 
 def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:

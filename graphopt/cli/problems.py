@@ -1,0 +1,153 @@
+"""The commands that take a graph with estimated rewards."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Option
+
+import graphopt
+
+from ..formats import Problem
+from ..formats.saved import as_document, to_json
+from ..results import DecResult
+from .inputs import (
+    TIME_LIMIT,
+    Complement,
+    Directed,
+    Format,
+    Gamma,
+    Json,
+    ProblemPath,
+    Reading,
+    Rewards,
+    SelfLoops,
+    TimeLimit,
+    Tol,
+    Weight,
+    load_problem,
+)
+from .output import figure, finish, node_list, print_summary, print_table, print_weights
+from .progress import announcing_compilation
+
+
+def dec(
+    problem: ProblemPath,
+    rewards: Rewards = None,
+    gamma: Gamma = None,
+    tol: Tol = 1e-6,
+    solvers: Annotated[
+        str | None,
+        Option(
+            metavar="NAMES", help="The ones to try, in order. [default: newton,clarabel,ecos,scs]"
+        ),
+    ] = None,
+    compare_solvers: Annotated[
+        bool,
+        Option(
+            "--compare-solvers", help="Set the published cvxpy model beside ours on each solver."
+        ),
+    ] = False,
+    format: Format = None,
+    directed: Directed = None,
+    weight: Weight = None,
+    add_self_loops: SelfLoops = None,
+    complement: Complement = False,
+    time_limit: TimeLimit = TIME_LIMIT,
+    json: Json = False,
+) -> None:
+    """Solve the convex program of SquareCB.G.
+
+    It finds the distribution with the least decision-estimation coefficient.
+
+    \b
+    Examples: graphopt dec stability_cases/figure5.json
+              graphopt dec shops.csv --rewards estimates.csv --gamma 100
+    """
+    reading = Reading(format, directed, weight, add_self_loops)
+    loaded = load_problem(problem, reading, complement, rewards, gamma)
+    names = None if solvers is None else [name.strip() for name in solvers.split(",")]
+    with announcing_compilation():
+        result = graphopt.minimize_dec(
+            loaded.graph,
+            losses=loaded.losses,
+            gamma=loaded.gamma,
+            tol=tol,
+            solvers=names,
+            time_limit=time_limit,
+            check=False,
+        )
+        if compare_solvers:
+            _compare(loaded, result, tol, time_limit, json)
+        elif json:
+            print(to_json(as_document(result)))
+        else:
+            known = [] if loaded.optimum is None else [("known optimum", figure(loaded.optimum))]
+            print_summary("dec", result, ("solver", result.solver), *known)
+            print_weights("probability", result.labels, result.probabilities)
+    finish([result])
+
+
+def _compare(problem: Problem, best: DecResult, tol: float, time_limit: float, json: bool) -> None:
+    from ..dec.comparison import compare
+
+    rows = compare(problem.graph, problem.losses, problem.gamma, tol, time_limit)
+    if json:
+        print(to_json(as_document(best) | {"comparison": [row._asdict() for row in rows]}))
+        return
+    table: list[tuple[str, ...]] = [
+        ("model", "solver", "status", "claimed", "true", "excess", "least probability")
+    ]
+    scale = max(best.upper_bound, 1.0 / problem.gamma)
+    for model, solver, status, claimed, true, least in rows:
+        excess = (true - best.lower_bound) / scale
+        cells = figure(claimed), figure(true), f"{excess:.1e}", f"{least:.1e}"
+        table.append((model, solver, status, *(("-",) * 4 if math.isnan(claimed) else cells)))
+    print_table(table)
+    print(
+        f"\nThe optimum lies between {figure(best.lower_bound)} and {figure(best.upper_bound)}.\n"
+        "true: the objective of the returned distribution. excess: its share over the lower bound."
+    )
+
+
+def explore(
+    problem: ProblemPath,
+    method: Annotated[str, Option(metavar="NAME", help="greedy, lp or weighted-lp.")] = "greedy",
+    repair: Annotated[bool, Option("--repair", help="Complete a drawn set greedily.")] = False,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the draw from the LP.")] = 0,
+    rewards: Rewards = None,
+    gamma: Gamma = None,
+    format: Format = None,
+    directed: Directed = None,
+    weight: Weight = None,
+    add_self_loops: SelfLoops = None,
+    complement: Complement = False,
+    json: Json = False,
+) -> None:
+    """Choose an exploration set, and weight it by inverse gaps.
+
+    \b
+    Examples: graphopt explore stability_cases/figure5.json --method lp --seed 1
+              graphopt explore shops.csv --rewards estimates.csv --gamma 100
+    """
+    reading = Reading(format, directed, weight, add_self_loops)
+    loaded = load_problem(problem, reading, complement, rewards, gamma)
+    gaps, labels = loaded.losses - loaded.losses.min(), loaded.graph.labels
+    with announcing_compilation():
+        chosen = graphopt.exploration_set(
+            loaded.graph,
+            gaps,
+            method=method,
+            candidates=loaded.candidates,
+            repair=repair,
+            rng=seed,
+            gamma=loaded.gamma if method == "weighted-lp" else None,
+        )
+        probabilities = graphopt.inverse_gap_weights(gaps, loaded.gamma, support=chosen.indices)
+    if json:
+        print(to_json(asdict(chosen) | {"probabilities": probabilities, "labels": labels}))
+    else:
+        print_table([("set", node_list(chosen.nodes)), ("uncovered", node_list(chosen.uncovered))])
+        print_weights("probability", labels, probabilities)

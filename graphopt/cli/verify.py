@@ -1,0 +1,73 @@
+"""The command that rechecks a saved result."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
+
+import graphopt
+
+from ..formats.saved import to_json
+from ..results import DecResult
+from .inputs import (
+    Complement,
+    Directed,
+    Format,
+    Gamma,
+    Json,
+    Reading,
+    Rewards,
+    SelfLoops,
+    Tol,
+    Weight,
+    load_graph,
+    load_problem,
+)
+from .output import figure, print_table
+from .progress import announcing_compilation
+
+REFUTED = 1
+
+
+def verify(
+    problem: Annotated[Path, Argument(metavar="PROBLEM", help="The problem or graph file.")],
+    result: Annotated[Path, Argument(metavar="RESULT", help="What --json printed for it.")],
+    rewards: Rewards = None,
+    gamma: Gamma = None,
+    tol: Tol = 1e-6,
+    format: Format = None,
+    directed: Directed = None,
+    weight: Weight = None,
+    add_self_loops: SelfLoops = None,
+    complement: Complement = False,
+    json: Json = False,
+) -> None:
+    """Recheck a saved result against its problem, without solving.
+
+    Give the options that the problem was solved with. The exit status is 1 if a claim is false.
+
+    \b
+    Example: graphopt dec stability_cases/figure5.json --json > answer.json
+             graphopt verify stability_cases/figure5.json answer.json
+    """
+    saved = graphopt.load_result(result)
+    if saved.quantity == "independence_number":
+        add_self_loops = bool(add_self_loops)
+    reading = Reading(format, directed, weight, add_self_loops)
+    with announcing_compilation():
+        if isinstance(saved, DecResult):
+            loaded = load_problem(problem, reading, complement, rewards, gamma)
+            check = graphopt.verify(
+                saved, loaded.graph, losses=loaded.losses, gamma=loaded.gamma, tol=tol
+            )
+        else:
+            check = graphopt.verify(saved, load_graph(problem, reading, complement))
+    if json:
+        print(to_json({"valid": check.valid, **asdict(check)}))
+    else:
+        verdict = f"valid, with status {saved.status}" if check else "NOT valid"
+        bounds = f"{figure(check.lower_bound)} to {figure(check.upper_bound)}"
+        faults = [("fault", fault) for fault in check.faults]
+        print_table([("result", verdict), ("proved", bounds), *faults, ("note", check.note)])
+    raise Exit(0 if check else REFUTED)

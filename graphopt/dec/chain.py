@@ -1,0 +1,144 @@
+"""`minimize_dec`: try one solver after another until the bounds meet."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from time import perf_counter
+
+from ..arguments import VectorLike, choice
+from ..deadline import Deadline
+from ..errors import InputError, SolveError
+from ..graph import GraphLike
+from ..results import Attempt, DecResult, Status
+from . import conic, newton
+from .bounds import relative_gap
+from .problem import Candidate, Problem, pose
+
+# A back end gives at least one candidate, and is asked for the next only while the gap is open.
+BACK_ENDS: dict[str, Callable[[Problem, Deadline], Iterable[Candidate]]] = {
+    "newton": newton.run,
+    **{name: partial(conic.run, name) for name in conic.SOLVERS},
+}
+
+
+def minimize_dec(
+    graph: GraphLike,
+    *,
+    losses: VectorLike | None = None,
+    rewards: VectorLike | None = None,
+    gamma: float,
+    tol: float = 1e-6,
+    solvers: Iterable[str] | None = None,
+    time_limit: float | None = None,
+    check: bool = True,
+    warm_start: DecResult | None = None,
+) -> DecResult:
+    """Find the distribution that SquareCB.G plays (Zhang et al., 2023), with proof.
+
+    With ``gaps = losses - min(losses)`` and ``v = G.T @ p``, the chance of seeing each action,
+    this minimises the decision-estimation coefficient over distributions ``p``::
+
+        gaps @ p + max_a (sum_i (p[i] - [i == a])**2 / v[i] / gamma - gaps[a])
+
+    An iteration costs a few passes over the edges and one dense factorisation, of an order that
+    falls from K towards the number of actions played.
+
+    Parameters
+    ----------
+    graph
+        Up to 10,000 actions, where ``G[i, j]`` is the chance that playing ``i`` reveals ``j``.
+        A ``FeedbackGraph`` is validated only once, which matters at small sizes.
+    losses, rewards
+        One of the two: an estimate for each action, in the graph's order or by label.
+    gamma
+        The weight of exploiting against exploring, above 0.
+    tol
+        The answer is optimal when ``upper - lower <= tol * max(upper, 1 / gamma)``.
+    solvers
+        The ones to try, in order. By default ``newton``, ``clarabel``, ``ecos`` and ``scs``.
+    time_limit
+        Seconds, checked between iterations. At the limit the best point so far is returned.
+    check
+        If false, an answer that no solver could certify is returned as ``inaccurate``.
+    warm_start
+        The result of a similar problem on the same nodes, from which ``newton`` starts.
+
+    Raises
+    ------
+    InputError
+        If an argument is unusable, or nothing reveals some action.
+    SolveError
+        If ``check`` is true and no solver certified an answer. It carries the best result.
+
+    Examples
+    --------
+    Without side observations the optimum is ``(K - 1) / gamma``.
+
+    >>> result = minimize_dec([[1, 0], [0, 1]], losses=[0.0, 0.3], gamma=10)
+    >>> print(result.status, round(result.value, 5), result.solver)
+    optimal 0.1 newton
+    """
+    deadline = Deadline(time_limit)
+    problem = pose(graph, losses, rewards, gamma, tol, warm_start)
+    result = solve(problem, BACK_ENDS if solvers is None else _names(solvers), deadline)
+    if check and result.status is Status.INACCURATE:
+        raise SolveError(explain(result), result)
+    return result
+
+
+def solve(problem: Problem, names: Iterable[str], deadline: Deadline) -> DecResult:
+    """Keep the best primal point and the best dual point, whichever attempts they come from."""
+    attempts: list[Attempt] = []
+    primal = dual = None
+    solver, began = "", perf_counter()
+    for name in names:
+        for found in BACK_ENDS[name](problem, deadline):
+            ended, gap = perf_counter(), relative_gap(found.lower, found.upper)
+            attempts.append(Attempt(name, found.status, gap, found.iterations, ended - began))
+            began = ended
+            if primal is None or found.upper < primal.upper:
+                primal, solver = found, name
+            if dual is None or found.lower > dual.lower:
+                dual = found
+            if relative_gap(dual.lower, primal.upper) <= problem.tol:
+                return _conclude(problem, primal, dual, Status.OPTIMAL, solver, attempts)
+            if deadline.passed:
+                return _conclude(problem, primal, dual, Status.TIME_LIMIT, solver, attempts)
+    assert primal is not None
+    assert dual is not None
+    return _conclude(problem, primal, dual, Status.INACCURATE, solver, attempts)
+
+
+def _conclude(
+    problem: Problem,
+    primal: Candidate,
+    dual: Candidate,
+    status: Status,
+    solver: str,
+    attempts: list[Attempt],
+) -> DecResult:
+    """State the answer in the caller's units."""
+    gamma = problem.gamma
+    value, lower, upper = primal.value / gamma, dual.lower / gamma, primal.upper / gamma
+    return DecResult(
+        value, lower, upper, status, primal.p, dual.dual, problem.labels, solver, tuple(attempts)
+    )
+
+
+def explain(result: DecResult) -> str:
+    """Say what was reached, and how each solver's last attempt ended."""
+    last = {attempt.solver: attempt for attempt in result.attempts}
+    endings = ", ".join(f"{a.solver}: {a.status}, gap {a.gap:.1e}" for a in last.values())
+    return (
+        f"no solver closed the gap: the optimum lies in [{result.lower_bound:.9g}, "
+        f"{result.upper_bound:.9g}] ({endings}). Raise tol, or pass check=False to take the best "
+        "point, which is also this error's `result`"
+    )
+
+
+def _names(solvers: Iterable[str]) -> list[str]:
+    if isinstance(solvers, str) or not isinstance(solvers, Iterable):
+        raise InputError(f"solvers must be a list of names, such as ['newton'], not {solvers!r}")
+    names = [choice(name, "solvers", BACK_ENDS) for name in solvers]
+    if not names:
+        raise InputError(f"solvers is empty; name one or more of {', '.join(BACK_ENDS)}")
+    return names

@@ -1,0 +1,190 @@
+"""The fallback: a second-order cone model, rescaled from each answer, on Clarabel, ECOS and SCS.
+
+The model has 2K cones, in the symbols of `bounds`::
+
+    minimise c.p + z    subject to    t_i v_i >= p_i^2          u_i v_i >= (1 - p_i)^2
+                                      sum_{i != a} t_i + u_a <= c_a + z
+
+As written, its variables span many orders of magnitude and no solver is accurate on it. So each
+is divided by its size at an estimate of ``p``, which puts every cone near (1, 1, 1).
+"""
+
+from __future__ import annotations
+
+import math
+import threading
+import warnings
+from collections.abc import Iterator
+from importlib.util import find_spec
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Matrix, Vector
+from ..deadline import Deadline
+from ..jit import bare_kernel
+from ..matrices import to_scipy
+from .iterate import first_guess
+from .machine import row, span
+from .problem import Candidate, Problem, judge
+from .vectors import spans
+
+if TYPE_CHECKING:
+    import cvxpy as cp
+
+    from ..arrays import Indices
+
+PASSES = 4
+
+_ONE_AT_A_TIME = threading.Lock()  # Neither cvxpy nor the warning filters are safe across threads.
+
+
+class Solver(NamedTuple):
+    """How to drive one solver through cvxpy."""
+
+    tolerances: dict[str, float]
+    cap_option: str
+    cap: int  # on iterations
+    time_option: str | None
+
+
+SOLVERS = {
+    "clarabel": Solver(
+        {"tol_gap_abs": 1e-10, "tol_gap_rel": 1e-10, "tol_feas": 1e-10},
+        "max_iter",
+        100,
+        "time_limit",
+    ),
+    "ecos": Solver({"abstol": 1e-10, "reltol": 1e-10, "feastol": 1e-10}, "max_iters", 100, None),
+    "scs": Solver({"eps_abs": 1e-10, "eps_rel": 1e-10}, "max_iters", 20_000, "time_limit_secs"),
+}
+
+
+def installed(name: str) -> bool:
+    return find_spec(name) is not None
+
+
+def run(name: str, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
+    """Solve up to `PASSES` times, each scaled from the last answer."""
+    start = _start(problem)
+    if not installed(name):
+        yield start._replace(status="not installed")
+        return
+    estimate = start.p
+    for _ in range(PASSES):
+        if deadline.passed:
+            yield start._replace(status="stopped")
+            return
+        with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            status, iterations, answer = _solve(name, problem, estimate, deadline)
+            found = start if answer is None else _repair(problem, *answer, start)
+        yield found._replace(status=status, iterations=iterations)
+        if answer is None:
+            return
+        # A solver's zero is noise, and no scale; so no action's estimate falls too far at once.
+        estimate = np.maximum(answer[0], 0.01 * estimate)
+        estimate /= estimate.sum()
+
+
+def _start(problem: Problem) -> Candidate:
+    work = np.empty((5, problem.c.size))
+    _first_guess(*problem.G, problem.c, work)
+    return judge(problem, work[0], work[1:4])
+
+
+@bare_kernel
+def _first_guess(indptr: Indices, indices: Indices, data: Vector, c: Vector, work: Matrix) -> None:
+    G = spans(indptr, indices, data)
+    first_guess(G, span(c, c.size), work, row(work, 4))
+
+
+class _Model:
+    """The cone program, scaled at an estimate of p. A capital letter is a variable's size."""
+
+    def __init__(self, problem: Problem, estimate: Vector) -> None:
+        import cvxpy as cp
+
+        G, c, P = to_scipy(problem.G), problem.c, estimate
+        top = np.arange(c.size) == P.argmax()  # 1 - p is tiny there, so it is a sum of the others.
+        N, V = np.where(top, P[~top].sum(), 1.0 - P), P @ G
+        N[N == 0.0] = 1.0  # With one action, 1 - p is exactly 0.
+        T, U = P * P / V, N * N / V
+        Z = max(c @ P + np.max(T.sum() - T + U - c), 1.0)
+        x, t, u = (cp.Variable(c.size) for _ in range(3))
+        z, rest = cp.Variable(), cp.Variable()
+        v = (sparse.diags_array(1.0 / V) @ G.T @ sparse.diags_array(P)) @ x
+        not_p = (~top - cp.multiply(P * ~top, x) + top * ((P * ~top) @ x)) / N
+        others = Z * rest + cp.multiply(~top, (T * top) @ t - cp.multiply(T, t))
+        self.cones = [cp.SOC(a + v, cp.vstack([2 * b, a - v])) for a, b in ((t, x), (u, not_p))]
+        self.rows = (others + cp.multiply(U, u) - c - Z * z) / (c + Z) <= 0
+        sums = [P @ x == 1, rest == (T * ~top / Z) @ t]
+        objective = cp.Minimize((c * P / Z) @ x + z)
+        self.program = cp.Problem(objective, [x >= 0, *sums, *self.cones, self.rows])
+        self.x, self.p_size, self.row_size, self.slope_sizes = x, P, c + Z, (P / V, N / V)
+
+    def answer(self) -> tuple[Vector, Matrix] | None:
+        """Return p and the dual point in the problem's own scale, if the solver left any."""
+        if self.x.value is None or self.rows.dual_value is None:
+            return None
+        p = self.p_size * self.x.value
+        slopes = [
+            size * _slope(cone) for size, cone in zip(self.slope_sizes, self.cones, strict=True)
+        ]
+        dual = np.array([np.ravel(self.rows.dual_value) / self.row_size, *slopes])
+        return (p, dual) if np.isfinite(p).all() else None
+
+
+def _slope(cone: cp.Constraint) -> Vector:
+    """Read the tangent t >= 2 a x - a^2 v of each cone t v >= x^2 from its multiplier."""
+    head, tail = cone.dual_value
+    slope: Vector = np.nan_to_num(-tail[0] / (np.ravel(head) + tail[1]), posinf=0.0, neginf=0.0)
+    return slope
+
+
+def _solve(
+    name: str, problem: Problem, estimate: Vector, deadline: Deadline
+) -> tuple[str, int, tuple[Vector, Matrix] | None]:
+    import cvxpy as cp
+
+    model, solver = _Model(problem, estimate), SOLVERS[name]
+    try:
+        options: dict[str, Any] = {**solver.tolerances, solver.cap_option: solver.cap}
+        if deadline.remaining < math.inf:
+            options |= _time_options(name, model.program, deadline)
+        model.program.solve(solver=name.upper(), **options)
+    except (cp.SolverError, ValueError):  # cvxpy raises the second for data that overflowed.
+        return "solver_error", 0, None
+    return model.program.status, model.program.solver_stats.num_iters or 0, model.answer()
+
+
+def _time_options(name: str, program: cp.Problem, deadline: Deadline) -> dict[str, float]:
+    """Pass the deadline on. A solver with no clock gets the iterations that there is time for."""
+    solver = SOLVERS[name]
+    data, chain, _ = program.get_problem_data(name.upper())  # Compile first: that takes time too.
+    if solver.time_option:
+        return {solver.time_option: max(deadline.remaining, 1e-9)}
+    began = perf_counter()
+    chain.solve_via_data(program, data, solver_opts={solver.cap_option: 1})
+    affordable = deadline.remaining / (perf_counter() - began)
+    return {solver.cap_option: max(1, min(int(affordable), solver.cap))}
+
+
+def _repair(problem: Problem, p: Vector, dual: Matrix, start: Candidate) -> Candidate:
+    """Find the best bounds near a solver's answer.
+
+    A relative error of 1e-10 on an action with c = 1e6 is an error of 1e-4 in a bound. Playing
+    the costly actions a little more, and weighting their rows a little less, puts it on the safe
+    side. The slopes alpha and beta are tried both from the cones and from p.
+    """
+    p, costly = np.maximum(p, 0.0), problem.c > 0.0
+    v = p @ to_scipy(problem.G)
+    not_p = np.where(p > 0.5, p[p <= 0.5].sum(), p.sum() - p)
+    found = [start]
+    for slopes in (dual[1:], (p / v, not_p / v)):
+        for nudge in (0.0, 1e-9, 1e-8, 1e-7, 3e-7):
+            point = np.array([dual[0] * (1.0 - nudge * costly), *slopes])
+            found.append(judge(problem, p * (1.0 + nudge * costly), point))
+    primal, best = min(found, key=lambda f: f.upper), max(found, key=lambda f: f.lower)
+    return primal._replace(lower=best.lower, dual=best.dual)

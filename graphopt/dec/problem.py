@@ -1,0 +1,124 @@
+"""An instance of the convex program, validated once, and a back end's answer to it."""
+
+import math
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arguments import VectorLike, number, require_revealed, vector
+from ..arrays import Adjacency, Matrix, Vector
+from ..errors import InputError
+from ..graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
+from ..jit import brief_kernel
+from ..results import DecResult
+from .bounds import certify
+
+MAX_ACTIONS = 10_000
+LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.
+
+_FLOAT = np.dtype(np.float64)
+
+
+class Problem(NamedTuple):
+    """The program in the scaled units of `bounds`."""
+
+    G: Adjacency
+    c: Vector
+    gamma: float
+    tol: float
+    labels: tuple[Hashable, ...]
+    guess: tuple[Vector, Vector] | None  # p and q from an earlier result
+
+
+class Candidate(NamedTuple):
+    """A primal and a dual point, with the bounds that they were found to give, in scaled units."""
+
+    value: float
+    lower: float
+    upper: float
+    p: Vector
+    dual: Matrix
+    status: str  # the solver's own word
+    iterations: int
+
+
+def pose(
+    source: GraphLike,
+    losses: VectorLike | None,
+    rewards: VectorLike | None,
+    gamma: float,
+    tol: float,
+    warm_start: DecResult | None = None,
+) -> Problem:
+    """Validate the arguments of `minimize_dec`."""
+    graph = as_graph(source)
+    G, labels = _admit(graph)
+    gamma = number(gamma, "gamma")
+    if losses is not None and rewards is None:
+        values, name, scale = losses, "losses", gamma
+    elif rewards is not None and losses is None:
+        values, name, scale = rewards, "rewards", -gamma
+    else:
+        given = "neither was" if losses is None else "both were"
+        raise InputError(f"give either losses or rewards; {given} given")
+    # An array of the right kind needs only the kernel's check that it is finite.
+    if type(values) is np.ndarray and values.dtype is _FLOAT and values.shape == (len(labels),):
+        c = values.copy()
+    else:
+        c = vector(graph, values, name)
+    if not _scale_gaps(c, scale) or gamma < LEAST_GAMMA:
+        vector(graph, values, name)  # Raises if the cause is a NaN or an infinity.
+        raise InputError(
+            f"gamma={gamma:g} takes the program out of floating-point range: it must be at least "
+            f"{LEAST_GAMMA:g}, and gamma times the spread of the losses must be finite"
+        )
+    guess = None if warm_start is None else _guess(warm_start, labels)
+    return Problem(G, c, gamma, number(tol, "tol"), labels, guess)
+
+
+def judge(
+    problem: Problem, p: Vector, dual: Matrix, status: str = "", iterations: int = 0
+) -> Candidate:
+    """Recompute the bounds of any p and any dual point, once p and q are moved into the simplex."""
+    work = np.empty((11, problem.c.size))
+    work[0], work[1:4] = p, dual
+    np.maximum(work[:2], 0.0, out=work[:2])
+    value, lower, upper = certify(*problem.G, problem.c, work)
+    return Candidate(value, lower, upper, work[0].copy(), work[1:4].copy(), status, iterations)
+
+
+@per_graph
+def _admit(graph: FeedbackGraph) -> tuple[Adjacency, tuple[Hashable, ...]]:
+    if len(graph) > MAX_ACTIONS:
+        raise InputError(
+            f"graph has {len(graph):,} actions, and the convex program takes at most "
+            f"{MAX_ACTIONS:,}, as it factorises a dense K x K matrix; "
+            "exploration_set and fractional_domination take larger graphs"
+        )
+    require_revealed(graph)
+    return rows(graph), graph.labels
+
+
+@brief_kernel
+def _scale_gaps(x: Vector, scale: float) -> bool:
+    """Turn losses (or, if scale < 0, rewards) into c, in place. Say whether c is finite."""
+    best, finite = x[0], True
+    for i in range(x.size):
+        if x[i] < best if scale > 0.0 else x[i] > best:
+            best = x[i]
+    for i in range(x.size):
+        x[i] = abs((x[i] - best) * scale)
+        finite &= x[i] < math.inf
+    return finite
+
+
+def _guess(result: DecResult, labels: tuple[Hashable, ...]) -> tuple[Vector, Vector]:
+    if not isinstance(result, DecResult):
+        raise InputError(f"warm_start must be a result of minimize_dec, not {result!r:.60}")
+    if result.labels is not labels and result.labels != labels:
+        raise InputError(
+            "warm_start belongs to a graph with other nodes, or the same in another order; "
+            "leave it out"
+        )
+    return result.probabilities, result.dual[0]

@@ -1,0 +1,84 @@
+"""Small operations on vectors and sparse matrices that the kernels share."""
+
+from ..arrays import Adjacency, Indices, Vector
+from ..jit import inlined_step
+from .machine import span
+
+
+@inlined_step
+def spans(indptr: Indices, indices: Indices, data: Vector) -> Adjacency:
+    """Put G together. Kernels take it in parts, since numba is slow to type a tuple."""
+    return Adjacency(span(indptr, indptr.size), span(indices, indices.size), span(data, data.size))
+
+
+@inlined_step
+def copy(source: Vector, target: Vector) -> None:
+    for i in range(source.size):
+        target[i] = source[i]
+
+
+@inlined_step
+def dot(x: Vector, y: Vector) -> float:
+    result = 0.0
+    for i in range(x.size):
+        result += x[i] * y[i]
+    return result
+
+
+@inlined_step
+def largest(x: Vector) -> float:
+    """Return max(x), from two running maxima so that neither waits for the other."""
+    front, back, last = x[0], x[0], x.size - 1
+    for i in range((x.size + 1) >> 1):
+        front = max(front, x[i])
+        back = max(back, x[last - i])
+    return float(max(front, back))
+
+
+@inlined_step
+def normalise(x: Vector) -> None:
+    whole = 0.0
+    for i in range(x.size):
+        whole += x[i]
+    scale = 1.0 / whole
+    for i in range(x.size):
+        x[i] *= scale
+
+
+@inlined_step
+def sum_of_others(x: Vector, others: Vector) -> None:
+    """Set others[i] = sum(x) - x[i] for x >= 0, accurately even where x[i] is nearly all of it."""
+    whole = rest = 0.0
+    for i in range(x.size):
+        whole += x[i]
+    for i in range(x.size):
+        rest += x[i] if 2.0 * x[i] <= whole else 0.0
+    for i in range(x.size):
+        others[i] = whole - x[i] if 2.0 * x[i] <= whole else rest
+
+
+@inlined_step
+def entries(G: Adjacency, j: int) -> range:
+    """Return where row j lies in G.indices and G.data."""
+    return range(G.indptr[j], G.indptr[j + 1])
+
+
+@inlined_step
+def row_product(G: Adjacency, j: int, x: Vector) -> float:
+    """Return (G @ x)[j]."""
+    result = 0.0
+    for k in entries(G, j):
+        result += G.data[k] * x[G.indices[k]]
+    return result
+
+
+@inlined_step
+def transposed_product(G: Adjacency, x: Vector, result: Vector) -> None:
+    """Set result = G.T @ x, skipping the rows where x is zero."""
+    for i in range(x.size):
+        result[i] = 0.0
+    for j in range(x.size):
+        weight = x[j]
+        if weight != 0.0:
+            for k in entries(G, j):
+                result[G.indices[k]] += G.data[k] * weight
