@@ -1,196 +1,220 @@
-"""One connected component: its bounds, and the choice of the methods that close them.
+"""The choice of methods for one connected component, from what is measured of it.
 
-All amounts are in the kernels' units of work, of which a few hundred million take a second.
+The methods take turns in rounds, each twice as long as the last. All amounts are in the kernels'
+units of work, of which a few hundred million take a second.
 """
 
 import math
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Adjacency, Mask
-from ..deadline import Deadline
+from ..arrays import Adjacency, Indices
+from .bracket import Bracket
+from .branch_reduce import BranchReduce
 from .cliques import Partition, clique_rows
-from .conflicts import Graph, subgraph
+from .communities import communities, share_cut
+from .conflicts import subgraph
 from .crown import crown
+from .decomposition import Decomposition
 from .local_search import LocalSearch, greedy_set
-from .machine import slices
 from .reductions import peeled_set
 from .relaxation import even_value, lp_bound, solve_milp
 from .search import Search, degeneracy_order
 
 # The search keeps a bit for each pair of nodes. Beyond this size it is for dense graphs only.
 _SEARCH_SIZE = 4096
-# Up to this size, a short search comes before anything else.
+# Up to this size, and on a dense graph, a short search comes before anything else.
 _GLANCE_SIZE, _GLANCE_WORK = 128, 300_000
 _FIRST_ROUND = 200_000
-# Rounds of this much work measure the search, and the trial of a component ends with the last.
-_MEASURING_ROUNDS = (1_600_000, 12_800_000)
-# About what HiGHS spends on the root of a MILP before it starts to branch.
-_MILP_ROOT = 400_000_000
+# These rounds estimate the length of the search. The first attempt ends with the last of them.
+_EARLY_ROUND, _MIDDLE_ROUND, _LATE_ROUND = 2 * _FIRST_ROUND, 16 * _FIRST_ROUND, 128 * _FIRST_ROUND
+# A proof by parts is tried if communities of up to this size cut at most this share of the edges.
+_COMMUNITY_SIZE, _FEW_CUT = 400, 0.22
+# Branch and reduce is tried if a third of the nodes have at most this degree.
+_LOW_DEGREE = 5
 # The LP counts as tight within this share of the best set.
 _TIGHT = 0.15
+# About what HiGHS spends on the root of a MILP, and the fewest nodes that make that worth while.
+_MILP_ROOT, _MILP_NODES = 400_000_000, 2000
 
 
 class Component:
-    """A graph with the best set found in it, of size ``lower``, and a bound ``upper`` on alpha.
+    """The methods that work on one bracket."""
 
-    ``on_change`` is told by how much the two have moved.
-    """
-
-    def __init__(
-        self, graph: Graph, deadline: Deadline, on_change: Callable[[int, int], None]
-    ) -> None:
-        self.graph = graph
-        self.best = np.zeros(graph.size, np.bool_)
-        self.lower, self.upper = 0, graph.size
-        self._deadline = deadline
-        self._on_change = on_change
+    def __init__(self, bracket: Bracket) -> None:
+        self.bracket = bracket
+        self._graph = bracket.graph
         self._round = _FIRST_ROUND
-        self._search: Search | None = None
-        self._search_left = math.inf  # The estimate of the work that the search still needs.
+        self._searches: list[Search] = []  # The last is the one in use.
+        self._search_work = math.inf  # Its estimated length.
+        self._provers: list[BranchReduce] = []
+        self._provers_lower = 0  # The best set that they know of.
         self._lp: int | None = None
+        self._milp_round = 0  # HiGHS's next turn comes no sooner than this round.
 
-    @property
-    def _active(self) -> bool:
-        return self.lower < self.upper and not self._deadline.passed
-
-    def bracket(self) -> None:
-        """Find first bounds in linear time, whatever the deadline."""
-        self._offer(greedy_set(self.graph, self.best))
-        self._cap(self._partition.count)
+    def sketch(self) -> None:
+        """Find first bounds in a few passes over the edges, whatever the deadline."""
+        self.bracket.offer(greedy_set(self._graph, self.bracket.best))
+        self.bracket.cap(self._partition.count)
 
     def attempt(self) -> None:
-        """Try every cheap method for a short while. Most components end here."""
-        size = self.graph.size
-        if size <= _SEARCH_SIZE or size * size <= 64 * self.graph.indices.size:
-            self._search = Search(self.graph, degeneracy_order(self.graph))
-        if size <= _GLANCE_SIZE:
-            self._branch(_GLANCE_WORK)
-        if self.lower < self.upper:
-            self.bracket()
-        if self._active and self._search is None:
-            self._offer(greedy_set(self.graph, peeled_set(self.graph, self._deadline)))
-            self._cap(crown(self.graph, self._deadline)[1])
-        while self._active and self._round <= _MEASURING_ROUNDS[-1]:
+        """Try the cheap methods for a short while. Most components end here."""
+        bracket, graph = self.bracket, self._graph
+        if graph.size <= _SEARCH_SIZE or graph.size**2 <= 32 * graph.indices.size:
+            self._searches.append(Search(graph, degeneracy_order(graph)))
+        if graph.size <= _GLANCE_SIZE or graph.dense:
+            self._search(_GLANCE_WORK + 10 * graph.indices.size)
+        if bracket.lower < bracket.upper:
+            self.sketch()
+        if bracket.active and not self._searches:
+            bracket.offer(greedy_set(graph, peeled_set(graph, bracket.deadline)))
+            bracket.cap(crown(graph, bracket.deadline)[1])
+        while bracket.active and self._round <= _LATE_ROUND:
             self._play_round()
 
     def finish(self) -> None:
         """Go on until the bounds meet or time runs out."""
-        improving = True
-        while self._active and (improving or not self._suits_milp()):
-            before = self.lower
-            self._play_round()
-            improving = self.lower > before
-        if self._active and self._rows is not None:
-            chosen, upper = solve_milp(self._rows, self.best, self._deadline, self._cap)
-            self._offer(chosen)
-            self._cap(upper)
-        while self._active and self._search is not None:  # HiGHS has failed.
+        while self.bracket.active:
+            if self._milp_is_due():
+                self._solve_milp()
             self._play_round()
 
     def _play_round(self) -> None:
-        """Give each method its share of a round, and make the next round twice as long."""
-        work = self._round
+        bracket, work = self.bracket, self._round
         self._round *= 2
         # The heuristics' share falls as the rounds grow, unless the search has no end in sight.
-        hopeless = self._search_left > 100 * max(work, _MILP_ROOT)
-        share = work if hopeless and work > _MEASURING_ROUNDS[-1] else int(200 * math.sqrt(work))
+        hopeless = self._search_work > 100 * max(work, _MILP_ROOT)
+        share = work if hopeless and work > _LATE_ROUND else int(200 * math.sqrt(work))
         self._walk(share)
         self._repartition(share // 2)
-        if self._active and work in _MEASURING_ROUNDS:
-            self._measure(work // 8)
-        if self._active and self._lp is None and self._lp_is_due(work):
+        if bracket.active and self._searches and work in (_EARLY_ROUND, _MIDDLE_ROUND, _LATE_ROUND):
+            self._choose_search(work // 8)
+        if bracket.active and self._lp_is_due(work):
             self._solve_lp()
-        self._branch(work)
+        if bracket.active and self._provers_are_due(work):
+            self._start_provers()
+        for prover in self._provers:
+            self._advance(prover, work)
+        self._search(work // 8 if hopeless and self._proving else work)
 
     def _walk(self, work: int) -> None:
-        for _ in range(5):
-            for part in slices(work // 5):
-                if not self._active:
-                    return
-                self._local_search.run(part, self.upper)
-                self._offer(self._local_search.best)
-            self._local_search.cool()
+        bracket, before = self.bracket, self.bracket.lower
+        for heat in LocalSearch.HEATS:
+            for part in bracket.slices(work // len(LocalSearch.HEATS)):
+                self._local_search.run(part, bracket.upper, heat)
+                bracket.offer(self._local_search.best)
+        if bracket.lower > before:  # The walk finds sets far faster than HiGHS, so let it go on.
+            self._milp_round = max(self._milp_round, 2 * self._round)
 
     def _repartition(self, work: int) -> None:
-        for _ in range(work // (2 * self.graph.indices.size + 20 * self.graph.size + 10_000)):
-            if not self._active:
+        for _ in range(work // (2 * self._graph.indices.size + 20 * self._graph.size + 10_000)):
+            if not self.bracket.active:
                 return
             self._partition.improve()
-            self._cap(self._partition.count)
+            self.bracket.cap(self._partition.count)
 
-    def _measure(self, work: int) -> None:
-        """Estimate the search, and start it anew if the order of the cliques is far better."""
-        if self._search is not None:
-            rival = Search(self.graph, self._partition.order())
-            own, other = (search.estimate(work, self.lower) for search in (self._search, rival))
-            self._search_left = own
-            if 3 * other < own:
-                self._search, self._search_left = rival, other
+    def _choose_search(self, work: int) -> None:
+        """Compare the order by degeneracy with the order by cliques, which suits planted graphs."""
+        searches = [*self._searches, Search(self._graph, self._partition.order())]
+        estimates = np.array([search.estimate(work, self.bracket.lower) for search in searches])
+        # The estimates are rough, so a newer order has to be far better.
+        chosen = int((estimates * 3 ** np.arange(len(searches))).argmin())
+        self._searches = [searches[0], searches[chosen]] if chosen else searches[:1]
+        self._search_work = estimates[chosen]
 
-    def _branch(self, work: int) -> None:
-        search = self._search
-        if search is None:
+    def _search(self, work: int) -> None:
+        if not self._searches:
             return
-        for part in slices(work):
-            if not self._active:
-                return
-            search.run(part, self.lower)
-            self._offer(search.best)
+        bracket, search = self.bracket, self._searches[-1]
+        for part in bracket.slices(work):
+            search.run(part, bracket.lower)
+            bracket.offer(search.best)
             if search.finished:
-                self._cap(self.lower)
-        if self._active and work > _MEASURING_ROUNDS[0]:
-            self._cap(self.lower + Partition(subgraph(self.graph, search.open_nodes())).count)
+                bracket.cap(bracket.lower)
+        if bracket.active and work > 10 * self._graph.indices.size + _MIDDLE_ROUND:
+            bracket.cap(bracket.lower + Partition(subgraph(self._graph, search.open_nodes())).count)
+
+    @property
+    def _proving(self) -> bool:
+        return any(not prover.finished for prover in self._provers)
+
+    def _provers_are_due(self, work: int) -> bool:
+        return (
+            self._provers_lower < self.bracket.lower
+            and max(_MIDDLE_ROUND, 100 * self._graph.indices.size) <= work < self._search_work / 2
+            and not self._graph.dense
+        )
+
+    def _start_provers(self) -> None:
+        """Start the provers that suit the shape, or start them anew from a better set."""
+        graph, best = self._graph, self.bracket.best
+        self._provers, self._provers_lower = [], self.bracket.lower
+        if self._communities is not None:
+            self._provers.append(Decomposition(graph, best, self._communities, _SEARCH_SIZE))
+        if self._searches and 3 * np.count_nonzero(graph.degrees <= _LOW_DEGREE) >= graph.size:
+            self._provers.append(BranchReduce(graph, best))
+
+    def _advance(self, prover: BranchReduce, work: int) -> None:
+        for part in self.bracket.slices(work):
+            if prover.finished:
+                return
+            prover.run(part)
+            self._provers_lower = max(self._provers_lower, int(np.count_nonzero(prover.best)))
+            self.bracket.offer(prover.best)
+            self.bracket.cap(prover.upper)
 
     def _lp_is_due(self, work: int) -> bool:
         """Whether the LP is cheap beside the work so far. One that must be loose can wait."""
-        entries = self.graph.indices.size
-        if work < max(_MEASURING_ROUNDS[0], 50 * entries) or self._search_left < 4 * work:
+        if self._lp is not None or not _EARLY_ROUND <= work < self._search_work / 4:
             return False
-        if self._rows is None:
+        lower = self.bracket.lower
+        # A partition is seldom further than this from a tight LP, and costs less than the rows.
+        patience = 1 if self._partition.count <= 2.2 * lower else 100
+        if work < 100 * patience * self._graph.indices.size or self._rows is None:
             return False
-        cost = 1000 * self._rows.indices.size
-        promising = even_value(self._rows, self.graph.size) <= (1 + _TIGHT) * self.lower
-        return work >= (cost if promising else 100 * cost)
+        if even_value(self._rows, self._graph.size) > (1 + _TIGHT) * lower:
+            patience = 100
+        entries = self._rows.indices.size  # The factorisations fill in as the model grows.
+        return work >= patience * entries * max(1000, entries // 20)
 
     def _solve_lp(self) -> None:
         if self._rows is not None:
-            self._lp = lp_bound(self._rows, self.graph.size, self._deadline)
-            self._cap(self._lp)
+            self._lp = lp_bound(self._rows, self._graph.size, self.bracket.deadline)
+            self.bracket.cap(self._lp)
 
-    def _suits_milp(self) -> bool:
-        """Whether to hand over to HiGHS, which wins where the LP is tight and the search long."""
-        if self._lp is None:
+    def _milp_is_due(self) -> bool:
+        """Whether HiGHS should have a turn. It wins where the LP is tight and the search long."""
+        if self._lp is None or self._round < self._milp_round:
             return False
-        if self._search is None:
-            return True
-        gap = self._lp - self.lower
-        long = max(self._search_left, self._round) > _MILP_ROOT * max(gap, 1) ** 2 / 4
-        return long and gap <= _TIGHT * self.lower
+        if self._proving and (self._round < _MILP_ROOT / 2 or self._lp > self.bracket.upper + 1):
+            return False
+        gap = self._lp - self.bracket.lower
+        long = max(self._search_work, self._round) > _MILP_ROOT * max(gap, 1) ** 2 / 4
+        return not self._searches or (long and gap <= _TIGHT * self.bracket.lower)
+
+    def _solve_milp(self) -> None:
+        """Give HiGHS a turn. It cannot resume, so its turns are few, and each is far longer."""
+        if self._rows is not None:
+            node_work = 1000 * self._rows.indices.size
+            nodes = max(_MILP_NODES, 4 * self._round // node_work)
+            self._milp_round = max(8 * self._round, nodes * node_work)
+            solve_milp(self._rows, self.bracket, nodes)
 
     @cached_property
     def _partition(self) -> Partition:
-        return Partition(self.graph)
+        return Partition(self._graph)
 
     @cached_property
     def _local_search(self) -> LocalSearch:
-        return LocalSearch(self.graph, self.best)
+        return LocalSearch(self._graph, self.bracket.best)
+
+    @cached_property
+    def _communities(self) -> Indices | None:
+        label = communities(self._graph, _COMMUNITY_SIZE, self.bracket.deadline)
+        return label if label.any() and share_cut(self._graph, label) <= _FEW_CUT else None
 
     @cached_property
     def _rows(self) -> Adjacency | None:
-        return clique_rows(self.graph, self._deadline)
-
-    def _offer(self, chosen: Mask) -> None:
-        gain = int(np.count_nonzero(chosen)) - self.lower
-        if gain > 0:
-            self.best = chosen.copy()
-            self.lower += gain
-            self._on_change(gain, 0)
-
-    def _cap(self, upper: int) -> None:
-        change = upper - self.upper
-        if change < 0:
-            self.upper = upper
-            self._on_change(0, change)
+        """The cliques of the model for HiGHS, or None if time ran out."""
+        return clique_rows(self._graph, self.bracket.deadline)

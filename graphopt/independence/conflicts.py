@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ..arrays import Indices, Mask
 from ..graph import FeedbackGraph, rows
+from ..matrices import to_scipy
 from .machine import Nodes, entry
 
 
@@ -22,17 +23,30 @@ class Graph(NamedTuple):
         return self.indptr.size - 1
 
     @property
+    def dense(self) -> bool:
+        """Whether a pass over the edges costs as much as a fair amount of search on bitsets."""
+        return self.indices.size > max(self.size**2 // 4, 10_000)
+
+    @property
     def degrees(self) -> Nodes:
         return self.indptr[1:] - self.indptr[:-1]
+
+    def neighbours(self, v: int) -> Nodes:
+        return self.indices[self.indptr[v] : self.indptr[v + 1]]
 
 
 def conflict_graph(graph: FeedbackGraph) -> Graph:
     """Join two distinct nodes if there is an edge between them in either direction."""
-    size, matrix = len(graph), rows(graph)
-    directed = Graph(matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32))
-    both = Graph(np.zeros(size + 1, np.uint32), np.empty(2 * matrix.indices.size, np.uint32))
-    entries = _symmetrise(directed, both, np.empty(size, np.uint32), np.zeros(size, np.uint32))
-    return Graph(both.indptr, both.indices[:entries])
+    matrix = rows(graph)
+    written = Graph(matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32))
+    simple = Graph(np.zeros_like(written.indptr), np.empty_like(written.indices))
+    if not _drop_loops(written, simple, written.indptr.copy()):
+        both = to_scipy(matrix) + to_scipy(matrix).T
+        both.sort_indices()
+        written = Graph(both.indptr.astype(np.uint32), both.indices.astype(np.uint32))
+        simple = Graph(simple.indptr, np.empty_like(written.indices))
+        _drop_loops(written, simple, written.indptr.copy())
+    return Graph(simple.indptr, simple.indices[: simple.indptr[-1]])
 
 
 def induced(starts: Nodes, ends: Nodes, neighbours: Nodes, nodes: Nodes) -> Graph:
@@ -81,35 +95,20 @@ def as_scipy(indptr: Nodes, indices: Nodes) -> "sparse.csr_array[np.float64]":
 
 
 @entry
-def _symmetrise(directed: Graph, both: Graph, cursor: Nodes, seen: Nodes) -> int:
-    """Write each edge but the loops both ways into ``both``, once, and count the entries."""
-    size = cursor.size
-    for v in range(size):
-        for k in range(directed.indptr[v], directed.indptr[v + 1]):
-            both.indptr[v + 1] += 1
-            both.indptr[directed.indices[k] + 1] += 1
-    for v in range(size):
-        cursor[v] = both.indptr[v]
-        both.indptr[v + 1] += both.indptr[v]
-    for v in range(size):
-        for k in range(directed.indptr[v], directed.indptr[v + 1]):
-            u = directed.indices[k]
-            both.indices[cursor[v]] = u
-            cursor[v] += 1
-            both.indices[cursor[u]] = v
-            cursor[u] += 1
+def _drop_loops(written: Graph, simple: Graph, cursor: Nodes) -> bool:
+    """Copy a graph with sorted rows, without its loops. Give up if it is not symmetric."""
     entries = 0
-    for v in range(size):
-        first = both.indptr[v]
-        both.indptr[v] = entries
-        seen[v] = v + 1
-        for k in range(first, cursor[v]):
-            u = both.indices[k]
-            both.indices[entries] = u
-            entries += seen[u] != v + 1
-            seen[u] = v + 1
-    both.indptr[size] = entries
-    return entries
+    for v in range(cursor.size - 1):
+        for k in range(written.indptr[v], written.indptr[v + 1]):
+            u = written.indices[k]
+            # The rows that name u come in the order in which row u must name them.
+            if cursor[u] == written.indptr[u + 1] or written.indices[cursor[u]] != v:
+                return False
+            cursor[u] += 1
+            simple.indices[entries] = u
+            entries += u != v
+        simple.indptr[v + 1] = entries
+    return True
 
 
 @entry
@@ -119,9 +118,8 @@ def _copy_rows(
     entries = 0
     for i in range(nodes.size):
         for k in range(starts[nodes[i]], ends[nodes[i]]):
-            if renamed[neighbours[k]] >= 0:
-                part.indices[entries] = renamed[neighbours[k]]
-                entries += 1
+            part.indices[entries] = u = renamed[neighbours[k]]
+            entries += u >= 0
         part.indptr[i + 1] = entries
 
 
@@ -135,7 +133,7 @@ def _breadth_first(graph: Graph, order: Nodes, ends: Nodes, seen: Mask) -> int:
         seen[root] = True
         order[tail] = root
         tail += 1
-        while head < tail:
+        while head < tail < order.size:
             v = order[head]
             head += 1
             for k in range(graph.indptr[v], graph.indptr[v + 1]):

@@ -5,7 +5,6 @@ once, and one of tightness 1 can be swapped in at no loss. Swaps free other node
 Forcing in a tighter node loses ground, as in simulated annealing, and the *heat* says how often.
 """
 
-from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +13,6 @@ from ..arrays import Mask
 from .conflicts import Graph
 from .machine import Counters, Nodes, entry, random_below, signed, step
 
-# No one heat suits all graphs, so the walk cools again and again.
-_HEATS = (0.03, 0.01, 0.004, 0.001, 0.0)
 _SIZE, _BEST, _FREE, _LOOSE, _CLOCK = range(5)
 _TENURE = 4
 
@@ -43,10 +40,12 @@ def greedy_set(graph: Graph, start: Mask) -> Mask:
 class LocalSearch:
     """A walk from the independent set ``start``. ``best`` is the largest set that it has met."""
 
+    # No one heat suits all graphs, so a long walk should cool through these again and again.
+    HEATS = (0.03, 0.01, 0.004, 0.001, 0.0)
+
     def __init__(self, graph: Graph, start: Mask) -> None:
         size = graph.size
         self._graph = graph
-        self._heats = cycle(_HEATS)
         self._walk = _Walk(
             inside=np.zeros(size, np.bool_),
             best=start.copy(),
@@ -60,15 +59,10 @@ class LocalSearch:
             seed=np.ones(1, np.int64),
         )
         self.best = self._walk.best
-        self._heat = next(self._heats)
 
-    def cool(self) -> None:
-        """Go on to the next heat."""
-        self._heat = next(self._heats)
-
-    def run(self, work: int, goal: int) -> None:
+    def run(self, work: int, goal: int, heat: float = HEATS[0]) -> None:
         """Walk until about ``work`` edges have been visited, or the set has ``goal`` nodes."""
-        _run(self._graph, self._walk, self._heat, work, goal)
+        _run(self._graph, self._walk, heat, work, goal)
 
 
 @entry

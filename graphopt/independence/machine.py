@@ -3,7 +3,7 @@
 A set of nodes is a row of 64-bit words, in which node ``v`` is bit ``v & 63`` of word ``v >> 6``.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -22,11 +22,6 @@ Nodes: TypeAlias = NDArray[np.uint32]
 # Kernels count their work in steps of an inner loop, and return to Python after about this many,
 # so that time limits and Ctrl-C take effect. Counts, not seconds, keep the solver deterministic.
 SLICE = 2_000_000
-
-
-def slices(work: int) -> Iterator[int]:
-    """Split an amount of work into slices."""
-    return (min(SLICE, left) for left in range(work, 0, -SLICE))
 
 
 def entry(function: Function) -> Function:

@@ -78,7 +78,7 @@ def select_branches(edges: Words, c: Clauses, candidates: Words, bound: int, res
         while word:
             v = (w << 6) + lowest_bit(word)
             word &= word - 1
-            if _absorb(edges, c, v):
+            if _absorb(edges, rest.size, c, v):
                 rest[w] ^= 1 << (v & 63)
             elif (patience := patience - 1) == 0:
                 return
@@ -120,14 +120,14 @@ def _add_literal(c: Clauses, k: int, literal: int) -> None:
 
 
 @step
-def _absorb(edges: Words, c: Clauses, v: int) -> bool:
+def _absorb(edges: Words, words: int, c: Clauses, v: int) -> bool:
     """Add the clause {v} if it brings a new conflict with it, and say whether it does."""
     new = c.counters[_CLAUSES]
     if c.counters[_LITERALS] + new >= c.clause.size:
         return False
     c.tally[new], c.first[new] = 0, _END
     _add_literal(c, new, v)
-    emptied = _propagate(edges, c, new)
+    emptied = _propagate(edges, words, c, new)
     if emptied < 0:
         return False
     _excuse(c, emptied)
@@ -137,9 +137,9 @@ def _absorb(edges: Words, c: Clauses, v: int) -> bool:
 
 
 @step
-def _propagate(edges: Words, c: Clauses, new: int) -> int:
+def _propagate(edges: Words, words: int, c: Clauses, new: int) -> int:
     """Choose the last literal of each clause that has one; return a clause left empty, or -1."""
-    head, tail, words = 0, 0, edges.shape[1]
+    head = tail = 0
     for k in range(new, -1, -1):
         c.open_tally[k] = c.tally[k]
         c.queue[tail] = k

@@ -34,18 +34,21 @@ class Reduction:
     def exhaust(self, deadline: Deadline) -> None:
         """Apply every rule until they stop paying or time runs out."""
         while self.graph.size and not deadline.passed:
-            size = self.graph.size
+            target = self.graph.size * (1 - _WORTHWHILE)
             self.apply_local(Rule.ALL, deadline)
-            if self.graph.size >= size * (1 - _WORTHWHILE):
-                if size > _SMALL:
-                    self.apply_crown(deadline)
-                if self.graph.size >= size * (1 - _WORTHWHILE):
-                    break
+            if self.graph.size >= max(target, _SMALL) and not self.graph.dense:
+                self.apply_crown(deadline)
+            if self.graph.size >= target:
+                break
 
     def apply_local(self, rules: Rule, deadline: Deadline) -> None:
         """Examine each node, and again whenever it changes."""
-        g = editable(self.graph)
-        _settle(g, marks(self.graph.size), rules, _NO_NODES, deadline)
+        g, scratch = editable(self.graph), marks(self.graph.size)
+        if self.graph.dense:  # Examining every node can take cubic time, so try a few first.
+            apply_rules(g, scratch, int(rules), _NO_NODES, min(self.graph.indices.size, SLICE))
+            if g.alive.all():
+                return
+        _settle(g, scratch, rules, _NO_NODES, deadline)
         if not g.alive.all():
             self._shrink(remainder(g), int(g.counters[LOGGED]), lifter(g))
 

@@ -1,13 +1,13 @@
 """The model with a row for each clique, solved by HiGHS as an LP or as a MILP."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from .. import highs
-from ..arrays import Adjacency, Mask
+from ..arrays import Adjacency
 from ..deadline import Deadline
+from .bracket import Bracket
 
 
 def even_value(rows: Adjacency, size: int) -> float:
@@ -31,16 +31,16 @@ def lp_bound(rows: Adjacency, size: int, deadline: Deadline) -> int:
     return min(size, math.floor(weights.sum() + np.maximum(1 - covered, 0.0).sum() + 1e-6))
 
 
-def solve_milp(
-    rows: Adjacency, start: Mask, deadline: Deadline, on_upper: Callable[[int], None]
-) -> tuple[Mask, int]:
-    """Return the best set that HiGHS reaches from ``start``, and its upper bound."""
-    size = start.size
+def solve_milp(rows: Adjacency, bracket: Bracket, nodes: int) -> None:
+    """Tighten the bracket with what HiGHS reaches from its best set, in so many nodes."""
+    size = bracket.graph.size
     solution = highs.solve(
         highs.Model(np.full(size, -1.0), rows, row_upper=1.0, upper=1.0, integer=True),
-        deadline,
-        start=start.astype(np.float64),
-        on_bounds=lambda bound, _: on_upper(-highs.whole_bound(bound, -size)),
+        bracket.deadline,
+        options={"mip_max_nodes": min(nodes, 2**31 - 1)},
+        start=bracket.best.astype(np.float64),
+        on_bounds=lambda bound, _: bracket.cap(-highs.whole_bound(bound, -size)),
     )
-    chosen = start if solution.primal is None else solution.primal > 0.5
-    return chosen, -highs.whole_bound(solution.bound, -size)
+    if solution.primal is not None:
+        bracket.offer(solution.primal > 0.5)
+    bracket.cap(-highs.whole_bound(solution.bound, -size))

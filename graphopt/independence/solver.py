@@ -9,6 +9,7 @@ from ..deadline import Deadline
 from ..errors import InputError
 from ..graph import GraphLike, as_graph, labels_at
 from ..results import NodeSetResult, Status
+from .bracket import Bracket
 from .component import Component
 from .conflicts import components, conflict_graph, members, subgraph
 from .reductions import Reduction
@@ -67,10 +68,7 @@ def independence_number(
     lower, upper = indices.size, bounds.upper
     if conflict(graph, indices) is not None or not bounds.lower == lower <= upper:
         raise RuntimeError("the set that was found fails its check, which is a bug in graphopt")
-    if lower == upper:
-        status = Status.OPTIMAL
-    else:
-        status = Status.TIME_LIMIT if deadline.passed else Status.INACCURATE
+    status = Status.OPTIMAL if lower == upper else Status.TIME_LIMIT
     nodes = labels_at(graph, indices)
     return NodeSetResult(lower, lower, upper, status, "independence_number", nodes, indices)
 
@@ -103,17 +101,17 @@ def _solve_components(reduction: Reduction, deadline: Deadline, bounds: _Bounds)
     for nodes, part in components(graph) if graph.size and not deadline.passed else ():
         if deadline.passed:
             break
-        component = Component(part, deadline, bounds.move)
+        bracket = Bracket(part, deadline, bounds.move)
+        component = Component(bracket)
         component.attempt()
-        chosen[nodes], unseen[nodes] = component.best, False
-        if component.lower < component.upper:
+        chosen[nodes], unseen[nodes] = bracket.best, False
+        if bracket.lower < bracket.upper:
             hard.append((nodes, component))
-    while hard:
-        nodes, component = hard.pop(0)
+    for nodes, component in hard:
         component.finish()
-        chosen[nodes] = component.best
+        chosen[nodes] = component.bracket.best
     if unseen.any():
-        rest = Component(subgraph(graph, members(unseen)), deadline, bounds.move)
-        rest.bracket()
-        chosen[unseen] = rest.best
+        bracket = Bracket(subgraph(graph, members(unseen)), deadline, bounds.move)
+        Component(bracket).sketch()
+        chosen[unseen] = bracket.best
     return chosen

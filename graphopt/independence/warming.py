@@ -5,6 +5,7 @@ import numpy as np
 from ..deadline import Deadline
 from ..graph import FeedbackGraph
 from .cliques import Partition, clique_rows
+from .communities import communities
 from .conflicts import components, conflict_graph
 from .local_search import LocalSearch, greedy_set
 from .reductions import Reduction
@@ -22,6 +23,7 @@ def warm_up() -> None:
     next(components(graph))
     LocalSearch(graph, greedy_set(graph, np.zeros(4, np.bool_))).run(1, 2)
     Partition(graph)
+    communities(graph, 2, never)
     clique_rows(graph, never)
     search = Search(graph, degeneracy_order(graph))
     search.run(1, 0)

@@ -2,6 +2,8 @@
 
 import _thread
 import itertools
+import subprocess
+import sys
 import threading
 import tracemalloc
 
@@ -143,12 +145,22 @@ def test_ctrl_c_ends_a_search_that_has_no_limit():
 
 
 def test_a_component_too_large_to_search_goes_to_highs(monkeypatch):
-    source = nx.grid_2d_graph(5, 61, periodic=True)
+    source = nx.grid_2d_graph(5, 31, periodic=True)
     monkeypatch.setattr(component, "_SEARCH_SIZE", 0)
     monkeypatch.setattr(component, "Search", None)
+    monkeypatch.setattr(component, "_FEW_CUT", 0)
     result = independence_number(source)
     check_witness(source, result)
-    assert result.value == result.upper_bound == 122
+    assert result.value == result.upper_bound == 62
+
+
+def test_loosely_linked_communities_are_solved_by_parts():
+    block = nx.Graph(nx.paley_graph(61))
+    source = nx.disjoint_union_all([block] * 80)  # Too large for the search, and its LP is loose.
+    source.add_edges_from((61 * k, 61 * k + 62) for k in range(79))
+    result = independence_number(source)
+    check_witness(source, result)
+    assert result.value == result.upper_bound == 80 * 5
 
 
 def test_a_large_sparse_graph_stays_sparse():
@@ -167,6 +179,18 @@ def test_a_large_sparse_graph_stays_sparse():
 def test_the_same_graph_gives_the_same_set():
     source = nx.gnp_random_graph(150, 0.2, seed=1)
     assert independence_number(source).nodes == independence_number(source).nodes
+
+
+def test_warm_up_compiles_every_kernel():
+    script = """
+import sys, numba, graphopt.independence
+graphopt.independence.warm_up()
+modules = [m for name, m in sys.modules.items() if name.startswith("graphopt.independence")]
+kernels = [k for m in modules for k in vars(m).values() if numba.extending.is_jitted(k)]
+called = [k for k in kernels if not k.targetoptions.get("no_cpython_wrapper")]
+assert called and all(len(k.signatures) == 1 for k in called)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_self_loops_never_matter():

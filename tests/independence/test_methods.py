@@ -12,10 +12,14 @@ from strategies import generators
 
 from graphopt import FeedbackGraph
 from graphopt.deadline import Deadline
-from graphopt.independence import reductions
+from graphopt.independence import branch_reduce, reductions
+from graphopt.independence.bracket import Bracket
+from graphopt.independence.branch_reduce import BranchReduce
 from graphopt.independence.cliques import Partition, clique_rows
+from graphopt.independence.communities import communities, share_cut
 from graphopt.independence.conflicts import components, conflict_graph, members, subgraph
 from graphopt.independence.crown import crown
+from graphopt.independence.decomposition import Decomposition
 from graphopt.independence.editable import editable
 from graphopt.independence.local_search import LocalSearch, greedy_set
 from graphopt.independence.reductions import Reduction, peeled_set
@@ -192,7 +196,9 @@ def test_the_search_prunes_no_set_that_beats_the_lower_bound(graph):
     assert size_of(graph, search.best) == alpha
 
 
-@pytest.mark.parametrize(("size", "density"), [(64, 0.5), (65, 0.3), (128, 0.6), (200, 0.7)])
+@pytest.mark.parametrize(
+    ("size", "density"), [(64, 0.5), (65, 0.3), (128, 0.6), (200, 0.7), (330, 0.8)]
+)
 def test_the_search_agrees_with_networkx_across_words(size, density):
     source = nx.gnp_random_graph(size, density, seed=size)
     graph = simple(source)
@@ -201,12 +207,57 @@ def test_the_search_agrees_with_networkx_across_words(size, density):
     assert size_of(graph, search.best) == nx.max_weight_clique(nx.complement(source), None)[1]
 
 
+@st.composite
+def knots(draw):
+    """Graphs that reductions leave whole, until a branch splits them."""
+    rng = draw(generators)
+    degree = int(rng.integers(3, 7))
+    parts = [nx.random_regular_graph(degree, 2 * int(n), rng) for n in rng.integers(4, 7, size=3)]
+    source = nx.disjoint_union_all(parts)
+    source.add_edges_from(rng.integers(len(source), size=(rng.integers(20), 2)).tolist())
+    return simple(source)
+
+
+def check_prover(graph, prover):
+    """Run to the end in the shortest steps, with no bitset search to do the work."""
+    alpha = brute_force(graph).sum()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(branch_reduce.Search, "run", lambda *_: None)
+        while not prover.finished:
+            prover.run(100_000)
+            assert size_of(graph, prover.best) <= alpha <= prover.upper
+
+
+@given(knots())
+def test_branch_and_reduce_alone_is_exact(graph):
+    prover = BranchReduce(graph, greedy_set(graph, nothing(graph)))
+    check_prover(graph, prover)
+    assert prover.best.sum() == prover.upper
+
+
+@given(graph=knots() | shapes(), rng=generators, largest=st.sampled_from([12, 100]))
+def test_the_proof_by_parts_alone_is_exact_from_any_parts(graph, rng, largest):
+    label = np.unique(rng.integers(5, size=graph.size), return_inverse=True)[1].astype(np.int32)
+    prover = Decomposition(graph, greedy_set(graph, nothing(graph)), label, largest)
+    check_prover(graph, prover)
+    assert prover.best.sum() == prover.upper or largest < graph.size
+
+
+def test_communities_follow_the_cliques_of_a_ring_and_keep_to_their_size():
+    graph = simple(nx.ring_of_cliques(6, 8))
+    label = communities(graph, 100, NEVER)
+    assert (label.reshape(6, 8) == label[::8, None]).all()
+    assert share_cut(graph, label) == pytest.approx(6 / (6 + 6 * 28))
+    assert np.bincount(communities(graph, 5, NEVER)).max() == 5
+
+
 @given(shapes())
 def test_highs_alone_is_exact(graph):
     alpha = brute_force(graph).sum()
     rows = clique_rows(graph, NEVER)
-    chosen, upper = solve_milp(rows, nothing(graph), NEVER, lambda upper: None)
-    assert size_of(graph, chosen) == upper == alpha
+    bracket = Bracket(graph, NEVER, lambda *change: None)
+    solve_milp(rows, bracket, 10**6)
+    assert size_of(graph, bracket.best) == bracket.upper == alpha
     bound = lp_bound(rows, graph.size, NEVER)
     assert bound >= max(alpha, int(even_value(rows, graph.size) - 1e-6))
 
