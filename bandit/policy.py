@@ -109,11 +109,15 @@ class BatchPolicy(ABC):
         return 1
 
     def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
+        self._oracle.update(contexts, *self._usable(actions, rewards, seen))
+
+    def _usable(self, actions: Integers, rewards: Floats, seen: Mask) -> tuple[Floats, Mask]:
+        """Blank out the rewards that the policy did not see, or has chosen to ignore."""
         if not self._side_observations:
             played = np.zeros_like(seen)
             played[np.arange(len(actions)), actions] = True
             seen = seen & played
-        self._oracle.update(contexts, rewards * seen, seen)
+        return rewards * seen, seen
 
     def _draw(self, distributions: Floats) -> Integers:
         """Sample each row by inversion. An action of probability 0 is never drawn."""

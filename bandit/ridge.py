@@ -15,7 +15,9 @@ import numpy as np
 from graphopt import InputError
 
 from .arguments import check_model_size, integer, positive
-from .arrays import CACHE_SIZE, Floats, Mask
+from .arrays import CACHE_SIZE, Floats, Integers, Mask
+
+_MAX_DRIFT = 1000.0  # The sum of rank-one gains after which inverses are worked out afresh.
 
 
 class Ridge:
@@ -44,29 +46,27 @@ class Ridge:
         self._grams = np.tile(positive(penalty, "penalty") * np.eye(dimension), (actions, 1, 1))
         self._moments = np.zeros((actions, dimension))
         self._inverses = np.empty_like(self._grams)
-        self._weights = np.empty_like(self._moments)
-        self._stale = np.ones(actions, dtype=np.bool_)
+        self._weights: Floats | None = None
+        self._stale, self._drift = True, 0.0
 
     def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         """Add each round to the models of the actions that were seen in it."""
-        touched = seen.any(axis=0)
-        if len(contexts) == 1:
-            self._grams[touched] += contexts.T * contexts
-        else:
-            for action in np.flatnonzero(touched):
-                rows = contexts[seen[:, action]]
-                self._grams[action] += rows.T @ rows
         self._moments += rewards.T @ contexts
-        self._stale |= touched
+        if len(contexts) == 1:
+            self._add_round(contexts[0], seen[0].nonzero()[0])
+            return
+        for action in np.flatnonzero(seen.any(axis=0)):
+            rows = contexts[seen[:, action]]
+            self._grams[action] += rows.T @ rows
+        self._stale = True
 
     def predict(self, contexts: Floats) -> Floats:
         """Return the n x K fitted rewards."""
-        self._refit()
-        return contexts @ self._weights.T
+        return contexts @ self._fitted().T
 
     def widths(self, contexts: Floats) -> Floats:
         """Return the n x K norms of the context in each action's ``V^-1``."""
-        self._refit()
+        self._fitted()
         n, d = contexts.shape
         solved = np.dot(contexts, self._inverses.reshape(-1, d).T).reshape(n, -1, d)
         squares: Floats = (solved @ contexts[:, :, None])[:, :, 0]
@@ -89,13 +89,29 @@ class Ridge:
         """Return an independent oracle with the same data."""
         return copy.deepcopy(self)
 
-    def _refit(self) -> None:
-        # Inverting afresh, unlike rank-one updates, lets no rounding error build up.
-        stale = self._stale.nonzero()[0]
-        if stale.size:
-            inverses = self._inverses[stale] = np.linalg.inv(_firm(self._grams[stale]))
-            self._weights[stale] = np.einsum("aij,aj->ai", inverses, self._moments[stale])
-            self._stale[:] = False
+    def _add_round(self, x: Floats, actions: Integers) -> None:
+        """Update the inverses by Sherman and Morrison's formula, while it stays accurate."""
+        self._grams[actions] += x[:, None] * x
+        if self._stale:
+            return
+        inverses = self._inverses.take(actions, 0)
+        u = inverses @ x
+        gains = 1.0 + u @ x
+        self._drift += gains.max(initial=1.0)  # Rounding error grows with the gains.
+        if self._drift > _MAX_DRIFT:
+            self._stale = True
+        else:
+            self._inverses[actions] = inverses - u[:, :, None] * (u / gains[:, None])[:, None]
+            self._weights = None
+
+    def _fitted(self) -> Floats:
+        """Bring the inverses up to date, and return the weights."""
+        if self._stale:
+            self._inverses[:] = np.linalg.inv(_firm(self._grams.copy()))
+            self._stale, self._drift, self._weights = False, 0.0, None
+        if self._weights is None:
+            self._weights = np.einsum("aij,aj->ai", self._inverses, self._moments)
+        return self._weights
 
 
 class JointRidge:

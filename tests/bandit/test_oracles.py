@@ -106,9 +106,23 @@ def test_widths_candidates_and_posterior_follow_the_ellipsoid(build):
     assert draws.std(axis=0) == pytest.approx(2 * widths[0], rel=0.05)
 
 
+@pytest.mark.parametrize("scale", [1e-3, 1.0, 1e3, 1e7])
+def test_rank_one_updates_stay_with_the_exact_fit(scale):
+    rng, stepwise, whole = np.random.default_rng(0), gb.Ridge(K, D), gb.Ridge(K, D)
+    contexts, seen = rng.random((1500, D)) * [scale, scale, 1], rng.random((1500, K)) < 0.3
+    rewards = rng.random((1500, K)) * seen
+    for t in range(1500):
+        stepwise.predict(contexts[t : t + 1])
+        stepwise.update(contexts[t : t + 1], rewards[t : t + 1], seen[t : t + 1])
+    whole.update(contexts, rewards, seen)
+    np.testing.assert_allclose(stepwise.predict(contexts), whole.predict(contexts), atol=1e-9)
+    np.testing.assert_allclose(stepwise.widths(contexts), whole.widths(contexts), rtol=1e-9)
+
+
 @pytest.mark.parametrize("build", [lambda: gb.Ridge(K, D), joint])
 def test_ridge_survives_huge_collinear_features(build):
     oracle, context = build(), np.full((1, D), 1e10)
+    assert not oracle.predict(context).any()
     oracle.update(context, np.ones((1, K)), np.ones((1, K), dtype=bool))
     assert oracle.predict(context) == pytest.approx(np.ones((1, K)), abs=1e-2)
 
