@@ -6,8 +6,9 @@ import numpy as np
 
 from ..arrays import Adjacency, Indices, Mask
 from ..deadline import Deadline
+from ..jit import bare_kernel, step
 from .conflicts import Graph
-from .machine import SLICE, Counters, Nodes, entry, signed, step
+from .machine import SLICE, Counters, Nodes, signed
 
 # Growing a clique looks one step ahead until it has done this much work.
 _LOOKAHEAD = 4096
@@ -44,7 +45,7 @@ class Partition:
         self.count = _first_fit(self._graph, order, self._clique, self._sizes, self._sizes.copy())
 
 
-@entry
+@bare_kernel
 def _first_fit(
     graph: Graph, order: Counters, clique: Indices, sizes: Indices, hits: Indices
 ) -> int:
@@ -100,7 +101,7 @@ def clique_rows(graph: Graph, deadline: Deadline) -> Adjacency | None:
     return Adjacency(cover.indptr[: count + 1], cover.indices[:used], np.ones(used))
 
 
-@entry
+@bare_kernel
 def _cover_edges(graph: Graph, nodes: Counters, cover: _Cover, count: int) -> tuple[int, int]:
     """Add cliques for a slice of work. Return how many nodes are done, and the new count."""
     work = 0

@@ -5,8 +5,8 @@ from scipy import sparse
 
 from ..arrays import Adjacency, Indices, Vector
 from ..deadline import Deadline
+from ..jit import bare_kernel
 from .conflicts import Graph, as_scipy
-from .machine import entry
 
 _SWEEPS = 8
 
@@ -41,7 +41,7 @@ def share_cut(graph: Graph, label: Indices) -> float:
     return float((label.repeat(graph.degrees) != label.take(graph.indices)).mean())
 
 
-@entry
+@bare_kernel
 def _sweep(
     level: Adjacency,
     own: Vector,

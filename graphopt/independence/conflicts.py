@@ -8,8 +8,9 @@ from scipy import sparse
 
 from ..arrays import Indices, Mask
 from ..graph import FeedbackGraph, rows
+from ..jit import bare_kernel
 from ..matrices import to_scipy
-from .machine import Nodes, entry
+from .machine import Nodes
 
 
 class Graph(NamedTuple):
@@ -94,7 +95,7 @@ def as_scipy(indptr: Nodes, indices: Nodes) -> "sparse.csr_array[np.float64]":
     return sparse.csr_array(arrays, shape=(size, size))
 
 
-@entry
+@bare_kernel
 def _drop_loops(written: Graph, simple: Graph, cursor: Nodes) -> bool:
     """Copy a graph with sorted rows, without its loops. Give up if it is not symmetric."""
     entries = 0
@@ -111,7 +112,7 @@ def _drop_loops(written: Graph, simple: Graph, cursor: Nodes) -> bool:
     return True
 
 
-@entry
+@bare_kernel
 def _copy_rows(
     starts: Nodes, ends: Nodes, neighbours: Nodes, nodes: Nodes, renamed: Indices, part: Graph
 ) -> None:
@@ -123,7 +124,7 @@ def _copy_rows(
         part.indptr[i + 1] = entries
 
 
-@entry
+@bare_kernel
 def _breadth_first(graph: Graph, order: Nodes, ends: Nodes, seen: Mask) -> int:
     """Count the components, and make ``order[ends[k]:ends[k + 1]]`` the nodes of the k-th."""
     count = head = tail = 0

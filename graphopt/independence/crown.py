@@ -10,8 +10,9 @@ import numpy as np
 
 from ..arrays import Indices, Mask
 from ..deadline import Deadline
+from ..jit import bare_kernel
 from .conflicts import Graph, as_scipy
-from .machine import Nodes, entry
+from .machine import Nodes
 
 
 class Matching(NamedTuple):
@@ -58,7 +59,7 @@ def _balanced_crown(graph: Graph, matching: Matching) -> Mask:
     return chosen
 
 
-@entry
+@bare_kernel
 def _augment(
     graph: Graph, matching: Matching, root: Indices, parent: Indices, queue: Indices
 ) -> int:
@@ -95,7 +96,7 @@ def _augment(
     return gained
 
 
-@entry
+@bare_kernel
 def _path_cover_bound(matching: Matching, seen: Mask) -> int:
     """Read the matching as disjoint paths and cycles of the graph, and add up their alphas."""
     bound = 0
@@ -110,7 +111,7 @@ def _path_cover_bound(matching: Matching, seen: Mask) -> int:
     return bound
 
 
-@entry
+@bare_kernel
 def _choose_closed(graph: Graph, implied: Nodes, order: Nodes, ends: Indices, chosen: Mask) -> None:
     """Add each component in turn, unless the set would lose its independence or its closure."""
     first = 0

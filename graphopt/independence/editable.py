@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Mask
+from ..jit import bare_kernel, inlined_step, step
 from .conflicts import Graph, induced, members
-from .machine import Counters, Nodes, entry, signed, step
+from .machine import Counters, Nodes, signed
 
 USED, LOGGED, WORK, STAMP, LOW, _HEAD, WAITING = range(7)
 # A hub changes with each of its neighbours. Examining it every time would take quadratic time.
@@ -79,7 +80,7 @@ def lifter(g: Editable) -> Callable[[Mask], Mask]:
     return lift
 
 
-@entry
+@bare_kernel
 def _replay(log: Nodes, start: Nodes, end: Nodes, pool: Nodes, chosen: Mask) -> None:
     # The list of a removed node never changes again. Nodes removed before it are not yet chosen.
     for i in range(len(log) - 1, -1, -1):
@@ -89,7 +90,7 @@ def _replay(log: Nodes, start: Nodes, end: Nodes, pool: Nodes, chosen: Mask) -> 
         chosen[log[i, 1] if blocked else v] = True
 
 
-@step
+@inlined_step
 def record(g: Editable, v: int, otherwise: int) -> None:
     """Note that the set gains ``v`` or, if a neighbour of ``v`` ends up in it, ``otherwise``."""
     g.log[g.counters[LOGGED], 0] = v
@@ -97,7 +98,7 @@ def record(g: Editable, v: int, otherwise: int) -> None:
     g.counters[LOGGED] += 1
 
 
-@step
+@inlined_step
 def take(g: Editable, v: int) -> None:
     """Put ``v`` in the set, and remove it and its neighbours."""
     record(g, v, v)
@@ -107,7 +108,7 @@ def take(g: Editable, v: int) -> None:
             remove(g, g.pool[k])
 
 
-@step
+@inlined_step
 def remove(g: Editable, v: int) -> None:
     g.alive[v] = False
     g.counters[WORK] += 1 + g.end[v] - g.start[v]
@@ -120,7 +121,7 @@ def remove(g: Editable, v: int) -> None:
             _wake(g, u)
 
 
-@step
+@inlined_step
 def purge(g: Editable, v: int) -> None:
     """Drop removed nodes from the list of ``v``."""
     kept = signed(g.start[v])
@@ -131,7 +132,7 @@ def purge(g: Editable, v: int) -> None:
     g.end[v] = kept
 
 
-@step
+@inlined_step
 def adjacent(g: Editable, u: int, v: int) -> bool:
     if g.degree[u] > g.degree[v]:
         u, v = v, u
@@ -142,7 +143,7 @@ def adjacent(g: Editable, u: int, v: int) -> bool:
     return found
 
 
-@step
+@inlined_step
 def room_to_grow(g: Editable, v: int, extra: int) -> int:
     """Bound the pool that the list of ``v`` uses up, if it gains ``extra`` nodes."""
     if g.end[v] + extra <= g.limit[v]:
@@ -159,7 +160,7 @@ def join(g: Editable, u: int, v: int) -> None:
             u, v = v, u
 
 
-@step
+@inlined_step
 def _append(g: Editable, v: int, u: int) -> None:
     if g.end[v] == g.limit[v]:
         first, length = g.counters[USED], signed(g.end[v] - g.start[v])
@@ -172,7 +173,7 @@ def _append(g: Editable, v: int, u: int) -> None:
     g.degree[v] += 1
 
 
-@step
+@inlined_step
 def _wake(g: Editable, v: int) -> None:
     counters = g.counters
     if g.degree[v] <= 2 and not g.in_low[v]:
@@ -185,7 +186,7 @@ def _wake(g: Editable, v: int) -> None:
         counters[WAITING] += 1
 
 
-@step
+@inlined_step
 def next_to_examine(g: Editable) -> int:
     """Return a node of low degree, or else the one that has waited longest. One must exist."""
     counters = g.counters

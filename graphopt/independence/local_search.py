@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Mask
+from ..jit import bare_kernel, inlined_step, step
 from .conflicts import Graph
-from .machine import Counters, Nodes, entry, random_below, signed, step
+from .machine import Counters, Nodes, random_below, signed
 
 _SIZE, _BEST, _FREE, _LOOSE, _CLOCK = range(5)
 _TENURE = 4
@@ -65,7 +66,7 @@ class LocalSearch:
         _run(self._graph, self._walk, heat, work, goal)
 
 
-@entry
+@bare_kernel
 def _extend(graph: Graph, order: Counters, chosen: Mask) -> None:
     for v in order:
         blocked = False
@@ -74,7 +75,7 @@ def _extend(graph: Graph, order: Counters, chosen: Mask) -> None:
         chosen[v] = not blocked
 
 
-@entry
+@bare_kernel
 def _run(graph: Graph, walk: _Walk, heat: float, work: int, goal: int) -> None:
     counters = walk.counters
     if counters[_SIZE] == 0:
@@ -99,7 +100,7 @@ def _start(graph: Graph, walk: _Walk) -> None:
     walk.counters[_FREE] = walk.best.size
 
 
-@step
+@inlined_step
 def _choose(walk: _Walk, heat: float) -> int:
     """Return the next node to put in the set, or -1 to pass."""
     counters, size = walk.counters, walk.inside.size
@@ -124,7 +125,7 @@ def _choose(walk: _Walk, heat: float) -> int:
     return -1
 
 
-@step
+@inlined_step
 def _force(graph: Graph, walk: _Walk, v: int) -> int:
     """Put ``v`` in the set and its neighbours out, and return the work done."""
     work = _insert(graph, walk, v)
@@ -139,7 +140,7 @@ def _force(graph: Graph, walk: _Walk, v: int) -> int:
     return work
 
 
-@step
+@inlined_step
 def _insert(graph: Graph, walk: _Walk, v: int) -> int:
     walk.inside[v] = True
     walk.counters[_SIZE] += 1
@@ -152,7 +153,7 @@ def _insert(graph: Graph, walk: _Walk, v: int) -> int:
     return signed(graph.indptr[v + 1] - graph.indptr[v])
 
 
-@step
+@inlined_step
 def _evict(graph: Graph, walk: _Walk, v: int) -> int:
     counters = walk.counters
     walk.inside[v] = False
@@ -170,7 +171,7 @@ def _evict(graph: Graph, walk: _Walk, v: int) -> int:
     return signed(graph.indptr[v + 1] - graph.indptr[v])
 
 
-@step
+@inlined_step
 def _list(walk: _Walk, v: int) -> None:
     if not walk.listed[v]:
         walk.listed[v] = True
@@ -178,7 +179,7 @@ def _list(walk: _Walk, v: int) -> None:
         walk.counters[_LOOSE] += 1
 
 
-@step
+@inlined_step
 def _record(walk: _Walk) -> None:
     if walk.counters[_SIZE] > walk.counters[_BEST]:
         walk.counters[_BEST] = walk.counters[_SIZE]

@@ -1,4 +1,4 @@
-"""What the kernels need from the machine: bit operations, random numbers and cheap calls.
+"""What the kernels need from the machine: bit operations, random numbers and a pace.
 
 A set of nodes is a row of 64-bit words, in which node ``v`` is bit ``v & 63`` of word ``v >> 6``.
 """
@@ -7,12 +7,12 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.core.cgutils import true_bit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ..jit import Function, kernel
+from ..jit import inlined_step
 
 Words: TypeAlias = NDArray[np.int64]
 Counters: TypeAlias = NDArray[np.int64]
@@ -22,22 +22,6 @@ Nodes: TypeAlias = NDArray[np.uint32]
 # Kernels count their work in steps of an inner loop, and return to Python after about this many,
 # so that time limits and Ctrl-C take effect. Counts, not seconds, keep the solver deterministic.
 SLICE = 2_000_000
-
-
-def entry(function: Function) -> Function:
-    """A kernel that allocates nothing, and so need not count references to its arrays.
-
-    The counts are atomic, and cost more than the work itself in a call that passes many arrays.
-    """
-    compiled: Any = kernel(function)
-    compiled.targetoptions["_nrt"] = False
-    return cast(Function, compiled)
-
-
-def step(function: Function) -> Function:
-    """Like `entry`, for what only kernels call. With no wrapper for Python it compiles faster."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(Function, njit(_nrt=False, forceinline=True, **options)(function))
 
 
 def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[Any], int]:
@@ -56,7 +40,7 @@ lowest_bit = _instruction(lambda b, word: b.cttz(word, true_bit))
 bit_count = _instruction(lambda b, word: b.ctpop(word))
 
 
-@step
+@inlined_step
 def random_below(seed: Counters, limit: int) -> int:
     """Draw from ``range(limit)``, for a limit below 2^32, and advance the generator in ``seed``."""
     seed[0] = np.uint64(seed[0]) * np.uint64(6364136223846793005) + np.uint64(1)  # Knuth's MMIX.

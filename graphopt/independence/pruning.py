@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .machine import Counters, Nodes, Words, lowest_bit, signed, step
+from ..jit import inlined_step, step
+from .machine import Counters, Nodes, Words, lowest_bit, signed
 
 # A clause's tally is (number of literals) * _ONE + (their sum), so a last literal can be read off.
 _ONE = 1 << 40
@@ -84,7 +85,7 @@ def select_branches(edges: Words, c: Clauses, candidates: Words, bound: int, res
                 return
 
 
-@step
+@inlined_step
 def _cover(edges: Words, c: Clauses, bound: int, rest: Words) -> bool:
     """Take ``bound`` greedy cliques out of ``rest``, and say whether that empties it."""
     words, pool, lowest = rest.size, c.undecided, 0
@@ -112,14 +113,14 @@ def _cover(edges: Words, c: Clauses, bound: int, rest: Words) -> bool:
     return False
 
 
-@step
+@inlined_step
 def _add_literal(c: Clauses, k: int, literal: int) -> None:
     c.tally[k] += _ONE + literal
     c.clause[literal], c.following[literal] = k, c.first[k]
     c.first[k] = literal
 
 
-@step
+@inlined_step
 def _absorb(edges: Words, words: int, c: Clauses, v: int) -> bool:
     """Add the clause {v} if it brings a new conflict with it, and say whether it does."""
     new = c.counters[_CLAUSES]
@@ -136,7 +137,7 @@ def _absorb(edges: Words, words: int, c: Clauses, v: int) -> bool:
     return True
 
 
-@step
+@inlined_step
 def _propagate(edges: Words, words: int, c: Clauses, new: int) -> int:
     """Choose the last literal of each clause that has one; return a clause left empty, or -1."""
     head = tail = 0
@@ -173,7 +174,7 @@ def _propagate(edges: Words, words: int, c: Clauses, new: int) -> int:
     return -1
 
 
-@step
+@inlined_step
 def _rule_out(c: Clauses, literal: int, cause: int, tail: int) -> int:
     """Make a literal false. Return the queue's new length, or -1 if its clause is now empty."""
     k = c.clause[literal]
@@ -184,7 +185,7 @@ def _rule_out(c: Clauses, literal: int, cause: int, tail: int) -> int:
     return tail + (tally < 2 * _ONE) if tally else -1
 
 
-@step
+@inlined_step
 def _excuse(c: Clauses, emptied: int) -> None:
     """Trace the conflict back through its reasons, and give each clause in it an excuse."""
     c.counters[WORK] += 1

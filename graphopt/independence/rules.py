@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..jit import bare_kernel, inlined_step, step
 from .editable import (
     LOW,
     STAMP,
@@ -24,7 +25,7 @@ from .editable import (
     room_to_grow,
     take,
 )
-from .machine import Counters, Nodes, entry, signed, step
+from .machine import Counters, Nodes, signed
 
 
 class Rule(IntFlag):
@@ -40,6 +41,8 @@ class Rule(IntFlag):
 _SIMPLICIAL, _FOLD, _FUNNEL, _TWINS, _DOMINATION, _UNCONFINED = map(int, Rule)
 # Above this degree, domination removes the neighbours of a simplicial node at less cost.
 _SMALL_DEGREE = 8
+# Looking for an edge between two such hubs, once for each common neighbour, takes quadratic time.
+_HUGE_DEGREE = 512
 _LARGEST_CONFINING_SET = 16
 
 
@@ -55,7 +58,7 @@ def marks(size: int) -> Marks:
     return Marks(np.zeros(size, np.int64), np.empty(size, np.uint32), np.empty(size, np.uint32))
 
 
-@entry
+@bare_kernel
 def apply_rules(g: Editable, scratch: Marks, rules: int, doomed: Nodes, work: int) -> int:
     """Examine the waiting nodes for about so much ``work``.
 
@@ -79,9 +82,9 @@ def apply_rules(g: Editable, scratch: Marks, rules: int, doomed: Nodes, work: in
     return left
 
 
-@step
+@inlined_step
 def _examine(g: Editable, scratch: Marks, rules: int, v: int) -> None:
-    if g.degree[v] <= _SMALL_DEGREE:
+    if g.degree[v] <= 2 or (g.degree[v] <= _SMALL_DEGREE and _hubs_beside(g, v) < 2):
         purge(g, v)
         a, b = _missing_edge(g, v, v)
         if a == b:
@@ -100,7 +103,15 @@ def _examine(g: Editable, scratch: Marks, rules: int, v: int) -> None:
             remove(g, v)
 
 
-@step
+@inlined_step
+def _hubs_beside(g: Editable, v: int) -> int:
+    hubs = 0
+    for k in range(g.start[v], g.end[v]):
+        hubs += g.alive[g.pool[k]] and g.degree[g.pool[k]] > _HUGE_DEGREE
+    return hubs
+
+
+@inlined_step
 def _missing_edge(g: Editable, v: int, ignored: int) -> tuple[int, int]:
     """Find two neighbours of a purged ``v`` with no edge, lower degree first, or return (v, v)."""
     for i in range(g.start[v], g.end[v]):
@@ -195,7 +206,7 @@ def _twins(g: Editable, v: int) -> None:
             _inherit(g, a, u)
 
 
-@step
+@inlined_step
 def _unconfined(g: Editable, scratch: Marks, v: int, largest: int) -> bool:
     """Whether some largest set avoids ``v``, by the test of Xiao and Nagamochi.
 
@@ -220,7 +231,7 @@ def _unconfined(g: Editable, scratch: Marks, v: int, largest: int) -> bool:
     return False
 
 
-@step
+@inlined_step
 def _confine(g: Editable, scratch: Marks, v: int, listed: int) -> int:
     """Add ``v`` to S, and its new neighbours to the list of N(S), whose length is returned."""
     stamp = g.counters[STAMP]
@@ -237,7 +248,7 @@ def _confine(g: Editable, scratch: Marks, v: int, listed: int) -> int:
     return listed
 
 
-@step
+@inlined_step
 def _outsiders(g: Editable, scratch: Marks, u: int) -> tuple[int, int]:
     """Count the neighbours of ``u`` outside N[S], stopping at two, and name the last."""
     stamp = g.counters[STAMP]

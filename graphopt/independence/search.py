@@ -5,17 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Mask
+from ..jit import bare_kernel, inlined_step, step
 from .conflicts import Graph
-from .machine import (
-    Counters,
-    Nodes,
-    Words,
-    bit_count,
-    entry,
-    lowest_bit,
-    random_below,
-    step,
-)
+from .machine import Counters, Nodes, Words, bit_count, lowest_bit, random_below
 from .pruning import WORK, Clauses, clauses, select_branches
 
 _DEPTH, _LOWER, _FOUND, _WORDS = range(4)
@@ -98,7 +90,7 @@ class Search:
         _run(self._edges, self._clauses, self._stack, work)
 
 
-@entry
+@bare_kernel
 def _fill(graph: Graph, rank: Nodes, edges: Words, candidates: Words) -> None:
     for v in range(len(edges)):
         candidates[0, v >> 6] |= 1 << (v & 63)
@@ -107,7 +99,7 @@ def _fill(graph: Graph, rank: Nodes, edges: Words, candidates: Words) -> None:
             edges[rank[v], u >> 6] |= 1 << (u & 63)
 
 
-@entry
+@bare_kernel
 def _run(whole: Words, c: Clauses, stack: _Stack, work: int) -> None:
     depth, lower = stack.counters[_DEPTH], stack.counters[_LOWER]
     work += c.counters[WORK]
@@ -164,7 +156,7 @@ def _pack(edges: Words, stack: _Stack) -> int:
     return count * (len(candidates) + count // 4)
 
 
-@step
+@inlined_step
 def _next_branch(edges: Words, c: Clauses, candidates: Words, branches: Words) -> int:
     """Take out the branch with most neighbours among the candidates. Return it, or else -1."""
     busiest, most = -1, 0
@@ -185,7 +177,7 @@ def _next_branch(edges: Words, c: Clauses, candidates: Words, branches: Words) -
     return busiest
 
 
-@entry
+@bare_kernel
 def _dive(edges: Words, c: Clauses, rows: Words, seed: Counters, lower: int, work: int) -> float:
     candidates, branches = rows[0], rows[1]
     total, dives, work = 0.0, 0, work + c.counters[WORK]
@@ -233,7 +225,7 @@ def degeneracy_order(graph: Graph) -> Nodes:
     return order
 
 
-@entry
+@bare_kernel
 def _peel(graph: Graph, key: Counters, order: Nodes) -> None:
     for v in range(order.size):  # Ties go to the node whose neighbours have most neighbours.
         for k in range(graph.indptr[v], graph.indptr[v + 1]):

@@ -1,6 +1,7 @@
 """The independence number, from the caller's graph to a checked result."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,9 +12,15 @@ from ..graph import GraphLike, as_graph, labels_at
 from ..results import NodeSetResult, Status
 from .bracket import Bracket
 from .component import Component
-from .conflicts import components, conflict_graph, members, subgraph
+from .conflicts import Graph, components, conflict_graph, members, subgraph
 from .reductions import Reduction
+from .search import Search, degeneracy_order
 from .witness import conflict
+
+Progress: TypeAlias = Callable[[int, int], None]
+
+# A graph that fits in one machine word is searched in less time than it takes to reduce.
+_TINY_SIZE, _TINY_WORK = 64, 100_000
 
 
 def independence_number(
@@ -59,24 +66,44 @@ def independence_number(
     if not (progress is None or callable(progress)):
         raise InputError(f"progress must be a function of (lower, upper), not {progress!r:.60}")
     graph = as_graph(graph, add_self_loops=False)
-    reduction = Reduction(conflict_graph(graph))
-    reduction.exhaust(deadline)
-    bounds = _Bounds(reduction, progress)
-    chosen = reduction.lift(_solve_components(reduction, deadline, bounds))
+    simple = conflict_graph(graph)
+    chosen, upper = _solve_tiny(simple, progress) or _solve(simple, deadline, progress)
 
     indices = chosen.nonzero()[0].astype(np.int32)
-    lower, upper = indices.size, bounds.upper
-    if conflict(graph, indices) is not None or not bounds.lower == lower <= upper:
+    lower = indices.size
+    if conflict(graph, indices) is not None or lower > upper:
         raise RuntimeError("the set that was found fails its check, which is a bug in graphopt")
     status = Status.OPTIMAL if lower == upper else Status.TIME_LIMIT
     nodes = labels_at(graph, indices)
     return NodeSetResult(lower, lower, upper, status, "independence_number", nodes, indices)
 
 
+def _solve_tiny(graph: Graph, progress: Progress | None) -> tuple[Mask, int] | None:
+    if graph.size > _TINY_SIZE:
+        return None
+    search = Search(graph, degeneracy_order(graph))
+    search.run(_TINY_WORK, 0)
+    if not search.finished:
+        return None
+    chosen = search.best
+    alpha = int(np.count_nonzero(chosen))
+    if progress is not None:
+        progress(alpha, alpha)
+    return chosen, alpha
+
+
+def _solve(graph: Graph, deadline: Deadline, progress: Progress | None) -> tuple[Mask, int]:
+    """Return the best set found, and an upper bound."""
+    reduction = Reduction(graph)
+    reduction.exhaust(deadline)
+    bounds = _Bounds(reduction, progress)
+    return reduction.lift(_solve_components(reduction.graph, deadline, bounds)), bounds.upper
+
+
 class _Bounds:
     """The bounds of the whole graph: what the reductions gained, plus those of the components."""
 
-    def __init__(self, reduction: Reduction, progress: Callable[[int, int], None] | None) -> None:
+    def __init__(self, reduction: Reduction, progress: Progress | None) -> None:
         self.lower = reduction.gain
         self._sum = reduction.gain + reduction.graph.size
         self.upper = min(reduction.upper, self._sum)
@@ -93,9 +120,8 @@ class _Bounds:
             self._progress(self.lower, self.upper)
 
 
-def _solve_components(reduction: Reduction, deadline: Deadline, bounds: _Bounds) -> Mask:
+def _solve_components(graph: Graph, deadline: Deadline, bounds: _Bounds) -> Mask:
     """Give every component a short attempt first, so that a hard one cannot starve the others."""
-    graph = reduction.graph
     chosen, unseen = np.zeros(graph.size, np.bool_), np.ones(graph.size, np.bool_)
     hard = []
     for nodes, part in components(graph) if graph.size and not deadline.passed else ():

@@ -65,9 +65,18 @@ def test_known_answers(source, alpha):
     assert result.quantity == "independence_number"
 
 
-@given(any_graph)
-def test_alpha_equals_brute_force_and_the_witness_is_independent(graph):
-    result = independence_number(graph)
+def solve(graph, shortcut, **options):
+    """Without the shortcut for tiny graphs, they take the same path as large ones."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not shortcut:
+            patch.setattr(solver, "_TINY_SIZE", 0)
+        return independence_number(graph, **options)
+
+
+@pytest.mark.parametrize("shortcut", [True, False])
+@given(graph=any_graph)
+def test_alpha_equals_brute_force_and_the_witness_is_independent(shortcut, graph):
+    result = solve(graph, shortcut)
     assert result.value == result.upper_bound == brute_force(graph) == result.indices.size
     assert result.nodes == tuple(graph.labels[i] for i in result.indices)
     inside = graph.to_dense()[np.ix_(result.indices, result.indices)]
@@ -83,7 +92,7 @@ def test_relabelling_keeps_alpha_and_an_edge_costs_at_most_one(graph, rng):
 
 @given(any_graph)
 def test_no_time_at_all_still_gives_valid_bounds(graph):
-    result = independence_number(graph, time_limit=0)
+    result = solve(graph, shortcut=False, time_limit=0)
     assert 1 <= result.lower_bound <= brute_force(graph) <= result.upper_bound <= len(graph)
     assert conflict(graph, result.indices) is None
 
@@ -187,8 +196,7 @@ import sys, numba, graphopt.independence
 graphopt.independence.warm_up()
 modules = [m for name, m in sys.modules.items() if name.startswith("graphopt.independence")]
 kernels = [k for m in modules for k in vars(m).values() if numba.extending.is_jitted(k)]
-called = [k for k in kernels if not k.targetoptions.get("no_cpython_wrapper")]
-assert called and all(len(k.signatures) == 1 for k in called)
+assert kernels and all(len(k.signatures) == 1 for k in kernels)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -207,7 +215,7 @@ def test_the_checker_finds_an_edge_in_either_direction():
 def test_a_wrong_set_is_never_returned(monkeypatch):
     monkeypatch.setattr(solver.Reduction, "lift", lambda *_: np.array([True, True, False]))
     with pytest.raises(RuntimeError, match="fails its check"):
-        independence_number(nx.path_graph(3))
+        solve(nx.path_graph(3), shortcut=False)
 
 
 @pytest.mark.parametrize(

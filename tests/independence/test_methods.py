@@ -24,7 +24,7 @@ from graphopt.independence.editable import editable
 from graphopt.independence.local_search import LocalSearch, greedy_set
 from graphopt.independence.reductions import Reduction, peeled_set
 from graphopt.independence.relaxation import even_value, lp_bound, solve_milp
-from graphopt.independence.rules import Rule
+from graphopt.independence.rules import Rule, apply_rules, marks
 from graphopt.independence.search import Search, degeneracy_order
 
 NEVER = Deadline(None)
@@ -152,6 +152,12 @@ def test_the_crown_keeps_alpha(graph):
 def test_the_crown_solves_bipartite_graphs(source, alpha):
     taken, bound = crown(simple(source), NEVER)
     assert size_of(simple(source), taken) == bound == alpha
+
+
+def test_nodes_between_hubs_take_linear_work():
+    graph = simple(nx.complete_bipartite_graph(4, 5000))
+    g, doomed = editable(graph), np.empty(0, np.uint32)
+    assert apply_rules(g, marks(graph.size), int(Rule.ALL), doomed, 20 * graph.indices.size) == -1
 
 
 @given(shapes(max_size=32))
