@@ -5,7 +5,6 @@ The plain model is a yardstick, and never used to solve. It has one cone for eac
 """
 
 import math
-import warnings
 from typing import NamedTuple
 
 import cvxpy as cp
@@ -19,6 +18,7 @@ from ..matrices import to_scipy
 from .chain import BACK_ENDS, solve
 from .conic import SOLVERS, installed
 from .problem import Problem, judge, pose
+from .quiet import quietly
 
 MAX_ACTIONS = 50  # cvxpy takes minutes and gigabytes to compile the plain model beyond this.
 
@@ -65,14 +65,15 @@ def _audit(
 
 
 class PlainModel:
-    """A model for `size` actions, which cvxpy compiles once and can then re-solve."""
+    """A model for `size` actions, with G and the gaps as parameters."""
 
     def __init__(self, size: int) -> None:
         self._reveals = cp.Parameter((size, size), nonneg=True)
         self._gaps = cp.Parameter(size)
-        self._p, level = cp.Variable(size, nonneg=True), cp.Variable()
+        self._p, level = cp.Variable(size), cp.Variable()
         seen = self._reveals @ self._p
-        rows = [cp.sum(self._p) == 1]
+        # As a constraint, p >= 0 lets the solver's own point through; cvxpy clips `nonneg=True`.
+        rows = [self._p >= 0, cp.sum(self._p) == 1]
         for a, unit in enumerate(np.eye(size)):
             terms = [cp.quad_over_lin(unit[i] - self._p[i], seen[i]) for i in range(size)]
             rows.append(cp.sum(terms) <= self._gaps[a] + level)
@@ -84,7 +85,7 @@ class PlainModel:
         self._reveals.value = root * to_scipy(problem.G).toarray().T
         self._gaps.value = problem.c / root
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with quietly():
                 self._program.solve(solver=solver.upper(), warm_start=False)
         except (cp.SolverError, ValueError):  # cvxpy raises the second for data that overflowed.
             return "solver_error", math.nan, None

@@ -12,12 +12,10 @@ is divided by its size at an estimate of ``p``, which puts every cone near (1, 1
 from __future__ import annotations
 
 import math
-import threading
-import warnings
 from collections.abc import Iterator
 from importlib.util import find_spec
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
@@ -29,6 +27,7 @@ from ..matrices import to_scipy
 from .iterate import first_guess
 from .machine import row, span
 from .problem import Candidate, Problem, judge
+from .quiet import quietly
 from .vectors import spans
 
 if TYPE_CHECKING:
@@ -37,8 +36,6 @@ if TYPE_CHECKING:
     from ..arrays import Indices
 
 PASSES = 4
-
-_ONE_AT_A_TIME = threading.Lock()  # Neither cvxpy nor the warning filters are safe across threads.
 
 
 class Solver(NamedTuple):
@@ -77,7 +74,7 @@ def run(name: str, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
         if deadline.passed:
             yield start._replace(status="stopped")
             return
-        with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with quietly():
             status, iterations, answer = _solve(name, problem, estimate, deadline)
             found = start if answer is None else _repair(problem, *answer, start)
         yield found._replace(status=status, iterations=iterations)
@@ -108,7 +105,7 @@ class _Model:
 
         G, c, P = to_scipy(problem.G), problem.c, estimate
         top = np.arange(c.size) == P.argmax()  # 1 - p is tiny there, so it is a sum of the others.
-        N, V = np.where(top, P[~top].sum(), 1.0 - P), P @ G
+        N, V = np.where(top, P[~top].sum(), 1.0 - P), cast(Vector, P @ G)
         N[N == 0.0] = 1.0  # With one action, 1 - p is exactly 0.
         T, U = P * P / V, N * N / V
         Z = max(c @ P + np.max(T.sum() - T + U - c), 1.0)
@@ -179,7 +176,7 @@ def _repair(problem: Problem, p: Vector, dual: Matrix, start: Candidate) -> Cand
     side. The slopes alpha and beta are tried both from the cones and from p.
     """
     p, costly = np.maximum(p, 0.0), problem.c > 0.0
-    v = p @ to_scipy(problem.G)
+    v = cast(Vector, p @ to_scipy(problem.G))
     not_p = np.where(p > 0.5, p[p <= 0.5].sum(), p.sum() - p)
     found = [start]
     for slopes in (dual[1:], (p / v, not_p / v)):

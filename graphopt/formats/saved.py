@@ -54,12 +54,13 @@ def load_result(path: PathLike) -> DecResult | DominationResult | NodeSetResult:
             f"{FORMAT_VERSION}; upgrade graphopt"
         )
     kinds: dict[str, Any] = {DecResult.quantity: _Dec, DominationResult.quantity: _Domination}
-    stored: _Dec | _Domination | _NodeSet
-    stored = convert(source, document, kinds.get(str(document["quantity"]), _NodeSet))
+    kind = kinds.get(str(document["quantity"]), _NodeSet)
+    stored: _Dec | _Domination | _NodeSet = convert(source, document, kind)
     try:
-        return stored.restore()
+        result: DecResult | DominationResult | NodeSetResult = stored.restore()
     except ValueError as error:
         raise source.error(f"the result is malformed: {error}") from None
+    return result
 
 
 def as_document(result: Result) -> dict[str, Any]:

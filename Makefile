@@ -1,0 +1,37 @@
+# Each target makes the virtual environment and installs what it needs.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+SOURCES := $(wildcard graphopt/*.py graphopt/*/*.py bandit/*.py)
+
+.PHONY: demo test lint
+
+demo: $(VENV)/has-base $(VENV)/fresh-kernels
+	$(BIN)/graphopt dec stability_cases/figure5.json
+	@mkdir -p out
+	$(BIN)/python -c "import networkx as nx; nx.write_edgelist(nx.karate_club_graph(), 'out/karate.txt', data=False)"
+	$(BIN)/graphopt independence out/karate.txt
+	$(BIN)/graphopt domination out/karate.txt
+	@rm -rf out/demo
+	$(BIN)/graphbandit compare demo --out out/demo
+
+test: $(VENV)/has-test $(VENV)/fresh-kernels
+	$(BIN)/python -c "import graphopt; graphopt.warm_up()"
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: $(VENV)/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict graphopt bandit
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter base,$*),,[$*])"
+	@touch $@
+
+# numba does not notice when a kernel's callee changes in another file.
+$(VENV)/fresh-kernels: $(SOURCES) | $(BIN)/python
+	@find graphopt bandit -name '*.nb[ic]' -delete
+	@touch $@

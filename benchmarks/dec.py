@@ -1,0 +1,243 @@
+"""Time `minimize_dec` beside the conic solvers, and measure its other costs.
+
+    python benchmarks/dec.py [conic] [plain] [batch] [warm] [large] [startup] [--plot FILE]
+
+With no part named, all run, in about five minutes. Everything but the batch uses one thread.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+from typing import NamedTuple
+
+import cvxpy as cp
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from graphopt import FeedbackGraph, minimize_dec, minimize_dec_batch
+from graphopt.arrays import Matrix, Vector
+from graphopt.dec.comparison import PlainModel
+from graphopt.dec.conic import installed
+from graphopt.dec.problem import pose
+
+FIGURE_5 = Path(__file__).parents[1] / "stability_cases" / "figure5.json"
+SIZES, DENSITIES, GAMMAS = (10, 50, 100, 300), (0.03, 0.1, 0.3), (10.0, 100.0, 1000.0)
+PEERS = [name for name in ("clarabel", "ecos") if installed(name)]
+
+
+class Instance(NamedTuple):
+    matrix: Matrix
+    graph: FeedbackGraph
+    losses: Vector
+    gamma: float
+
+
+def instances(size: int, density: float, count: int) -> list[Instance]:
+    """G(K, p) with self-loops, every other one directed, with uniform losses and each gamma."""
+    rng, drawn = np.random.default_rng([size, int(1000 * density)]), []
+    for i in range(count):
+        edges = rng.random((size, size)) < density
+        edges = edges if i % 2 else np.triu(edges) | np.triu(edges).T
+        matrix = np.maximum(edges, np.eye(size))
+        drawn.append(Instance(matrix, FeedbackGraph(matrix), rng.random(size), GAMMAS[i % 3]))
+    return drawn
+
+
+def seconds(call: Callable[[], object]) -> float:
+    began = perf_counter()
+    call()
+    return perf_counter() - began
+
+
+def ours(cases: list[Instance], *, validate: bool = False) -> Vector:
+    """Time a cold call on each case: the median of passes over all, so that none is in cache."""
+
+    def solve(case: Instance) -> None:
+        graph = case.matrix if validate else case.graph
+        minimize_dec(graph, losses=case.losses, gamma=case.gamma)  # Raises unless certified.
+
+    return np.median([[seconds(partial(solve, case)) for case in cases] for _ in range(7)], axis=0)
+
+
+def cone_model(case: Instance) -> cp.Problem:
+    """The model with 2K cones, as sparse as it can be written."""
+    c = case.gamma * (case.losses - case.losses.min())
+    p, t, u = cp.Variable(c.size, nonneg=True), cp.Variable(c.size), cp.Variable(c.size)
+    z, total, v = cp.Variable(), cp.Variable(), sparse.csr_array(case.matrix.T) @ p
+    cones = [cp.SOC(a + v, cp.vstack([2 * b, a - v])) for a, b in ((t, p), (u, 1 - p))]
+    rows = [cp.sum(p) == 1, total == cp.sum(t), total - t + u <= c + z]
+    return cp.Problem(cp.Minimize(c @ p + z), cones + rows)
+
+
+def solver_only(model: cp.Problem, solver: str, repeats: int) -> float:
+    """Return the least time that the solver itself reports. A failed solve counts, too."""
+    data, chain, _ = model.get_problem_data(solver.upper())
+    runs = [chain.solve_via_data(model, data) for _ in range(repeats)]
+    return min(r["info"]["timing"]["tsolve"] if solver == "ecos" else r.solve_time for r in runs)
+
+
+def conic(plot: Path | None = None) -> Iterator[tuple[str, ...]]:
+    yield "K", "p", "graphopt", "Clarabel or ECOS", "ratio", "least ratio", "ratio from an array"
+    times = {}
+    for size in SIZES:
+        for density in DENSITIES:
+            cases = instances(size, density, 6 if size > 100 else 24)
+            repeats = 1 if size > 100 else 3
+            peer = np.array(
+                [min(solver_only(m, s, repeats) for s in PEERS) for m in map(cone_model, cases)]
+            )
+            own, raw = ours(cases), ours(cases, validate=True)
+            times[size, density] = a, b = mean(own), mean(peer)
+            ratios = (f"{x:.0f}" for x in (b / a, min(peer / own), b / mean(raw)))
+            yield str(size), str(density), duration(a), duration(b), *ratios
+    if plot is not None:
+        draw(times, plot)
+
+
+def plain() -> Iterator[tuple[str, ...]]:
+    yield "solver", "re-solving the plain model", "graphopt", "ratio"
+    cases, model = instances(10, 0.2, 12), PlainModel(10)
+    problems = [pose(case.graph, case.losses, None, case.gamma, 1e-6) for case in cases]
+    for solver in PEERS:
+        model.solve(problems[0], solver)
+        peer = mean([seconds(partial(model.solve, problem, solver)) for problem in problems])
+        own = mean(ours(cases))
+        yield solver, duration(peer), duration(own), f"{peer / own:.0f}"
+
+
+def batch() -> Iterator[tuple[str, ...]]:
+    yield "K", "problems", "each, on one thread", "on two", "ratio"
+    for size, count in ((10, 20_000), (50, 5000), (100, 2000), (300, 300)):
+        graph, losses = (
+            instances(size, 0.1, 1)[0].graph,
+            np.random.default_rng(0).random((count, size)),
+        )
+        solve = partial(minimize_dec_batch, graph, losses=losses, gamma=100.0)
+        runs = [[seconds(partial(solve, threads=n)) for n in (1, 2)] for _ in range(7)]
+        one, two = np.median(runs, axis=0) / count
+        yield str(size), f"{count:,}", duration(one), duration(two), f"{one / two:.2f}"
+
+
+def warm() -> Iterator[tuple[str, ...]]:
+    yield "change in the losses (K = 50)", "cold", "warm", "ratio"
+    cases, rng = instances(50, 0.1, 60), np.random.default_rng(0)
+    earlier = [minimize_dec(case.graph, losses=case.losses, gamma=case.gamma) for case in cases]
+    for change in (1e-4, 1e-3, 1e-2, 1e-1):
+        runs = []
+        for case, result in list(zip(cases, earlier, strict=True)) * 5:
+            moved = case.losses + change * rng.normal(size=50)
+            solve = partial(minimize_dec, case.graph, losses=moved, gamma=case.gamma)
+            runs.append([seconds(partial(solve, warm_start=start)) for start in (None, result)])
+        cold, hot = np.median(runs, axis=0)
+        yield f"{change:g}", duration(cold), duration(hot), f"{cold / hot:.2f}"
+
+
+LARGE = """
+import json, sys, time, numpy as np, graphopt
+size, factor = int(sys.argv[1]), float(sys.argv[2])
+graph = graphopt.families.random(size, factor, rng=0)
+graphopt.minimize_dec([[1]], losses=[0], gamma=1)
+began = time.perf_counter()
+graphopt.minimize_dec(graph, losses=np.random.default_rng(0).random(size), gamma=100)
+took = time.perf_counter() - began
+peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(json.dumps([graph.edge_count, took, int(peak.split()[1]) / 1024]))
+"""
+
+
+def large() -> Iterator[tuple[str, ...]]:
+    yield "K", "edges", "time", "peak memory of the process"
+    for size, factor in ((2000, 0.001), (2000, 0.05), (2000, 1.0), (5000, 0.001), (5000, 0.05)):
+        edges, took, peak = json.loads(run(sys.executable, "-c", LARGE, str(size), str(factor)))
+        yield str(size), f"{edges:,}", duration(took), f"{peak:.0f} MiB"
+
+
+TRIVIAL = "import numba, scipy.sparse\n@numba.njit(cache=True)\ndef f(x):\n    return x + 1\nf(1)\n"
+
+
+def startup() -> Iterator[tuple[str, ...]]:
+    yield "first call, compiling", "later calls", "a trivial cached kernel", "ratio"
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "trivial.py")
+        script.write_text(TRIVIAL)
+        command = Path(sys.executable).with_name("graphopt")
+        solve = partial(run, command, "dec", FIGURE_5, NUMBA_CACHE_DIR=folder)
+        trivial = partial(run, sys.executable, script, NUMBA_CACHE_DIR=folder)
+        first, _ = seconds(solve), trivial()
+        own, peer = np.median([(seconds(solve), seconds(trivial)) for _ in range(11)], axis=0)
+    yield duration(first), duration(own), duration(peer), f"{own / peer:.2f}"
+
+
+def run(*command: str | Path, **variables: str) -> str:
+    environment = (
+        os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""} | variables
+    )
+    return subprocess.run(
+        command, env=environment, capture_output=True, text=True, check=True
+    ).stdout
+
+
+def mean(values: Vector | list[float]) -> float:
+    return statistics.geometric_mean(values)
+
+
+def duration(time: float) -> str:
+    unit, scale = ("µs", 1e6) if time < 1e-3 else ("ms", 1e3) if time < 1 else ("s", 1)
+    return f"{time * scale:.3g} {unit}"
+
+
+def draw(times: dict[tuple[int, float], tuple[float, float]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 3.4), layout="constrained")
+    panels = figure.subplots(1, len(DENSITIES), sharey=True)
+    for axes, density in zip(panels, DENSITIES, strict=True):
+        own, peer = np.array([times[size, density] for size in SIZES]).T
+        axes.loglog(
+            SIZES, peer, "s-", color="0.5", label="faster of Clarabel and ECOS, solver only"
+        )
+        axes.loglog(SIZES, own, "o-", color="C0", label="minimize_dec, whole call with bounds")
+        for size, a, b in zip(SIZES, own, peer, strict=True):
+            axes.text(size, (a * b) ** 0.5, f"{b / a:.0f}x", ha="center", va="center")
+        axes.set(title=f"G(K, {density})", xlabel="actions, K", xlim=(7, 450))
+        axes.set_xticks(SIZES, map(str, SIZES))
+        axes.minorticks_off()
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_ylabel("seconds")
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False
+    )
+    figure.savefig(path, dpi=120)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--plot", type=Path)
+    arguments = parser.parse_args()
+    parts = {"conic": partial(conic, arguments.plot), "plain": plain, "batch": batch}
+    parts |= {"warm": warm, "large": large, "startup": startup}
+    minimize_dec_batch([[1]], losses=[[0]], gamma=1)
+    warnings.simplefilter("ignore")
+    with threadpool_limits(1):
+        for name in arguments.parts or parts:
+            print(f"\n### {name}\n")
+            for i, row in enumerate(parts[name]()):
+                print(
+                    "| " + " | ".join(row) + " |" + ("" if i else "\n" + "|---" * len(row) + "|"),
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""The convex program's bounds in rational arithmetic, straight from their definitions."""
+
+from fractions import Fraction
+
+import numpy as np
+
+rational = np.frompyfunc(Fraction, 1, 1)
+
+
+def _scaled(graph, losses, gamma):
+    losses = rational(np.asarray(losses, dtype=float))
+    return rational(graph.to_dense()), Fraction(gamma) * (losses - losses.min())
+
+
+def objective(graph, losses, gamma, probabilities):
+    G, c = _scaled(graph, losses, gamma)
+    p = rational(probabilities)
+    p /= p.sum()
+    information = ((np.eye(len(p), dtype=int) - p) ** 2 / (G.T @ p)).sum(axis=1)
+    return (c @ p + (information - c).max()) / Fraction(gamma)
+
+
+def dual_objective(graph, losses, gamma, dual):
+    G, c = _scaled(graph, losses, gamma)
+    q, alpha, beta = rational(dual)
+    q /= q.sum()
+    r = c + 2 * (1 - q) * alpha - 2 * q * beta - G @ ((1 - q) * alpha**2 + q * beta**2)
+    return (2 * q @ beta - c @ q + r.min()) / Fraction(gamma)
