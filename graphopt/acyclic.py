@@ -12,10 +12,10 @@ from scipy.sparse.csgraph import connected_components
 from . import highs
 from .arrays import Adjacency, Indices, Mask
 from .deadline import Deadline
-from .graph import FeedbackGraph, row_of_entries, rows
+from .graph import FeedbackGraph, rows
 from .independence import independence_number
 from .jit import kernel
-from .matrices import to_scipy
+from .matrices import row_of_entries, to_scipy
 
 _PASSES = 16  # Greedy passes between two runs of HiGHS.
 _FIRST_PASS_WORK = 1_000_000_000

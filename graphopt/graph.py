@@ -15,7 +15,15 @@ from scipy import sparse
 
 from .arrays import Adjacency, Indices, Matrix, Vector
 from .errors import InputError
-from .matrices import check_size, from_dense, from_edges, from_sparse, to_scipy
+from .matrices import (
+    check_size,
+    from_dense,
+    from_edges,
+    from_sparse,
+    row_of_entries,
+    to_scipy,
+    transposed,
+)
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -171,9 +179,7 @@ def rows(graph: FeedbackGraph) -> Adjacency:
 @per_graph
 def columns(graph: FeedbackGraph) -> Adjacency:
     """For each node, what reveals it. An undirected graph shares these arrays with ``rows``."""
-    transpose = to_scipy(graph._rows).tocsc()
-    flipped = Adjacency(transpose.indptr, transpose.indices, transpose.data)
-    own = graph._rows
+    own, flipped = graph._rows, transposed(graph._rows)
     symmetric = (
         np.array_equal(flipped.indptr, own.indptr)
         and np.array_equal(flipped.indices, own.indices)
@@ -191,12 +197,6 @@ def diagonal(graph: FeedbackGraph) -> Vector:
 def labels_at(graph: FeedbackGraph, indices: Indices) -> tuple[Hashable, ...]:
     """Name the nodes at these positions."""
     return tuple(map(graph._labels.__getitem__, indices.tolist()))
-
-
-def row_of_entries(matrix: Adjacency) -> Indices:
-    """Return the row in which each stored entry lies."""
-    lengths = matrix.indptr[1:] - matrix.indptr[:-1]
-    return np.arange(lengths.size, dtype=np.int32).repeat(lengths)
 
 
 @per_graph

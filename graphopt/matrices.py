@@ -36,6 +36,23 @@ def to_scipy(matrix: Adjacency) -> sparse.csr_array[np.float64]:
     return sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), shape=(size, size))
 
 
+def row_of_entries(matrix: Adjacency) -> Indices:
+    """Return the row in which each stored entry lies."""
+    lengths = matrix.indptr[1:] - matrix.indptr[:-1]
+    return np.arange(lengths.size, dtype=np.int32).repeat(lengths)
+
+
+def transposed(matrix: Adjacency) -> Adjacency:
+    indptr, indices, data = matrix
+    if indptr.size + indices.size > 8000:
+        transpose = to_scipy(matrix).tocsc()
+        return Adjacency(transpose.indptr, transpose.indices, transpose.data)
+    # On a small graph, a radix sort is done before SciPy has checked its arguments.
+    order = indices.astype(np.uint16).argsort(kind="stable")
+    starts = indices[order].searchsorted(np.arange(indptr.size, dtype=np.int32)).astype(np.int32)
+    return Adjacency(starts, row_of_entries(matrix)[order], data[order])
+
+
 def real_array(values: object, name: str) -> NDArray[Any]:
     """Convert to an array of real numbers, refusing text, complex numbers and ragged lists."""
     if isinstance(values, np.ma.MaskedArray) and np.any(values.mask):

@@ -114,7 +114,10 @@ def iterate(
             changed = True
         else:
             n = select(G, x.primal.p, work.system) if changed else n
-            if not _newton_step(G, c, work, n, mu, nu, gap):
+            # Far under the true gap, the iterates stick to the boundary and stall. Far under the
+            # tolerance, the slacks of costly actions sink into the rounding error of the bounds.
+            floor = max(1e-4 * gap, 0.1 * tol * max(best.lower, 1.0)) / (c.size + n)
+            if not _newton_step(G, c, work, n, mu, nu, floor):
                 outcome = BREAKDOWN
                 break
             changed = retire(G, c, x, nu, 0.05, recalled)
@@ -180,7 +183,7 @@ def _assess(G: Adjacency, c: Vector, x: Iterate, state: Matrix, best: Best) -> t
 
 @step
 def _newton_step(
-    G: Adjacency, c: Vector, work: Workspace, n: int, mu: float, nu: float, gap: float
+    G: Adjacency, c: Vector, work: Workspace, n: int, mu: float, nu: float, floor: float
 ) -> bool:
     """Move x by a predictor and a corrector. Say whether the matrix could be factorised."""
     x, line, system, d = work
@@ -190,8 +193,7 @@ def _newton_step(
         return False
     reset(system, n, d)
     find_direction(G, c, x, line, system, d, k, n, nu)
-    # If mu falls far below the true gap, the iterates stick to the boundary and stall.
-    aim(x, d, reach(x, line, d), mu, 1e-4 * gap / (c.size + n), n)
+    aim(x, d, reach(x, line, d), mu, floor, n)
     find_direction(G, c, x, line, system, d, k, n, nu)
     advance(x, d, reach(x, line, d))
     return True

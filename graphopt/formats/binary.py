@@ -11,8 +11,7 @@ from scipy import sparse
 from ..arguments import listing
 from ..arrays import Adjacency
 from ..errors import InputError
-from ..graph import row_of_entries
-from ..matrices import check_size, from_dense, from_sparse
+from ..matrices import check_size, from_dense, from_sparse, row_of_entries
 from .edges import Edges, blaming
 from .source import Source
 
