@@ -9,6 +9,7 @@ from .communities import communities
 from .conflicts import components, conflict_graph
 from .local_search import LocalSearch, greedy_set
 from .reductions import Reduction
+from .relaxation import lp_bound
 from .search import Search, degeneracy_order
 
 
@@ -24,7 +25,8 @@ def warm_up() -> None:
     LocalSearch(graph, greedy_set(graph, np.zeros(4, np.bool_))).run(1, 2)
     Partition(graph)
     communities(graph, 2, never)
-    clique_rows(graph, never)
+    if (rows := clique_rows(graph, never)) is not None:
+        lp_bound(rows, graph.size, never)  # This loads HiGHS.
     search = Search(graph, degeneracy_order(graph))
     search.run(1, 0)
     search.estimate(1, 0)
