@@ -110,9 +110,9 @@ def require_revealed(graph: FeedbackGraph, among: Indices | None = None) -> None
 @per_graph
 def unrevealed(graph: FeedbackGraph) -> Indices:
     """The nodes with no edge into them, not even a self-loop."""
-    hidden = np.ones(len(graph), dtype=np.bool_)
-    hidden[rows(graph).indices] = False
-    return np.flatnonzero(hidden).astype(np.int32)
+    seen = np.zeros(len(graph), dtype=np.bool_)
+    seen[rows(graph).indices] = True
+    return (~seen).nonzero()[0].astype(np.int32)
 
 
 def listing(labels: Sequence[Hashable], most: int = 5) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -231,7 +230,7 @@ def _convert(source: Any, weight: str | None) -> tuple[Adjacency, range | tuple[
         )
     if isinstance(source, FeedbackGraph):
         return source._rows, source._labels
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str) or hasattr(source, "__fspath__"):
         raise InputError(f"graph is the path {str(source)!r}; open it with read_graph(path)")
     matrix = from_sparse(source) if sparse.issparse(source) else from_dense(source)
     return matrix, range(matrix.indptr.size - 1)
@@ -275,7 +274,7 @@ def _checked_labels(labels: Iterable[Hashable], size: int) -> range | tuple[Hash
 
 def _check_entries(matrix: Adjacency, labels: Sequence[Hashable]) -> None:
     valid = (matrix.data >= 0.0) & (matrix.data <= 1.0)
-    if not valid.all():
+    if np.count_nonzero(valid) < valid.size:
         k = valid.argmin()
         tail, head = labels[row_of_entries(matrix)[k]], labels[matrix.indices[k]]
         value = "NaN" if np.isnan(matrix.data[k]) else matrix.data[k]

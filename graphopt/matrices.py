@@ -55,7 +55,7 @@ def transposed(matrix: Adjacency) -> Adjacency:
 
 def real_array(values: object, name: str) -> NDArray[Any]:
     """Convert to an array of real numbers, refusing text, complex numbers and ragged lists."""
-    if isinstance(values, np.ma.MaskedArray) and np.any(values.mask):
+    if isinstance(values, np.ndarray) and hasattr(values, "mask") and np.any(values.mask):
         raise InputError(f"{name} has masked entries; fill them in")
     try:
         array = np.asarray(values)
@@ -74,12 +74,13 @@ def real_array(values: object, name: str) -> NDArray[Any]:
 def from_dense(source: object) -> Adjacency:
     array = real_array(source, "graph")
     _check_square(array.shape)
-    present = array != 0
-    indptr = np.zeros(len(array) + 1, dtype=np.int64)
-    present.sum(axis=1).cumsum(out=indptr[1:])
-    check_size(len(array), int(indptr[-1]))
-    positions = np.broadcast_to(np.arange(len(array), dtype=np.int32), array.shape)
-    return Adjacency(indptr.astype(np.int32), positions[present], array[present].astype(np.float64))
+    size, flat = len(array), array.ravel()
+    check_size(size, int(np.count_nonzero(flat)))
+    places = flat.nonzero()[0]
+    indptr = places.searchsorted(np.arange(0, flat.size + 1, size)).astype(np.int32)
+    data = flat[places].astype(np.float64, copy=False)
+    places %= size
+    return Adjacency(indptr, places.astype(np.int32), data)
 
 
 def from_sparse(source: Any) -> Adjacency:

@@ -19,12 +19,11 @@ from ..deadline import Deadline
 from ..errors import InputError, SolveError
 from ..graph import GraphLike, as_graph
 from ..jit import bare_kernel
-from ..results import Attempt, DecResult, Status
-from .bounds import relative_gap
-from .chain import BACK_ENDS, explain, solve
+from ..results import DecResult, Status
+from .chain import BACK_ENDS, conclude, explain, record, solve
 from .cholesky import LAPACK_FROM
 from .newton import COLD, CONVERGED, MAX_ITERATIONS, STATUSES, iterate
-from .problem import Problem, pose
+from .problem import Candidate, Problem, pose
 from .workspace import BEST_P, BEST_Q, ROWS, P, scratch
 
 # Problems up to this size share one compiled call, or threads would only queue for the GIL.
@@ -143,23 +142,18 @@ def _solve_chunk(problems: list[Problem]) -> list[DecResult]:
     _iterate_all(indptr, indices, data, layout, costs, states, floats, integers, *settings, report)
     seconds = (perf_counter() - began) / len(problems)
 
-    results, start = [], 0
-    for problem, (value, lower, upper, taken, outcome) in zip(
-        problems, report.tolist(), strict=True
-    ):
-        end, gamma = start + ROWS * problem.c.size, problem.gamma
-        state, start = states[start:end].reshape(ROWS, -1), end
+    results, end = [], 0
+    for problem, row in zip(problems, report.tolist(), strict=True):
+        value, lower, upper, taken, outcome = row
+        start, end = end, end + ROWS * problem.c.size
         if outcome != CONVERGED:
             results += _solve_singly([problem])
             continue
-        attempt = Attempt(
-            "newton", STATUSES[CONVERGED], relative_gap(lower, upper), int(taken), seconds
-        )
-        bounds = value / gamma, lower / gamma, upper / gamma
-        points = state[BEST_P], state[BEST_Q:P]
-        results.append(
-            DecResult(*bounds, Status.OPTIMAL, *points, problem.labels, "newton", (attempt,))
-        )
+        state = states[start:end].reshape(ROWS, -1)
+        p, dual = state[BEST_P], state[BEST_Q:P]
+        found = Candidate(value, lower, upper, p, dual, STATUSES[CONVERGED], int(taken))
+        attempts = [record("newton", found, seconds)]
+        results.append(conclude(problem, found, found, Status.OPTIMAL, "newton", attempts))
     return results
 
 

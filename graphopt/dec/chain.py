@@ -92,23 +92,38 @@ def solve(problem: Problem, names: Iterable[str], deadline: Deadline) -> DecResu
     solver, began = "", perf_counter()
     for name in names:
         for found in BACK_ENDS[name](problem, deadline):
-            ended, gap = perf_counter(), relative_gap(found.lower, found.upper)
-            attempts.append(Attempt(name, found.status, gap, found.iterations, ended - began))
+            ended = perf_counter()
+            attempts.append(record(name, found, ended - began))
             began = ended
             if primal is None or found.upper < primal.upper:
                 primal, solver = found, name
             if dual is None or found.lower > dual.lower:
                 dual = found
             if relative_gap(dual.lower, primal.upper) <= problem.tol:
-                return _conclude(problem, primal, dual, Status.OPTIMAL, solver, attempts)
+                return conclude(problem, primal, dual, Status.OPTIMAL, solver, attempts)
             if deadline.passed:
-                return _conclude(problem, primal, dual, Status.TIME_LIMIT, solver, attempts)
+                return conclude(problem, primal, dual, Status.TIME_LIMIT, solver, attempts)
     assert primal is not None
     assert dual is not None
-    return _conclude(problem, primal, dual, Status.INACCURATE, solver, attempts)
+    return conclude(problem, primal, dual, Status.INACCURATE, solver, attempts)
 
 
-def _conclude(
+# These two fill in frozen dataclasses directly: their own __init__ would take a sixth of the
+# whole call at ten actions.
+
+
+def record(solver: str, found: Candidate, seconds: float) -> Attempt:
+    attempt = object.__new__(Attempt)
+    fields = attempt.__dict__
+    fields["solver"] = solver
+    fields["status"] = found.status
+    fields["gap"] = relative_gap(found.lower, found.upper)
+    fields["iterations"] = found.iterations
+    fields["seconds"] = seconds
+    return attempt
+
+
+def conclude(
     problem: Problem,
     primal: Candidate,
     dual: Candidate,
@@ -117,11 +132,18 @@ def _conclude(
     attempts: list[Attempt],
 ) -> DecResult:
     """State the answer in the caller's units."""
-    gamma = problem.gamma
-    value, lower, upper = primal.value / gamma, dual.lower / gamma, primal.upper / gamma
-    return DecResult(
-        value, lower, upper, status, primal.p, dual.dual, problem.labels, solver, tuple(attempts)
-    )
+    result = object.__new__(DecResult)
+    fields = result.__dict__
+    fields["value"] = primal.value / problem.gamma
+    fields["lower_bound"] = dual.lower / problem.gamma
+    fields["upper_bound"] = primal.upper / problem.gamma
+    fields["status"] = status
+    fields["probabilities"] = primal.p
+    fields["dual"] = dual.dual
+    fields["labels"] = problem.labels
+    fields["solver"] = solver
+    fields["attempts"] = tuple(attempts)
+    return result
 
 
 def explain(result: DecResult) -> str:
