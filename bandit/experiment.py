@@ -175,6 +175,8 @@ class _Files:
         given = recipe.options["path"]
         written = os.fspath(given) if isinstance(given, os.PathLike) else text(given, "path")
         path = self._folder / os.path.expanduser(written)
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise InputError(f"{str(path)!r} is not an ordinary file")
         try:
             with path.open("rb") as file:
                 self.digests[written] = hashlib.file_digest(file, "sha256").hexdigest()

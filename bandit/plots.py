@@ -54,6 +54,10 @@ class _Painter:
 
     def regret(self) -> Figure:
         figure, panels = self._panel_for_each_scenario(_PANEL[1])
+        # A linear axis would flatten the best policies against zero. All panels go the same way.
+        spans = filter(None, map(_positive_finals, self._curves.values()))
+        logarithmic = any(max(finals) > 100 * min(finals) for finals in spans)
+        label = "regret (log scale)" if logarithmic else "regret"
         for scenario, axes in panels.items():
             curves = self._curves[scenario]
             for policy, rows in curves.items():
@@ -62,14 +66,11 @@ class _Painter:
                 axes.fill_between(
                     t, low, high, color=self._styles[policy]["color"], alpha=0.15, linewidth=0
                 )
-            finals = [rows[-1]["regret_mean"] for rows in curves.values()]
-            positive = [final for final in finals if final > 0]
-            # A linear axis would flatten the best policies against zero.
-            if positive and max(positive) > 50 * min(positive):
-                axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(min(positive))))
+            if logarithmic and (finals := _positive_finals(curves)):
+                axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(min(finals))))
                 axes.yaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-            axes.set(xlabel="round", ylabel="regret, with 95% band", xlim=0, ylim=0)
+            axes.set(xlabel="round", ylabel=f"{label}, 95% band", xlim=0, ylim=0)
         return self._with_legend(figure)
 
     def differences(self) -> Figure:
@@ -101,6 +102,7 @@ class _Painter:
                     _logarithmic(axes, both=key == "gamma")
                 else:
                     axes.text(0.5, 0.5, "no policy has this trace", ha="center", color="grey")
+                    axes.set(xticks=[], yticks=[])
         return self._with_legend(figure)
 
     def _panel_for_each_scenario(
@@ -143,6 +145,10 @@ def _logarithmic(axes: Axes, both: bool) -> None:
     for axis in (axes.xaxis, axes.yaxis):  # The usual labels of a log axis are mathtext.
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(NullFormatter())
+
+
+def _positive_finals(curves: dict[str, list[Row]]) -> list[float]:
+    return [rows[-1]["regret_mean"] for rows in curves.values() if rows[-1]["regret_mean"] > 0]
 
 
 def _column(rows: list[Row], key: str) -> Floats:

@@ -238,3 +238,17 @@ def test_names_stay_text_in_tables_page_and_figures(tmp_path):
     assert "script" not in dict(tags)
     sources = [attributes["src"][:27] for _, attributes in tags if "src" in attributes]
     assert sources == ["data:image/png;base64,iVBOR"] * 3
+
+
+def test_figures_are_drawn_for_no_regret_and_for_no_finished_run(tmp_path):
+    class Faulty:
+        actions = 2
+
+        def instance(self, rng):
+            raise RuntimeError
+
+    settled = {"environment": {"kind": "paper", "actions": 1}, "graph": "bandit"}
+    scenarios = [settled, {"environment": Faulty, "graph": "bandit"}]
+    results = compare(tmp_path, horizon=1, scenario=scenarios, policy=["adacb-g"])
+    assert (results.summary[0]["regret_mean"], len(results.failures)) == (0, 3)
+    assert (tmp_path / "traces.png").read_bytes().startswith(b"\x89PNG")
