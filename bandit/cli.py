@@ -1,6 +1,7 @@
 """The `graphbandit` command: it parses, calls and prints."""
 
 import io
+import logging
 import signal
 import sys
 import time
@@ -116,6 +117,8 @@ def main() -> None:
     """Run the command line, with a message in place of a traceback for bad input."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has every letter.
+    # Dask logs a traceback when its scheduler goes away, which `compare` reports in a line.
+    logging.getLogger("distributed.client").disabled = True
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
         warnings.filterwarnings("ignore", module="joblib")  # It remarks on tasks left by Ctrl-C.

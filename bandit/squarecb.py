@@ -88,7 +88,7 @@ class SquareCBG(SquareCB):
         super().__init__(
             oracle, scale=scale, exponent=exponent, side_observations=side_observations, seed=seed
         )
-        self._tol = positive(tol, "tol")
+        self._tol = real(tol, "tol", 1e-12, 1)
         self._latest: DecResult | None = None
 
     def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:

@@ -2,6 +2,7 @@
 
 import itertools
 import traceback
+import warnings
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from graphopt import InputError
+from graphopt import InputError, InputWarning
 
 from .experiment import REHEARSAL
 from .folder import Record, RunKey
@@ -73,7 +74,7 @@ def _in_pool(tasks: list[Task], scenarios: list[Scenario], jobs: int) -> Finishe
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
-    """Connect to a Dask scheduler that has workers."""
+    """Connect to a Dask scheduler."""
     try:
         from distributed import Client
     except ModuleNotFoundError:
@@ -83,6 +84,9 @@ def connected(address: str) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
     with client:
+        if not client.nthreads():
+            message = f"the scheduler at {address} has no workers yet, so the runs will wait"
+            warnings.warn(message, InputWarning, stacklevel=2)
         yield client
 
 
