@@ -7,7 +7,6 @@ The plain model is a yardstick, and never used to solve. It has one cone for eac
 import math
 from typing import NamedTuple
 
-import cvxpy as cp
 import numpy as np
 
 from ..arrays import Vector
@@ -19,6 +18,9 @@ from .chain import BACK_ENDS, solve
 from .conic import SOLVERS, installed
 from .problem import Problem, judge, pose
 from .quiet import quietly
+
+with quietly():
+    import cvxpy as cp
 
 MAX_ACTIONS = 50  # cvxpy takes minutes and gigabytes to compile the plain model beyond this.
 

@@ -1,5 +1,6 @@
 """Keeping the conic solvers' warnings and log lines from the user."""
 
+import logging
 import sys
 import threading
 import warnings
@@ -33,4 +34,10 @@ def quietly() -> Iterator[None]:
         np.errstate(all="ignore"),
         redirect_stdout(cast(TextIO, _MutedHere())),
     ):
-        yield
+        # On import, cvxpy logs every third-party solver that fails to load.
+        logger = logging.getLogger("__cvxpy__")
+        was_disabled, logger.disabled = logger.disabled, True
+        try:
+            yield
+        finally:
+            logger.disabled = was_disabled
