@@ -31,7 +31,8 @@ from graphopt.dec.conic import installed
 from graphopt.dec.problem import pose
 
 FIGURE_5 = Path(__file__).parents[1] / "stability_cases" / "figure5.json"
-SIZES, DENSITIES, GAMMAS = (10, 50, 100, 300), (0.03, 0.1, 0.3), (10.0, 100.0, 1000.0)
+SIZES = {10: (48, 31), 50: (24, 11), 100: (12, 7), 300: (6, 3)}  # K: instances and passes
+DENSITIES, GAMMAS = (0.03, 0.1, 0.3), (10.0, 100.0, 1000.0)
 PEERS = [name for name in ("clarabel", "ecos") if installed(name)]
 
 
@@ -59,14 +60,19 @@ def seconds(call: Callable[[], object]) -> float:
     return perf_counter() - began
 
 
-def ours(cases: list[Instance], *, validate: bool = False) -> Vector:
-    """Time a cold call on each case: the median of passes over all, so that none is in cache."""
+def ours(cases: list[Instance], *, validate: bool = False) -> list[float]:
+    """Time one cold call on each case. It raises unless the answer is certified."""
+    times = []
+    for matrix, graph, losses, gamma in cases:
+        began = perf_counter()
+        minimize_dec(matrix if validate else graph, losses=losses, gamma=gamma)
+        times.append(perf_counter() - began)
+    return times
 
-    def solve(case: Instance) -> None:
-        graph = case.matrix if validate else case.graph
-        minimize_dec(graph, losses=case.losses, gamma=case.gamma)  # Raises unless certified.
 
-    return np.median([[seconds(partial(solve, case)) for case in cases] for _ in range(7)], axis=0)
+def in_turns(passes: int, *sides: Callable[[], list[float]]) -> Matrix:
+    """Return each side's median time on each case. Taking turns evens out a noisy machine."""
+    return np.median([[side() for side in sides] for _ in range(passes)], axis=0)
 
 
 def cone_model(case: Instance) -> cp.Problem:
@@ -79,24 +85,27 @@ def cone_model(case: Instance) -> cp.Problem:
     return cp.Problem(cp.Minimize(c @ p + z), cones + rows)
 
 
-def solver_only(model: cp.Problem, solver: str, repeats: int) -> float:
-    """Return the least time that the solver itself reports. A failed solve counts, too."""
-    data, chain, _ = model.get_problem_data(solver.upper())
-    runs = [chain.solve_via_data(model, data) for _ in range(repeats)]
-    return min(r["info"]["timing"]["tsolve"] if solver == "ecos" else r.solve_time for r in runs)
+def solver_only(models: list[cp.Problem], solver: str) -> Callable[[], list[float]]:
+    """Return a call that gives the times which the solver itself reports, failures included."""
+    compiled = [(model, *model.get_problem_data(solver.upper())[:2]) for model in models]
+
+    def times() -> list[float]:
+        runs = (chain.solve_via_data(model, data) for model, data, chain in compiled)
+        return [r["info"]["timing"]["tsolve"] if solver == "ecos" else r.solve_time for r in runs]
+
+    return times
 
 
 def conic(plot: Path | None = None) -> Iterator[tuple[str, ...]]:
     yield "K", "p", "graphopt", "Clarabel or ECOS", "ratio", "least ratio", "ratio from an array"
     times = {}
-    for size in SIZES:
+    for size, (count, passes) in SIZES.items():
         for density in DENSITIES:
-            cases = instances(size, density, 6 if size > 100 else 24)
-            repeats = 1 if size > 100 else 3
-            peer = np.array(
-                [min(solver_only(m, s, repeats) for s in PEERS) for m in map(cone_model, cases)]
-            )
-            own, raw = ours(cases), ours(cases, validate=True)
+            cases = instances(size, density, count)
+            peers = [solver_only(list(map(cone_model, cases)), solver) for solver in PEERS]
+            sides = partial(ours, cases, validate=True), partial(ours, cases), *peers
+            raw, own, *others = in_turns(passes, *sides)
+            peer = np.min(others, axis=0)
             times[size, density] = a, b = mean(own), mean(peer)
             ratios = (f"{x:.0f}" for x in (b / a, min(peer / own), b / mean(raw)))
             yield str(size), str(density), duration(a), duration(b), *ratios
@@ -108,10 +117,12 @@ def plain() -> Iterator[tuple[str, ...]]:
     yield "solver", "re-solving the plain model", "graphopt", "ratio"
     cases, model = instances(10, 0.2, 12), PlainModel(10)
     problems = [pose(case.graph, case.losses, None, case.gamma, 1e-6) for case in cases]
+
+    def resolve(solver: str) -> list[float]:
+        return [seconds(partial(model.solve, problem, solver)) for problem in problems]
+
     for solver in PEERS:
-        model.solve(problems[0], solver)
-        peer = mean([seconds(partial(model.solve, problem, solver)) for problem in problems])
-        own = mean(ours(cases))
+        peer, own = map(mean, in_turns(5, partial(resolve, solver), partial(ours, cases)))
         yield solver, duration(peer), duration(own), f"{peer / own:.0f}"
 
 
@@ -204,13 +215,15 @@ def draw(times: dict[tuple[int, float], tuple[float, float]], path: Path) -> Non
     for axes, density in zip(panels, DENSITIES, strict=True):
         own, peer = np.array([times[size, density] for size in SIZES]).T
         axes.loglog(
-            SIZES, peer, "s-", color="0.5", label="faster of Clarabel and ECOS, solver only"
+            list(SIZES), peer, "s-", color="0.5", label="faster of Clarabel and ECOS, solver only"
         )
-        axes.loglog(SIZES, own, "o-", color="C0", label="minimize_dec, whole call with bounds")
+        axes.loglog(
+            list(SIZES), own, "o-", color="C0", label="minimize_dec, whole call with bounds"
+        )
         for size, a, b in zip(SIZES, own, peer, strict=True):
             axes.text(size, (a * b) ** 0.5, f"{b / a:.0f}x", ha="center", va="center")
         axes.set(title=f"G(K, {density})", xlabel="actions, K", xlim=(7, 450))
-        axes.set_xticks(SIZES, map(str, SIZES))
+        axes.set_xticks(list(SIZES), map(str, SIZES))
         axes.minorticks_off()
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("seconds")

@@ -141,7 +141,8 @@ def _prove_dec(
             raise _Refuted(
                 f"{name} is not a distribution: its least is {x.min()}, its sum {x.sum()}"
             )
-    value, lower, upper, *_ = judge(problem, p[order], dual[:, order])
+    found = judge(problem, p[order], dual[:, order])
+    value, lower, upper = found.value, found.lower, found.upper
     return _Proof(value / gamma, lower / gamma, upper / gamma, max(upper, 1.0) / gamma, tol)
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from time import perf_counter
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,13 +22,15 @@ from ..jit import bare_kernel
 from ..results import DecResult, Status
 from .chain import BACK_ENDS, conclude, explain, record, solve
 from .cholesky import LAPACK_FROM
+from .machine import padded
 from .newton import COLD, CONVERGED, MAX_ITERATIONS, STATUSES, iterate
 from .problem import Candidate, Problem, pose
-from .workspace import BEST_P, BEST_Q, ROWS, P, scratch
+from .workspace import BEST_P, BEST_Q, KEPT, ROWS, P, scratch
 
-# Problems up to this size share one compiled call, or threads would only queue for the GIL.
-SMALL = 128
+# Small problems share one compiled call, or threads would only queue for the GIL.
 ACTIONS_IN_A_CHUNK = 4000
+
+T = TypeVar("T")
 
 
 def minimize_dec_batch(
@@ -66,20 +68,16 @@ def minimize_dec_batch(
     if not isinstance(vectors, Sequence | np.ndarray) or getattr(vectors, "ndim", 1) == 0:
         raise InputError(f"losses or rewards must be a list of vectors, not {vectors!r:.60}")
     count = len(vectors)
-    sources = _each(
-        graphs if _many(graphs) else [as_graph(cast(GraphLike, graphs))] * count, count, "graphs"
-    )
+    many = graphs if _many(graphs) else [as_graph(cast(GraphLike, graphs))] * count
+    checked = _numbering_errors(as_graph, _each(many, count, "graphs"), range(count))
     gammas = _each(gamma if np.iterable(gamma) else [gamma] * count, count, "gamma")
     workers = _cores() if threads is None else whole_number(threads, "threads")
 
     def problem(i: int) -> Problem:
         loss, reward = (None, vectors[i]) if losses is None else (vectors[i], None)
-        try:
-            return pose(sources[i], loss, reward, gammas[i], tol)
-        except InputError as error:
-            raise InputError(f"problem {i}: {error}") from None
+        return pose(checked[i], loss, reward, gammas[i], tol)
 
-    results = _solve_all([problem(i) for i in range(count)], workers)
+    results = _solve_all(problem, count, max(map(len, checked), default=1), workers)
     for i, result in enumerate(results if check else ()):
         if result.status is Status.INACCURATE:
             raise SolveError(f"problem {i}: {explain(result)}", result)
@@ -106,12 +104,25 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _solve_all(problems: list[Problem], workers: int) -> list[DecResult]:
-    largest = max((problem.c.size for problem in problems), default=1)
-    length = 1
-    if largest <= SMALL:
-        length = max(1, min(ACTIONS_IN_A_CHUNK // largest, len(problems) // (8 * workers)))
-    chunks = [problems[i : i + length] for i in range(0, len(problems), length)]
+def _numbering_errors(check: Callable[[Any], T], items: Iterable[Any], numbers: range) -> list[T]:
+    checked: list[T] = []
+    try:
+        for item in items:
+            checked.append(check(item))
+    except InputError as error:
+        raise InputError(f"problem {numbers[len(checked)]}: {error}") from None
+    return checked
+
+
+def _solve_all(
+    problem: Callable[[int], Problem], count: int, largest: int, workers: int
+) -> list[DecResult]:
+    """Pose and solve a chunk at a time, so that one thread's Python overlaps another's kernel."""
+    length, solver = 1, _solve_singly
+    if largest <= KEPT:
+        length = max(1, min(ACTIONS_IN_A_CHUNK // largest, count // (8 * workers)))
+        solver = _solve_chunk
+    chunks = [range(count)[i : i + length] for i in range(0, count, length)]
     with ExitStack() as stack:
         if largest >= LAPACK_FROM and workers > 1:
             from threadpoolctl import threadpool_limits
@@ -119,7 +130,7 @@ def _solve_all(problems: list[Problem], workers: int) -> list[DecResult]:
             stack.enter_context(threadpool_limits(1, "blas"))
         pool = ThreadPoolExecutor(workers)
         stack.callback(pool.shutdown, cancel_futures=True)  # Ctrl-C waits for no queued chunk.
-        solved = pool.map(_solve_chunk if largest <= SMALL else _solve_singly, chunks)
+        solved = pool.map(lambda chunk: solver(_numbering_errors(problem, chunk, chunk)), chunks)
         return [result for chunk in solved for result in chunk]
 
 
@@ -136,21 +147,19 @@ def _solve_chunk(problems: list[Problem]) -> list[DecResult]:
     layout = np.array([(*begins[id(problem.G)], problem.c.size) for problem in problems])
     indptr, indices, data = (np.concatenate(parts) for parts in zip(*graphs, strict=True))
     costs = np.concatenate([problem.c for problem in problems])
-    states, report = np.empty(ROWS * costs.size), np.empty((len(problems), 5))
-    floats, integers = scratch(int(layout[:, 2].max()))
+    states = np.zeros((len(problems), ROWS, padded(int(layout[:, 2].max()))))
+    report, (floats, integers) = np.empty((len(problems), 5)), scratch(KEPT)
     settings = problems[0].tol, COLD, MAX_ITERATIONS
     _iterate_all(indptr, indices, data, layout, costs, states, floats, integers, *settings, report)
     seconds = (perf_counter() - began) / len(problems)
 
-    results, end = [], 0
-    for problem, row in zip(problems, report.tolist(), strict=True):
+    results = []
+    for problem, state, row in zip(problems, states, report.tolist(), strict=True):
         value, lower, upper, taken, outcome = row
-        start, end = end, end + ROWS * problem.c.size
         if outcome != CONVERGED:
             results += _solve_singly([problem])
             continue
-        state = states[start:end].reshape(ROWS, -1)
-        p, dual = state[BEST_P], state[BEST_Q:P]
+        p, dual = state[BEST_P, : problem.c.size], state[BEST_Q:P, : problem.c.size]
         found = Candidate(value, lower, upper, p, dual, STATUSES[CONVERGED], int(taken))
         attempts = [record("newton", found, seconds)]
         results.append(conclude(problem, found, found, Status.OPTIMAL, "newton", attempts))
@@ -164,7 +173,7 @@ def _iterate_all(
     data: Vector,
     layout: NDArray[np.int64],
     costs: Vector,
-    states: Vector,
+    states: NDArray[np.float64],
     floats: Vector,
     integers: Indices,
     tol: float,
@@ -177,9 +186,8 @@ def _iterate_all(
     for i in range(len(layout)):
         rows, entries, size = layout[i, 0], layout[i, 1], layout[i, 2]
         c = costs[start : start + size]
-        state = states[ROWS * start : ROWS * (start + size)].reshape(ROWS, size)
         report[i, 0], report[i, 1], report[i, 2], report[i, 3], report[i, 4] = iterate(
-            indptr[rows:], indices[entries:], data[entries:], c, state, floats, integers,
+            indptr[rows:], indices[entries:], data[entries:], c, states[i], floats, integers,
             tol, begin, steps, math.inf, 0.0, math.inf,
         )  # fmt: skip
         start += size

@@ -19,8 +19,13 @@ from typing import NamedTuple
 
 from ..arrays import Adjacency, Indices, Matrix, Vector
 from ..jit import bare_kernel, step
-from .machine import row, span
-from .vectors import largest, normalise, row_product, spans, sum_of_others, transposed_product
+from .machine import (
+    head,
+    lanes,
+    most,
+    total,
+)
+from .vectors import normalise, row_product, spans, sum_of_others, transposed_product
 
 
 class Primal(NamedTuple):
@@ -61,68 +66,61 @@ def meet(lower: float, upper: float, tol: float) -> bool:
 
 
 @step
-def upper_bound(G: Adjacency, c: Vector, primal: Primal, scratch: Vector) -> float:
-    """Fill in `primal` from its p, and return U(p), widened."""
+def upper_bound(G: Adjacency, c: Vector, primal: Primal, scratch: Vector) -> tuple[float, float]:
+    """Fill in `primal` from its p, and return U(p) as computed and as widened."""
     p, not_p, over_v, g = primal
-    eps, cost, whole = rounding(c.size), 0.0, 0.0
+    eps, cost, whole, worst, widened = rounding(c.size), 0.0, 0.0, -math.inf, -math.inf
     sum_of_others(p, not_p)
     transposed_product(G, p, over_v)
-    for i in range(c.size):
+    for i in lanes(c.size):
         over_v[i] = 1.0 / over_v[i]
         scratch[i] = p[i] * p[i] * over_v[i]
-        cost += c[i] * p[i]
+        cost += total(c[i] * p[i], i)
     sum_of_others(scratch, g)
-    for a in range(c.size):
+    for a in lanes(c.size):
         g[a] += not_p[a] * not_p[a] * over_v[a]
-        scratch[a] = (1.0 + eps) * g[a] - (1.0 - eps) * c[a]
-        whole += g[a]
-    # A node that is never seen leaves infinity or NaN in g, which a maximum could pass over.
-    return (1.0 + eps) * cost + largest(scratch) if whole + cost < math.inf else math.inf
+        whole += total(g[a], a)
+        worst = max(worst, most(g[a] - c[a], a))
+        widened = max(widened, most((1.0 + eps) * g[a] - (1.0 - eps) * c[a], a))
+    if not whole + cost < math.inf:  # Some node is never seen.
+        return math.inf, math.inf
+    return cost + worst, (1.0 + eps) * cost + widened
 
 
 @step
-def lower_bound(G: Adjacency, c: Vector, dual: Dual, scratch: Vector) -> float:
+def lower_bound(G: Adjacency, c: Vector, dual: Dual) -> float:
     """Fill in `dual` from its q, alpha and beta, and return L, widened."""
     q, alpha, beta, not_q, w, r = dual
-    eps, outside, whole = rounding(c.size), 0.0, 0.0
+    eps, outside, whole, least = rounding(c.size), 0.0, 0.0, math.inf
     sum_of_others(q, not_q)
-    for i in range(c.size):
+    for i in lanes(c.size):
         w[i] = not_q[i] * alpha[i] * alpha[i] + q[i] * beta[i] * beta[i]
-        outside += q[i] * (2.0 * beta[i] - c[i] - eps * (2.0 * abs(beta[i]) + c[i]))
+        outside += total(q[i] * (2.0 * beta[i] - c[i] - eps * (2.0 * abs(beta[i]) + c[i])), i)
     for j in range(c.size):
         r[j] = row_product(G, j, w)
-    for j in range(c.size):
-        gain, loss = 2.0 * not_q[j] * alpha[j], 2.0 * q[j] * beta[j]
-        size = c[j] + abs(gain) + abs(loss) + r[j]
-        r[j] = c[j] + gain - loss - r[j]
-        scratch[j] = eps * size - r[j]
-        whole += size
-    return outside - largest(scratch) if whole + abs(outside) < math.inf else -math.inf
-
-
-@step
-def objective(c: Vector, primal: Primal) -> float:
-    """Return U(p) as computed, without widening, once `upper_bound` has found it finite."""
-    cost, worst = 0.0, -math.inf
-    for a in range(c.size):
-        cost += c[a] * primal.p[a]
-        worst = max(worst, primal.g[a] - c[a])
-    return cost + worst
+    for i in lanes(c.size):
+        gain, loss = 2.0 * not_q[i] * alpha[i], 2.0 * q[i] * beta[i]
+        size = c[i] + abs(gain) + abs(loss) + r[i]
+        r[i] = c[i] + gain - loss - r[i]
+        least = min(least, -most(eps * size - r[i], i))
+        whole += total(size, i)
+    return outside + least if whole + abs(outside) < math.inf else -math.inf
 
 
 @bare_kernel
 def certify(
-    indptr: Indices, indices: Indices, data: Vector, costs: Vector, work: Matrix
+    indptr: Indices, indices: Indices, data: Vector, work: Matrix
 ) -> tuple[float, float, float]:
-    """Return U(p) and both bounds, from the rows p, q, alpha and beta of `work`, which has 11.
+    """Return U(p) and both bounds, from the first rows of `work`: p, q, alpha, beta and c.
 
-    p and q must not be negative. They are scaled to sum to 1, in place.
+    `work` has 11 padded rows. p and q must not be negative, and are scaled in place to sum to 1.
     """
-    G, c = spans(indptr, indices, data), span(costs, costs.size)
-    primal = Primal(row(work, 0), row(work, 4), row(work, 5), row(work, 6))
-    dual = Dual(row(work, 1), row(work, 2), row(work, 3), row(work, 7), row(work, 8), row(work, 9))
+    G, K = spans(indptr, indices, data), indptr.size - 1
+    c = head(work, 4, K)
+    primal = Primal(head(work, 0, K), head(work, 5, K), head(work, 6, K), head(work, 7, K))
+    q, alpha, beta = head(work, 1, K), head(work, 2, K), head(work, 3, K)
+    dual = Dual(q, alpha, beta, head(work, 8, K), head(work, 9, K), head(work, 10, K))
     normalise(primal.p)
-    normalise(dual.q)
-    upper = upper_bound(G, c, primal, row(work, 10))
-    value = objective(c, primal) if upper < math.inf else math.inf
-    return value, lower_bound(G, c, dual, row(work, 10)), upper
+    normalise(q)
+    value, upper = upper_bound(G, c, primal, dual.w)
+    return value, lower_bound(G, c, dual), upper

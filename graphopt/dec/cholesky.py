@@ -14,7 +14,14 @@ from numba.extending import get_cython_function_address
 
 from ..arrays import Indices, Matrix, Vector
 from ..jit import step
-from .machine import WIDTH, load, row, store, total, zeros
+from .machine import (
+    WIDTH,
+    fold,
+    load,
+    row,
+    store,
+    zeros,
+)
 
 # From this order on, LAPACK's blocking for the caches beats `_factor_small`.
 LAPACK_FROM = 320
@@ -124,7 +131,7 @@ def solve_upper(U: Matrix, n: int, x: Vector) -> None:
         known = zeros()
         for k in range(end, n, WIDTH):
             known = known + load(U_i, k) * load(x, k)
-        value = x[i] - total(known)
+        value = x[i] - fold(known)
         for t in range(min(end, n) - 1, i, -1):
             value -= U_i[t] * x[t]
         x[i] = value * U_i[i]

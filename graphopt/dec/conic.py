@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.util import find_spec
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -25,7 +26,10 @@ from ..deadline import Deadline
 from ..jit import bare_kernel
 from ..matrices import to_scipy
 from .iterate import first_guess
-from .machine import row, span
+from .machine import (
+    head,
+    padded,
+)
 from .problem import Candidate, Problem, judge
 from .quiet import quietly
 from .vectors import spans
@@ -67,17 +71,17 @@ def run(name: str, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
     """Solve up to `PASSES` times, each scaled from the last answer."""
     start = _start(problem)
     if not installed(name):
-        yield start._replace(status="not installed")
+        yield replace(start, status="not installed")
         return
     estimate = start.p
     for _ in range(PASSES):
         if deadline.passed:
-            yield start._replace(status="stopped")
+            yield replace(start, status="stopped")
             return
         with quietly():
             status, iterations, answer = _solve(name, problem, estimate, deadline)
             found = start if answer is None else _repair(problem, *answer, start)
-        yield found._replace(status=status, iterations=iterations)
+        yield replace(found, status=status, iterations=iterations)
         if answer is None:
             return
         # A solver's zero is noise, and no scale; so no action's estimate falls too far at once.
@@ -86,15 +90,17 @@ def run(name: str, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
 
 
 def _start(problem: Problem) -> Candidate:
-    work = np.empty((5, problem.c.size))
-    _first_guess(*problem.G, problem.c, work)
-    return judge(problem, work[0], work[1:4])
+    size = problem.c.size
+    work = np.zeros((6, padded(size)))
+    work[4, :size] = problem.c
+    _first_guess(*problem.G, work)
+    return judge(problem, work[0, :size], work[1:4, :size])
 
 
 @bare_kernel
-def _first_guess(indptr: Indices, indices: Indices, data: Vector, c: Vector, work: Matrix) -> None:
-    G = spans(indptr, indices, data)
-    first_guess(G, span(c, c.size), work, row(work, 4))
+def _first_guess(indptr: Indices, indices: Indices, data: Vector, work: Matrix) -> None:
+    size = indptr.size - 1
+    first_guess(spans(indptr, indices, data), head(work, 4, size), work, head(work, 5, size))
 
 
 class _Model:
@@ -184,4 +190,4 @@ def _repair(problem: Problem, p: Vector, dual: Matrix, start: Candidate) -> Cand
             point = np.array([dual[0] * (1.0 - nudge * costly), *slopes])
             found.append(judge(problem, p * (1.0 + nudge * costly), point))
     primal, best = min(found, key=lambda f: f.upper), max(found, key=lambda f: f.lower)
-    return primal._replace(lower=best.lower, dual=best.dual)
+    return replace(primal, lower=best.lower, dual=best.dual)

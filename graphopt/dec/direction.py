@@ -8,17 +8,23 @@ For the targets ``tq`` of ``q s`` and ``tl`` of ``p lam``, the Newton equations 
     dq = u - W lin              ds = rs + lin                   dlam = (tl - lam dp) / p - lam
 """
 
+import math
 from typing import NamedTuple
-
-import numpy as np
 
 from ..arrays import Adjacency, Vector
 from ..jit import step
 from .cholesky import solve_lower, solve_upper
 from .iterate import Iterate
-from .machine import padded
+from .machine import (
+    but,
+    lanes,
+    larger,
+    most,
+    padded,
+    total,
+)
 from .system import Linearisation, System
-from .vectors import dot, largest, row_product, transposed_product
+from .vectors import row_product, transposed_product
 
 TO_BOUNDARY = 0.999  # The share of the way to the boundary that a step may go.
 FALL_OF_V = 0.75  # The share by which any v_i may fall: 1 / v is far from linear.
@@ -41,8 +47,8 @@ class Direction(NamedTuple):
 @step
 def reset(system: System, n: int, d: Direction) -> None:
     """Prepare d for the predictor, whose targets are zero, after a new factorisation."""
-    for i in range(d.dp.size):
-        d.tq[i] = d.tl[i] = 0.0
+    for i in lanes(d.dp.size):
+        d.tq[i] = d.tl[i] = d.dp[i] = 0.0
     for place in range(padded(n)):
         d.ones[place] = 1.0 if place < n else 0.0
         d.solution[place] = 0.0
@@ -65,18 +71,16 @@ def find_direction(
     W, f, h, over_s, over_p = line
     g, q, s, work = x.primal.g, x.dual.q, x.s, x.scratch
     u, rs, y = d.dq, d.ds, d.dlam  # Each is overwritten by its result at the end.
-    z = g[k] - c[k] + s[k]  # This makes rs vanish where its weight is largest.
-    for i in range(c.size):
-        rs[i] = c[i] - g[i] + z - s[i]
-    rs[k] = sum_u = S = yk = 0.0
-    for i in range(c.size):
+    z, sum_u, S, yk = g[k] - c[k] + s[k], 0.0, 0.0, 0.0  # rs vanishes where its weight is largest.
+    for i in lanes(c.size):
+        rs[i] = but(c[i] - g[i] + z - s[i], i, k)
         u[i] = d.tq[i] * over_s[i] - q[i] - W[i] * rs[i]
-        sum_u += u[i]
-        S += W[i]
-    for i in range(c.size):
-        y[i] = u[i] - W[i] * (sum_u / S) if i != k else 0.0
+        sum_u += total(u[i], i)
+        S += total(W[i], i)
+    for i in lanes(c.size):
+        y[i] = but(u[i] - W[i] * (sum_u / S), i, k)
         work[i] = y[i] * h[i]
-        yk -= y[i]
+        yk -= total(y[i], i)
     y[k], work[k] = yk, yk * h[k]
 
     for place in range(n):
@@ -86,15 +90,13 @@ def find_direction(
     _solve_on_simplex(system, n, d)
     transposed_product(G, d.dp, d.dv)
 
-    ek = f[k] * d.dp[k] + h[k] * d.dv[k]
-    for i in range(c.size):
-        work[i] = f[i] * d.dp[i] + h[i] * d.dv[i] - ek
-    work[k] = 0.0
-    shift = (sum_u + dot(W, work)) / S
-    for i in range(c.size):
+    ek, shift = f[k] * d.dp[k] + h[k] * d.dv[k], sum_u / S
+    for i in lanes(c.size):
+        work[i] = but(f[i] * d.dp[i] + h[i] * d.dv[i] - ek, i, k)
+        shift += total(W[i] * work[i], i) / S
+    for i in lanes(c.size):
         d.dq[i] -= W[i] * (shift - work[i])
         d.ds[i] += shift - work[i]
-    for i in range(c.size):
         d.dlam[i] = (d.tl[i] - x.lam[i] * d.dp[i]) * over_p[i] - x.lam[i]
 
 
@@ -103,27 +105,25 @@ def _solve_on_simplex(system: System, n: int, d: Direction) -> None:
     """Set dp from the right-hand side in d.solution, with the dnu that makes sum(dp) = 0."""
     solve_lower(system.M, n, d.solution)
     along = length = 0.0
-    for place in range(n):
-        along += d.ones[place] * d.solution[place]
-        length += d.ones[place] * d.ones[place]
-    for place in range(n):
-        d.solution[place] -= along / length * d.ones[place]
+    for i in lanes(n):
+        along += total(d.ones[i] * d.solution[i], i)
+        length += total(d.ones[i] * d.ones[i], i)
+    for i in lanes(n):
+        d.solution[i] -= along / length * d.ones[i]
     solve_upper(system.M, n, d.solution)
-    for j in range(d.dp.size):
-        place = system.places[j]
-        d.dp[j] = d.solution[max(place, 0)] if place >= 0 else 0.0
+    for place in range(n):
+        d.dp[system.played[place]] = d.solution[place]
 
 
 @step
 def reach(x: Iterate, line: Linearisation, d: Direction) -> tuple[float, float]:
     """Return the largest relative falls, over a full step, of (p, s) and of (q, lam)."""
-    work = x.scratch
-    for i in range(work.size):
-        work[i] = max(-d.dp[i] * line.over_p[i], -d.ds[i] * line.over_s[i])
-    primal = largest(work)
-    for i in range(work.size):
-        work[i] = max(-d.dq[i] / x.dual.q[i], -d.dlam[i] / x.lam[i] if x.lam[i] > 0.0 else 0.0)
-    return primal, largest(work)
+    primal = dual = 0.0
+    for i in lanes(x.s.size):
+        primal = max(primal, most(larger(-d.dp[i] * line.over_p[i], -d.ds[i] * line.over_s[i]), i))
+        # A retired action's 0 / 0 drops out of `larger`.
+        dual = max(dual, most(larger(-d.dlam[i] / x.lam[i], -d.dq[i] / x.dual.q[i]), i))
+    return primal, dual
 
 
 @step
@@ -134,13 +134,13 @@ def aim(
     p, q = x.primal.p, x.dual.q
     primal, dual = 1.0 / max(falls[0], 1.0), 1.0 / max(falls[1], 1.0)
     after = 0.0
-    for i in range(p.size):
-        after += (x.s[i] + primal * d.ds[i]) * (q[i] + dual * d.dq[i])
-        after += (p[i] + primal * d.dp[i]) * (x.lam[i] + dual * d.dlam[i])
+    for i in lanes(p.size):
+        rows = (x.s[i] + primal * d.ds[i]) * (q[i] + dual * d.dq[i])
+        after += total(rows + (p[i] + primal * d.dp[i]) * (x.lam[i] + dual * d.dlam[i]), i)
     progress = after / ((p.size + n) * mu)
     target = max(max(progress * progress, 1e-3) * mu, min(mu, floor))
-    trust = np.sqrt(min(primal, dual))  # A predictor that is cut short overstates its curvature.
-    for i in range(p.size):
+    trust = math.sqrt(min(primal, dual))  # A predictor that is cut short overstates its curvature.
+    for i in lanes(p.size):
         d.tq[i] = target - trust * d.dq[i] * d.ds[i]
         d.tl[i] = target - trust * d.dp[i] * d.dlam[i]
 
@@ -148,16 +148,14 @@ def aim(
 @step
 def advance(x: Iterate, d: Direction, falls: tuple[float, float]) -> None:
     """Step along d, with one length for (p, s) and another for (q, lam)."""
-    p, q, over_v = x.primal.p, x.dual.q, x.primal.over_v
-    for i in range(p.size):
-        x.scratch[i] = -d.dv[i] * over_v[i]
-    primal = 1.0 / max(1.0, falls[0] / TO_BOUNDARY, largest(x.scratch) / FALL_OF_V)
-    dual = 1.0 / max(1.0, falls[1] / TO_BOUNDARY)
-    for i in range(p.size):
+    p, q, over_v, fall = x.primal.p, x.dual.q, x.primal.over_v, 0.0
+    for i in lanes(p.size):
+        fall = max(fall, most(-d.dv[i] * over_v[i], i))
+    primal = 1.0 / max(max(falls[0] / TO_BOUNDARY, fall / FALL_OF_V), 1.0)
+    dual = 1.0 / max(falls[1] / TO_BOUNDARY, 1.0)
+    for i in lanes(p.size):
         p[i] += primal * d.dp[i]
         x.s[i] += primal * d.ds[i]
-    for i in range(p.size):
         q[i] += dual * d.dq[i]
         x.lam[i] += dual * d.dlam[i]
-    for i in range(p.size):
-        over_v[i] /= 1.0 - primal * x.scratch[i]
+        over_v[i] /= 1.0 + primal * d.dv[i] * over_v[i]

@@ -15,8 +15,18 @@ from typing import NamedTuple
 from ..arrays import Adjacency, Matrix, Vector
 from ..jit import step
 from .bounds import Dual, Primal, lower_bound, upper_bound
-from .machine import row
-from .vectors import dot, entries, normalise, transposed_product
+from .machine import (
+    head,
+    lanes,
+    larger,
+    most,
+    root,
+    row,
+    smaller,
+    total,
+    where,
+)
+from .vectors import entries, normalise, transposed_product
 
 # Added to both sides of a ratio, so that terms far below the objective do not steer the start.
 DAMPING = 3.0
@@ -33,14 +43,14 @@ class Iterate(NamedTuple):
 
 
 @step
-def evaluate(G: Adjacency, c: Vector, x: Iterate) -> tuple[float, float]:
-    """Bring the derived vectors up to date with p and q, and return the bounds that they give."""
+def evaluate(G: Adjacency, c: Vector, x: Iterate) -> tuple[float, float, float]:
+    """Bring the derived vectors up to date with p and q. Return U(p) and the two bounds."""
     primal, dual = x.primal, x.dual
-    upper = upper_bound(G, c, primal, x.scratch)
-    for i in range(c.size):
+    value, upper = upper_bound(G, c, primal, x.scratch)
+    for i in lanes(c.size):
         dual.alpha[i] = primal.p[i] * primal.over_v[i]
         dual.beta[i] = primal.not_p[i] * primal.over_v[i]
-    return lower_bound(G, c, dual, x.scratch), upper
+    return value, lower_bound(G, c, dual), upper
 
 
 @step
@@ -50,24 +60,23 @@ def first_guess(G: Adjacency, c: Vector, points: Matrix, merit: Vector) -> None:
     p is inverse gap weights, raised where they would leave a node seen too rarely. The dual
     point, all of q on a best action and no slopes, proves the lower bound 0.
     """
-    p, size, best, spare = row(points, 0), c.size, 0, 1.0
-    for i in range(size):
+    size, best, spare, rarest = c.size, 0, 1.0, math.inf
+    p = head(points, 0, size)
+    while c[best] > 0.0:
+        best += 1
+    for i in lanes(size):
         p[i] = 1.0 / (size + c[i])
-        spare -= p[i]
-        best = i if c[i] == 0.0 else best
+        spare -= total(p[i], i)
+        row(points, 1)[i] = row(points, 2)[i] = row(points, 3)[i] = 0.0
     p[best] += max(spare, 0.0)
+    row(points, 1)[best] = 1.0
     transposed_product(G, p, merit)
-    any_rare = False
-    for a in range(size):
-        rare = merit[a] * (size + c[a]) < 0.5
-        merit[a] = 0.0 if rare else math.inf
-        any_rare |= rare
-    if any_rare:
+    for a in lanes(size):
+        merit[a] = where(merit[a] * (size + c[a]) <= 0.5, 0.0 * c[a], math.inf)
+        rarest = min(rarest, -most(-merit[a], a))
+    if rarest == 0.0:
         _reveal_rare_nodes(G, c, p, merit)
     normalise(p)
-    for i in range(size):
-        row(points, 1)[i] = 1.0 if i == best else 0.0
-        row(points, 2)[i] = row(points, 3)[i] = 0.0
 
 
 @step
@@ -89,10 +98,11 @@ def _reveal_rare_nodes(G: Adjacency, c: Vector, p: Vector, merit: Vector) -> Non
 @step
 def levels(c: Vector, x: Iterate) -> tuple[float, float]:
     """Return the z and the nu that best fit the optimality conditions at p and q."""
-    z = 0.0
-    for a in range(c.size):
-        z += x.dual.q[a] * (x.primal.g[a] - c[a])
-    return z, -dot(x.primal.p, x.dual.r)
+    z = nu = 0.0
+    for i in lanes(c.size):
+        z += total(x.dual.q[i] * (x.primal.g[i] - c[i]), i)
+        nu -= total(x.primal.p[i] * x.dual.r[i], i)
+    return z, nu
 
 
 @step
@@ -103,12 +113,12 @@ def sweep(c: Vector, x: Iterate, z: float, nu: float) -> None:
     what it reveals wherever ``p_j > 0``. Each weight moves by the root of the ratio of the two.
     """
     p, g, dual = x.primal.p, x.primal.g, x.dual
-    for i in range(c.size):
-        cost = c[i] + 2.0 * dual.not_q[i] * dual.alpha[i] + max(nu, 0.0) + DAMPING
+    for i in lanes(c.size):
+        cost = c[i] + 2.0 * dual.not_q[i] * dual.alpha[i] + (max(nu, 0.0) + DAMPING)
         worth = 1.0 - (dual.r[i] + nu) / cost
-        need = (g[i] + max(-z, 0.0) + DAMPING) / (c[i] + max(z, 0.0) + DAMPING)
-        p[i] *= math.sqrt(min(max(worth, 0.25), 4.0))
-        dual.q[i] *= math.sqrt(min(max(need, 0.25), 4.0))
+        need = (g[i] + (max(-z, 0.0) + DAMPING)) / (c[i] + (max(z, 0.0) + DAMPING))
+        p[i] *= root(smaller(larger(worth, 0.25), 4.0))
+        dual.q[i] *= root(smaller(larger(need, 0.25), 4.0))
 
 
 @step
@@ -120,23 +130,21 @@ def centre(c: Vector, x: Iterate, z: float, nu: float) -> None:
     """
     p, g, q, r = x.primal.p, x.primal.g, x.dual.q, x.dual.r
     error = 0.0
-    for i in range(c.size):
-        error += q[i] * abs(c[i] + z - g[i]) + p[i] * abs(r[i] + nu)
+    for i in lanes(c.size):
+        error += total(q[i] * abs(c[i] + z - g[i]) + p[i] * abs(r[i] + nu), i)
     mu = max(0.15 * error / c.size, 1e-9)
-    for i in range(c.size):
-        x.s[i] = max(c[i] + z - g[i], min(mu / q[i], c[i] + abs(z) + DAMPING))
-        q[i] = max(q[i], mu / x.s[i])
-        x.lam[i] = max(r[i] + nu, min(mu / p[i], 0.5 * (c[i] + abs(nu) + DAMPING)))
-        x.lam[i] = x.lam[i] if p[i] > 0.0 else 0.0  # A retired action stays out.
-        p[i] = max(p[i], mu / x.lam[i]) if p[i] > 0.0 else 0.0
+    for i in lanes(c.size):
+        x.s[i] = larger(c[i] + z - g[i], smaller(mu / q[i], c[i] + (abs(z) + DAMPING)))
+        x.lam[i] = larger(r[i] + nu, smaller(mu / p[i], 0.5 * (c[i] + (abs(nu) + DAMPING))))
+        q[i] = larger(q[i], mu / x.s[i])
+        p[i] = larger(p[i], mu / x.lam[i])
 
 
 @step
-def complementarity(x: Iterate) -> tuple[float, float]:
+def complementarity(x: Iterate, n: int) -> tuple[float, float]:
     """Return mu, the mean of the products that must vanish, and the nu that best fits lam."""
-    p, mu, nu, count = x.primal.p, 0.0, 0.0, x.s.size
-    for i in range(p.size):
-        mu += x.dual.q[i] * x.s[i] + x.lam[i] * p[i]
-        nu += p[i] * (x.lam[i] - x.dual.r[i])
-        count += p[i] > 0.0
-    return mu / count, nu
+    p, products, nu = x.primal.p, 0.0, 0.0
+    for i in lanes(p.size):
+        products += total(x.dual.q[i] * x.s[i] + x.lam[i] * p[i], i)
+        nu += total(p[i] * (x.lam[i] - x.dual.r[i]), i)
+    return products / (p.size + n), nu

@@ -1,6 +1,7 @@
 """The primal-dual interior-point method: its main loop, and the back end that runs it."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,16 @@ import numpy as np
 from ..arrays import Adjacency, Indices, Matrix, Vector
 from ..deadline import Deadline
 from ..jit import bare_kernel, step
-from .bounds import meet, objective
+from .bounds import meet
 from .direction import advance, aim, find_direction, reach, reset
 from .iterate import Iterate, centre, complementarity, evaluate, first_guess, levels, sweep
-from .machine import row, span
+from .machine import (
+    head,
+    lanes,
+    larger,
+    padded,
+    row,
+)
 from .problem import Candidate, Problem
 from .screening import recall, retire
 from .system import factorise, linearise, select, weigh
@@ -21,6 +28,7 @@ from .workspace import (
     BEST_BETA,
     BEST_P,
     BEST_Q,
+    KEPT,
     RECALLED,
     ROWS,
     P,
@@ -50,27 +58,28 @@ def run(problem: Problem, deadline: Deadline) -> list[Candidate]:
     """Solve from the problem's guess, if it has one, and from nothing if that fails."""
     found = [_run_once(problem, deadline)]
     if problem.guess is not None and found[0].status != "converged" and not deadline.passed:
-        found.append(_run_once(problem._replace(guess=None), deadline))
+        found.append(_run_once(replace(problem, guess=None), deadline))
     return found
 
 
 def _run_once(problem: Problem, deadline: Deadline) -> Candidate:
     """Call the kernel for a few milliseconds at a time, so that time limits and Ctrl-C work."""
-    (indptr, indices, data), c = problem.G, problem.c
-    state, (floats, integers) = np.empty((ROWS, c.size)), scratch(c.size)
-    begin = COLD
-    if problem.guess is not None:
-        begin, (state[P], state[Q]) = WARM, problem.guess
+    (indptr, indices, data), c, tol, guess = problem.G, problem.c, problem.tol, problem.guess
+    size, begin = c.size, COLD
+    state, (floats, integers) = np.zeros((ROWS, padded(size))), scratch(size)
+    if guess is not None:
+        begin, (state[P, :size], state[Q, :size]) = WARM, guess
     value, lower, upper, iterations = math.inf, 0.0, math.inf, 0
-    steps = 0 if deadline.passed else min(300_000_000 // c.size**3, MAX_ITERATIONS)
+    steps = MAX_ITERATIONS if size <= KEPT else int(3e8 / size**3)
+    steps = 0 if deadline.passed else steps
     while True:
         value, lower, upper, taken, outcome = iterate(
             indptr, indices, data, c, state, floats, integers,
-            problem.tol, begin, steps, value, lower, upper,
+            tol, begin, steps, value, lower, upper,
         )  # fmt: skip
         iterations += taken
         if outcome != PAUSED or iterations == MAX_ITERATIONS or deadline.passed:
-            p, dual = state[BEST_P], state[BEST_Q:P]
+            p, dual = state[BEST_P, :size], state[BEST_Q:P, :size]
             return Candidate(value, lower, upper, p, dual, STATUSES[outcome], iterations)
         begin, steps = RESUME, min(max(steps, 1), MAX_ITERATIONS - iterations)
 
@@ -96,82 +105,76 @@ def iterate(
     Return those three, the steps taken and the outcome. The arguments are flat, because numba
     takes longer to type a tuple than a small problem takes to solve.
     """
-    G, c = spans(indptr, indices, data), span(costs, costs.size)
-    work, best = divide(state, floats, integers), Best(value, lower, upper)
-    x, recalled = work.x, row(state, RECALLED)
-    if begin != RESUME:
-        best = _start(G, c, x, state, best, tol, begin == WARM)
-    n, taken, changed, outcome = 0, 0, True, CONVERGED
+    G, work = spans(indptr, indices, data), divide(costs.size, state, floats, integers)
+    c, x, recalled, best = work.c, work.x, row(state, RECALLED), Best(value, lower, upper)
+    for j in range(c.size):
+        c[j] = costs[j]
+    while begin != RESUME:
+        first_guess(G, c, state, x.scratch)
+        best, started = _start(G, c, x, state, Best(value, lower, upper), tol, begin == WARM)
+        begin = RESUME if started else COLD
+    n, taken, changes = 0, 0, 1
     while not meet(best.lower, best.upper, tol):
         best, gap = _assess(G, c, x, state, best)
         if meet(best.lower, best.upper, tol):
             break
         if taken == steps or not gap < math.inf:
-            outcome = PAUSED if gap < math.inf else BREAKDOWN
-            break
-        mu, nu = complementarity(x)
-        if recall(G, x, nu, mu, recalled):
-            changed = True
-        else:
-            n = select(G, x.primal.p, work.system) if changed else n
-            # Far under the true gap, the iterates stick to the boundary and stall. Far under the
-            # tolerance, the slacks of costly actions sink into the rounding error of the bounds.
-            floor = max(1e-4 * gap, 0.1 * tol * max(best.lower, 1.0)) / (c.size + n)
-            if not _newton_step(G, c, work, n, mu, nu, floor):
-                outcome = BREAKDOWN
-                break
-            changed = retire(G, c, x, nu, 0.05, recalled)
-            taken += 1
-        normalise(x.primal.p)
-        normalise(x.dual.q)
-    return best.value, best.lower, best.upper, taken, outcome
+            return (
+                best.value,
+                best.lower,
+                best.upper,
+                taken,
+                PAUSED if gap < math.inf else BREAKDOWN,
+            )
+        n = select(G, x.primal.p, work.system) if changes else n
+        mu, nu = complementarity(x, n)
+        changes = recall(G, x, nu, mu, recalled) if n < c.size else 0
+        if changes:
+            continue
+        # Far under the true gap, the iterates stick to the boundary and stall. Far under the
+        # tolerance, the slacks of costly actions sink into the rounding error of the bounds.
+        floor = max(1e-4 * gap, 0.1 * tol * max(best.lower, 1.0)) / (c.size + n)
+        if not _newton_step(G, work, n, mu, nu, floor):
+            return best.value, best.lower, best.upper, taken, BREAKDOWN
+        changes, taken = retire(G, c, x, nu, 0.05, recalled), taken + 1
+    return best.value, best.lower, best.upper, taken, CONVERGED
 
 
 @step
 def _start(
     G: Adjacency, c: Vector, x: Iterate, state: Matrix, best: Best, tol: float, warm: bool
-) -> Best:
-    """Improve a guess of p and q by first-order sweeps, and make an interior point of it."""
-    p, q, guess, recalled = x.primal.p, x.dual.q, row(state, BEST_P), row(state, RECALLED)
-    first_guess(G, c, state, x.scratch)
-    warm = warm and _is_close(G, c, x, guess)
-    for i in range(c.size):
-        p[i], q[i] = (p[i], q[i]) if warm else (guess[i], guess[i])
-        recalled[i] = 0.0
-    for left in range(2 if warm else int(2.0 + 0.5 * math.sqrt(c.size)), -1, -1):
+) -> tuple[Best, bool]:
+    """Improve a guess of p and q by first-order sweeps, and make an interior point of it.
+
+    Also say whether that was done. A warm guess with a wide gap is dropped, as worse than none.
+    """
+    p, q, guess = x.primal.p, x.dual.q, head(state, BEST_P, c.size)
+    sweeps = 2 if warm else int(2.0 + 0.5 * math.sqrt(c.size))
+    for i in lanes(c.size):  # A sweep cannot revive a zero, so a warm start has none.
+        p[i] = larger(p[i], 1e-10 * guess[i]) if warm else guess[i]
+        q[i] = larger(q[i], 1e-10 * guess[i]) if warm else guess[i]
+    for done in range(sweeps + 1):
         best, gap = _assess(G, c, x, state, best)
-        if meet(best.lower, best.upper, tol) or not gap < math.inf:
-            break
+        if warm and done == 0 and not gap < 0.5 * max(best.upper, 1.0):
+            return best, False
         z, nu = levels(c, x)
-        if left:
-            sweep(c, x, z, nu)
-        else:
-            centre(c, x, z, nu)
-            retire(G, c, x, nu, 0.2, recalled)
-        normalise(p)
-        normalise(q)
-    return best
-
-
-@step
-def _is_close(G: Adjacency, c: Vector, x: Iterate, guess: Vector) -> bool:
-    """Say whether the p and q of another problem are a better start than none."""
-    for i in range(c.size):  # A sweep cannot revive a zero.
-        x.primal.p[i] = max(x.primal.p[i], 1e-10 * guess[i])
-        x.dual.q[i] = max(x.dual.q[i], 1e-10 * guess[i])
-    normalise(x.primal.p)
-    normalise(x.dual.q)
-    L, U = evaluate(G, c, x)
-    return meet(L, U, 0.5)
+        if done == sweeps or meet(best.lower, best.upper, tol) or not gap < math.inf:
+            break
+        sweep(c, x, z, nu)
+    centre(c, x, z, nu)
+    retire(G, c, x, nu, 0.2, row(state, RECALLED))
+    return best, True
 
 
 @step
 def _assess(G: Adjacency, c: Vector, x: Iterate, state: Matrix, best: Best) -> tuple[Best, float]:
     """Evaluate x, and keep each half of it that beats the best so far. Also return its own gap."""
-    L, U = evaluate(G, c, x)
+    normalise(x.primal.p)
+    normalise(x.dual.q)
+    objective, L, U = evaluate(G, c, x)
     value, lower, upper = best
     if upper > U:
-        value, upper = objective(c, x.primal), U
+        value, upper = objective, U
         copy(x.primal.p, row(state, BEST_P))
     if lower < L:
         lower = L
@@ -182,11 +185,9 @@ def _assess(G: Adjacency, c: Vector, x: Iterate, state: Matrix, best: Best) -> t
 
 
 @step
-def _newton_step(
-    G: Adjacency, c: Vector, work: Workspace, n: int, mu: float, nu: float, floor: float
-) -> bool:
+def _newton_step(G: Adjacency, work: Workspace, n: int, mu: float, nu: float, floor: float) -> bool:
     """Move x by a predictor and a corrector. Say whether the matrix could be factorised."""
-    x, line, system, d = work
+    c, x, line, system, d = work
     k = linearise(x, line)
     weigh(G, x, line, k, n, system)
     if not factorise(G, n, system):

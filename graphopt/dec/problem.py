@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from ..graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
 from ..jit import brief_kernel
 from ..results import DecResult
 from .bounds import certify
+from .machine import (
+    padded,
+)
 
 MAX_ACTIONS = 10_000
 LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.
@@ -20,7 +23,8 @@ LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.
 _FLOAT = np.dtype(np.float64)
 
 
-class Problem(NamedTuple):
+@dataclass(slots=True)  # Not frozen, which would add a tenth to a small solve.
+class Problem:
     """The program in the scaled units of `bounds`."""
 
     G: Adjacency
@@ -31,7 +35,8 @@ class Problem(NamedTuple):
     guess: tuple[Vector, Vector] | None  # p and q from an earlier result
 
 
-class Candidate(NamedTuple):
+@dataclass(slots=True)
+class Candidate:
     """A primal and a dual point, with the bounds that they were found to give, in scaled units."""
 
     value: float
@@ -81,10 +86,11 @@ def judge(
     problem: Problem, p: Vector, dual: Matrix, status: str = "", iterations: int = 0
 ) -> Candidate:
     """Recompute the bounds of any p and any dual point, once p and q are moved into the simplex."""
-    work = np.empty((11, problem.c.size))
-    work[0], work[1:4] = p, dual
+    padding = np.zeros((11, padded(problem.c.size)))
+    work = padding[:, : problem.c.size]
+    work[0], work[1:4], work[4] = p, dual, problem.c
     np.maximum(work[:2], 0.0, out=work[:2])
-    value, lower, upper = certify(*problem.G, problem.c, work)
+    value, lower, upper = certify(*problem.G, padding)
     return Candidate(value, lower, upper, work[0].copy(), work[1:4].copy(), status, iterations)
 
 

@@ -10,26 +10,36 @@ Action ``j`` costs ``c_j + nu``, and its reduced cost ``r_j + nu`` is that less 
 from ..arrays import Adjacency, Vector
 from ..jit import step
 from .iterate import Iterate
+from .machine import (
+    lanes,
+    most,
+    where,
+)
 from .vectors import entries
 
 OVERPRICED = 0.25  # An action may retire when its reduced cost is this share of its worth.
 
 
 @step
-def retire(G: Adjacency, c: Vector, x: Iterate, nu: float, share: float, recalled: Vector) -> bool:
-    """Zero overpriced actions, taking at most `share` of any v_i away. Say whether any went."""
-    p, r, over_v, left = x.primal.p, x.dual.r, x.primal.over_v, x.scratch
-    for i in range(c.size):
-        left[i] = share / over_v[i]
-    changed = False
-    for j in range(c.size):
-        overpriced = r[j] + nu > OVERPRICED * abs(c[j] + nu - r[j])
-        if overpriced & (p[j] > 0.0) & (recalled[j] == 0.0) and _fits(G, j, p[j], left):
+def retire(G: Adjacency, c: Vector, x: Iterate, nu: float, share: float, recalled: Vector) -> int:
+    """Zero overpriced actions, taking at most `share` of any v_i away. Return how many went.
+
+    `recalled` is 1 for an action that must stay, and else 0. This overwrites w.
+    """
+    p, r, left, excess, worst = x.primal.p, x.dual.r, x.scratch, x.dual.w, 0.0
+    for i in lanes(c.size):
+        left[i] = share / x.primal.over_v[i]
+        overprice = r[i] + nu - OVERPRICED * abs(c[i] + nu - r[i])
+        excess[i] = where(p[i] > recalled[i], overprice, 0.0)  # In play, and free to go.
+        worst = max(worst, most(excess[i], i))
+    retired = 0
+    for j in range(c.size if worst > 0.0 else 0):
+        if excess[j] > 0.0 and _fits(G, j, p[j], left):
             for k in entries(G, j):
                 left[G.indices[k]] -= G.data[k] * p[j]
             p[j] = x.lam[j] = 0.0
-            changed = True
-    return changed
+            retired += 1
+    return retired
 
 
 @step
@@ -41,15 +51,15 @@ def _fits(G: Adjacency, j: int, weight: float, left: Vector) -> bool:
 
 
 @step
-def recall(G: Adjacency, x: Iterate, nu: float, mu: float, recalled: Vector) -> bool:
-    """Bring back retired actions of negative reduced cost. Say whether there were any."""
+def recall(G: Adjacency, x: Iterate, nu: float, mu: float, recalled: Vector) -> int:
+    """Bring back retired actions of negative reduced cost. Return how many there were."""
     p, r = x.primal.p, x.dual.r
-    changed = False
+    count = 0
     for j in range(p.size):
         if (p[j] == 0.0) & (r[j] + nu < 0.0):
             impact = 0.0  # The largest relative rise of any v_i, for each unit of p_j.
             for k in entries(G, j):
                 impact = max(impact, G.data[k] * x.primal.over_v[G.indices[k]])
             x.lam[j] = max(-0.3 * (r[j] + nu), 10.0 * mu * max(impact, 1.0))
-            p[j], recalled[j], changed = mu / x.lam[j], 1.0, True
-    return changed
+            p[j], recalled[j], count = mu / x.lam[j], 1.0, count + 1
+    return count

@@ -25,7 +25,17 @@ from ..arrays import Adjacency, Indices, Matrix, Vector
 from ..jit import step
 from .cholesky import factor
 from .iterate import Iterate
-from .machine import WIDTH, load, row, store, zeros
+from .machine import (
+    WIDTH,
+    lanes,
+    load,
+    most,
+    row,
+    store,
+    total,
+    where,
+    zeros,
+)
 from .vectors import entries, row_product
 
 
@@ -81,17 +91,16 @@ def _clear(matrix: Matrix, n: int) -> None:
 def linearise(x: Iterate, line: Linearisation) -> int:
     """Fill in `line`, and return the row k with the largest weight."""
     p, over_v, dual = x.primal.p, x.primal.over_v, x.dual
-    for i in range(p.size):
+    heaviest, k = 0.0, 0
+    for i in lanes(p.size):
         line.over_s[i] = 1.0 / x.s[i]
         line.W[i] = dual.q[i] * line.over_s[i]
-        line.over_p[i] = 1.0 / p[i] if p[i] > 0.0 else 0.0
-    for i in range(p.size):
+        line.over_p[i] = where(p[i] > 0.0, 1.0 / p[i], 0.0)
         line.f[i] = -2.0 * over_v[i]
         line.h[i] = (dual.alpha[i] - dual.beta[i]) * over_v[i]
-    k, heaviest = 0, 0.0
-    for i in range(p.size):
-        if line.W[i] > heaviest:
-            k, heaviest = i, line.W[i]
+        heaviest = max(heaviest, most(line.W[i], i))
+    while k < p.size - 1 and line.W[k] < heaviest:
+        k += 1
     return k
 
 
@@ -102,13 +111,11 @@ def weigh(G: Adjacency, x: Iterate, line: Linearisation, k: int, n: int, system:
     dual, Wh, outer = x.dual, x.scratch, system.outer
     a, b, c, d = row(outer, 0), row(outer, 1), row(outer, 2), row(outer, 3)
     Wk, W[k], T = W[k], 0.0, 0.0
-    for i in range(W.size):
-        T += W[i]
+    for i in lanes(W.size):
+        T += total(W[i], i)
         Wh[i] = W[i] * h[i]
         system.gram[i] = Wh[i] * h[i] - dual.w[i] * f[i]
-    for i in range(W.size):
         system.cross[i] = f[i] * (dual.not_q[i] * dual.alpha[i] - dual.q[i] * dual.beta[i] + Wh[i])
-    for i in range(W.size):
         system.own[i] = x.lam[i] * over_p[i] + (W[i] * f[i] - 1.0) * f[i]
     over_S = 1.0 / (T + Wk)
     for place in range(n):

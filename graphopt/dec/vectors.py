@@ -2,7 +2,12 @@
 
 from ..arrays import Adjacency, Indices, Vector
 from ..jit import inlined_step
-from .machine import span
+from .machine import (
+    lanes,
+    span,
+    total,
+    where,
+)
 
 
 @inlined_step
@@ -13,48 +18,29 @@ def spans(indptr: Indices, indices: Indices, data: Vector) -> Adjacency:
 
 @inlined_step
 def copy(source: Vector, target: Vector) -> None:
-    for i in range(source.size):
+    for i in lanes(source.size):
         target[i] = source[i]
-
-
-@inlined_step
-def dot(x: Vector, y: Vector) -> float:
-    result = 0.0
-    for i in range(x.size):
-        result += x[i] * y[i]
-    return result
-
-
-@inlined_step
-def largest(x: Vector) -> float:
-    """Return max(x), from two running maxima so that neither waits for the other."""
-    front, back, last = x[0], x[0], x.size - 1
-    for i in range((x.size + 1) >> 1):
-        front = max(front, x[i])
-        back = max(back, x[last - i])
-    return float(max(front, back))
 
 
 @inlined_step
 def normalise(x: Vector) -> None:
     whole = 0.0
-    for i in range(x.size):
-        whole += x[i]
-    scale = 1.0 / whole
-    for i in range(x.size):
-        x[i] *= scale
+    for i in lanes(x.size):
+        whole += total(x[i], i)
+    for i in lanes(x.size):
+        x[i] *= 1.0 / whole
 
 
 @inlined_step
 def sum_of_others(x: Vector, others: Vector) -> None:
     """Set others[i] = sum(x) - x[i] for x >= 0, accurately even where x[i] is nearly all of it."""
     whole = rest = 0.0
-    for i in range(x.size):
-        whole += x[i]
-    for i in range(x.size):
-        rest += x[i] if 2.0 * x[i] <= whole else 0.0
-    for i in range(x.size):
-        others[i] = whole - x[i] if 2.0 * x[i] <= whole else rest
+    for i in lanes(x.size):
+        whole += total(x[i], i)
+    for i in lanes(x.size):
+        rest += total(where(x[i] <= 0.5 * whole, x[i], 0.0), i)
+    for i in lanes(x.size):
+        others[i] = where(x[i] <= 0.5 * whole, whole - x[i], rest)
 
 
 @inlined_step
@@ -75,7 +61,7 @@ def row_product(G: Adjacency, j: int, x: Vector) -> float:
 @inlined_step
 def transposed_product(G: Adjacency, x: Vector, result: Vector) -> None:
     """Set result = G.T @ x, skipping the rows where x is zero."""
-    for i in range(x.size):
+    for i in lanes(x.size):
         result[i] = 0.0
     for j in range(x.size):
         weight = x[j]

@@ -1,9 +1,10 @@
 """The memory of one run of the interior-point method.
 
-All that must outlive a call of the kernel lies in the rows of one array, `state`. The rest is
-scratch. Python allocates both, and the kernel divides them up.
+All that must outlive a call of the kernel lies in the padded rows of one array, `state`. The
+rest is scratch. Python allocates both, and the kernel divides them up.
 """
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -13,40 +14,59 @@ from ..jit import step
 from .bounds import Dual, Primal
 from .direction import Direction
 from .iterate import Iterate
-from .machine import head, padded, row, span
+from .machine import (
+    head,
+    padded,
+    row,
+    span,
+)
 from .system import Linearisation, System
 
 # The rows of `state`: the best points so far, the current one, and which actions were recalled.
 BEST_P, BEST_Q, BEST_ALPHA, BEST_BETA, P, Q, S, LAM, RECALLED, ROWS = range(10)
 
-_VECTORS = 30
+_VECTORS = 31
+KEPT = 128  # Each thread keeps scratch memory for problems of up to this size.
 
 
 class Workspace(NamedTuple):
+    c: Vector
     x: Iterate
     line: Linearisation
     system: System
     d: Direction
 
 
-def scratch(size: int) -> tuple[Vector, Indices]:
-    """Allocate scratch memory for problems of up to `size` actions."""
+def _allocate(size: int) -> tuple[Vector, Indices]:
+    # Not np.empty: stray bytes may spell subnormal numbers, on which some processors crawl.
     width = padded(size)
-    return np.empty((_VECTORS + size + width) * width + 8), np.empty(2 * size + 4, np.int32)
+    return np.zeros((_VECTORS + size + width) * width + 8), np.zeros(2 * size + 4, np.int32)
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.memory = _allocate(KEPT)
+
+
+_KEPT_MEMORY = _PerThread()
+
+
+def scratch(size: int) -> tuple[Vector, Indices]:
+    """Return scratch memory for problems of up to `size` actions, for this thread alone."""
+    return _KEPT_MEMORY.memory if size <= KEPT else _allocate(size)
 
 
 @step
-def divide(state: Matrix, floats: Vector, integers: Indices) -> Workspace:
+def divide(K: int, state: Matrix, floats: Vector, integers: Indices) -> Workspace:
     """Name the parts of the memory. Every row of floats starts on a cache line."""
-    K = state.shape[1]
     width, first = padded(K), np.intp(-floats.ctypes.data % 64) // 8
     height = _VECTORS + K + width
     a = floats[first : first + height * width].reshape(height, width)
-    primal = Primal(row(state, P), head(a, 0, K), head(a, 1, K), head(a, 2, K))
+    primal = Primal(head(state, P, K), head(a, 0, K), head(a, 1, K), head(a, 2, K))
     dual = Dual(
-        row(state, Q), head(a, 3, K), head(a, 4, K), head(a, 5, K), head(a, 6, K), head(a, 7, K)
+        head(state, Q, K), head(a, 3, K), head(a, 4, K), head(a, 5, K), head(a, 6, K), head(a, 7, K)
     )
-    x = Iterate(primal, dual, row(state, S), row(state, LAM), head(a, 8, K))
+    x = Iterate(primal, dual, head(state, S, K), head(state, LAM, K), head(a, 8, K))
     line = Linearisation(
         head(a, 9, K), head(a, 10, K), head(a, 11, K), head(a, 12, K), head(a, 13, K)
     )
@@ -72,4 +92,4 @@ def divide(state: Matrix, floats: Vector, integers: Indices) -> Workspace:
         ones=row(a, 28),
         solution=row(a, 29),
     )
-    return Workspace(x, line, system, d)
+    return Workspace(head(a, 30, K), x, line, system, d)

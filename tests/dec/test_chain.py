@@ -48,7 +48,7 @@ def test_a_false_claim_of_success_is_not_believed(monkeypatch):
 
 def test_bounds_from_different_attempts_are_combined(monkeypatch):
     def half(**spoiled):
-        return lambda *arguments: [newton.run(*arguments)[0]._replace(**spoiled)]
+        return lambda *arguments: [dataclasses.replace(newton.run(*arguments)[0], **spoiled)]
 
     monkeypatch.setitem(chain.BACK_ENDS, "ecos", half(lower=0.0, dual=None))
     monkeypatch.setitem(chain.BACK_ENDS, "scs", half(upper=1e9, p=None))

@@ -50,8 +50,8 @@ def test_the_reduced_system_gives_newtons_direction(size):
     dense = rng.random((size, size)) * (rng.random((size, size)) < 0.4) + 1e-3 * np.tri(size)
     dense = dense.clip(max=1.0)
     G, c = rows(FeedbackGraph(dense)), 5 * rng.random(size)
-    state = 0.5 + rng.random((workspace.ROWS, size))
-    x, line, parts, d = workspace.divide(state, *workspace.scratch(size))
+    state = 0.5 + rng.random((workspace.ROWS, padded(size)))
+    _, x, line, parts, d = workspace.divide(size, state, *workspace.scratch(size))
     p, q, s, lam = x.primal.p, x.dual.q, x.s, x.lam
     p /= p.sum()
     q /= q.sum()
