@@ -25,10 +25,10 @@ from .cholesky import LAPACK_FROM
 from .machine import padded
 from .newton import COLD, CONVERGED, MAX_ITERATIONS, STATUSES, iterate
 from .problem import Candidate, Problem, pose
-from .workspace import BEST_P, BEST_Q, KEPT, ROWS, P, scratch
+from .workspace import BEST_P, KEPT, ROWS, scratch
 
 # Small problems share one compiled call, or threads would only queue for the GIL.
-ACTIONS_IN_A_CHUNK = 4000
+ACTIONS_IN_A_CHUNK = 2500
 
 T = TypeVar("T")
 
@@ -68,8 +68,10 @@ def minimize_dec_batch(
     if not isinstance(vectors, Sequence | np.ndarray) or getattr(vectors, "ndim", 1) == 0:
         raise InputError(f"losses or rewards must be a list of vectors, not {vectors!r:.60}")
     count = len(vectors)
-    many = graphs if _many(graphs) else [as_graph(cast(GraphLike, graphs))] * count
-    checked = _numbering_errors(as_graph, _each(many, count, "graphs"), range(count))
+    if _many(graphs):
+        checked = _numbering_errors(as_graph, _each(graphs, count, "graphs"), range(count))
+    else:
+        checked = [as_graph(cast(GraphLike, graphs))] * count
     gammas = _each(gamma if np.iterable(gamma) else [gamma] * count, count, "gamma")
     workers = _cores() if threads is None else whole_number(threads, "threads")
 
@@ -77,7 +79,7 @@ def minimize_dec_batch(
         loss, reward = (None, vectors[i]) if losses is None else (vectors[i], None)
         return pose(checked[i], loss, reward, gammas[i], tol)
 
-    results = _solve_all(problem, count, max(map(len, checked), default=1), workers)
+    results = _solve_all(problem, count, max(map(len, set(checked)), default=1), workers)
     for i, result in enumerate(results if check else ()):
         if result.status is Status.INACCURATE:
             raise SolveError(f"problem {i}: {explain(result)}", result)
@@ -142,27 +144,27 @@ def _solve_chunk(problems: list[Problem]) -> list[DecResult]:
     """Run Newton's method on all the problems at once. One that it fails goes down the chain."""
     began = perf_counter()
     graphs = list({id(problem.G): problem.G for problem in problems}.values())
-    ends = np.cumsum([(0, 0)] + [(G.indptr.size, G.data.size) for G in graphs], axis=0).tolist()
-    begins = {id(G): at for G, at in zip(graphs, ends, strict=False)}
-    layout = np.array([(*begins[id(problem.G)], problem.c.size) for problem in problems])
+    ends = np.cumsum([(0, 0)] + [(G.indptr.size, G.data.size) for G in graphs], axis=0)
+    number = {id(G): i for i, G in enumerate(graphs)}
+    sizes = [problem.c.size for problem in problems]
+    layout = np.column_stack([ends[[number[id(problem.G)] for problem in problems]], sizes])
     indptr, indices, data = (np.concatenate(parts) for parts in zip(*graphs, strict=True))
     costs = np.concatenate([problem.c for problem in problems])
-    states = np.zeros((len(problems), ROWS, padded(int(layout[:, 2].max()))))
-    report, (floats, integers) = np.empty((len(problems), 5)), scratch(KEPT)
+    points, report = np.empty((len(problems), 4, max(sizes))), np.empty((len(problems), 5))
+    memory = np.empty((ROWS, padded(max(sizes)))), *scratch(KEPT)
     settings = problems[0].tol, COLD, MAX_ITERATIONS
-    _iterate_all(indptr, indices, data, layout, costs, states, floats, integers, *settings, report)
+    _iterate_all(indptr, indices, data, layout, costs, *memory, *settings, points, report)
     seconds = (perf_counter() - began) / len(problems)
 
-    results = []
-    for problem, state, row in zip(problems, states, report.tolist(), strict=True):
-        value, lower, upper, taken, outcome = row
-        if outcome != CONVERGED:
-            results += _solve_singly([problem])
-            continue
-        p, dual = state[BEST_P, : problem.c.size], state[BEST_Q:P, : problem.c.size]
-        found = Candidate(value, lower, upper, p, dual, STATUSES[CONVERGED], int(taken))
-        attempts = [record("newton", found, seconds)]
-        results.append(conclude(problem, found, found, Status.OPTIMAL, "newton", attempts))
+    results, optimal, converged = [], Status.OPTIMAL, STATUSES[CONVERGED]
+    for i, (value, lower, upper, taken, outcome) in enumerate(report.tolist()):
+        if outcome == CONVERGED:
+            p, dual = points[i, 0, : sizes[i]], points[i, 1:, : sizes[i]]
+            found = Candidate(value, lower, upper, p, dual, converged, int(taken))
+            attempts = [record("newton", found, seconds)]
+            results.append(conclude(problems[i], found, found, optimal, "newton", attempts))
+        else:
+            results += _solve_singly([problems[i]])
     return results
 
 
@@ -173,21 +175,27 @@ def _iterate_all(
     data: Vector,
     layout: NDArray[np.int64],
     costs: Vector,
-    states: NDArray[np.float64],
+    state: Matrix,
     floats: Vector,
     integers: Indices,
     tol: float,
     begin: int,
     steps: int,
+    points: NDArray[np.float64],
     report: Matrix,
 ) -> None:
     """Solve problems that lie end to end. A row of `layout` has two offsets into G, and K."""
     start = 0
     for i in range(len(layout)):
         rows, entries, size = layout[i, 0], layout[i, 1], layout[i, 2]
-        c = costs[start : start + size]
+        for r in range(ROWS):
+            for j in range(state.shape[1]):
+                state[r, j] = 0.0
         report[i, 0], report[i, 1], report[i, 2], report[i, 3], report[i, 4] = iterate(
-            indptr[rows:], indices[entries:], data[entries:], c, states[i], floats, integers,
-            tol, begin, steps, math.inf, 0.0, math.inf,
+            indptr[rows:], indices[entries:], data[entries:], costs[start : start + size],
+            state, floats, integers, tol, begin, steps, math.inf, 0.0, math.inf,
         )  # fmt: skip
+        for r in range(4):
+            for j in range(size):
+                points[i, r, j] = state[BEST_P + r, j]
         start += size
