@@ -6,6 +6,7 @@ With no part named, all run, in about five minutes. Everything but the batch use
 """
 
 import argparse
+import gc
 import json
 import os
 import statistics
@@ -14,6 +15,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -127,16 +129,23 @@ def plain() -> Iterator[tuple[str, ...]]:
 
 
 def batch() -> Iterator[tuple[str, ...]]:
-    yield "K", "problems", "each, on one thread", "on two", "ratio"
-    for size, count in ((10, 20_000), (50, 5000), (100, 2000), (300, 300)):
-        graph, losses = (
-            instances(size, 0.1, 1)[0].graph,
-            np.random.default_rng(0).random((count, size)),
-        )
+    yield "K", "problems", "each, on one thread", "on two", "ratio", "the machine's own ratio"
+    gc.freeze()  # Or full collections, which walk all of cvxpy, fall on one side in lockstep.
+    angles = np.linspace(0, 1, 100_000)
+
+    def control(threads: int) -> None:  # Work that shares nothing, to show what two cores give.
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(lambda _: np.sin(angles).sum(), range(100)))
+
+    for size, count in ((10, 4000), (50, 2000), (100, 1000), (300, 150)):
+        graph = instances(size, 0.1, 1)[0].graph
+        losses = np.random.default_rng(0).random((count, size))
         solve = partial(minimize_dec_batch, graph, losses=losses, gamma=100.0)
-        runs = [[seconds(partial(solve, threads=n)) for n in (1, 2)] for _ in range(7)]
-        one, two = np.median(runs, axis=0) / count
-        yield str(size), f"{count:,}", duration(one), duration(two), f"{one / two:.2f}"
+        jobs = [partial(job, threads=n) for job in (solve, control) for n in (1, 2)]
+        one, two, alone, both = np.array([list(map(seconds, jobs)) for _ in range(31)]).T
+        times = (duration(np.median(side) / count) for side in (one, two))
+        ratios = (f"{np.median(ratio):.2f}" for ratio in (one / two, alone / both))
+        yield str(size), f"{count:,}", *times, *ratios
 
 
 def warm() -> Iterator[tuple[str, ...]]:

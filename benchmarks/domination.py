@@ -13,23 +13,20 @@ options, on a model that is already loaded.
 """
 
 import argparse
-import csv
 import math
 import statistics
 import sys
 import time
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import highspy
-import networkx as nx
 import numpy as np
+from graph_folder import Case, cases, table
 
-from graphopt import FeedbackGraph, InputWarning, Status, fractional_domination, read_graph
+from graphopt import FeedbackGraph, Status, fractional_domination
 from graphopt.domination import warm_up
 from graphopt.formats import read_graphs
 
@@ -37,39 +34,9 @@ LARGE = 4000
 SECONDS_OF_REPEATS = 0.2
 
 
-class Case(NamedTuple):
-    name: str
-    load: Callable[[], FeedbackGraph]
-    answer: float | None = None
-
-
 class Run(NamedTuple):
     seconds: float
     value: float
-
-
-def table(path: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
-
-
-def read(path: Path, directed: bool, complement: bool) -> FeedbackGraph:
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
-        graph = read_graph(path, directed=directed or None, add_self_loops=True)
-    return graph.complement() if complement else graph
-
-
-def random_graph(size: int, density: float) -> FeedbackGraph:
-    return FeedbackGraph(nx.gnp_random_graph(size, density, seed=0))
-
-
-def cases(folder: Path) -> Iterator[Case]:
-    for row in table(folder / "answers.csv"):
-        flags = row["directed"] == "yes", row["complement"] == "yes"
-        answer = float(row["fractional_domination"]) if row["fractional_domination"] else None
-        yield Case(row["file"], partial(read, folder / row["file"], *flags), answer)
-    for size in (50, 100):
-        for density in (0.03, 0.1, 0.3, 0.5):
-            yield Case(f"G({size}, {density})", partial(random_graph, size, density))
 
 
 def ours(graph: FeedbackGraph) -> Run:
@@ -155,7 +122,15 @@ def main() -> int:
         return any(fnmatch(name, pattern) for pattern in arguments.only)
 
     warm_up()
-    wrong = compare([case for case in cases(arguments.folder) if wanted(case.name)])
+    wrong = compare(
+        [
+            case
+            for case in cases(
+                arguments.folder, "fractional_domination", (50, 100), (0.03, 0.1, 0.3, 0.5)
+            )
+            if wanted(case.name)
+        ]
+    )
     for path in sorted(arguments.folder.glob("*.g6")):
         if wanted(path.name) and path.with_suffix(".answers.csv").exists():
             wrong += check_collection(path)

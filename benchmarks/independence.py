@@ -13,68 +13,32 @@ can no longer be the fastest.
 """
 
 import argparse
-import csv
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import warnings
-from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
+from graph_folder import Case, cases, table
 from independence_peers import PEERS
 from scipy import sparse
 
-from graphopt import FeedbackGraph, InputWarning, NodeSetResult, independence_number, read_graph
+from graphopt import FeedbackGraph, NodeSetResult, independence_number
 from graphopt.independence import warm_up
 
 FLOOR = 0.005  # Shorter times count as this.
-
-
-class Case(NamedTuple):
-    name: str
-    load: Callable[[], FeedbackGraph]
-    alpha: int | None = None
 
 
 class Finish(NamedTuple):
     peer: str
     alpha: int
     seconds: float
-
-
-def table(path: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
-
-
-def read(path: Path, directed: bool, complement: bool) -> FeedbackGraph:
-    bannerless = path.suffix == ".mtx" and not path.read_bytes().startswith(b"%%")
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
-        if bannerless:
-            return FeedbackGraph(nx.parse_edgelist(path.read_text().splitlines()[1:], comments="%"))
-        graph = read_graph(path, directed=directed or None, add_self_loops=True)
-    return graph.complement() if complement else graph
-
-
-def random_graph(size: int, density: float) -> FeedbackGraph:
-    return FeedbackGraph(nx.gnp_random_graph(size, density, seed=0))
-
-
-def cases(folder: Path) -> Iterator[Case]:
-    for row in table(folder / "answers.csv"):
-        flags = row["directed"] == "yes", row["complement"] == "yes"
-        alpha = int(row["alpha"]) if row["alpha"] else None
-        yield Case(row["file"], partial(read, folder / row["file"], *flags), alpha)
-    for size in 50, 100, 200:
-        for density in 0.1, 0.3, 0.5:
-            yield Case(f"G({size}, {density})", partial(random_graph, size, density))
 
 
 def check_collections(folder: Path) -> bool:
@@ -130,7 +94,7 @@ class Peers:
         return Finish(name, int(reply[0]), float(reply[1])) if reply else None
 
 
-def verdict(result: NodeSetResult, answers: list[int | None]) -> str:
+def verdict(result: NodeSetResult, answers: list[float | None]) -> str:
     known = [alpha for alpha in answers if alpha is not None]
     if not all(result.lower_bound <= alpha <= result.upper_bound for alpha in known):
         return f"WRONG: {known}"
@@ -149,7 +113,7 @@ def compare(chosen: list[Case], peers: Peers | None, cutoff: float) -> bool:
         result = independence_number(graph, time_limit=cutoff)
         seconds = time.perf_counter() - start
         peer = peers.fastest(graph, cutoff) if peers else None
-        check = verdict(result, [case.alpha, peer.alpha if peer else None])
+        check = verdict(result, [case.answer, peer.alpha if peer else None])
         correct &= not check.startswith("WRONG")
         bounds = " to ".join(map(str, sorted({result.lower_bound, result.upper_bound})))
         row = [case.name, f"{len(graph):,}", f"{graph.edge_count:,}", bounds, check]
@@ -182,7 +146,11 @@ def main() -> int:
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--cpsat-python", default=sys.executable, help="a Python with ortools")
     args = parser.parse_args()
-    chosen = [c for c in cases(args.folder) if any(fnmatch(c.name, p) for p in args.only)]
+    chosen = [
+        c
+        for c in cases(args.folder, "alpha", (50, 100, 200), (0.1, 0.3, 0.5))
+        if any(fnmatch(c.name, p) for p in args.only)
+    ]
     warm_up()
     with ExitStack() as stack:
         peers = None if args.alone else Peers(stack, args.peers, args.cpsat_python)
