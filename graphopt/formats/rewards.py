@@ -50,25 +50,35 @@ def _column(blocks: list[Rows], j: int) -> list[str]:
 def _columns(source: Source, first: list[str], has_header: bool, line: int) -> tuple[int, int]:
     """Return the columns of the names and of the rewards."""
     used = [j for j, cell in enumerate(first) if cell] if len(first) > 2 else range(len(first))
-    nodes = [j for j in used if has_header and first[j].lower() in _NODE_WORDS]
-    rewards = [j for j in used if has_header and _mentions(first[j], _REWARD_WORDS)]
+    names = {j: first[j].lower() for j in used} if has_header else {}
+    nodes = _named(names, "node") or _named(names, *_NODE_WORDS)
     if len(used) == 2:
-        node, reward = used[::-1] if nodes == [used[1]] or rewards == [used[0]] else used
-        if has_header and _mentions(first[reward], ("loss", "cost", "regret")):
-            message = f"the column {first[reward]!r} would be read as rewards, where more is better"
-            raise source.error(f"{message}; negate it, and name it 'reward'", line)
-        return node, reward
-    if len(nodes) == len(rewards) == 1:
-        return nodes[0], rewards[0]
-    raise source.error(
-        f"expected a node and its reward, not {listing(first):.200}; "
-        "keep two columns, or name them 'node' and 'reward'",
-        line,
-    )
+        swapped = nodes == [used[1]] or _mentioning(names, *_REWARD_WORDS) == [used[0]]
+        node, reward = used[::-1] if swapped else used
+    else:
+        # Among several columns, a mere mention of "value" or "mean" (p_value) is too little.
+        rewards = (
+            _named(names, "reward") or _mentioning(names, "reward") or _named(names, *_REWARD_WORDS)
+        )
+        if not len(nodes) == len(rewards) == 1:
+            raise source.error(
+                f"expected a node and its reward, not {listing(first):.200}; "
+                "keep two columns, or name them 'node' and 'reward'",
+                line,
+            )
+        node, reward = nodes[0], rewards[0]
+    if reward in _mentioning(names, "loss", "cost", "regret"):
+        message = f"the column {first[reward]!r} would be read as rewards, where more is better"
+        raise source.error(f"{message}; negate it, and name it 'reward'", line)
+    return node, reward
 
 
-def _mentions(name: str, words: tuple[str, ...]) -> bool:
-    return any(word in name.lower() for word in words)
+def _named(names: dict[int, str], *words: str) -> list[int]:
+    return [j for j, name in names.items() if name in words]
+
+
+def _mentioning(names: dict[int, str], *words: str) -> list[int]:
+    return [j for j, name in names.items() if any(word in name for word in words)]
 
 
 def _nodes(

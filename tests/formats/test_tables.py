@@ -70,6 +70,8 @@ def test_a_bad_table_is_reported(save, text, message):
         (["Bo", "Ann Lee"], "Estimates\nwho;how good\nAnn Lee;2\nBo;0,5\n"),
         (["Bo", "Ann Lee"], "reward,node\n2,Ann Lee\n0.5,Bo\n"),
         (["Bo", "Ann Lee"], "Node,plays,mean reward\nAnn Lee,9,2\nBo,9,0.5\n"),
+        (["Bo", "Ann Lee"], "id,node,reward_sd,reward\n1,Ann Lee,9,2\n2,Bo,9,0.5\n"),
+        (["Bo", "Ann Lee"], "arm,p_value,mean\nAnn Lee,9,2\nBo,9,0.5\n"),
         (["Bo", "Ann Lee"], ",0\nAnn Lee,2\nBo,0.5\n"),
         (["Bo", "Ann Lee"], ",who,score\n0,Ann Lee,2\n1,Bo,0.5\n"),
         ([7, 0], "0 2\n7 0.5\n"),
@@ -89,6 +91,9 @@ def test_rewards_go_by_name(save, labels, text):
         ("Ann,1\nBob,2\nAnn,3\n", "line 3: 'Ann' already has a reward on line 1"),
         ("Ann,n/a\nBob,2\n", "line 1: 'n/a'"),
         ("node,loss\nAnn,1\nBob,2\n", "negate it"),
+        ("node,mean_loss,plays\nAnn,1,5\nBob,2,5\n", "name them 'node' and 'reward'"),
+        ("node,p_value,score\nAnn,1,5\nBob,2,5\n", "name them 'node' and 'reward'"),
+        ("node,reward lost (regret),plays\nAnn,1,5\nBob,2,5\n", "negate it"),
         ("Ann,1,5\nBob,2,5\n", "keep two columns"),
     ],
 )
