@@ -22,6 +22,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACE
 SAMPLE_ROWS = 100
 _SAMPLE_BYTES = 2**18
 _DECLARATION = re.compile(rb'"?sep=([\t;,| ])"?[\t;,]*\n', re.IGNORECASE)
+_QUOTED = re.compile(r'(?<![^\s;,|])"(?:[^"]|"")*+"')
 _TEXT_LINE = re.compile(rb"[^\n]+")
 
 
@@ -134,7 +135,9 @@ def _separator(texts: list[str]) -> str:
 
 
 def _divides(separator: str, texts: list[str]) -> bool:
-    count = sum(separator in text and len(_cells(text, separator)) > 1 for text in texts)
+    count = sum(
+        separator in _QUOTED.sub("", text) and len(_cells(text, separator)) > 1 for text in texts
+    )
     return count > 0 and 2 * count >= len(texts)
 
 

@@ -15,7 +15,8 @@ from .source import Source, option
 from .values import SPREADSHEET_ERROR, is_number, is_plain_integer, value_of
 
 _SNAP_SIZE = re.compile(rb"# Nodes: \d+ Edges: (\d{1,18})")
-_PUNCTUATION = re.compile(r"<?-+>?|[(\[]['\w]+|\d+:")  # Arrows, tuples and adjacency lists.
+# Arrows, tuples, adjacency lists, and lines that end in a mark.
+_PUNCTUATION = re.compile(r"<?-+>?|[(\[]['\w]+|\d+:|\w+[;,]")
 _TAG = re.compile(rb"^(?!%b)[#%%]\w.*" % SPREADSHEET_ERROR, re.MULTILINE)
 
 

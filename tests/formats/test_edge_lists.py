@@ -129,6 +129,8 @@ def test_weights_are_ignored_unless_named(save, text, weight):
         ("source,target\n", None, "no edges"),
         ("1 -> 2\n2 -> 3\n", None, "line 1: '->' is not a node"),
         ("(1, 2)\n(2, 3)\n", None, "line 1: .* is not a node"),
+        ("1 2;\n2 3;\n3 4;\n", None, "line 1: '2;' is not a node"),
+        ("a b,\nb c,\nc d\n", None, "line 1: 'b,' is not a node"),
         ("# nothing\n", None, "no data"),
         ("1 2\n2 3\n", "w", "no edge weights"),
         ("1 2 0.5\n2 3 7\n", "w", "line 2: 7 is not a probability"),
@@ -214,3 +216,8 @@ def test_names_stay_apart_when_every_hash_collides(save, monkeypatch):
     monkeypatch.setattr(names, "_MULTIPLIER", np.uint64(0))
     graph = read_graph(save("a b\nb c\na c\n"), directed=True)
     assert arcs(graph) == {("a", "b"), ("b", "c"), ("a", "c")}
+
+
+def test_a_mark_inside_quotes_is_no_separator(save):
+    text = '"from" "to"\n"Al" "Doe, Jo"\n"Bo" "Doe, Jo"\n"Bo" "Roe, Ed"\n'  # As R writes a table.
+    assert read_graph(save(text)).labels == ("Al", "Bo", "Doe, Jo", "Roe, Ed")
