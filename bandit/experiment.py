@@ -7,7 +7,7 @@ import os
 import tomllib
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,7 @@ MAX_REPEATS = 10_000
 MAX_RUNS = 1_000_000
 REHEARSAL = 4  # Rounds that are enough to meet a policy's objections and compile its kernels.
 _DEFAULTS = {"description": "", "repeats": 10, "tuning_repeats": 5, "seed": 0}
+_RUNNER_KEYS = ("name", "grid", "tune", "max_repeats")
 T = TypeVar("T")
 
 
@@ -147,13 +148,24 @@ def _expanded(section: dict[str, Any], fallback: str) -> Iterator[tuple[str, Tab
 
 def _contender(name: str, table: Table, repeats: int) -> Contender:
     points = combinations(table.get("tune", {}), "tune")
+    _check_tuned(points[0], combinations(table.get("grid", {}), "grid")[0])
     settings = {describe(point): _policy_recipe(overridden(table, point)) for point in points}
     most = integer(table.get("max_repeats", repeats), "max_repeats")
     return Contender(name, min(repeats, most), settings)
 
 
+def _check_tuned(tuned: Iterable[str], gridded: Iterable[str]) -> None:
+    """Refuse what would give a row the name of a setting that its runs did not have."""
+    for path in tuned:
+        if path.partition(".")[0] in _RUNNER_KEYS:
+            raise InputError(f"{path!r} is no setting of the policy, so it cannot be tuned")
+        for other in gridded:
+            if f"{other}.".startswith(f"{path}."):
+                raise InputError(f"{other!r} is under both grid and tune; keep it in one")
+
+
 def _policy_recipe(table: Table) -> PolicyRecipe:
-    policy = POLICIES.recipe(table, ("name", "oracle", "grid", "tune", "max_repeats"))
+    policy = POLICIES.recipe(table, ("oracle", *_RUNNER_KEYS))
     if "oracle" not in table:
         return PolicyRecipe(policy, None)
     if "oracle" not in policy.needs:

@@ -76,6 +76,13 @@ def test_built_in_experiments_pass_their_checks(name):
         ('"adacb-g"', '"adacb-g"\neta = nan', "eta must be a finite number"),
         ('"adacb-g"', '"adacb-g"\ntune = { eta = [1, -1] }', "eta must be above 0"),
         ('"adacb-g"', '"adacb-g"\ntune = { etta = [1, 2] }', "did you mean 'eta'"),
+        ('"adacb-g"', '"adacb-g"\ngrid.eta = [1, 2]\ntune.eta = [3, 4]', "'eta' is under both"),
+        (
+            '"adacb-g"',
+            '"greedy"\noracle = "ridge"\ngrid.oracle.penalty = [1, 2]\ntune.oracle = ["ridge"]',
+            "'oracle.penalty' is under both",
+        ),
+        ('"adacb-g"', '"adacb-g"\ntune.max_repeats = [1, 2]', "cannot be tuned"),
         ('"adacb-g"', '"adacb-g"\ngrid = { eta = 1 }', "grid.eta must be a list"),
         ('"adacb-g"', '"adacb-g"\ngrid = { eta = [1, 1] }', "appears 2 times"),
         ('"adacb-g"', '"adacb-g"\noracle = { kind = "sklearn", estimator = "SVR" }', "eliminat"),
