@@ -5,6 +5,7 @@ import math
 import textwrap
 import warnings
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
@@ -45,7 +46,7 @@ class _Painter:
         self._scenarios = list(dict.fromkeys(row["scenario"] for row in results.summary))
         policies = dict.fromkeys(row["policy"] for row in results.summary)
         self._styles: dict[str, dict[str, Any]] = {
-            name: {"color": f"C{i % 10}", "linestyle": _DASHES[i % 4]}
+            name: {"color": f"C{i % 10}", "linestyle": _DASHES[(i + i // 20) % 4]}
             for i, name in enumerate(policies)
         }
         self._curves: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
@@ -75,7 +76,9 @@ class _Painter:
 
     def differences(self) -> Figure:
         first, *others = self._styles
-        figure, panels = self._panel_for_each_scenario(1.5 + 0.4 * len(others), width=6.0)
+        labels = [_label(name, 32) for name in others]
+        step = max(0.4, 0.19 * _height(labels))
+        figure, panels = self._panel_for_each_scenario(1.5 + step * len(others), width=6.0)
         for row in self._results.differences:
             if row["policy"] == first:
                 axes, y = panels[row["scenario"]], others.index(row["versus"])
@@ -83,8 +86,12 @@ class _Painter:
                 axes.plot([-row["difference_low"], -row["difference_high"]], [y, y], color=colour)
                 axes.plot(-row["difference_mean"], y, "o", color=colour, markersize=4)
         for axes in panels.values():
+            if not others:
+                axes.text(0.5, 0.5, "there is no other policy", ha="center", color="grey")
+                axes.set_axis_off()
+                continue
             axes.axvline(0, color="black", linewidth=0.8)
-            axes.set_yticks(range(len(others)), [_label(name, 32) for name in others], fontsize=9)
+            axes.set_yticks(range(len(others)), labels, fontsize=9)
             axes.xaxis.set_major_locator(MaxNLocator(4))
             axes.set(ylim=(len(others), -1), xlabel=_label(f"regret minus that of {first}"))
         return figure
@@ -126,7 +133,7 @@ class _Painter:
         handles = [Line2D([], [], **style) for style in self._styles.values()]
         labels = [_label(name, 36) for name in self._styles]
         across = max(1, int(figure.get_figwidth() / 3.2))
-        lines = math.ceil(len(labels) / across) * max(label.count("\n") + 1 for label in labels)
+        lines = math.ceil(len(labels) / across) * _height(labels)
         figure.set_figheight(figure.get_figheight() + 0.22 * lines + 0.1)
         figure.legend(handles, labels, loc="outside lower center", ncols=across, frameon=False)
         return figure
@@ -156,7 +163,14 @@ def _column(rows: list[Row], key: str) -> Floats:
 
 
 def _label(name: str, width: int = 40) -> str:
-    return textwrap.fill(printable(name), width, max_lines=2, placeholder="...")
+    """Wrap a name. A very long one loses its middle, since a grid's values are at its end."""
+    lines = textwrap.wrap(printable(name), width)
+    return "\n".join(lines if len(lines) <= 4 else [f"{lines[0]}...", *lines[-3:]])
+
+
+def _height(labels: Iterable[str]) -> int:
+    """Count the lines of the tallest label."""
+    return max((label.count("\n") + 1 for label in labels), default=1)
 
 
 def _png(figure: Figure) -> bytes:
