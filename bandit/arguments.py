@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -70,8 +70,12 @@ def choice(value: object, name: str, options: Iterable[str]) -> str:
     folded = {option.casefold(): option for option in options}
     nearest = get_close_matches(str(value).casefold(), folded, n=1, cutoff=0.5)
     hint = f"; did you mean {folded[nearest[0]]!r}?" if nearest else "."
-    listed = ", ".join(options[:30]) + ", ..." * (len(options) > 30)
-    raise InputError(f"unknown {name} {value!r:.60}{hint} The choices are: {listed or 'none'}")
+    raise InputError(f"unknown {name} {value!r:.60}{hint} The choices are: {listed(options)}")
+
+
+def listed(names: Sequence[str]) -> str:
+    """Write names for a message, or the first of many."""
+    return ", ".join(names[:30]) + ", ..." * (len(names) > 30) or "none"
 
 
 def finite_array(values: object, name: str) -> Floats:

@@ -7,7 +7,8 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -77,7 +78,7 @@ def compare(
     """
     _say("Checking the experiment (the first use compiles the solvers)...")
     try:
-        with _terminate_as_interrupt(), _progress() as progress:
+        with _terminate_as_interrupt(), _readings(), _progress() as progress:
             results = runner.compare(
                 experiment,
                 out,
@@ -154,6 +155,30 @@ def _terminate_as_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+class _EachOnce(logging.Handler):
+    """Says each message once, though several scenarios may read one file."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._say = cache(_say)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._say(record.getMessage())
+
+
+@contextmanager
+def _readings() -> Iterator[None]:
+    """Say how each of the experiment's files was read."""
+    handler = _EachOnce()
+    with ExitStack() as stack:
+        for logger in map(logging.getLogger, ("graphopt", "graphbandit")):
+            stack.callback(logger.setLevel, logger.level)
+            stack.callback(logger.removeHandler, handler)
+            logger.setLevel(logging.INFO)
+            logger.addHandler(handler)
+        yield
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Environments that replay a table: scikit-learn's digits, or the user's own CSV."""
 
+import logging
 import math
 import unicodedata
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ import numpy as np
 import graphopt
 from graphopt import InputError
 
-from .arguments import MAX_ACTIONS, check_model_size, choice, flag, integer, located, text
+from .arguments import MAX_ACTIONS, check_model_size, choice, flag, integer, listed, located, text
 from .arrays import Floats, Integers
 from .environment import Instance, Rounds
 from .regressor import sklearn_module
@@ -78,6 +79,9 @@ def from_csv(
         values = table.numbers(inputs) if inputs else np.empty((len(table), 0))
     except InputError as error:
         raise InputError(f"{error}. To leave a column out, list the others in features") from None
+    logging.getLogger("graphbandit").info(
+        "In %s, the features are %s; the actions are %s", path, listed(inputs), listed(names)
+    )
     return Dataset(
         _standardized(values) if flag(standardize, "standardize") else values, payoffs, names
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -128,6 +129,7 @@ def read_graph(
     file = read_file(
         path, format=format, directed=directed, add_self_loops=add_self_loops, weight=weight
     )
+    logging.getLogger("graphopt").info("%s", file.description)
     return only_graph(path, file)
 
 

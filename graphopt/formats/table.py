@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -106,6 +107,12 @@ def read_table(path: PathLike) -> Table:
     table = Table(layout, names, [blocks[0][1:], *blocks[1:]])
     if not len(table):
         raise source.error("the table has a header but no rows", header.number)
+    notes = f"separated by {layout.separators}; header on line {header.number}"
+    if unnamed := [j for j, name in enumerate(names[: len(header.cells)], 1) if not name]:
+        notes += f"; unnamed column{'s' * (len(unnamed) > 1)} {listing(unnamed)} ignored"
+    logging.getLogger("graphopt").info(
+        "Read %s as a table: %s (%s)", source.path, counted(len(table), "row"), notes
+    )
     return table
 
 

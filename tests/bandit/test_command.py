@@ -67,6 +67,30 @@ def test_results_go_to_stdout_as_plain_text(command, tmp_path):
     assert "thompson / repeat 1: MemoryError" in err
 
 
+def test_compare_says_once_how_it_read_each_file(command, tmp_path):
+    (tmp_path / "pets.csv").write_text("Pets\n;id;size;pet\n0;7;2;cat\n1;8;9;dog\n")
+    (tmp_path / "sees.txt").write_text("cat dog\n")
+    (tmp_path / "mine.toml").write_text(
+        """
+        horizon = 2
+        repeats = 1
+        policy = [{ kind = "greedy" }]
+        [[scenario]]
+        environment = { kind = "csv", path = "pets.csv", label = "pet" }
+        graph = { kind = "file", path = "sees.txt" }
+        grid = { graph.probability = [0.5, 1] }
+        """
+    )
+    status, _, err = command("compare", "mine.toml", "--out", "o", "--jobs", "1")
+    assert status == 0
+    for reading in (
+        "2 rows (separated by semicolons; header on line 2; unnamed column 1 ignored)",
+        "the features are id, size; the actions are cat, dog",
+        "sees.txt as an edge list: 2 nodes, 1 edge, undirected, self-loops added",
+    ):
+        assert err.count(reading) == 1
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
