@@ -14,8 +14,10 @@ from .names import Ids
 from .source import Source
 from .values import SPREADSHEET_ERROR, probabilities
 
+# A spreadsheet may quote a comment. With a second cell, the line is an edge.
+_QUOTED_COMMENT = rb'"# (?:[^"\n]|"")*+"(?:[ \t,;|]|"")*+(?=\n)'
 # Starting at a line feed lets a search skip from line to line.
-_COMMENT = re.compile(rb'\n[ \t]*(?!%b)(?:[#%%]|//|"# ).*' % SPREADSHEET_ERROR)
+_COMMENT = re.compile(rb"\n[ \t]*(?!%b)(?:[#%%]|//|%b).*" % (SPREADSHEET_ERROR, _QUOTED_COMMENT))
 _REMARK = re.compile(rb"(\n[-+\d.,;eE \t]*\d)[ \t]+#(?: .*|(?=\n))")
 _ATTRIBUTES = re.compile(rb"[ \t,;]\{(?:'[^\n{]*)?\}(?=\n)")
 

@@ -221,3 +221,8 @@ def test_names_stay_apart_when_every_hash_collides(save, monkeypatch):
 def test_a_mark_inside_quotes_is_no_separator(save):
     text = '"from" "to"\n"Al" "Doe, Jo"\n"Bo" "Doe, Jo"\n"Bo" "Roe, Ed"\n'  # As R writes a table.
     assert read_graph(save(text)).labels == ("Al", "Bo", "Doe, Jo", "Roe, Ed")
+
+
+def test_a_quoted_line_is_a_comment_only_if_it_has_one_cell(save):
+    text = '"# made by hand, today",\nsource,target\n"# 1",Al\nAl,Bo\n'
+    assert read_graph(save(text)).labels == ("# 1", "Al", "Bo")
