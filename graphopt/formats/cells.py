@@ -188,7 +188,8 @@ def _records(
     if separator == SPACES:
         data = data.replace(b"\t", b" ")
     if b'" ' in data and separator != SPACES:  # The csv module allows no padding after a quote.
-        data = re.sub(rb'" +(?=\n|' + mark + b")", b'"', data)
+        cell = rb'(?<![^\n%b]) *+"(?:[^"]++|"")*+"' % mark  # Whole, to spare its inside.
+        data = re.sub(rb"(%b)(?: ++(?=[\n%b]))?" % (cell, mark), rb"\1", data)
     lines = map(bytes.decode, io.BytesIO(data))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = first_line

@@ -226,3 +226,8 @@ def test_a_mark_inside_quotes_is_no_separator(save):
 def test_a_quoted_line_is_a_comment_only_if_it_has_one_cell(save):
     text = '"# made by hand, today",\nsource,target\n"# 1",Al\nAl,Bo\n'
     assert read_graph(save(text)).labels == ("# 1", "Al", "Bo")
+
+
+def test_padding_is_dropped_after_a_quoted_name_but_not_inside_it(save):
+    text = 'source,target\n"Al" , "a 2"" , flat" \n'
+    assert read_graph(save(text)).labels == ("Al", 'a 2" , flat')
