@@ -78,7 +78,7 @@ def vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:
 
 def positions(graph: FeedbackGraph, nodes: Iterable[Hashable], name: str) -> Indices:
     """Return the position of each label, in the order given."""
-    if isinstance(nodes, str | bytes) or not isinstance(nodes, Iterable):
+    if isinstance(nodes, str | bytes) or not np.iterable(nodes):
         raise InputError(f"{name} must be a collection of labels, such as [{nodes!r:.60}]")
     position = _position_of_label(graph)
     found = []

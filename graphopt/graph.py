@@ -221,6 +221,8 @@ def _is_networkx(source: object) -> bool:
 
 
 def _convert(source: Any, weight: str | None) -> tuple[Adjacency, range | tuple[Hashable, ...]]:
+    if not (weight is None or isinstance(weight, str)):
+        raise InputError(f"weight must be the name of an edge attribute, not {weight!r:.60}")
     if _is_networkx(source):
         return _from_networkx(source, weight), tuple(source)
     if weight is not None:
@@ -248,8 +250,8 @@ def _from_networkx(source: Any, weight: str | None) -> Adjacency:
 def _probability(weight: str, tail: Hashable, head: Hashable, value: object) -> float:
     try:
         return float(cast(float, value))
-    except (TypeError, ValueError):
-        found = "lacks it" if value is None else f"has {value!r}"
+    except (TypeError, ValueError, OverflowError):
+        found = "lacks it" if value is None else f"has {value!r:.60}"
         raise InputError(
             f"weight={weight!r} must name a number on every edge, but the edge from "
             f"{tail!r} to {head!r} {found}"
@@ -257,6 +259,8 @@ def _probability(weight: str, tail: Hashable, head: Hashable, value: object) -> 
 
 
 def _checked_labels(labels: Iterable[Hashable], size: int) -> range | tuple[Hashable, ...]:
+    if isinstance(labels, set | frozenset):
+        raise InputError("labels is a set, which has no order; give a list")
     try:
         if not isinstance(labels, range):
             labels = tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)

@@ -53,6 +53,7 @@ class _Proof(NamedTuple):
     value: float
     lower: float
     upper: float
+    safe: tuple[float, float]  # the bounds, widened by their rounding error
     scale: float  # what tolerances are relative to
     tol: float
 
@@ -75,8 +76,9 @@ def verify(
     """Recompute a result's bounds from its points, in a few passes over the edges.
 
     Give the graph and the other arguments that defined the problem: ``losses`` or ``rewards``,
-    ``gamma`` and ``tol`` for the convex program, and ``costs`` and ``targets`` for the LP. Nodes
-    are matched by label. A false claim is a fault in the answer, not an exception.
+    ``gamma`` and ``tol`` for the convex program, and ``costs`` and ``targets`` for the LP. Vectors
+    are matched by label, but a witness's positions must fit too. A false claim is a fault in the
+    answer, not an exception.
 
     Examples
     --------
@@ -105,7 +107,7 @@ def verify(
     except _Refuted as refutation:
         return Verification(0.0, math.inf, (str(refutation),), "No bound could be recomputed.")
     note = "Both bounds were recomputed from the problem and the result's points."
-    return Verification(proof.lower, proof.upper, _faults(result, proof), note)
+    return Verification(*proof.safe, _faults(result, proof), note)
 
 
 def _refuse_unused(result: Result, kind: type[Result], **arguments: object) -> None:
@@ -141,9 +143,11 @@ def _prove_dec(
             raise _Refuted(
                 f"{name} is not a distribution: its least is {x.min()}, its sum {x.sum()}"
             )
-    found = judge(problem, p[order], dual[:, order])
-    value, lower, upper = found.value, found.lower, found.upper
-    return _Proof(value / gamma, lower / gamma, upper / gamma, max(upper, 1.0) / gamma, tol)
+    # Claims are held against the bounds before widening: the solver widened its own, and rounding
+    # falls differently each time, on terms that may dwarf the objective.
+    found, safe = (judge(problem, p[order], dual[:, order], widen=w) for w in (False, True))
+    bounds = found.lower / gamma, found.upper / gamma, (safe.lower / gamma, safe.upper / gamma)
+    return _Proof(found.value / gamma, *bounds, max(found.upper, 1.0) / gamma, tol)
 
 
 def _prove_lp(
@@ -161,7 +165,7 @@ def _prove_lp(
         raise _Refuted(
             "weights is not a cover: it is negative, or leaves a node covered too little"
         )
-    return _Proof(upper, lower, upper, upper, domination.TOLERANCE)
+    return _Proof(upper, lower, upper, (lower, upper), upper, domination.TOLERANCE)
 
 
 def _faults(result: Result, proof: _Proof) -> tuple[str, ...]:
@@ -174,7 +178,8 @@ def _faults(result: Result, proof: _Proof) -> tuple[str, ...]:
         )
     if not result.upper_bound >= proof.upper - slack:
         faults.append(f"upper_bound is {result.upper_bound}, but the point proves {proof.upper}")
-    if not math.isclose(result.value, proof.value, rel_tol=0.0, abs_tol=slack):
+    noise = proof.safe[1] - proof.upper if proof.upper < math.inf else 0.0
+    if not math.isclose(result.value, proof.value, rel_tol=0.0, abs_tol=slack + noise):
         faults.append(f"value is {result.value}, but the point's objective is {proof.value}")
     gap = (proof.upper - proof.lower) / proof.scale if proof.scale else 0.0
     if result.status == Status.OPTIMAL and not gap <= proof.tol * (1.0 + 1e-6):
@@ -186,17 +191,24 @@ def _faults(result: Result, proof: _Proof) -> tuple[str, ...]:
 
 def _verify_set(result: NodeSetResult, graph: FeedbackGraph) -> Verification:
     quantity = choice(result.quantity, "quantity", ("independence_number", *quantities.QUANTITIES))
-    size = _witness(result, graph).size
+    members = _witness(result, graph)
+    size = members.size
     proved, open_side = ("lower", "upper") if quantity in _MAXIMA else ("upper", "lower")
     faults = [
         f"{name} is {getattr(result, name)}, but the witness has {size} nodes"
         for name in ("value", f"{proved}_bound")
         if getattr(result, name) != size
     ]
-    if not result.lower_bound <= result.upper_bound:
+    if result.upper_bound > len(graph):
+        faults.append(f"upper_bound is {result.upper_bound}, but the graph has {len(graph)} nodes")
+    elif not result.lower_bound <= result.upper_bound:
         faults.append(f"lower_bound {result.lower_bound} is over upper_bound {result.upper_bound}")
     elif result.status == Status.OPTIMAL and result.lower_bound != result.upper_bound:
         faults.append("status is optimal, but the bounds differ")
+    if not np.array_equal(members, result.indices):
+        faults.append(
+            "indices are not the positions of nodes; was the graph read in another order?"
+        )
     note = (
         f"The witness proves the {proved} bound. The {open_side} bound, "
         f"{getattr(result, f'{open_side}_bound')}, rests on the search and was not rechecked."

@@ -113,6 +113,8 @@ def test_open_bounds_exit_with_3(run):
         ("independence nowhere.txt", "nowhere.txt"),
         ("dec karate.txt", "add --rewards and --gamma"),
         ("dec shops.csv --rewards estimates.csv", "needs --gamma"),
+        ("dec figure5.json --rewards estimates.csv --gamma 1", "goes with a graph file"),
+        ("dec " + "x" * 300, "too long"),
         ("dec figure5.json --gamma 0", "gamma must be"),
         ("dec figure5.json --solvers neuton", "did you mean 'newton'"),
         ("explore figure5.json --method gredy", "did you mean 'greedy'"),
@@ -137,6 +139,12 @@ def test_help_has_an_example(run, command):
 
 def test_version(run):
     assert run("--version")[:2] == (0, f"graphopt {graphopt.__version__}\n")
+
+
+def test_names_print_whatever_the_terminal_claims_to_take(run):
+    command = [sys.executable, "-m", "graphopt", "independence", "shops.csv"]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert "Zoë" in subprocess.check_output(command, env=environment).decode()
 
 
 def test_dec_works_and_explains_its_wait_where_no_cache_can_be_written(tmp_path):

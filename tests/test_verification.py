@@ -27,7 +27,7 @@ SOLVERS = [
 
 
 @given(graphs(weighted=True, loops=False), st.sampled_from([*SOLVERS, "minimize_dec"]), generators)
-def test_a_saved_result_reads_back_whole_and_verifies_in_any_node_order(tmp_path, graph, name, rng):
+def test_a_saved_result_reads_back_whole_and_verifies(tmp_path, graph, name, rng):
     options = {}
     if name == "minimize_dec":
         options = {
@@ -40,7 +40,8 @@ def test_a_saved_result_reads_back_whole_and_verifies_in_any_node_order(tmp_path
     assert type(loaded) is type(result)
     for field in fields(result):
         np.testing.assert_equal(getattr(loaded, field.name), getattr(result, field.name))
-    assert verify(loaded, relabelled(graph, rng), **options).faults == ()
+    same = graph if isinstance(result, graphopt.NodeSetResult) else relabelled(graph, rng)
+    assert verify(loaded, same, **options).faults == ()
 
 
 @pytest.mark.parametrize(
@@ -92,6 +93,15 @@ def test_an_open_gap_is_valid_only_if_the_status_admits_it():
     )
 
 
+@pytest.mark.parametrize(
+    ("graph", "losses", "gamma", "time_limit"),
+    [(np.eye(2), [0, 1], 1e7, 0), ([[1e-8, 1], [1e-7, 1e-10]], [0.1, 0.2], 1e9, None)],
+)
+def test_rounding_in_huge_terms_is_no_fault(graph, losses, gamma, time_limit):
+    result = graphopt.minimize_dec(graph, losses=losses, gamma=gamma, time_limit=time_limit)
+    assert verify(result, graph, losses=losses, gamma=gamma).faults == ()
+
+
 def test_costs_and_targets_are_part_of_the_problem():
     options = {"costs": [1, 2, 3, 4, 5], "targets": ["c"]}
     result = graphopt.fractional_domination(CYCLE, **options)
@@ -108,6 +118,8 @@ def test_costs_and_targets_are_part_of_the_problem():
         ({"nodes": ("a", "a")}, "twice"),
         ({"nodes": ("a", "z")}, "'z', which is not a node"),
         ({"value": 3, "lower_bound": 3, "upper_bound": 3}, "the witness has 2 nodes"),
+        ({"indices": np.array([0, 1])}, "indices are not"),
+        ({"upper_bound": 9, "status": Status.TIME_LIMIT}, "graph has 5 nodes"),
         ({"upper_bound": 1}, "over upper_bound"),
         ({"upper_bound": 3}, "bounds differ"),
         ({"quantity": "domination_number", "nodes": ("a", "b")}, "reveals 'd'"),

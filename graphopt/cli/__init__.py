@@ -1,6 +1,9 @@
 """The `graphopt` command. Each subcommand parses, calls and prints."""
 
+import io
+import os
 import sys
+import threading
 import warnings
 from typing import Annotated
 
@@ -52,10 +55,26 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    status = _run(arguments)
+    # Parts of HiGHS cannot be interrupted, and Python would wait for them before it exits.
+    if any(thread.name == "highs" for thread in threading.enumerate()) and arguments is None:
+        os._exit(status)
+    sys.exit(status)
+
+
+def _run(arguments: list[str] | None) -> int:
     with warnings.catch_warnings(action="always", category=InputWarning):
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:
-            app(arguments, prog_name="graphopt")
-        except InputError as error:
+            try:
+                app(arguments, prog_name="graphopt")
+            finally:
+                sys.stdout.flush()
+        except SystemExit as stop:
+            return int(stop.code or 0)
+        except (InputError, OSError) as error:
             say(f"error: {error}")
-            sys.exit(2)
+            return 2
+    return 0

@@ -85,6 +85,8 @@ def load_problem(
     if gamma is not None:
         number(gamma, "--gamma", allow_zero=True)
     if rewards is not None:
+        if _is_problem_file(path):
+            raise InputError(f"--rewards goes with a graph file, but {path} is a problem file")
         if gamma is None:
             raise InputError("--rewards needs --gamma too, such as --gamma 100")
         graph = load_graph(path, reading, complement)
@@ -92,7 +94,7 @@ def load_problem(
     try:
         problem = read_problem(path, **asdict(reading))
     except InputError as error:
-        if is_problem_file(path) or not path.exists():
+        if _is_problem_file(path) or not path.exists():
             raise
         raise InputError(f"{error}. For a graph file, add --rewards and --gamma") from None
     say(problem.reading)
@@ -101,7 +103,7 @@ def load_problem(
     return problem if gamma is None else replace(problem, gamma=gamma, optimum=None)
 
 
-def is_problem_file(path: Path) -> bool:
+def _is_problem_file(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith(".json")
 
 

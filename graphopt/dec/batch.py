@@ -19,11 +19,12 @@ from ..deadline import Deadline
 from ..errors import InputError, SolveError
 from ..graph import GraphLike, as_graph
 from ..jit import bare_kernel
+from ..matrices import real_array
 from ..results import DecResult, Status
 from .chain import BACK_ENDS, conclude, explain, record, solve
 from .cholesky import LAPACK_FROM
 from .machine import padded
-from .newton import COLD, CONVERGED, MAX_ITERATIONS, STATUSES, iterate
+from .newton import BOLD, COLD, CONVERGED, MAX_ITERATIONS, STATUSES, iterate
 from .problem import Candidate, Problem, pose
 from .workspace import BEST_P, KEPT, ROWS, scratch
 
@@ -72,7 +73,8 @@ def minimize_dec_batch(
         checked = _numbering_errors(as_graph, _each(graphs, count, "graphs"), range(count))
     else:
         checked = [as_graph(cast(GraphLike, graphs))] * count
-    gammas = _each(gamma if np.iterable(gamma) else [gamma] * count, count, "gamma")
+    listed = real_array(gamma, "gamma").tolist()
+    gammas = _each(listed, count, "gamma") if isinstance(listed, list) else [listed] * count
     workers = _cores() if threads is None else whole_number(threads, "threads")
 
     def problem(i: int) -> Problem:
@@ -88,11 +90,14 @@ def minimize_dec_batch(
 
 def _many(graphs: Any) -> bool:
     """Tell a list of graphs from one graph that is a list of rows."""
-    if not isinstance(graphs, list | tuple | np.ndarray) or getattr(graphs, "ndim", 1) == 0:
+    if isinstance(graphs, np.ndarray):
+        return graphs.ndim == 3 or (graphs.ndim == 1 and graphs.dtype == object)
+    if not isinstance(graphs, list | tuple):
         return False
-    if len(graphs) == 0 or not isinstance(graphs[0], list | tuple | np.ndarray):
-        return True
-    return len(graphs[0]) > 0 and np.iterable(graphs[0][0])
+    first = graphs[0] if graphs else None
+    if isinstance(first, list | tuple):
+        return bool(first) and np.iterable(first[0])
+    return not isinstance(first, np.ndarray) or first.ndim == 2
 
 
 def _each(values: Any, count: int, name: str) -> list[Any]:
@@ -151,9 +156,11 @@ def _solve_chunk(problems: list[Problem]) -> list[DecResult]:
     indptr, indices, data = (np.concatenate(parts) for parts in zip(*graphs, strict=True))
     costs = np.concatenate([problem.c for problem in problems])
     points, report = np.empty((len(problems), 4, max(sizes))), np.empty((len(problems), 5))
-    memory = np.empty((ROWS, padded(max(sizes)))), *scratch(KEPT)
-    settings = problems[0].tol, COLD, MAX_ITERATIONS
-    _iterate_all(indptr, indices, data, layout, costs, *memory, *settings, points, report)
+    state, (floats, integers) = np.empty((ROWS, padded(max(sizes)))), scratch(KEPT)
+    settings = problems[0].tol, BOLD, COLD, MAX_ITERATIONS
+    _iterate_all(
+        indptr, indices, data, layout, costs, state, floats, integers, *settings, points, report
+    )
     seconds = (perf_counter() - began) / len(problems)
 
     results, optimal, converged = [], Status.OPTIMAL, STATUSES[CONVERGED]
@@ -179,6 +186,7 @@ def _iterate_all(
     floats: Vector,
     integers: Indices,
     tol: float,
+    stride: float,
     begin: int,
     steps: int,
     points: NDArray[np.float64],
@@ -193,7 +201,7 @@ def _iterate_all(
                 state[r, j] = 0.0
         report[i, 0], report[i, 1], report[i, 2], report[i, 3], report[i, 4] = iterate(
             indptr[rows:], indices[entries:], data[entries:], costs[start : start + size],
-            state, floats, integers, tol, begin, steps, math.inf, 0.0, math.inf,
+            state, floats, integers, tol, stride, begin, steps, math.inf, 0.0, math.inf,
         )  # fmt: skip
         for r in range(4):
             for j in range(size):

@@ -66,10 +66,12 @@ def meet(lower: float, upper: float, tol: float) -> bool:
 
 
 @step
-def upper_bound(G: Adjacency, c: Vector, primal: Primal, scratch: Vector) -> tuple[float, float]:
-    """Fill in `primal` from its p, and return U(p) as computed and as widened."""
+def upper_bound(
+    G: Adjacency, c: Vector, primal: Primal, scratch: Vector, eps: float
+) -> tuple[float, float]:
+    """Fill in `primal` from its p, and return U(p) as computed and as widened by `eps`."""
     p, not_p, over_v, g = primal
-    eps, cost, whole, worst, widened = rounding(c.size), 0.0, 0.0, -math.inf, -math.inf
+    cost, whole, worst, widened = 0.0, 0.0, -math.inf, -math.inf
     sum_of_others(p, not_p)
     transposed_product(G, p, over_v)
     for i in lanes(c.size):
@@ -88,10 +90,10 @@ def upper_bound(G: Adjacency, c: Vector, primal: Primal, scratch: Vector) -> tup
 
 
 @step
-def lower_bound(G: Adjacency, c: Vector, dual: Dual) -> float:
-    """Fill in `dual` from its q, alpha and beta, and return L, widened."""
+def lower_bound(G: Adjacency, c: Vector, dual: Dual, eps: float) -> float:
+    """Fill in `dual` from its q, alpha and beta, and return L, widened by `eps`."""
     q, alpha, beta, not_q, w, r = dual
-    eps, outside, whole, least = rounding(c.size), 0.0, 0.0, math.inf
+    outside, whole, least = 0.0, 0.0, math.inf
     sum_of_others(q, not_q)
     for i in lanes(c.size):
         w[i] = not_q[i] * alpha[i] * alpha[i] + q[i] * beta[i] * beta[i]
@@ -109,7 +111,7 @@ def lower_bound(G: Adjacency, c: Vector, dual: Dual) -> float:
 
 @bare_kernel
 def certify(
-    indptr: Indices, indices: Indices, data: Vector, work: Matrix
+    indptr: Indices, indices: Indices, data: Vector, work: Matrix, eps: float
 ) -> tuple[float, float, float]:
     """Return U(p) and both bounds, from the first rows of `work`: p, q, alpha, beta and c.
 
@@ -122,5 +124,5 @@ def certify(
     dual = Dual(q, alpha, beta, head(work, 8, K), head(work, 9, K), head(work, 10, K))
     normalise(primal.p)
     normalise(q)
-    value, upper = upper_bound(G, c, primal, dual.w)
-    return value, lower_bound(G, c, dual), upper
+    value, upper = upper_bound(G, c, primal, dual.w, eps)
+    return value, lower_bound(G, c, dual, eps), upper

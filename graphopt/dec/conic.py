@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from ..arrays import Indices
 
 PASSES = 4
+# ECOS and SCS catch Ctrl-C themselves, and report it as these statuses.
+_INTERRUPTED = (("exitFlag", -4), ("status_val", -5))
 
 
 class Solver(NamedTuple):
@@ -156,7 +158,11 @@ def _solve(
         options: dict[str, Any] = {**solver.tolerances, solver.cap_option: solver.cap}
         if deadline.remaining < math.inf:
             options |= _time_options(name, model.program, deadline)
-        model.program.solve(solver=name.upper(), **options)
+        data, chain, inverse = model.program.get_problem_data(name.upper(), solver_opts=options)
+        raw = chain.solve_via_data(model.program, data, solver_opts=options)
+        if isinstance(raw, dict) and any(item in raw["info"].items() for item in _INTERRUPTED):
+            raise KeyboardInterrupt
+        model.program.unpack_results(raw, chain, inverse)
     except (cp.SolverError, ValueError):  # cvxpy raises the second for data that overflowed.
         return "solver_error", 0, None
     return model.program.status, model.program.solver_stats.num_iters or 0, model.answer()

@@ -26,7 +26,6 @@ from .machine import (
 from .system import Linearisation, System
 from .vectors import row_product, transposed_product
 
-TO_BOUNDARY = 0.999  # The share of the way to the boundary that a step may go.
 FALL_OF_V = 0.75  # The share by which any v_i may fall: 1 / v is far from linear.
 
 
@@ -146,13 +145,16 @@ def aim(
 
 
 @step
-def advance(x: Iterate, d: Direction, falls: tuple[float, float]) -> None:
-    """Step along d, with one length for (p, s) and another for (q, lam)."""
+def advance(x: Iterate, d: Direction, falls: tuple[float, float], stride: float) -> None:
+    """Step along d, by one length for (p, s) and another for (q, lam).
+
+    Neither goes more than the share `stride` of the way to the boundary.
+    """
     p, q, over_v, fall = x.primal.p, x.dual.q, x.primal.over_v, 0.0
     for i in lanes(p.size):
         fall = max(fall, most(-d.dv[i] * over_v[i], i))
-    primal = 1.0 / max(max(falls[0] / TO_BOUNDARY, fall / FALL_OF_V), 1.0)
-    dual = 1.0 / max(falls[1] / TO_BOUNDARY, 1.0)
+    primal = 1.0 / max(max(falls[0] / stride, fall / FALL_OF_V), 1.0)
+    dual = 1.0 / max(falls[1] / stride, 1.0)
     for i in lanes(p.size):
         p[i] += primal * d.dp[i]
         x.s[i] += primal * d.ds[i]

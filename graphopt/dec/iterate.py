@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ..arrays import Adjacency, Matrix, Vector
 from ..jit import step
-from .bounds import Dual, Primal, lower_bound, upper_bound
+from .bounds import Dual, Primal, lower_bound, rounding, upper_bound
 from .machine import (
     head,
     lanes,
@@ -45,12 +45,12 @@ class Iterate(NamedTuple):
 @step
 def evaluate(G: Adjacency, c: Vector, x: Iterate) -> tuple[float, float, float]:
     """Bring the derived vectors up to date with p and q. Return U(p) and the two bounds."""
-    primal, dual = x.primal, x.dual
-    value, upper = upper_bound(G, c, primal, x.scratch)
+    primal, dual, eps = x.primal, x.dual, rounding(c.size)
+    value, upper = upper_bound(G, c, primal, x.scratch, eps)
     for i in lanes(c.size):
         dual.alpha[i] = primal.p[i] * primal.over_v[i]
         dual.beta[i] = primal.not_p[i] * primal.over_v[i]
-    return value, lower_bound(G, c, dual), upper
+    return value, lower_bound(G, c, dual, eps), upper
 
 
 @step

@@ -39,6 +39,8 @@ from .workspace import (
 )
 
 MAX_ITERATIONS = 200
+# The share of the way to the boundary that a step may go. Bold steps are fewer, but can jam there.
+BOLD, CAUTIOUS = 0.999, 0.9
 
 # Where to begin: from nothing, from the guess in rows P and Q, or where the last call paused.
 COLD, WARM, RESUME = range(3)
@@ -55,14 +57,14 @@ class Best(NamedTuple):
 
 
 def run(problem: Problem, deadline: Deadline) -> list[Candidate]:
-    """Solve from the problem's guess, if it has one, and from nothing if that fails."""
-    found = [_run_once(problem, deadline)]
-    if problem.guess is not None and found[0].status != "converged" and not deadline.passed:
-        found.append(_run_once(replace(problem, guess=None), deadline))
+    """Solve boldly from the problem's guess, if any; if that fails, cautiously from nothing."""
+    found = [_run_once(problem, deadline, BOLD)]
+    if found[0].status != "converged" and not deadline.passed:
+        found.append(_run_once(replace(problem, guess=None), deadline, CAUTIOUS))
     return found
 
 
-def _run_once(problem: Problem, deadline: Deadline) -> Candidate:
+def _run_once(problem: Problem, deadline: Deadline, stride: float) -> Candidate:
     """Call the kernel for a few milliseconds at a time, so that time limits and Ctrl-C work."""
     (indptr, indices, data), c, tol, guess = problem.G, problem.c, problem.tol, problem.guess
     size, begin = c.size, COLD
@@ -75,7 +77,7 @@ def _run_once(problem: Problem, deadline: Deadline) -> Candidate:
     while True:
         value, lower, upper, taken, outcome = iterate(
             indptr, indices, data, c, state, floats, integers,
-            tol, begin, steps, value, lower, upper,
+            tol, stride, begin, steps, value, lower, upper,
         )  # fmt: skip
         iterations += taken
         if outcome != PAUSED or iterations == MAX_ITERATIONS or deadline.passed:
@@ -94,6 +96,7 @@ def iterate(
     floats: Vector,
     integers: Indices,
     tol: float,
+    stride: float,
     begin: int,
     steps: int,
     value: float,
@@ -134,7 +137,7 @@ def iterate(
         # Far under the true gap, the iterates stick to the boundary and stall. Far under the
         # tolerance, the slacks of costly actions sink into the rounding error of the bounds.
         floor = max(1e-4 * gap, 0.1 * tol * max(best.lower, 1.0)) / (c.size + n)
-        if not _newton_step(G, work, n, mu, nu, floor):
+        if not _newton_step(G, work, n, mu, nu, floor, stride):
             return best.value, best.lower, best.upper, taken, BREAKDOWN
         changes, taken = retire(G, c, x, nu, 0.05, recalled), taken + 1
     return best.value, best.lower, best.upper, taken, CONVERGED
@@ -185,7 +188,9 @@ def _assess(G: Adjacency, c: Vector, x: Iterate, state: Matrix, best: Best) -> t
 
 
 @step
-def _newton_step(G: Adjacency, work: Workspace, n: int, mu: float, nu: float, floor: float) -> bool:
+def _newton_step(
+    G: Adjacency, work: Workspace, n: int, mu: float, nu: float, floor: float, stride: float
+) -> bool:
     """Move x by a predictor and a corrector. Say whether the matrix could be factorised."""
     c, x, line, system, d = work
     k = linearise(x, line)
@@ -196,5 +201,5 @@ def _newton_step(G: Adjacency, work: Workspace, n: int, mu: float, nu: float, fl
     find_direction(G, c, x, line, system, d, k, n, nu)
     aim(x, d, reach(x, line, d), mu, floor, n)
     find_direction(G, c, x, line, system, d, k, n, nu)
-    advance(x, d, reach(x, line, d))
+    advance(x, d, reach(x, line, d), stride)
     return True

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
 from ..jit import brief_kernel
 from ..results import DecResult
-from .bounds import certify
+from .bounds import certify, rounding
 from .machine import (
     padded,
 )
@@ -82,16 +82,14 @@ def pose(
     return Problem(G, c, gamma, number(tol, "tol"), labels, guess)
 
 
-def judge(
-    problem: Problem, p: Vector, dual: Matrix, status: str = "", iterations: int = 0
-) -> Candidate:
+def judge(problem: Problem, p: Vector, dual: Matrix, *, widen: bool = True) -> Candidate:
     """Recompute the bounds of any p and any dual point, once p and q are moved into the simplex."""
     padding = np.zeros((11, padded(problem.c.size)))
     work = padding[:, : problem.c.size]
     work[0], work[1:4], work[4] = p, dual, problem.c
     np.maximum(work[:2], 0.0, out=work[:2])
-    value, lower, upper = certify(*problem.G, padding)
-    return Candidate(value, lower, upper, work[0].copy(), work[1:4].copy(), status, iterations)
+    value, lower, upper = certify(*problem.G, padding, rounding(problem.c.size) * widen)
+    return Candidate(value, lower, upper, work[0].copy(), work[1:4].copy(), "", 0)
 
 
 @per_graph
@@ -127,4 +125,9 @@ def _guess(result: DecResult, labels: tuple[Hashable, ...]) -> tuple[Vector, Vec
             "warm_start belongs to a graph with other nodes, or the same in another order; "
             "leave it out"
         )
+    if np.shape(result.probabilities) != (len(labels),) or np.shape(result.dual) != (
+        3,
+        len(labels),
+    ):
+        raise InputError("warm_start has vectors of the wrong length; leave it out")
     return result.probabilities, result.dual[0]

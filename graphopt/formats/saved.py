@@ -6,6 +6,7 @@ JSON has no infinity, so ``null`` stands for it. A label that is a tuple is writ
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Hashable
 from dataclasses import fields
 from pathlib import Path
@@ -36,6 +37,8 @@ def save_result(result: Result, path: PathLike) -> None:
     True
     """
     text = to_json(as_document(result))
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be the name of a file, not {path!r:.60}")
     try:
         Path(path).write_text(text + "\n", encoding="utf-8")
     except OSError as error:
@@ -45,9 +48,12 @@ def save_result(result: Result, path: PathLike) -> None:
 def load_result(path: PathLike) -> DecResult | DominationResult | NodeSetResult:
     """Read what `save_result` or a command's ``--json`` wrote. `verify` checks its claims."""
     source = Source(path)
-    document = read_object(source, "a saved result is one JSON object, as --json prints it")
+    document = read_object(source, "a saved result is one JSON object; give each a file of its own")
     if "format_version" not in document or "quantity" not in document:
-        raise source.error("this is not a saved result, as it lacks quantity or format_version")
+        raise source.error(
+            "this is not a saved result, as it lacks quantity or format_version; "
+            "save the output of dec, independence or domination with --json"
+        )
     if document["format_version"] != FORMAT_VERSION:
         raise source.error(
             f"format_version is {document['format_version']!r:.20}, and this release reads "

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 from graphopt import InputError, SolveError, families, minimize_dec, minimize_dec_batch, verify
 from graphopt.dec import batch
@@ -24,6 +25,8 @@ def test_a_batch_equals_single_calls(sizes, threads):
     [
         np.tri(3),
         np.tri(3).tolist(),
+        list(np.tri(3)),
+        sparse.csr_matrix(np.tri(3)).todense(),
         families.inventory(3),
         [np.tri(3)] * 3,
         np.tri(3)[None][[0] * 3],
@@ -50,5 +53,7 @@ def test_errors_name_the_problem():
         minimize_dec_batch(np.eye(2), losses=[[0, 1], [np.nan, 1]], gamma=1)
     with pytest.raises(InputError, match="gamma has 1 entries, but there are 2"):
         minimize_dec_batch(np.eye(2), losses=np.eye(2), gamma=[1])
+    with pytest.raises(InputError, match="gamma must hold real numbers"):
+        minimize_dec_batch(np.eye(2), losses=np.eye(2), gamma={1: 5, 2: 6})
     with pytest.raises(SolveError, match="problem 0"):
         minimize_dec_batch(np.eye(2), losses=[[0, 1]], gamma=1, tol=1e-18)

@@ -30,6 +30,17 @@ def test_the_next_solver_runs_when_newton_stops_short(monkeypatch):
     assert all(attempt.seconds > 0 for attempt in result.attempts)
 
 
+@pytest.mark.parametrize(
+    ("graph", "losses", "gamma"),
+    [
+        ([[1e-7, 0, 1e-4], [1e-11, 1e-11, 1e-6], [1e-10, 0, 1e-5]], [0.7, 1, 0.2], 1e7),
+        ([[1e-6, 1e-9], [1e-4, 0.1]], [0.3, 1], 1e9),
+    ],
+)
+def test_newton_recovers_where_long_steps_jam(graph, losses, gamma):
+    assert solve(graph, losses=losses, gamma=gamma, solvers=["newton"]).status == "optimal"
+
+
 def test_an_absent_solver_is_skipped_in_plain_sight(monkeypatch):
     monkeypatch.setattr(conic, "installed", lambda name: name != "ecos")
     result = solve(solvers=["ecos", "scs"])
@@ -84,6 +95,18 @@ def test_a_large_problem_resumes_across_calls_of_the_kernel(density):
     result = minimize_dec(graph, losses=losses, gamma=30, solvers=["newton"])
     assert result.attempts[0].iterations > 1
     assert verify(result, graph, losses=losses, gamma=30).faults == ()
+
+
+@pytest.mark.parametrize(
+    ("solver", "info"), [("scs", {"status_val": -5}), ("ecos", {"exitFlag": -4})]
+)
+def test_ctrl_c_that_a_solver_caught_is_passed_on(monkeypatch, solver, info):
+    if not conic.installed(solver):
+        pytest.skip(f"{solver} is not installed")
+    method = "cvxpy.reductions.solvers.solving_chain.SolvingChain.solve_via_data"
+    monkeypatch.setattr(method, lambda *_, **__: {"info": info})
+    with pytest.raises(KeyboardInterrupt):
+        solve(solvers=[solver, "newton"])
 
 
 def test_no_back_end_speaks(capfd):
