@@ -12,7 +12,7 @@ is divided by its size at an estimate of ``p``, which puts every cone near (1, 1
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 from time import perf_counter
@@ -154,28 +154,33 @@ def _solve(
     import cvxpy as cp
 
     model, solver = _Model(problem, estimate), SOLVERS[name]
-    try:
-        options: dict[str, Any] = {**solver.tolerances, solver.cap_option: solver.cap}
-        if deadline.remaining < math.inf:
-            options |= _time_options(name, model.program, deadline)
-        data, chain, inverse = model.program.get_problem_data(name.upper(), solver_opts=options)
-        raw = chain.solve_via_data(model.program, data, solver_opts=options)
+    program = model.program
+
+    def call(options: dict[str, float]) -> Any:
+        raw = chain.solve_via_data(program, data, solver_opts=options)
         if isinstance(raw, dict) and any(item in raw["info"].items() for item in _INTERRUPTED):
             raise KeyboardInterrupt
-        model.program.unpack_results(raw, chain, inverse)
+        return raw
+
+    try:
+        data, chain, inverse = program.get_problem_data(name.upper(), solver_opts={})
+        raw = call(solver.tolerances | _limits(solver, call, deadline))
+        program.unpack_results(raw, chain, inverse)
     except (cp.SolverError, ValueError):  # cvxpy raises the second for data that overflowed.
         return "solver_error", 0, None
-    return model.program.status, model.program.solver_stats.num_iters or 0, model.answer()
+    return program.status, program.solver_stats.num_iters or 0, model.answer()
 
 
-def _time_options(name: str, program: cp.Problem, deadline: Deadline) -> dict[str, float]:
-    """Pass the deadline on. A solver with no clock gets the iterations that there is time for."""
-    solver = SOLVERS[name]
-    data, chain, _ = program.get_problem_data(name.upper())  # Compile first: that takes time too.
+def _limits(
+    solver: Solver, call: Callable[[dict[str, float]], object], deadline: Deadline
+) -> dict[str, float]:
+    """Cap iterations and time. A solver with no clock gets the iterations there is time for."""
+    if deadline.remaining == math.inf:
+        return {solver.cap_option: solver.cap}
     if solver.time_option:
-        return {solver.time_option: max(deadline.remaining, 1e-9)}
+        return {solver.cap_option: solver.cap, solver.time_option: max(deadline.remaining, 1e-9)}
     began = perf_counter()
-    chain.solve_via_data(program, data, solver_opts={solver.cap_option: 1})
+    call({solver.cap_option: 1})
     affordable = deadline.remaining / (perf_counter() - began)
     return {solver.cap_option: max(1, min(int(affordable), solver.cap))}
 
