@@ -1,6 +1,7 @@
 """The primal-dual interior-point method: its main loop, and the back end that runs it."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -56,12 +57,16 @@ class Best(NamedTuple):
     upper: float
 
 
-def run(problem: Problem, deadline: Deadline) -> list[Candidate]:
+def run(problem: Problem, deadline: Deadline) -> Iterable[Candidate]:
     """Solve boldly from the problem's guess, if any; if that fails, cautiously from nothing."""
-    found = [_run_once(problem, deadline, BOLD)]
-    if found[0].status != "converged" and not deadline.passed:
-        found.append(_run_once(replace(problem, guess=None), deadline, CAUTIOUS))
-    return found
+    first = _run_once(problem, deadline, BOLD)
+    # The usual case is a list, since closing a generator shows in the time of a small solve.
+    return [first] if first.status == "converged" else _with_retry(first, problem, deadline)
+
+
+def _with_retry(first: Candidate, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
+    yield first
+    yield _run_once(replace(problem, guess=None), deadline, CAUTIOUS)
 
 
 def _run_once(problem: Problem, deadline: Deadline, stride: float) -> Candidate:

@@ -41,6 +41,14 @@ def test_newton_recovers_where_long_steps_jam(graph, losses, gamma):
     assert solve(graph, losses=losses, gamma=gamma, solvers=["newton"]).status == "optimal"
 
 
+def test_each_of_newtons_runs_is_charged_its_own_time(monkeypatch):
+    runs, run_once = [], newton._run_once
+    monkeypatch.setattr(newton, "_run_once", lambda *given: runs.append(1) or run_once(*given))
+    monkeypatch.setattr(chain, "perf_counter", lambda: len(runs))  # One tick for each run.
+    result = solve(tol=1e-18, solvers=["newton"], check=False)
+    assert [attempt.seconds for attempt in result.attempts] == [1, 1]
+
+
 def test_an_absent_solver_is_skipped_in_plain_sight(monkeypatch):
     monkeypatch.setattr(conic, "installed", lambda name: name != "ecos")
     result = solve(solvers=["ecos", "scs"])
