@@ -19,12 +19,7 @@ from typing import NamedTuple
 
 from ..arrays import Adjacency, Indices, Matrix, Vector
 from ..jit import bare_kernel, step
-from .machine import (
-    head,
-    lanes,
-    most,
-    total,
-)
+from .machine import head, lanes, most, total
 from .vectors import normalise, row_product, spans, sum_of_others, transposed_product
 
 

@@ -14,14 +14,7 @@ from numba.extending import get_cython_function_address
 
 from ..arrays import Indices, Matrix, Vector
 from ..jit import step
-from .machine import (
-    WIDTH,
-    fold,
-    load,
-    row,
-    store,
-    zeros,
-)
+from .machine import WIDTH, fold, load, row, store, zeros
 
 # From this order on, LAPACK's blocking for the caches beats `_factor_small`.
 LAPACK_FROM = 320

@@ -26,10 +26,7 @@ from ..deadline import Deadline
 from ..jit import bare_kernel
 from ..matrices import to_scipy
 from .iterate import first_guess
-from .machine import (
-    head,
-    padded,
-)
+from .machine import head, padded
 from .problem import Candidate, Problem, judge
 from .quiet import quietly
 from .vectors import spans
@@ -143,8 +140,8 @@ class _Model:
 
 def _slope(cone: cp.Constraint) -> Vector:
     """Read the tangent t >= 2 a x - a^2 v of each cone t v >= x^2 from its multiplier."""
-    head, tail = cone.dual_value
-    slope: Vector = np.nan_to_num(-tail[0] / (np.ravel(head) + tail[1]), posinf=0.0, neginf=0.0)
+    bound, tail = cone.dual_value
+    slope: Vector = np.nan_to_num(-tail[0] / (np.ravel(bound) + tail[1]), posinf=0.0, neginf=0.0)
     return slope
 
 

@@ -15,14 +15,7 @@ from ..arrays import Adjacency, Vector
 from ..jit import step
 from .cholesky import solve_lower, solve_upper
 from .iterate import Iterate
-from .machine import (
-    but,
-    lanes,
-    larger,
-    most,
-    padded,
-    total,
-)
+from .machine import but, lanes, larger, most, padded, total
 from .system import Linearisation, System
 from .vectors import row_product, transposed_product
 

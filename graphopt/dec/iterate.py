@@ -15,17 +15,7 @@ from typing import NamedTuple
 from ..arrays import Adjacency, Matrix, Vector
 from ..jit import step
 from .bounds import Dual, Primal, lower_bound, rounding, upper_bound
-from .machine import (
-    head,
-    lanes,
-    larger,
-    most,
-    root,
-    row,
-    smaller,
-    total,
-    where,
-)
+from .machine import head, lanes, larger, most, root, row, smaller, total, where
 from .vectors import entries, normalise, transposed_product
 
 # Added to both sides of a ratio, so that terms far below the objective do not steer the start.

@@ -13,13 +13,7 @@ from ..jit import bare_kernel, step
 from .bounds import meet
 from .direction import advance, aim, find_direction, reach, reset
 from .iterate import Iterate, centre, complementarity, evaluate, first_guess, levels, sweep
-from .machine import (
-    head,
-    lanes,
-    larger,
-    padded,
-    row,
-)
+from .machine import head, lanes, larger, padded, row
 from .problem import Candidate, Problem
 from .screening import recall, retire
 from .system import factorise, linearise, select, weigh

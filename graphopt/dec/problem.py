@@ -13,9 +13,7 @@ from ..graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
 from ..jit import brief_kernel
 from ..results import DecResult
 from .bounds import certify, rounding
-from .machine import (
-    padded,
-)
+from .machine import padded
 
 MAX_ACTIONS = 10_000
 LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.
@@ -125,9 +123,7 @@ def _guess(result: DecResult, labels: tuple[Hashable, ...]) -> tuple[Vector, Vec
             "warm_start belongs to a graph with other nodes, or the same in another order; "
             "leave it out"
         )
-    if np.shape(result.probabilities) != (len(labels),) or np.shape(result.dual) != (
-        3,
-        len(labels),
-    ):
+    size = len(labels)
+    if np.shape(result.probabilities) != (size,) or np.shape(result.dual) != (3, size):
         raise InputError("warm_start has vectors of the wrong length; leave it out")
     return result.probabilities, result.dual[0]

@@ -10,11 +10,7 @@ Action ``j`` costs ``c_j + nu``, and its reduced cost ``r_j + nu`` is that less 
 from ..arrays import Adjacency, Vector
 from ..jit import step
 from .iterate import Iterate
-from .machine import (
-    lanes,
-    most,
-    where,
-)
+from .machine import lanes, most, where
 from .vectors import entries
 
 OVERPRICED = 0.25  # An action may retire when its reduced cost is this share of its worth.

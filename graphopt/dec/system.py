@@ -25,17 +25,7 @@ from ..arrays import Adjacency, Indices, Matrix, Vector
 from ..jit import step
 from .cholesky import factor
 from .iterate import Iterate
-from .machine import (
-    WIDTH,
-    lanes,
-    load,
-    most,
-    row,
-    store,
-    total,
-    where,
-    zeros,
-)
+from .machine import WIDTH, lanes, load, most, row, store, total, where, zeros
 from .vectors import entries, row_product
 
 

@@ -2,12 +2,7 @@
 
 from ..arrays import Adjacency, Indices, Vector
 from ..jit import inlined_step
-from .machine import (
-    lanes,
-    span,
-    total,
-    where,
-)
+from .machine import lanes, span, total, where
 
 
 @inlined_step

@@ -14,12 +14,7 @@ from ..jit import step
 from .bounds import Dual, Primal
 from .direction import Direction
 from .iterate import Iterate
-from .machine import (
-    head,
-    padded,
-    row,
-    span,
-)
+from .machine import head, padded, row, span
 from .system import Linearisation, System
 
 # The rows of `state`: the best points so far, the current one, and which actions were recalled.
