@@ -2,11 +2,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-SOURCES := $(wildcard graphopt/*.py graphopt/*/*.py bandit/*.py)
 
 .PHONY: demo test lint
 
-demo: $(VENV)/has-base $(VENV)/fresh-kernels
+demo: $(VENV)/has-base
 	$(BIN)/graphopt dec stability_cases/figure5.json
 	@mkdir -p out
 	$(BIN)/python -c "import networkx as nx; nx.write_edgelist(nx.karate_club_graph(), 'out/karate.txt', data=False)"
@@ -15,7 +14,7 @@ demo: $(VENV)/has-base $(VENV)/fresh-kernels
 	@rm -rf out/demo
 	$(BIN)/graphbandit compare demo --out out/demo
 
-test: $(VENV)/has-test $(VENV)/fresh-kernels
+test: $(VENV)/has-test
 	$(BIN)/python -c "import graphopt; graphopt.warm_up()"
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
@@ -29,9 +28,4 @@ $(BIN)/python:
 
 $(VENV)/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".$(if $(filter base,$*),,[$*])"
-	@touch $@
-
-# numba does not notice when a kernel's callee changes in another file.
-$(VENV)/fresh-kernels: $(SOURCES) | $(BIN)/python
-	@find graphopt bandit -name '*.nb[ic]' -delete
 	@touch $@

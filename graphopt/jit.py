@@ -3,16 +3,16 @@
 A kernel is called from Python. A step is a part of a kernel that allocates nothing, so it needs
 neither a Python wrapper nor reference counts, and is quicker both to compile and to call. Called
 from Python, a step runs as Python.
-
-numba's cache notices a change to a kernel's own file only. After editing what a kernel calls in
-another file, delete the package's ``__pycache__``; the Makefile does.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.extending import register_jitable
+
+from .cache import SourceCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -45,8 +45,7 @@ def inlined_step(function: Function) -> Function:
 
 
 def _cached(function: Function, **options: bool) -> Function:
-    settings = {**_OPTIONS, "no_cfunc_wrapper": True, **options}
-    try:
-        return cast(Function, njit(cache=True, **settings)(function))
-    except RuntimeError:  # numba found no writable folder.
-        return cast(Function, njit(**settings)(function))
+    compiled = njit(**{**_OPTIONS, "no_cfunc_wrapper": True, **options})(function)
+    with suppress(RuntimeError, OSError):  # No folder can be written, or no source can be read.
+        compiled._cache = SourceCache(function)
+    return cast(Function, compiled)
