@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: $(VENV)/has-base
 	$(BIN)/graphopt dec stability_cases/figure5.json
@@ -17,6 +17,14 @@ demo: $(VENV)/has-base
 test: $(VENV)/has-test
 	$(BIN)/python -c "import graphopt; graphopt.warm_up()"
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+# The same tests on the oldest version of each dependency that pyproject.toml allows.
+test-lowest: $(VENV)/has-base
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(VENV)/lowest
+	$(BIN)/uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct --editable ".[test]"
+	@touch $(VENV)/lowest/has-test
+	$(MAKE) test VENV=$(VENV)/lowest
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
