@@ -1,11 +1,13 @@
 """A time limit, validated once and shared by the stages of a solve."""
 
 import math
-from time import perf_counter
+from time import perf_counter, time
 
 from numba.core import event
 
 from .arguments import number
+
+GRACE = 0.25  # Seconds by which work may be expected to overrun a limit, and still be begun.
 
 _COMPILING = event.TimingListener()
 event.register("numba:compile", _COMPILING)
@@ -25,6 +27,12 @@ class Deadline:
         else:
             self._end = _clock() + number(time_limit, "time_limit", allow_zero=True)
 
+    def __getstate__(self) -> tuple[float]:
+        return (time() + self.remaining,)  # Processes share only the time of day.
+
+    def __setstate__(self, state: tuple[float]) -> None:
+        self._end = _clock() + state[0] - time()
+
     @property
     def remaining(self) -> float:
         """Seconds left: never negative, and infinite without a limit."""
@@ -33,6 +41,10 @@ class Deadline:
     @property
     def passed(self) -> bool:
         return self._end < math.inf and _clock() >= self._end
+
+    def allows(self, seconds: float) -> bool:
+        """Say whether work of this length, begun now, would end near enough to the limit."""
+        return not self.passed and seconds <= self.remaining + GRACE
 
 
 def _clock() -> float:

@@ -11,7 +11,7 @@ from ..graph import GraphLike
 from ..results import Attempt, DecResult, Status
 from . import conic, newton
 from .bounds import relative_gap
-from .problem import Candidate, Problem, pose
+from .problem import NO_TIME, Candidate, Problem, pose
 
 # A back end gives at least one candidate, and is asked for the next only while the gap is open.
 BACK_ENDS: dict[str, Callable[[Problem, Deadline], Iterable[Candidate]]] = {
@@ -56,7 +56,7 @@ def minimize_dec(
     solvers
         The ones to try, in order. By default ``newton``, ``clarabel``, ``ecos`` and ``scs``.
     time_limit
-        Seconds, checked between iterations. At the limit the best point so far is returned.
+        Seconds. No work is begun that would end well past them, and the best point is returned.
     check
         If false, an answer that no solver could certify is returned as ``inaccurate``.
     warm_start
@@ -105,7 +105,9 @@ def solve(problem: Problem, names: Iterable[str], deadline: Deadline) -> DecResu
                 return conclude(problem, primal, dual, Status.TIME_LIMIT, solver, attempts)
     assert primal is not None
     assert dual is not None
-    return conclude(problem, primal, dual, Status.INACCURATE, solver, attempts)
+    late = any(attempt.status == NO_TIME for attempt in attempts)
+    status = Status.TIME_LIMIT if late else Status.INACCURATE
+    return conclude(problem, primal, dual, status, solver, attempts)
 
 
 # These two fill in frozen dataclasses directly: their own __init__ would take a sixth of the

@@ -14,20 +14,22 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from scipy import sparse
 
 from ..arrays import Matrix, Vector
-from ..deadline import Deadline
+from ..deadline import GRACE, Deadline
 from ..jit import bare_kernel
 from ..matrices import to_scipy
+from .apart import within
 from .iterate import first_guess
 from .machine import head, padded
-from .problem import Candidate, Problem, judge
+from .problem import NO_TIME, Candidate, Problem, judge
 from .quiet import quietly
 from .vectors import spans
 
@@ -37,6 +39,9 @@ if TYPE_CHECKING:
     from ..arrays import Indices
 
 PASSES = 4
+
+Outcome: TypeAlias = tuple[str, int, tuple[Vector, Matrix] | None]  # status, iterations, p and dual
+
 # ECOS and SCS catch Ctrl-C themselves, and report it as these statuses.
 _INTERRUPTED = (("exitFlag", -4), ("status_val", -5))
 
@@ -75,13 +80,13 @@ def run(name: str, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
     estimate = start.p
     for _ in range(PASSES):
         if deadline.passed:
-            yield replace(start, status="stopped")
+            yield replace(start, status=NO_TIME)
             return
         with quietly():
-            status, iterations, answer = _solve(name, problem, estimate, deadline)
+            status, iterations, answer = _solve_in_time(name, problem, estimate, deadline)
             found = start if answer is None else _repair(problem, *answer, start)
         yield replace(found, status=status, iterations=iterations)
-        if answer is None:
+        if answer is None or status == NO_TIME:
             return
         # A solver's zero is noise, and no scale; so no action's estimate falls too far at once.
         estimate = np.maximum(answer[0], 0.01 * estimate)
@@ -145,9 +150,21 @@ def _slope(cone: cp.Constraint) -> Vector:
     return slope
 
 
-def _solve(
-    name: str, problem: Problem, estimate: Vector, deadline: Deadline
-) -> tuple[str, int, tuple[Vector, Matrix] | None]:
+def _solve_in_time(name: str, problem: Problem, estimate: Vector, deadline: Deadline) -> Outcome:
+    """No solver looks at the clock while it factorises, so one that may overrun is run apart."""
+    call = partial(_solve, name, problem, estimate, deadline)
+    if deadline.allows(_longest_stretch(problem.c.size, problem.G.data.size)):
+        return call()
+    late: Outcome = NO_TIME, 0, None
+    return within(deadline.remaining + GRACE, call, late=late, failed=("solver_error", 0, None))
+
+
+def _longest_stretch(size: int, edges: int) -> float:
+    """Seconds for cvxpy, and three factorisations that fill in wholly at 1e9 flops a second."""
+    return 1e-5 * edges + 1e-9 * size * (size * size + 10 * edges)
+
+
+def _solve(name: str, problem: Problem, estimate: Vector, deadline: Deadline) -> Outcome:
     import cvxpy as cp
 
     model, solver = _Model(problem, estimate), SOLVERS[name]
@@ -161,11 +178,14 @@ def _solve(
 
     try:
         data, chain, inverse = program.get_problem_data(name.upper(), solver_opts={})
-        raw = call(solver.tolerances | _limits(solver, call, deadline))
+        limits = _limits(solver, call, deadline)
+        raw = call(solver.tolerances | limits)
         program.unpack_results(raw, chain, inverse)
     except (cp.SolverError, ValueError):  # cvxpy raises the second for data that overflowed.
         return "solver_error", 0, None
-    return program.status, program.solver_stats.num_iters or 0, model.answer()
+    iterations = program.solver_stats.num_iters or 0
+    cut_short = iterations == limits[solver.cap_option] < solver.cap
+    return NO_TIME if cut_short else program.status, iterations, model.answer()
 
 
 def _limits(

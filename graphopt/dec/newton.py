@@ -14,7 +14,7 @@ from .bounds import meet
 from .direction import advance, aim, find_direction, reach, reset
 from .iterate import Iterate, centre, complementarity, evaluate, first_guess, levels, sweep
 from .machine import head, lanes, larger, padded, row
-from .problem import Candidate, Problem
+from .problem import NO_TIME, Candidate, Problem
 from .screening import recall, retire
 from .system import factorise, linearise, select, weigh
 from .vectors import copy, normalise, spans
@@ -60,7 +60,8 @@ def run(problem: Problem, deadline: Deadline) -> Iterable[Candidate]:
 
 def _with_retry(first: Candidate, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
     yield first
-    yield _run_once(replace(problem, guess=None), deadline, CAUTIOUS)
+    if first.status != NO_TIME:
+        yield _run_once(replace(problem, guess=None), deadline, CAUTIOUS)
 
 
 def _run_once(problem: Problem, deadline: Deadline, stride: float) -> Candidate:
@@ -79,10 +80,19 @@ def _run_once(problem: Problem, deadline: Deadline, stride: float) -> Candidate:
             tol, stride, begin, steps, value, lower, upper,
         )  # fmt: skip
         iterations += taken
-        if outcome != PAUSED or iterations == MAX_ITERATIONS or deadline.passed:
+        ended = outcome != PAUSED or iterations == MAX_ITERATIONS
+        if ended or not deadline.allows(_step_seconds(problem.G, state[P, :size])):
             p, dual = state[BEST_P, :size], state[BEST_Q:P, :size]
-            return Candidate(value, lower, upper, p, dual, STATUSES[outcome], iterations)
+            status = STATUSES[outcome] if ended else NO_TIME
+            return Candidate(value, lower, upper, p, dual, status, iterations)
         begin, steps = RESUME, min(max(steps, 1), MAX_ITERATIONS - iterations)
+
+
+def _step_seconds(G: Adjacency, p: Vector) -> float:
+    """Estimate the time to assemble and factorise the system, on one core of a modest machine."""
+    played = p > 0.0
+    n, edges = int(played.sum()), int(np.diff(G.indptr)[played].sum())
+    return n**3 / 6e10 + n * (edges + 4 * p.size) / 4e9
 
 
 @bare_kernel

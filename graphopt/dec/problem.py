@@ -17,6 +17,7 @@ from .machine import padded
 
 MAX_ACTIONS = 10_000
 LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.
+NO_TIME = "out of time"  # The status of a back end whose next step would not have ended in time.
 
 _FLOAT = np.dtype(np.float64)
 

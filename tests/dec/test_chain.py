@@ -97,6 +97,29 @@ def test_a_distant_time_limit_changes_nothing(solver):
     assert solve(time_limit=1e6, solvers=[solver]).status == "optimal"
 
 
+@pytest.mark.parametrize("solver", [*filter(conic.installed, conic.SOLVERS)])
+def test_a_conic_solver_that_would_overrun_is_ended_at_the_limit(solver, monkeypatch):
+    graph, losses = families.random(3000, 0.002, rng=0), np.linspace(0, 1, 3000)
+    monkeypatch.setattr(conic, "_Model", lambda *_: pytest.fail("begun where it cannot be ended"))
+    result = solve(graph, losses=losses, solvers=[solver], time_limit=0.2)
+    assert result.status == "time_limit"
+    assert [attempt.status for attempt in result.attempts] == ["out of time"]
+    assert verify(result, graph, losses=losses, gamma=100.0).faults == ()
+
+
+def test_a_conic_solver_that_is_run_apart_gives_its_answer(monkeypatch):
+    monkeypatch.setattr(conic, "_longest_stretch", lambda *_: 1e9)
+    monkeypatch.setattr(conic, "_Model", None)
+    assert solve(solvers=["clarabel"], time_limit=1000, tol=1e-3).status == "optimal"
+
+
+def test_newton_begins_no_step_that_would_end_long_after_the_limit():
+    graph, losses = families.random(10_000, 0.0001, rng=0), np.linspace(0, 1, 10_000)
+    result = solve(graph, losses=losses, solvers=["newton"], time_limit=1)
+    assert result.status == "time_limit"
+    assert [(each.status, each.iterations) for each in result.attempts] == [("out of time", 0)]
+
+
 @pytest.mark.parametrize("density", [0.001, 0.02])
 def test_a_large_problem_resumes_across_calls_of_the_kernel(density):
     graph, losses = families.random(700, density, rng=1), np.random.default_rng(1).random(700)
