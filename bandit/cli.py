@@ -98,7 +98,9 @@ def compare(
 @app.command(epilog="Example: graphbandit report out/demo")
 def report(out: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder.")]) -> None:
     """Write a folder's report again, from the runs it holds."""
-    _present(write_report(out), out)
+    with _readings():
+        results = write_report(out)
+    _present(results, out)
 
 
 @app.command("list", epilog="Example: graphbandit list")
@@ -125,8 +127,10 @@ def main() -> None:
         warnings.filterwarnings("ignore", module="joblib")  # It remarks on tasks left by Ctrl-C.
         try:
             app(prog_name="graphbandit")
-        except InputError as error:
+        except (InputError, OSError) as error:
             _stop(f"error: {error}", _BAD_INPUT)
+        except MemoryError:
+            _stop("error: out of memory; runs that were finished are saved", _BAD_INPUT)
 
 
 def _present(results: Results, out: Path) -> None:
@@ -170,7 +174,7 @@ class _EachOnce(logging.Handler):
 
 @contextmanager
 def _readings() -> Iterator[None]:
-    """Say how each of the experiment's files was read."""
+    """Say how each file was read."""
     handler = _EachOnce()
     with ExitStack() as stack:
         for logger in map(logging.getLogger, ("graphopt", "graphbandit")):

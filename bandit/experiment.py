@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import tomllib
 import warnings
 from collections import Counter
@@ -31,6 +32,9 @@ MAX_RUNS = 1_000_000
 REHEARSAL = 4  # Rounds that are enough to meet a policy's objections and compile its kernels.
 _DEFAULTS = {"description": "", "repeats": 10, "tuning_repeats": 5, "seed": 0}
 _RUNNER_KEYS = ("name", "grid", "tune", "max_repeats")
+# tomllib takes time and memory in the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){200}""")
+_TOO_DEEP = "its tables or lists are nested too deeply"
 T = TypeVar("T")
 
 
@@ -72,25 +76,39 @@ def load(source: str | os.PathLike[str] | Table, **overrides: int | None) -> Exp
     """Load a built-in experiment, a file, or a mapping with a file's keys."""
     given = {key: value for key, value in overrides.items() if value is not None}
     if isinstance(source, Mapping):
-        return _build({**source, **given}, Path())
+        with _within_means():
+            return _build({**source, **given}, Path())
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"experiment must be a name, a path or a mapping, not {source!r:.60}")
     path = Path(source)
     if isinstance(source, str) and source == path.stem and not os.path.isfile(path):
         path = built_in()[choice(source, "experiment", built_in())]
-    with located(os.fspath(source)):
+    with located(os.fspath(source)), _within_means():
         return _build({**read_toml(path), **given}, path.parent)
+
+
+@contextlib.contextmanager
+def _within_means() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    except MemoryError:
+        raise InputError("there is not enough memory to set the experiment up") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Parse an experiment file."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        content = path.read_text(encoding="utf-8-sig")
+        if _ENDLESS_KEY.search(content):
+            raise RecursionError
+        return tomllib.loads(content)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text; save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         escapes = any(word in str(error) for word in ("Unescaped", "hex value"))
         hint = "; write a Windows path in 'single quotes'" if escapes else ""
         raise InputError(f"it is not valid TOML: {error}{hint}") from None

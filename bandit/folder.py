@@ -4,6 +4,7 @@ Everything else in the folder is derived from these. Every later release must re
 """
 
 import contextlib
+import logging
 import os
 import platform
 import warnings
@@ -22,6 +23,7 @@ REPORT_FILES = (
     "report.html",
 )
 _PACKAGES = ("graphopt", "numpy", "scipy", "numba", "highspy", "scikit-learn")
+_DAMAGE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _SOME = msgspec.Meta(min_length=1)
 _Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1)]
 
@@ -84,7 +86,7 @@ class Folder:
             self.manifest = msgspec.json.decode(content, type=Manifest)
         except OSError as error:
             raise InputError(f"cannot read {file}: {error.strerror}") from None
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except _DAMAGE as error:
             raise InputError(f"{file} is not a graphbandit manifest: {error}") from None
 
     def save(self, key: RunKey, record: Record) -> None:
@@ -92,12 +94,19 @@ class Folder:
 
     def load(self, key: RunKey) -> Record | None:
         """Return a run's record. One that is absent or damaged is simply still to be run."""
+        file = self._file(key)
         try:
-            record = msgspec.json.decode(self._file(key).read_bytes(), type=Record)
-        except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+            with contextlib.suppress(*_DAMAGE):
+                record = msgspec.json.decode(file.read_bytes(), type=Record)
+                lengths = {len(series) for series in (record.regret, *record.traces.values())}
+                if record.error or lengths == {len(self.manifest.checkpoints)}:
+                    return record
+        except FileNotFoundError:
             return None
-        lengths = {len(series) for series in (record.regret, *record.traces.values())}
-        return record if record.error or lengths == {len(self.manifest.checkpoints)} else None
+        except OSError as error:
+            raise InputError(f"cannot read {file}: {error.strerror}") from None
+        logging.getLogger("graphbandit").info("%s is damaged, so its run counts as not done", file)
+        return None
 
     def _file(self, key: RunKey) -> Path:
         return self.path / "runs" / f"{'-'.join(map(str, key))}.json"

@@ -1,6 +1,9 @@
 """Runs on this machine's cores or on a Dask cluster. Both yield each record as it is finished."""
 
 import itertools
+import os
+import threading
+import time
 import traceback
 import warnings
 from collections.abc import Generator, Iterator
@@ -68,8 +71,26 @@ def run_locally(tasks: list[Task], scenarios: list[Scenario], jobs: int) -> Fini
 
 
 def _in_pool(tasks: list[Task], scenarios: list[Scenario], jobs: int) -> Finished:
-    pool = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    pool = joblib.Parallel(
+        jobs,
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+    )
     yield from pool(joblib.delayed(perform)(task, scenarios[task.key.scenario]) for task in tasks)
+
+
+def _end_with(parent: int) -> None:
+    """End this worker when its parent is gone, which after `kill -9` nothing else would do."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # Elsewhere an orphan keeps its parent's id.
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

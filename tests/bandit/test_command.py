@@ -1,10 +1,13 @@
 """The `graphbandit` command."""
 
+import os
+import signal
 import subprocess
 import sys
 import time
 import tomllib
 
+import psutil
 import pytest
 
 import graphopt
@@ -126,3 +129,89 @@ def test_the_same_command_resumes_after_a_kill(command, tmp_path):
     assert command(*arguments, "cut")[0] == command(*arguments, "whole")[0] == 0
     assert {path: path.read_bytes() for path in saved} == saved
     assert (tmp_path / "cut/runs.csv").read_text() == (tmp_path / "whole/runs.csv").read_text()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs kill -9")
+def test_workers_end_when_the_command_is_killed(tmp_path):
+    program = """if True:
+        import os, pathlib, graphbandit
+
+        def endless(actions):
+            pathlib.Path(f"{os.getpid()}.pid").touch()
+            while os.getpid() != parent:
+                pass
+            return graphbandit.Uniform(actions)
+
+        parent = os.getpid()
+        scenario = {"environment": "needle", "graph": "star"}
+        experiment = {"horizon": 9, "scenario": [scenario], "policy": [endless]}
+        graphbandit.compare(experiment, "o", jobs=2)
+    """
+    with subprocess.Popen(
+        [sys.executable, "-c", program], cwd=tmp_path, stderr=subprocess.DEVNULL
+    ) as process:
+        while len(list(tmp_path.glob("*.pid"))) < 2:  # The parent's, and a busy worker's.
+            assert process.poll() is None
+            time.sleep(0.01)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGKILL)
+    deadline = time.monotonic() + 60
+    while (alive := list(filter(is_alive, children))) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    for child in alive:
+        child.kill()
+    assert len(children) >= 2
+    assert not alive
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "description = " + "[" * 100_000 + "]" * 100_000,
+        "description = " + "{a=" * 100_000 + "1" + "}" * 100_000,
+        "description" + ".a" * 100_000 + " = 1",
+        "description = " + ("{a" + ".a" * 150 + "=") * 20 + "1" + "}" * 20,
+    ],
+    ids=["lists", "tables", "dots", "both"],
+)
+def test_deep_nesting_in_an_experiment_gets_a_message(command, tmp_path, line):
+    (tmp_path / "mine.toml").write_text(FILE + line)
+    status, _, err = command("compare", "mine.toml", "--out", "o")
+    assert status == 2
+    assert "mine.toml: its tables or lists are nested too deeply" in err
+
+
+def test_unreadable_files_in_a_folder_get_a_message(command, tmp_path):
+    (tmp_path / "mine.toml").write_text(FILE)
+    compare = ("compare", "mine.toml", "--out", "o", "--jobs", "1", "--horizon", "5")
+    command(*compare)
+    run, deep = min(tmp_path.glob("o/runs/*")), '{"x":' + "[" * 100_000 + "]" * 100_000 + "}"
+    run.write_text(deep)
+    status, out, err = command("report", "o")
+    assert (status, "1 of 2" in out, err.count(f"{run.name} is damaged")) == (0, True, 1)
+    run.unlink()
+    run.mkdir()
+    for arguments in (compare, ("report", "o")):
+        status, _, err = command(*arguments)
+        assert (status, "cannot read" in err, run.name in err) == (2, True, True)
+    (tmp_path / "o/manifest.json").write_text(deep)
+    status, _, err = command("report", "o")
+    assert (status, "not a graphbandit manifest" in err) == (2, True)
+
+
+@pytest.mark.parametrize("place", ["tomllib.loads", "msgspec.json.encode"])
+def test_running_out_of_memory_gets_a_message(command, tmp_path, monkeypatch, place):
+    def exhausted(*arguments, **options):
+        raise MemoryError
+
+    (tmp_path / "mine.toml").write_text(FILE)
+    monkeypatch.setattr(place, exhausted)
+    status, _, err = command("compare", "mine.toml", "--out", "o", "--jobs", "1")
+    assert (status, "memory" in err) == (2, True)
