@@ -12,19 +12,19 @@ from ..arguments import listing
 from ..arrays import Adjacency
 from ..errors import InputError
 from ..matrices import check_size, from_dense, from_sparse, row_of_entries
-from .edges import Edges, blaming
+from .edges import Edges, Options, blaming
 from .source import Source
 
 NPY_MAGIC, ZIP_MAGIC = b"\x93NUMPY", b"PK\x03\x04"
 
 
-def parse_numpy(source: Source, weight: str | None) -> list[Edges]:
+def parse_numpy(source: Source, options: Options) -> list[Edges]:
     if not source.raw.startswith((NPY_MAGIC, ZIP_MAGIC)):
         raise source.error("this is not a .npy or .npz file; write one with numpy.save")
     try:
         with warnings.catch_warnings(action="ignore"):  # NumPy remarks on old headers.
             matrix = _load(source)
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # zipfile, zlib, NumPy and SciPy each have kinds of their own.
         raise source.error(f"cannot load a matrix of numbers from it: {error!s:.200}") from None
@@ -45,6 +45,9 @@ def _load(source: Source) -> Any:
         source.check_bytes(sum(member.file_size for member in archive.infolist()))
         if not all(name.endswith(".npy") for name in archive.namelist()):
             raise source.error("this is a zip archive or a workbook; unpack it, or save it as CSV")
+        if any(member.compress_type > zipfile.ZIP_DEFLATED for member in archive.infolist()):
+            # zipfile unpacks the other methods whole, whatever size the archive declares.
+            raise source.error("NumPy did not pack this archive; use numpy.savez_compressed")
     with np.load(io.BytesIO(source.raw), allow_pickle=False) as arrays:
         if {"format", "shape", "data"} <= set(arrays.files):
             with blaming(source):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -56,7 +57,7 @@ class Cells:
         stops = spans.cumsum()
         joined = self.data[np.arange(spans.sum()) + (self.ends + 1 - stops).repeat(spans)]
         joined[stops - 1] = 0  # No text has a zero byte.
-        return str(joined.data, "utf-8").split("\0")[:-1]
+        return unicodedata.normalize("NFC", str(joined.data, "utf-8")).split("\0")[:-1]
 
     def empty(self) -> Mask:
         return np.equal(self.starts, self.ends)

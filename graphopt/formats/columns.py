@@ -9,7 +9,7 @@ from .cells import SPACES
 from .delimited import Layout, Line, find_column
 from .edges import no_weights
 from .source import counted, option
-from .values import is_number
+from .values import is_number, is_value
 
 _NODE = "(?:node|vertex|id|name|label|action|user)"
 _PAIR = re.compile(rf"({_NODE}+)[01a]? \1[12b]|u v|i j")
@@ -147,7 +147,7 @@ def _header_and_start(layout: Layout) -> tuple[int | None, int]:
         headed = start > 0 and _may_head(layout, start - 1) and len(rows[start - 1]) > 1
         short = headed and len(rows[start - 1]) < width and not _counts_rows(layout.sample[start:])
         return start - 1 if headed and not short else None, start
-    if _heads_numbers(rows[start], rows[start + 1 :]) and not _recurs(ids, start):
+    if heads_numbers(rows[start], rows[start + 1 :]) and not _recurs(ids, start):
         return start, start + 1
     if start and _may_head(layout, start - 1) and len(rows[start - 1]) > width:
         return start - 1, start
@@ -187,12 +187,12 @@ def _stem(name: str) -> str:
     return stem[:-1] if stem == name and name[2:][-1:].isupper() else stem
 
 
-def _heads_numbers(row: list[str], below: list[list[str]]) -> bool:
+def heads_numbers(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row of words has one above a column of numbers, past the two ids."""
     if not below or any(map(is_number, row)):
         return False
     return any(
-        cell and all(is_number("".join(other[j : j + 1])) for other in below)
+        cell and all(is_value("".join(other[j : j + 1])) for other in below)
         for j, cell in enumerate(row[:50])
         if j >= 2
     )

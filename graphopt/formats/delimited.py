@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from typing import NamedTuple, TypeVar
 from ..arguments import listing
 from .cells import SPACES, Rows, split_quoted
 from .source import Source
-from .values import is_number
+from .values import is_number, normalised
 
 T = TypeVar("T")
 
@@ -82,7 +81,7 @@ def find_column(source: Source, name: str, positions: dict[str, int]) -> int:
     """Look a column up by its name, in any letter case where that leaves no doubt."""
     if name in positions:
         return positions[name]
-    folded = unicodedata.normalize("NFC", str(name)).strip().casefold()
+    folded = normalised(str(name)).strip().casefold()
     alike = [j for column, j in positions.items() if column.casefold() == folded]
     if len(alike) == 1:
         return alike[0]
@@ -100,7 +99,7 @@ def _first_lines(data: bytes, start: int) -> Iterator[tuple[int, int, str]]:
             continue
         number += data.count(b"\n", position, match.start())
         position, count, size = match.start(), count + 1, size + len(match[0])
-        yield number, position, match[0].decode()
+        yield number, position, normalised(match[0].decode())
         if count == SAMPLE_ROWS or (size > _SAMPLE_BYTES and count >= 12):
             return
 

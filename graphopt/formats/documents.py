@@ -1,6 +1,7 @@
 """JSON files that hold one object: problem files and saved results."""
 
 import json
+import re
 from collections import Counter
 from typing import Any, TypeVar
 
@@ -15,7 +16,9 @@ T = TypeVar("T")
 
 def read_object(source: Source, expected: str) -> dict[str, Any]:
     """Parse the file. `expected` says what it should hold, for when it holds something else."""
-    text = source.data.decode()
+    text = source.text
+    if "\xa0" in text:  # Text copied from a page is indented with no-break spaces.
+        text = re.sub(r'("(?:[^"\\]|\\.)*+"?)|\xa0', lambda found: found[1] or " ", text)
     try:
         with blaming(source):
             document = json.loads(text, object_pairs_hook=_without_repeats)

@@ -8,13 +8,12 @@ import numpy as np
 
 from ..arguments import listing
 from .cells import SPACES
-from .columns import Columns
+from .columns import Columns, heads_numbers
 from .delimited import Layout
 from .edges import Edges
 from .source import Source, option
-from .values import SPREADSHEET_ERROR, is_number, is_plain_integer, value_of
+from .values import SPREADSHEET_ERROR, is_number, is_plain_integer, is_value, normalised, value_of
 
-_SNAP_SIZE = re.compile(rb"# Nodes: \d+ Edges: (\d{1,18})")
 # Arrows, tuples, adjacency lists, and lines that end in a mark.
 _PUNCTUATION = re.compile(r"<?-+>?|[(\[]['\w]+|\d+:|\w+[;,]")
 _TAG = re.compile(rb"^(?!%b)[#%%]\w.*" % SPREADSHEET_ERROR, re.MULTILINE)
@@ -22,7 +21,7 @@ _TAG = re.compile(rb"^(?!%b)[#%%]\w.*" % SPREADSHEET_ERROR, re.MULTILINE)
 
 def review(layout: Layout, columns: Columns, edges: Edges) -> None:
     """Warn of what may have been misread, and refuse what surely was."""
-    _check_count(layout.source, edges.tails.size)
+    doubted = _check_row(layout, columns, edges.tails.size)
     if not isinstance(edges.labels[0], str):
         _check_size_line(layout.source, columns, edges)
         return
@@ -30,18 +29,42 @@ def review(layout: Layout, columns: Columns, edges: Edges) -> None:
     _refuse_stray_names(layout, columns, names)
     if doubt := _doubtful_name(names):
         layout.source.warn(doubt[1], _line_of(layout, columns, doubt[0]))
-    elif not columns.names:
+    elif columns.names:
+        _check_header(layout, columns, names)
+    elif not doubted:
         _check_first_edge(layout, columns, edges)
     _check_skipped_lines(layout, columns, set(names))
 
 
-def _check_count(source: Source, count: int) -> None:
-    declared = _SNAP_SIZE.search(source.data, 0, 2**12)
-    if declared and count < int(declared[1]):
-        source.warn(
-            f"a comment declares {int(declared[1]):,} edges, but the file has {count:,}; "
-            "it may be cut short"
+def _check_row(layout: Layout, columns: Columns, count: int) -> bool:
+    """Warn where the first edge may be something else: a matrix's header, or many edges."""
+    cells = columns.first.cells
+    alone = count == 1 and len(cells) > 2 and not (len(cells) == 3 and is_value(cells[2]))
+    packed = any(len(words := c.split()) > 1 and all(map(is_number, words)) for c in cells[2:])
+    if doubtful := not columns.names and (alone or packed):
+        layout.source.warn(
+            f"{listing(cells):.200} was read as one edge, and the rest of the line was ignored; "
+            "give each edge a line of its own, or a matrix the rows below its header",
+            columns.first.number,
         )
+    return doubtful
+
+
+def _check_header(layout: Layout, columns: Columns, names: Sequence[str]) -> None:
+    """Warn of a header such as ``u v`` above nodes whose names are of the same kind."""
+    ends = [columns.names[columns.tail], columns.names[columns.head]]
+    below = [line.cells for line in layout.sample if line.number >= columns.first.number]
+    if all(0 < len(end) <= 3 for end in ends) and not heads_numbers(columns.names, below):
+        shapes = {_shape(name) for name in names if len(name) <= 3}
+        if shapes.issuperset(map(_shape, ends)):
+            layout.source.warn(
+                f"{listing(ends)} was read as a header, but may be an edge. If so, put the header "
+                "'source, target' above it; if not, put # before it"
+            )
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]", "a", name))
 
 
 def _check_size_line(source: Source, columns: Columns, edges: Edges) -> None:
@@ -138,7 +161,7 @@ def _check_skipped_lines(layout: Layout, columns: Columns, names: set[str]) -> N
             return
     end = source.data.index(b"\n", max(0, *map(source.data.rfind, b"#%")))
     for comment in _TAG.finditer(source.data, 0, end):
-        cells = comment[0].decode().split(layout.separator.strip(" ") or None)
+        cells = normalised(comment[0].decode()).split(layout.separator.strip(" ") or None)
         cells = [cell.strip() for cell in cells]
         if len(cells) == columns.width and cells[0][1:] not in names and names.intersection(cells):
             source.warn(

@@ -9,7 +9,8 @@ from .cells import Rows
 from .columns import Columns, find_columns
 from .delimited import Layout, find_layout
 from .doubts import review
-from .edges import UNWEIGHTED, Edges, check_declared
+from .edges import UNWEIGHTED, Edges, Options, check_written
+from .headers import as_declared
 from .names import Ids
 from .source import Source
 from .values import SPREADSHEET_ERROR, probabilities
@@ -36,8 +37,10 @@ def graph_layout(source: Source, weight: str | None = None) -> Layout:
     return find_layout(source, data)
 
 
-def parse_edgelist(source: Source, weight: str | None) -> list[Edges]:
+def parse_edgelist(source: Source, options: Options) -> list[Edges]:
+    weight = options.weight
     layout = graph_layout(source, weight)
+    check_written(source, layout.data, b"\n", b" \t,;|", 1 if options.directed else 2)
     columns = find_columns(layout)
     weighted = None if weight is None else columns.weight_column(layout, weight)
     ids, weights, count = Ids(), [], 0
@@ -47,7 +50,6 @@ def parse_edgelist(source: Source, weight: str | None) -> list[Edges]:
         if weighted is not None:
             weights.append(probabilities(source, rows.column(weighted), UNWEIGHTED))
         count += len(rows)
-        check_declared(source, 1, count)
     if not count:
         raise source.error("the file has no edges")
     labels, positions = ids.numbered()
@@ -56,9 +58,9 @@ def parse_edgelist(source: Source, weight: str | None) -> list[Edges]:
         notes.append("edge attributes ignored")
     tails, heads = positions[0::2], positions[1::2]
     values = np.concatenate(weights) if weights else None
-    edges = Edges(labels, tails, heads, values, "unknown", tuple(notes))
+    edges = Edges(labels, tails, heads, values, "unknown", notes)
     review(layout, columns, edges)
-    return [edges]
+    return [as_declared(source, edges)]
 
 
 def _attribute(dictionary: bytes, weight: str | None) -> bytes:

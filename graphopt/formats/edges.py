@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from .. import matrices
 from ..arrays import Indices, Mask, Vector
 from ..errors import InputError
 from ..graph import FeedbackGraph
@@ -20,19 +21,30 @@ UNWEIGHTED = "leave out weight (--weight) to take every edge as 1"
 
 
 @dataclass(frozen=True)
+class Options:
+    """The keywords of `read_graph`."""
+
+    format: str | None = None
+    directed: bool | None = None
+    add_self_loops: bool | None = None
+    weight: str | None = None
+
+
+@dataclass(frozen=True)
 class Edges:
     """A file's edges, by position in ``labels``.
 
-    ``direction`` is what the file says: ``"usually undirected"`` is its format's custom, and
-    ``"unknown"`` is an edge list's silence. ``notes`` tell the user what was skipped or assumed.
+    ``direction`` is what the file says: ``"usually undirected"`` is its format's custom,
+    ``"unknown"`` is an edge list's silence, and ``"said directed"`` is a comment in one.
+    ``notes`` tell the user what was skipped or assumed.
     """
 
     labels: Sequence[Hashable]
     tails: Indices
     heads: Indices
     weights: Vector | None
-    direction: Literal["directed", "undirected", "usually undirected", "unknown"]
-    notes: tuple[str, ...] = ()
+    direction: Literal["directed", "undirected", "usually undirected", "unknown", "said directed"]
+    notes: Sequence[str] = ()
     is_matrix: bool = False
 
 
@@ -59,7 +71,7 @@ def build(
             matrix, add_self_loops=add_self_loops and not early, labels=edges.labels
         )
     del matrix
-    if directed is None and edges.direction == "unknown":
+    if directed is None and edges.direction in ("unknown", "said directed"):
         _warn_of_one_way_pairs(source, edges, graph.edge_count)
     return graph, own
 
@@ -89,6 +101,16 @@ def check_declared(source: Source, nodes: int, edges: int, line: int | None = No
     """Refuse a size that is past the limits, before anything is allocated for it."""
     with blaming(source, line):
         check_size(nodes, edges, "the graph")
+
+
+def check_written(source: Source, data: bytes, ends: bytes, skipped: bytes, times: int = 1) -> None:
+    """Refuse too many edges before any is parsed, by counting the pieces of a text.
+
+    A piece stops at one of ``ends``, and makes ``times`` edges unless it is only ``skipped`` bytes.
+    """
+    if len(data) // 2 * times > matrices.MAX_ENTRIES:
+        table = bytes(b"x\n"[byte in ends] for byte in range(256))
+        check_declared(source, 1, times * data.translate(table, skipped).count(b"x\n"))
 
 
 def no_weights(source: Source, weight: str) -> InputError:
@@ -128,12 +150,13 @@ def _warn_of_one_way_pairs(source: Source, edges: Edges, pairs: int) -> None:
     kept = edges.tails != edges.heads
     if edges.weights is not None:
         kept &= edges.weights != 0
-    if np.count_nonzero(kept) == pairs:
-        return
-    arcs = np.sort(edges.tails[kept].astype(np.int64) << 32 | edges.heads[kept])
-    both_ways = int(np.count_nonzero(np.diff(arcs))) + 1 - pairs
-    if 0 < both_ways < pairs:
+    both_ways, said = 0, edges.direction == "said directed"
+    if np.count_nonzero(kept) > pairs:
+        arcs = np.sort(edges.tails[kept].astype(np.int64) << 32 | edges.heads[kept])
+        both_ways = int(np.count_nonzero(np.diff(arcs))) + 1 - pairs
+    if both_ways < pairs and (both_ways or said):
         source.warn(
-            f"of {pairs:,} pairs, the file lists {both_ways:,} both ways and the rest one way, "
-            f"yet it was read as undirected. If direction matters, pass {option('directed', True)}"
+            f"{'its header says that the graph is directed, and ' * said}of {pairs:,} pairs, the "
+            f"file lists {both_ways:,} both ways and the rest one way, yet it was read as "
+            f"undirected. If direction matters, pass {option('directed', True)}"
         )

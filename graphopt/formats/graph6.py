@@ -6,16 +6,16 @@ characters that the format forbids.
 
 import numpy as np
 
-from .edges import Edges, check_declared, no_weights
+from .edges import Edges, Options, check_declared, no_weights
 from .source import Source
 
 HEADER = b">>graph6<<"
 _BIAS = 63
 
 
-def parse_graph6(source: Source, weight: str | None) -> list[Edges]:
-    if weight is not None:
-        raise no_weights(source, weight)
+def parse_graph6(source: Source, options: Options) -> list[Edges]:
+    if options.weight is not None:
+        raise no_weights(source, options.weight)
     lines = (line.strip().removeprefix(HEADER) for line in source.data.split(b"\n"))
     graphs = [_decode(source, text, line) for line, text in enumerate(lines, 1) if text]
     if not graphs:
@@ -49,7 +49,7 @@ def _decode(source: Source, text: bytes, line: int) -> Edges:
     if digits.max() > _BIAS:
         raise source.error("graph6 has only the characters from '?' to '~'", line)
     nodes, start = _size(text)
-    check_declared(source, nodes, int(np.bitwise_count(digits[start:]).sum()), line)
+    check_declared(source, nodes, 2 * int(np.bitwise_count(digits[start:]).sum()), line)
     if len(text) != start + _length(nodes):
         raise source.error(
             f"a graph6 line for {nodes:,} nodes has {start + _length(nodes):,} characters, "

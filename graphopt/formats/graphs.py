@@ -15,27 +15,16 @@ from ..errors import InputError
 from ..graph import FeedbackGraph
 from .binary import NPY_MAGIC, ZIP_MAGIC, parse_numpy
 from .edgelist import parse_edgelist
-from .edges import Edges, build, summary
+from .edges import Edges, Options, build, summary
+from .gml import parse_gml
 from .graph6 import HEADER, is_graph6, parse_graph6
+from .graphml import parse_graphml
 from .market import BANNER, parse_market
 from .matrix import is_matrix, parse_matrix
 from .numbered import parse_dimacs, parse_metis, parse_pace
-from .source import PathLike, Source, counted, option
+from .source import PathLike, Source, counted, opened, option
 
-
-def _parse_gml(source: Source, weight: str | None) -> list[Edges]:
-    from .markup import parse_gml  # It imports networkx, which is slow.
-
-    return parse_gml(source, weight)
-
-
-def _parse_graphml(source: Source, weight: str | None) -> list[Edges]:
-    from .markup import parse_graphml
-
-    return parse_graphml(source, weight)
-
-
-_PARSERS: dict[str, tuple[str, Callable[[Source, str | None], list[Edges]]]] = {
+_PARSERS: dict[str, tuple[str, Callable[[Source, Options], list[Edges]]]] = {
     "edgelist": ("an edge list", parse_edgelist),
     "matrix": ("an adjacency matrix", parse_matrix),
     "npy": ("a NumPy matrix", parse_numpy),
@@ -44,8 +33,8 @@ _PARSERS: dict[str, tuple[str, Callable[[Source, str | None], list[Edges]]]] = {
     "pace": ("PACE", parse_pace),
     "metis": ("METIS", parse_metis),
     "mtx": ("Matrix Market", parse_market),
-    "gml": ("GML", _parse_gml),
-    "graphml": ("GraphML", _parse_graphml),
+    "gml": ("GML", parse_gml),
+    "graphml": ("GraphML", parse_graphml),
     "graph6": ("graph6", parse_graph6),
 }
 FORMATS = tuple(_PARSERS)
@@ -59,9 +48,10 @@ _SUFFIXES = {
 _STATEMENT = re.compile(rb"^[ \t]*+(?!c\s|c$|[#%])\S.{0,200}", re.MULTILINE)
 _PROBLEM_LINE = re.compile(rb"\s*p\s+[A-Za-z]\S*\s+\d+\s+\d+\s*")
 _GML = re.compile(rb"^\s{0,80}graph\s+\[|^graph\[", re.MULTILINE)
-_XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|graphml|!)")
+_XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml\s|graphml[\s>]|!--|!DOCTYPE\s)")
 _FOREIGN = re.compile(
-    rb'\s*(?:(?P<JSON>\{\s*"|\[\s*[\[{])|(?P<Pajek>\*(?i:vertices|network)\b)'
+    rb'\s*+(?:(?P<JSON>(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|\[\s*+\[\s*+(?:[-+.\deE]++|"[^"\n]*+")\s*+,)'
+    rb"|(?P<Pajek>\*(?i:vertices\s+\d|network\b.*\s+\*))"
     rb"|(?P<DOT>(?:strict )?(?:di)?graph\b[^\n{]{0,80}\{)|(?P<Git_LFS>version https://git-lfs))"
 )
 
@@ -168,15 +158,20 @@ def read_file(
 ) -> GraphFile:
     """Read a file as `read_graphs` does, and say how it was read."""
     _check_options(format, directed, add_self_loops, weight)
-    source = Source(path)
-    format = format or _declared_format(source)
+    with opened(path) as source:
+        return _read(source, Options(format, directed, add_self_loops, weight))
+
+
+def _read(source: Source, options: Options) -> GraphFile:
+    directed, add_self_loops, weight = options.directed, options.add_self_loops, options.weight
+    format = options.format or _declared_format(source)
     by_name = None if format else _SUFFIXES.get(source.suffix)
     format = format or by_name or _apparent_format(source)
     if weight is not None and format in ("matrix", "npy", "npz"):
         raise source.error("a matrix's entries are its probabilities; leave out weight (--weight)")
     title, parse = _PARSERS[format]
     try:
-        parsed = parse(source, weight)
+        parsed = parse(source, options)
     except InputError as error:
         if format != by_name or weight is not None:
             raise
@@ -234,6 +229,10 @@ def _apparent_format(source: Source) -> str:
     if foreign := _FOREIGN.match(data):
         kind = str(foreign.lastgroup).replace("_", " ")
         raise source.error(f"this is a {kind} file; the graph formats are {', '.join(FORMATS)}")
-    if data.startswith(HEADER) or all(map(is_graph6, data[: data.find(b"\n", 200)].split(b"\n"))):
+    lines = data[: data.find(b"\n", 200)].split(b"\n")
+    if data.startswith(HEADER) or all(map(is_graph6, lines)):
+        if all(line[1:-1].count(b"|") == 1 for line in lines):
+            advice = f"if they are edges, pass {option('format', 'edgelist')}"
+            source.warn(f"the lines were read as graph6, but each has a bar; {advice}")
         return "graph6"
     return "matrix" if is_matrix(source) else "edgelist"

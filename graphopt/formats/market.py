@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Indices, Mask
 from .cells import Cells, Rows
-from .edges import Edges
+from .edges import Edges, Options, check_declared
 from .numbered import Body, expect, header_and_rows, sizes
 from .source import Source, option
 from .values import parse_numbers
@@ -19,11 +19,12 @@ from .values import parse_numbers
 BANNER = re.compile(rb"\s*%+ ?MatrixMarket\b(.*)", re.IGNORECASE)
 _EXAMPLE = "%%MatrixMarket matrix coordinate pattern symmetric"
 _KINDS = re.compile(
-    r"matrix (coordinate|array) (real|double|integer|pattern) (general|symmetric|skew-symmetric)"
+    r"matrix (coordinate|array) (real|double|integer|unsigned-integer|pattern) "
+    r"(general|symmetric|skew-symmetric)"
 )
 
 
-def parse_market(source: Source, weight: str | None) -> list[Edges]:
+def parse_market(source: Source, options: Options) -> list[Edges]:
     """Parse a banner, ``n n m`` and a line ``i j [value]`` for each entry, or a dense array."""
     layout, field, symmetry = _banner(source)
     words, line, blocks = header_and_rows(source, b"%")
@@ -37,10 +38,11 @@ def parse_market(source: Source, weight: str | None) -> list[Edges]:
     if header[0] != header[1]:
         raise source.error(f"the matrix is {header[0]} by {header[1]}, but must be square", line)
     if layout == "array":
-        body = Body(source, weight, header[0], header[0] ** 2, line)
+        body = Body(source, options.weight, header[0], header[0] ** 2, line)
         _read_array(body, blocks, symmetry)
     else:
-        body = Body(source, weight, header[0], header[2], line)
+        body = Body(source, options.weight, header[0], header[2], line)
+        check_declared(source, 1, header[2] * (1 if symmetry == "general" else 2), line)
         _read_coordinates(body, blocks, field)
     if layout:
         return [body.edges("directed" if symmetry == "general" else "undirected")]

@@ -1,87 +1,64 @@
-"""GML and GraphML, through networkx."""
+"""What GML and GraphML share: nodes with ids, and edges with a direction and attributes."""
 
-from __future__ import annotations
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
 
-import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-
-import networkx as nx
 import numpy as np
-from networkx.readwrite.graphml import GraphMLReader
 
 from ..arguments import listing
 from ..arrays import Vector
-from .edges import UNWEIGHTED, Edges
+from .edges import UNWEIGHTED, Edges, Options
 from .source import Source
-from .values import as_labels
+from .values import TRUTH, as_labels
 
-_GML_PARTS = re.compile(r'"[^"]*"|#.*|(\bgraph\s*\[)|(\bmultigraph\s+\d+)')
-
-
-def parse_gml(source: Source, weight: str | None) -> list[Edges]:
-    """Parse GML, naming nodes by ``id``, since ``label`` is optional and may repeat."""
-    text = _GML_PARTS.sub(_as_multigraph, source.data.decode())
-    with _reported(source, "GML"):
-        graph = nx.parse_gml(text.split("\n"), label="id")
-    return [_edges(source, graph, weight)]
+Attributes: TypeAlias = dict[str, str]
+FLAGS = {"0": False, "1": True, **TRUTH}
 
 
-def parse_graphml(source: Source, weight: str | None) -> list[Edges]:
-    """Parse every graph of a GraphML file. XML declares its own encoding."""
-    namespace = f'<graphml xmlns="{GraphMLReader.NS_GRAPHML}">'.encode()
-    document: Any = source.raw.lstrip().replace(b"<graphml>", namespace, 1)
-    with _reported(source, "GraphML"):
-        graphs = list(GraphMLReader(force_multigraph=True)(string=document))
-    if not graphs:
-        raise source.error("the file has no <graph> element in the GraphML namespace")
-    return [_edges(source, graph, weight) for graph in graphs]
+class Edge(NamedTuple):
+    tail: str
+    head: str
+    directed: bool
+    attributes: Attributes
 
 
-def _as_multigraph(part: re.Match[str]) -> str:
-    """Declare a multigraph, as networkx otherwise refuses the repeated edges of real files."""
-    return part[0] + " multigraph 1 " if part[1] else "" if part[2] else part[0]
+@dataclass
+class Markup:
+    """One graph of a file. ``directed`` is the default of its edges, and ``nodes`` goes by id."""
+
+    directed: bool
+    nodes: dict[str, Attributes] = field(default_factory=dict)
+    edges: list[Edge] = field(default_factory=list)
 
 
-@contextmanager
-def _reported(source: Source, kind: str) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # They concern attributes and ports.
-            yield
-    except Exception as error:  # networkx meets a damaged file with a dozen kinds of error.
-        place = re.search(r"at \((\d+), \d+\)$|: line (\d+), column \d+$", str(error))
-        line = int(place[1] or place[2]) if place else None
-        raise source.error(f"this is not valid {kind}: {error!s:.200}", line) from None
-
-
-def _edges(source: Source, graph: Any, weight: str | None) -> Edges:
-    position = {node: i for i, node in enumerate(graph)}
-    ends = np.fromiter((position[end] for edge in graph.edges() for end in edge), np.int32)
-    names = sorted({str(name) for *_, values in graph.edges(data=True) for name in values} - {"id"})
-    notes = [f"edge attributes ignored: {listing(names)}"] * bool(names)
-    weights = None
-    if weight is not None:
-        weights = _weights(source, graph, weight, names)
-        notes = [f"{weight!r} as probabilities"]
-    if any("label" in values for values in graph.nodes.values()):
+def markup_edges(source: Source, graph: Markup, options: Options) -> Edges:
+    """Number the nodes in file order. Among arcs, an undirected edge becomes one each way."""
+    edges = graph.edges
+    directed = graph.directed or any(edge.directed for edge in edges)
+    if directed:
+        edges = edges + [e._replace(tail=e.head, head=e.tail) for e in edges if not e.directed]
+    position = {node: i for i, node in enumerate(graph.nodes)}
+    tails = np.array([position[edge.tail] for edge in edges], np.int32)
+    heads = np.array([position[edge.head] for edge in edges], np.int32)
+    names = sorted({name for edge in edges for name in edge.attributes} - {"id"})
+    weights, notes = None, [f"edge attributes ignored: {listing(names)}"] * bool(names)
+    if options.weight is not None:
+        weights = _weights(source, edges, options.weight, names)
+        notes = [f"{options.weight!r} as probabilities"]
+    if any("label" in attributes for attributes in graph.nodes.values()):
         notes.append("nodes named by id, not by label")
-    labels = as_labels([str(node) for node in graph])
-    if graph.is_directed():
-        return Edges(labels, ends[0::2], ends[1::2], weights, "directed", tuple(notes))
-    return Edges(labels, ends[0::2], ends[1::2], weights, "undirected", tuple(notes))
+    labels = as_labels(list(graph.nodes))
+    return Edges(labels, tails, heads, weights, "directed" if directed else "undirected", notes)
 
 
-def _weights(source: Source, graph: Any, weight: str, names: list[str]) -> Vector:
-    defaults = graph.graph.get("edge_default")
-    default = defaults.get(weight) if isinstance(defaults, dict) else None
+def _weights(source: Source, edges: list[Edge], weight: str, names: list[str]) -> Vector:
     weights = []
-    for tail, head, value in graph.edges(data=weight, default=default):
+    for tail, head, _, attributes in edges:
+        text = attributes.get(weight, "").strip()
         try:
-            weights.append(float(value))
-        except (TypeError, ValueError, OverflowError):
-            found = "lacks it" if value is None else f"has {value!r:.60}"
+            weights.append(float(TRUTH.get(text.lower(), text)))
+        except ValueError:
+            found = f"has {text!r:.60}" if text else "lacks it"
             raise source.error(
                 f"weight is {weight!r}, but the edge from {tail!r} to {head!r} {found}; name an "
                 f"attribute of numbers (there are {listing(names) or 'none'}), or {UNWEIGHTED}"

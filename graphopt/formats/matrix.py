@@ -12,16 +12,17 @@ from .cells import SPACES
 from .columns import named_ends
 from .delimited import SAMPLE_ROWS, Layout, Line
 from .edgelist import graph_layout
-from .edges import Edges, check_declared
+from .edges import Edges, Options, check_declared, check_written
 from .source import Source, counted, option
-from .values import as_labels, is_number, probabilities, value_of
+from .values import TRUTH, as_labels, is_value, probabilities, value_of
 
 _EDGES = f"if the file is an edge list, pass {option('format', 'edgelist')}"
 
 
-def parse_matrix(source: Source, weight: str | None) -> list[Edges]:
+def parse_matrix(source: Source, options: Options) -> list[Edges]:
     """Parse a square of probabilities, with names above it, to its left, both or neither."""
     layout = graph_layout(source)
+    check_written(source, layout.data, b"\n \t,;|", b'0.eE+-"FALSfals')  # Zeros, and False.
     lines = _grid(layout)
     down = [name for rows in layout.rows(lines[0]) for name in rows.column(0).texts()]
     width = max(len(line.cells) for line in lines[:2])
@@ -49,9 +50,9 @@ def is_matrix(source: Source) -> bool:
         return True
     if named_ends(rows[0]) and (len(rows[0]) < 4 or len(rows) != len(rows[0]) + 1):
         return False
-    if _names_recur(rows) or {cell.lower() for cell in rows[-1]} <= {"true", "false"}:
+    if _names_recur(rows) or {cell.lower() for cell in rows[-1]} <= TRUTH.keys():
         return True
-    if len(rows) > 1 and not any(map(is_number, rows[0])):
+    if len(rows) > 1 and not any(map(is_value, rows[0])):
         rows = rows[1:]
     width = max(map(len, rows))
     values = [[value_of(cell or "0") for cell in row[:SAMPLE_ROWS]] for row in rows]
@@ -96,32 +97,32 @@ def _grid(layout: Layout) -> list[Line]:
 
 def _is_title(layout: Layout, row: list[str], below: list[str]) -> bool:
     """Whether a row is words that cannot be the names: too few, too many, or above the names."""
-    if all(map(is_number, filter(None, row[len(row) == layout.width > 1 :]))):
+    if all(map(is_value, filter(None, row[len(row) == layout.width > 1 :]))):
         return False
     if not max(layout.width - 1, 2) <= len(row) <= layout.width:
         return layout.separator == SPACES or len(row) < layout.width or not below[0]
-    numbers_follow = any(map(is_number, layout.sample[-1].cells))
-    return (bool(row[0]) and not below[0]) or (numbers_follow and not any(map(is_number, below)))
+    numbers_follow = any(map(is_value, layout.sample[-1].cells))
+    return (bool(row[0]) and not below[0]) or (numbers_follow and not any(map(is_value, below)))
 
 
 def _names_recur(rows: list[list[str]]) -> bool:
     """Whether most of a header's names stand beside numbers below: a matrix, but out of shape."""
     cells = [cell for row in rows[1:] for cell in row[:SAMPLE_ROWS]]
-    words = [cell for cell in cells if not is_number(cell)]
+    words = [cell for cell in cells if not is_value(cell)]
     shared = set(filter(None, rows[0])).intersection(words)
     return 2 * len(words) < len(cells) and len(shared) > max(2, len(rows[0]) // 2)
 
 
 def _names_agree(rows: list[list[str]]) -> bool:
     """Whether the first row names the same nodes as the first column, above numbers."""
-    if len(rows) < 2 or (rows[0][0] and not all(is_number(cell or "0") for cell in rows[1][1:])):
+    if len(rows) < 2 or (rows[0][0] and not all(is_value(cell or "0") for cell in rows[1][1:])):
         return False
     size = max(len(rows[0]), len(rows[1])) - 1
     across, down = rows[0][-size:], [row[0] for row in rows[1:]]
     if size < 2:
         return not rows[0][0] and across == down
     corner = rows[0][0] if len(rows[0]) > size else ""
-    if is_number(corner) or len(set(across)) < size or len(down) > size < 4:
+    if is_value(corner) or len(set(across)) < size or len(down) > size < 4:
         return False
     return across[: len(down)] == down[:size] or sorted(across) == sorted(down)
 
@@ -133,10 +134,10 @@ def _margins(lines: list[Line], height: int, width: int) -> tuple[int, int]:
         return 1, 1
     first = rows[0]
     distinct = len(set(first)) == len(first)
-    top = not first[0] or not any(map(is_number, first[1:] or first))
+    top = not first[0] or not any(map(is_value, first[1:] or first))
     top |= distinct and height == width + 1
     down = [row[0] for row in rows[top:]]
-    left = not any(map(is_number, down)) or (top and not first[0])
+    left = not any(map(is_value, down)) or (top and not first[0])
     left |= (
         len(set(down)) == len(down)
         and width == height - top + 1

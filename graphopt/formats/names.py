@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Indices
 from .cells import Cells, Integers
-from .values import as_labels
+from .values import as_labels, normalised
 
 Words: TypeAlias = NDArray[np.uint64]  # A row for each name: its bytes, padded with zeros.
 
@@ -61,8 +61,9 @@ class Ids:
             words, places = map(np.concatenate, zip(*parts, strict=True))
             del parts
             kept, groups = _without_repeats(words)
-            names = words[kept].view(f"S{width}").ravel().tolist()
-            codes[places] = np.array([code[name.decode()] for name in names], np.int32)[groups]
+            joined = b"\0".join(words[kept].view(f"S{width}").ravel().tolist())
+            names = normalised(joined.decode()).split("\0")
+            codes[places] = np.array([code[name] for name in names], np.int32)[groups]
         labels: list[Any] = as_labels(list(code))
         order = sorted(range(len(labels)), key=labels.__getitem__)
         return [labels[i] for i in order], np.argsort(order).astype(np.int32)[codes]

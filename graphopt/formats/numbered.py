@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Indices, Mask, Vector
 from .cells import Cells, Rows, split
-from .edges import UNWEIGHTED, Edges, check_declared, no_weights
+from .edges import UNWEIGHTED, Edges, Options, check_declared, no_weights
 from .source import Source, counted
 from .values import probabilities
 
@@ -49,6 +49,7 @@ class Body:
         self.tails.append(tails)
         self.heads.append(heads)
         self.count += tails.size
+        check_declared(self.source, 1, self.count)
         self.has_values |= values is not None
         if self.weight is not None:
             if values is None:
@@ -103,9 +104,9 @@ def expect(source: Source, rows: Rows, valid: Mask, form: str) -> None:
         raise source.error(f"expected {form}, not {' '.join(rows.texts(r))!r:.60}", rows.line(r))
 
 
-def parse_dimacs(source: Source, weight: str | None) -> list[Edges]:
+def parse_dimacs(source: Source, options: Options) -> list[Edges]:
     """Parse ``p edge n m``, then ``e u v`` for an edge or ``a u v`` for an arc."""
-    body, blocks = _problem_line(source, weight)
+    body, blocks = _problem_line(source, options)
     kinds: set[str] = set()
     for rows in blocks:
         body.last_line = rows.line(-1)
@@ -135,9 +136,9 @@ def parse_dimacs(source: Source, weight: str | None) -> list[Edges]:
     return [edges]
 
 
-def parse_pace(source: Source, weight: str | None) -> list[Edges]:
+def parse_pace(source: Source, options: Options) -> list[Edges]:
     """Parse ``p td n m``, then ``u v`` for each edge."""
-    body, blocks = _problem_line(source, weight)
+    body, blocks = _problem_line(source, options)
     for rows in blocks:
         body.last_line = rows.line(-1)
         expect(source, rows, rows.widths == 2, "an edge such as '1 2'")
@@ -146,14 +147,15 @@ def parse_pace(source: Source, weight: str | None) -> list[Edges]:
     return [body.edges("usually undirected")]
 
 
-def parse_metis(source: Source, weight: str | None) -> list[Edges]:
+def parse_metis(source: Source, options: Options) -> list[Edges]:
     """Parse ``n m [fmt [ncon]]``, then a line of neighbours for each node, blank if it has none."""
     words, line, blocks = header_and_rows(source, b"%", blank_rows=True)
     header = sizes(words)
     if not 2 <= len(header) <= 4 or (flags := f"{(*header, 0)[2]:03}").strip("01") or flags[3:]:
         found = " ".join(words)
         raise source.error(f"expected a METIS header such as '34 78 0', not {found!r:.60}", line)
-    body = Body(source, weight, header[0], header[1], line)
+    body = Body(source, options.weight, header[0], header[1], line)
+    check_declared(source, 1, 2 * body.declared, line)
     node_weights = min((*header[3:], 1)[0] or 1, len(source.data)) if flags[1] == "1" else 0
     skipped, step = int(flags[0]) + node_weights, 1 + int(flags[2])
     lines = _read_neighbours(body, blocks, skipped, step)
@@ -200,11 +202,13 @@ def _read_neighbours(body: Body, blocks: Iterator[Rows], skipped: int, step: int
     return np.concatenate(lines).astype(np.int32)
 
 
-def _problem_line(source: Source, weight: str | None) -> tuple[Body, Iterator[Rows]]:
+def _problem_line(source: Source, options: Options) -> tuple[Body, Iterator[Rows]]:
     words, line, blocks = header_and_rows(source, b"c#%")
     if words[0] != "p" or len(words) != 4 or not (header := sizes(words[2:])):
         found = " ".join(words)
         raise source.error(f"expected a header such as 'p edge 34 78', not {found!r:.60}", line)
     if words[1] in ("cnf", "hs"):
         raise source.error(f"'p {words[1]}' declares a problem that is not a graph", line)
-    return Body(source, weight, header[0], header[1], line), blocks
+    one_way = options.directed or (options.directed is None and b"\na" in source.data)
+    check_declared(source, header[0], header[1] * (1 if one_way else 2), line)
+    return Body(source, options.weight, header[0], header[1], line), blocks

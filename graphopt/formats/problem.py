@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import unicodedata
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -18,7 +18,8 @@ from .binary import matrix_edges
 from .documents import convert, read_object
 from .edges import blaming, build, summary
 from .graphs import only_graph, read_file
-from .source import PathLike, Source
+from .source import PathLike, Source, opened
+from .values import normalised
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,17 @@ def read_problem(
     weight: str | None = None,
 ) -> Problem:
     """Read a problem file. The keywords are `read_graph`'s, and override the file's own keys."""
-    source = Source(path)
-    given: dict[str, Any] = {
+    given = {
         "format": format,
         "directed": directed,
         "add_self_loops": add_self_loops,
         "weight": weight,
     }
+    with opened(path) as source:
+        return _problem(source, given)
+
+
+def _problem(source: Source, given: dict[str, Any]) -> Problem:
     keys = replace(_parse(source), **{k: value for k, value in given.items() if value is not None})
     graph, reading = _graph(source, keys)
     with blaming(source):
@@ -77,8 +82,9 @@ def read_problem(
 
 
 def labels_by_text(graph: FeedbackGraph) -> dict[str, Hashable]:
-    """Map each label's spelling in a file to the label."""
-    return {unicodedata.normalize("NFC", str(label)): label for label in graph.labels}
+    """Map each label's spelling to the label: its own, and the normal one where that is free."""
+    exact = {str(label): label for label in graph.labels}
+    return {normalised(text): label for text, label in exact.items()} | exact
 
 
 def _parse(source: Source) -> _Keys:
@@ -112,7 +118,7 @@ def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:
 
 def _label(label: dict[str, Hashable], node: int | str) -> Hashable:
     """JSON's keys are always text. What is no label stays as it is, to be named in the error."""
-    return label.get(unicodedata.normalize("NFC", str(node)), node)
+    return label.get(str(node), label.get(normalised(str(node)), node))
 
 
 def _losses(graph: FeedbackGraph, keys: _Keys) -> Vector:
@@ -123,7 +129,10 @@ def _losses(graph: FeedbackGraph, keys: _Keys) -> Vector:
     values = getattr(keys, name)
     if isinstance(values, dict):
         label = labels_by_text(graph)
-        values = {_label(label, key): value for key, value in values.items()}
+        nodes = [_label(label, key) for key in values]
+        if len(set(nodes)) < len(nodes):
+            raise InputError(f"{name} has two spellings of {Counter(nodes).most_common(1)[0][0]!r}")
+        values = dict(zip(nodes, values.values(), strict=True))
     result = vector(graph, values, name)
     return result if name == "losses" else 0.0 - result
 

@@ -10,9 +10,9 @@ from .cells import Rows
 from .delimited import find_layout
 from .edges import blaming
 from .problem import labels_by_text
-from .source import PathLike, Source
+from .source import PathLike, Source, opened
 from .table import first_row, table_rows
-from .values import is_number, parse_numbers, value_of
+from .values import is_value, parse_numbers, value_of
 
 _NODE_WORDS = ("node", "name", "action", "arm", "label", "id")
 _REWARD_WORDS = ("reward", "estimate", "value", "mean")
@@ -23,12 +23,16 @@ def read_rewards(path: PathLike, graph: FeedbackGraph) -> Vector:
 
     A header is optional with two columns. With more, it must name one ``node`` and one ``reward``.
     """
-    source = Source(path)
+    with opened(path) as source:
+        return _rewards(source, graph)
+
+
+def _rewards(source: Source, graph: FeedbackGraph) -> Vector:
     layout = find_layout(source, source.data)
     blocks = table_rows(layout, first_row(layout))
     label = labels_by_text(graph)
     first = blocks[0].texts(0)[: blocks[0].filled()[0]]
-    has_header = not any(map(is_number, first)) and label.keys().isdisjoint(first[:1])
+    has_header = not any(map(is_value, first)) and label.keys().isdisjoint(first[:1])
     has_header |= not first[0] and first[1:] == ["0"]  # A pandas Series with no name.
     node, reward = _columns(source, first, has_header, blocks[0].line(0))
     blocks[0] = blocks[0][int(has_header) :]

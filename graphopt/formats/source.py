@@ -4,9 +4,11 @@ import gzip
 import inspect
 import io
 import os
-import unicodedata
+import re
 import warnings
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
@@ -17,7 +19,11 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_BYTES = 2 * 2**30
 _TRUSTED_BYTES = 2**28  # A stream that unpacks to more is measured before it is kept.
-_SAVE_AS = 'save it as UTF-8 text (in Excel, as "CSV UTF-8")'
+# Lists of distinct edges or rows shrink about 3 to 50 times, and one line repeated 300 to 1,000.
+_MAX_SHRINKAGE, _SMALL_BYTES = 200, 2**25
+_MAX_CELL_BYTES = 32  # Text is taken for a square if each line could hold a cell for each line.
+_DENSE = re.compile(rb"\x93NUMPY|%%MatrixMarket\s+matrix\s+array")
+_SAVE_AS = 'save it as UTF-8 text (in Excel, as "CSV UTF-8"), packed by gzip or not at all'
 
 
 class Source:
@@ -29,32 +35,37 @@ class Source:
         self.path = Path(path)
         self.raw = self._read()
         if self.raw.startswith(b"\x1f\x8b"):
-            self.raw = self._unpack()
+            stored, self.raw = len(self.raw), self._unpack()
+            self._check_shrinkage(stored)
 
     @property
     def suffix(self) -> str:
         """The name's ending in lower case, past any ``.gz``."""
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
-    @cached_property
-    def data(self) -> bytes:
-        """The text as UTF-8, every line ended by a line feed."""
+    @property
+    def text(self) -> str:
+        """The text, exactly."""
         try:
-            text = self.raw.decode("utf-8-sig")
+            return self.raw.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise self.error(f"this is not UTF-8 text; {_SAVE_AS}", line) from None
-        if "\0" in text:
-            line = text.count("\n", 0, text.index("\0")) + 1
+
+    @cached_property
+    def data(self) -> bytes:
+        """The text to be cut into cells: UTF-8, with plain spaces, and lines ended by LF."""
+        data = self.raw
+        if not data.isascii():
+            data = self.text.replace("\xa0", " ").replace("\ufeff", "").encode()
+        if b"\0" in data:
+            line = data.count(b"\n", 0, data.index(b"\0")) + 1
             raise self.error(f"this is not UTF-8 text, as it has a zero byte; {_SAVE_AS}", line)
-        if "\r" in text:  # Text mode on Windows turns CR LF into CR CR LF.
-            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-        # Names that look the same must be the same node.
-        text = unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\ufeff", "")
-        if not text or text.isspace():
+        if b"\r" in data:  # Text mode on Windows turns CR LF into CR CR LF.
+            data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not data or data.isspace():
             raise self.error("the file is empty")
-        data = (text if text.endswith("\n") else text + "\n").encode()
-        return self.raw if data == self.raw else data
+        return data if data.endswith(b"\n") else data + b"\n"
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return InputError(self._located(message, line))
@@ -68,6 +79,17 @@ class Source:
     def check_bytes(self, size: int) -> None:
         if size > MAX_BYTES:
             raise self.error(f"the contents are past the limit of {MAX_BYTES:,} bytes, unpacked")
+
+    def _check_shrinkage(self, stored: int) -> None:
+        """Refuse a small gzip of a huge list. Only a dense matrix has cause to shrink so much."""
+        size = len(self.raw)
+        if size > max(_SMALL_BYTES, _MAX_SHRINKAGE * stored) and not _DENSE.match(self.raw):
+            cells = self.raw.count(b"\n") ** 2
+            if not cells <= size <= _MAX_CELL_BYTES * cells:
+                raise self.error(
+                    f"the file unpacks to {size:,} bytes, past the limit of {_MAX_SHRINKAGE} times "
+                    "its size, so its lines must repeat; drop the repeats, or unpack it first"
+                )
 
     def _located(self, message: str, line: int | None) -> str:
         return f"{self.path}: {message}" if line is None else f"{self.path}, line {line}: {message}"
@@ -100,6 +122,17 @@ class Source:
                 return stream.read()
         except (OSError, EOFError, zlib.error) as error:
             raise self.error(f"the gzip file is damaged or cut short ({error})") from None
+
+
+@contextmanager
+def opened(path: PathLike) -> Iterator[Source]:
+    """Read a file, and name it if what is made of it exhausts the memory or the stack."""
+    try:
+        yield Source(path)
+    except MemoryError:
+        raise InputError(f"{path}: there is not enough memory to read the file") from None
+    except RecursionError:
+        raise InputError(f"{path}: the contents are nested too deeply") from None
 
 
 def option(name: str, value: str | bool) -> str:

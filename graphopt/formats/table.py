@@ -14,8 +14,8 @@ from ..arrays import Matrix
 from ..errors import InputError
 from .cells import Rows
 from .delimited import Layout, Line, find_column, find_layout
-from .source import PathLike, Source, counted
-from .values import is_number, parse_numbers
+from .source import PathLike, Source, counted, opened
+from .values import TRUTH, is_number, is_value, parse_numbers
 
 
 class Table:
@@ -89,10 +89,14 @@ def read_table(path: PathLike) -> Table:
     >>> table.text("item"), table.numbers(["price"]).tolist()
     (['tea', 'milk'], [[2.5], [1.25]])
     """
-    source = Source(path)
+    with opened(path) as source:
+        return _table(source)
+
+
+def _table(source: Source) -> Table:
     layout = find_layout(source, source.data)
     header = first_row(layout)
-    if _is_data(header):
+    if _is_data(header, layout.sample[-1]):
         raise source.error(
             f"the table needs a header row of column names, but begins with "
             f"{listing(header.cells)}",
@@ -127,7 +131,7 @@ def first_row(layout: Layout) -> Line:
     for line, below in pairwise(full):
         apart = below.number > line.number + 1 or line.cells[0].startswith("#")
         grouped = sum(map(bool, line.cells)) < sum(map(bool, below.cells)) - (not line.cells[0])
-        if not (apart or grouped) or any(map(is_number, below.cells)):
+        if not (apart or grouped) or any(map(is_value, below.cells)):
             return line
     return full[0]
 
@@ -157,9 +161,10 @@ def table_rows(layout: Layout, first: Line) -> list[Rows]:
     return blocks
 
 
-def _is_data(line: Line) -> bool:
+def _is_data(line: Line, last: Line) -> bool:
     """Whether a row is numbers, other than the 0, 1, 2, ... with which pandas heads columns."""
-    numbers = [cell for cell in line.cells if is_number(cell)]
+    flags = [j for j, cell in enumerate(last.cells) if cell.lower() in TRUTH]
+    numbers = [c for j, c in enumerate(line.cells) if (is_value if j in flags else is_number)(c)]
     if len(numbers) > 1 and numbers[0] in ("0", "1"):
         start = int(numbers[0])
         if numbers == [str(start + j) for j in range(len(numbers))]:

@@ -1,6 +1,7 @@
 """Numbers and node ids as people and spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from .cells import Cells
 from .source import Source
 
 SPREADSHEET_ERROR = rb"#(?:N/A|[A-Z/0]{3,6}[!?])"  # It stands for a value, and is no comment.
+TRUTH = {"false": False, "true": True}
 _NUMBER = re.compile(r"[-+\u2212]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
@@ -20,13 +22,25 @@ def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
 
 
+def is_value(text: str) -> bool:
+    """Whether a cell is a number, or True or False."""
+    return is_number(text) or text.lower() in TRUTH
+
+
 def value_of(text: str) -> float:
     """Read one number for a guess at a file's layout; anything else is NaN."""
-    return float(text.replace(",", ".").replace("\u2212", "-")) if is_number(text) else np.nan
+    if is_number(text):
+        return float(text.replace(",", ".").replace("\u2212", "-"))
+    return float(TRUTH.get(text.lower(), np.nan))
 
 
 def is_plain_integer(text: str) -> bool:
     return _PLAIN_INTEGER.fullmatch(text) is not None
+
+
+def normalised(name: str) -> str:
+    """Give names that look the same one spelling, so that they are the same node or column."""
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ")
 
 
 def as_labels(ids: Sequence[str]) -> list[Hashable]:

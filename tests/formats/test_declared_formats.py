@@ -36,6 +36,7 @@ WEIGHTED = [
         *WEIGHTED,
         ("dimacs", "g", "p col 4 2\ne 1 2\ne 2 1\ne 2 3\ne 3 2\n"),
         ("dimacs", "g.gr", "p sp 4 4\na 1 2 9\na 2 1 9\na 2 3 9\na 3 2 9\n"),
+        ("mtx", "g", MTX + "coordinate unsigned-integer symmetric\n4 4 2\n2 1 7\n3 2 1\n"),
         ("pace", "g", "c hello\np td 4 2\n1 2\nc again\n2 3\n"),
         ("metis", "g.graph", "4 2\n2\n1 3\n2"),
     ],

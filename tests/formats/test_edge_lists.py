@@ -231,3 +231,45 @@ def test_a_quoted_line_is_a_comment_only_if_it_has_one_cell(save):
 def test_padding_is_dropped_after_a_quoted_name_but_not_inside_it(save):
     text = 'source,target\n"Al" , "a 2"" , flat" \n'
     assert read_graph(save(text)).labels == ("Al", 'a 2" , flat')
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("# Directed graph: t.txt\n1\t2\n2\t3\n", "says that the graph is directed.*--directed"),
+        ("% asym unweighted\n1 2\n2 3\n", "says that the graph is directed"),
+        ("% sym unweighted\n% 3 3 3\n1 2\n2 3\n", "declares 3 edges.*cut short"),
+        ("% bip unweighted\n% 2 2 3\n1 1\n2 2\n", "declares 5 nodes, but the file has 4"),
+        ("# Nodes: 4 Edges: 2\n1 2\n2 3\n", "declares 4 nodes.*without an edge"),
+        ("% sym dynamic\n1 2 +1\n2 3 +1\n1 2 -1\n", "remove an edge"),
+        ("u v\nw x\nx y\n", "read as a header, but may be an edge"),
+        ("n1,n2\nk3,m14\nm14,k5\n", "read as a header, but may be an edge"),
+        ("node,Quay,Hill,Old Town\n", "read as one edge"),
+        (",Quay,Hill\n", "read as one edge"),
+        ("0,0,1 0,1,1 1,1,1 2,2,1\n", "read as one edge"),
+        ("5,6,1 6,7,1\n7,8,1 8,9,1\n", "read as one edge"),
+        ("Hill|Qu\n", "read as graph6, but each has a bar"),
+    ],
+)
+def test_what_a_file_declares_or_resembles_is_not_passed_over(save, text, message):
+    with pytest.warns(InputWarning, match=message):
+        read_graph(save(text))
+
+
+def test_a_header_that_the_edges_or_the_caller_bear_out_is_silent(save):
+    assert not read_graph(save("# Directed graph\n# Nodes: 2 Edges: 2\n1 2\n2 1\n")).directed
+    assert not read_graph(save("% sym unweighted\n1 2\n2 1\n2 3\n")).directed
+    assert read_graph(save("% asym unweighted\n1 2\n2 3\n"), directed=True).directed
+    assert read_graph(save("u v p\nw x 0.5\nx y 1\n")).labels == ("w", "x", "y")
+
+
+def test_the_sides_of_a_bipartite_list_stay_apart(save):
+    graph = read_graph(save("% bip unweighted\n% 3 2 2\n1 1\n1 2\n2 1\n"), directed=True)
+    assert graph.labels == ("left 1", "left 2", "right 1", "right 2")
+    assert arcs(graph) == {("left 1", "right 1"), ("left 1", "right 2"), ("left 2", "right 1")}
+    assert read_graph(save("% bip unweighted\n1 3\n2 3\n")).labels == (1, 2, 3)
+
+
+@pytest.mark.parametrize("name", ["[[Quay]]", "[{x}]", "<!x>", "<graphmlx>", "*network", "{x}"])
+def test_a_first_character_chooses_no_format(save, name):
+    assert set(read_graph(save(f"{name} b\nb c\nc {name}\n")).labels) == {name, "b", "c"}

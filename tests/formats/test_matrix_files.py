@@ -105,7 +105,7 @@ def out_of_range():
         (",a,b,c,c\n" + lines(BODY, "abcc"), "'c' comes 2 times"),
         (",a,b,c,d,note\n" + lines([row + ",x" for row in BODY], "abcd"), "line 2"),
         ("a,b,c\n" + lines(BODY), "line 1: the header names 3 of the 4"),
-        (",a,b\na,True,False\nb,True,True\n", "line 2: 'True' is not a finite number"),
+        (",a,b\na,yes,no\nb,yes,yes\n", "line 2"),
         (saved(np.save, np.ones((2, 3))), "square"),
         (saved(np.save, [[np.nan]]), "NaN"),
         (saved(np.save, np.array([[None]])), "cannot load"),
@@ -119,3 +119,8 @@ def out_of_range():
 def test_a_malformed_matrix_is_reported(save, contents, message):
     with pytest.raises(InputError, match=message):
         read_graph(save(contents))
+
+
+@pytest.mark.parametrize("text", [",a,b\na,True,False\nb,True,True\n", "TRUE;FALSE\nTRUE;TRUE\n"])
+def test_a_matrix_may_hold_true_and_false(save, text):
+    assert read_graph(save(text)).to_dense().tolist() == [[1, 0], [1, 1]]

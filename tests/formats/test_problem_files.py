@@ -71,3 +71,21 @@ def test_keywords_override_the_file(save):
 def test_a_bad_problem_is_reported(save, text, message):
     with pytest.raises(InputError, match=message):
         read_problem(save(text))
+
+
+def test_labels_and_paths_are_taken_exactly(save):
+    rewards = {"Old\xa0Town": 1, "Old Town": 2, "Zoe\u0308": 3, "Zoë": 4, "\ufeffa": 5}
+    nodes = "".join(f'<node id="{label}"/>' for label in rewards)
+    save(f"<graphml><graph>{nodes}</graph></graphml>", "e\u0301\xa0.xml")
+    keys = {"graph": "e\u0301\xa0.xml", "rewards": rewards, "gamma": 1, "candidates": [*rewards]}
+    problem = read_problem(save(json.dumps(keys, ensure_ascii=False, indent="\xa0")))
+    assert problem.graph.labels == problem.candidates == tuple(rewards)
+    assert problem.losses.tolist() == [-1, -2, -3, -4, -5]
+
+
+def test_another_spelling_finds_a_label_but_only_once(save):
+    save("Zoë,Old Town\n", "edges.txt")
+    rewards = {"Zoe\u0308": 1, "Old\xa0Town": 2}
+    assert list(read_problem(save(changed(graph="edges.txt", rewards=rewards))).losses) == [-2, -1]
+    with pytest.raises(InputError, match="two spellings of 'Zoë'"):
+        read_problem(save(changed(graph="edges.txt", rewards=rewards | {"Zoë": 3})))

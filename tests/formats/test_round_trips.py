@@ -106,6 +106,7 @@ def test_a_graph_survives_its_file(save, writer, data, packed, line_end):
     assert np.array_equal(graph.to_dense(), matrix)
 
 
+@pytest.mark.filterwarnings("ignore:.*each has a bar")
 @given(st.lists(graphs(max_size=70, directed=False), min_size=1, max_size=2))
 def test_graph6_agrees_with_networkx(save, written):
     peers = [nx.from_numpy_array(graph.to_dense() - np.eye(len(graph))) for graph in written]

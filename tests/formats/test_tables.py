@@ -100,3 +100,12 @@ def test_rewards_go_by_name(save, labels, text):
 def test_bad_rewards_are_reported(save, text, message):
     with pytest.raises(InputError, match=message):
         read_rewards(save(text), FeedbackGraph(np.eye(2), labels=["Ann", "Bob"]))
+
+
+def test_true_and_false_are_one_and_zero(save):
+    table = read_table(save("phone,desk,best\nTrue,FALSE,a\nfalse,TRUE,b\n"))
+    assert table.numbers(["phone", "desk"]).tolist() == [[1, 0], [0, 1]]
+    assert table.text("phone") == ["True", "false"]
+    assert read_table(save("true,guess\n1,2\n")).columns == ("true", "guess")
+    with pytest.raises(InputError, match="needs a header"):
+        read_table(save("True,False,a\nFalse,True,b\n"))

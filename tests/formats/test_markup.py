@@ -1,0 +1,147 @@
+"""GML as igraph and Gephi write it, and GraphML by its specification."""
+
+import pytest
+
+from graphopt import InputError, InputWarning, read_graph, read_graphs
+
+GML = "graph [ directed %d node [ id 0 %s ] node [ id 1 ] edge [ source 0 target 1 %s ] ]"
+GEPHI = """graph
+[
+  Creator "Gephi"
+  directed 1
+  node
+  [
+    id Old Town
+    label "The "old" town"
+    graphics
+    [
+      x -1.5E-4
+      fill "#c0c0c0"
+    ]
+    Größe(m²) "3"
+  ]
+  node
+  [
+    id n-1
+    label "Quay"
+  ]
+  edge
+  [
+    id 0
+    source Old Town
+    target n-1
+    value 1.0E-5
+    directed 0
+  ]
+]
+"""
+AB = '<node id="a"/><node id="b"/>'
+
+
+def graphml(body, keys="", default="undirected"):
+    head = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+    return f'{head}{keys}<graph edgedefault="{default}">{body}</graph></graphml>'
+
+
+@pytest.mark.parametrize("text", ["1e-05", "1E-5", "1.0E-5", "+.1e-4", '"1e-05"', "0.00001"])
+def test_gml_numbers_keep_their_exponents(save, text):
+    assert read_graph(save(GML % (1, "", f"p {text}")), weight="p").to_dense()[0, 1] == 1e-5
+
+
+@pytest.mark.parametrize(
+    "unused",
+    [
+        "x -Inf y NaN z Inf w 1e+300",
+        'name "two\nlines ] # [" # a "comment\n',
+        'name "&quot;é&quot; &amp; &#x110000;" name ""',
+        "graphics [ id 5 id 6 node [ id 7 ] ]",
+        pytest.param("a [ " * 5000 + "]" * 5000, id="deep"),
+    ],
+)
+def test_gml_attributes_that_are_not_used_do_no_harm(save, unused):
+    graph = read_graph(save('Creator "igraph"\nVersion 1\n' + GML % (1, unused, unused)))
+    assert (graph.labels, graph.to_dense().tolist()) == ((0, 1), [[1, 1], [0, 1]])
+
+
+def test_gml_from_gephi(save):
+    graph = read_graph(save(GEPHI), weight="value")
+    assert graph.labels == ("Old Town", "n-1")
+    assert graph.to_dense().tolist() == [[1, 1e-5], [1e-5, 1]]
+
+
+@pytest.mark.parametrize("default", [0, 1])
+@pytest.mark.parametrize("own", [0, 1])
+def test_an_edge_has_its_own_direction(save, default, own):
+    edge = f'<edge source="a" target="b" directed="{["false", "true"][own]}"/>'
+    xml = graphml(AB + edge, default=["undirected", "directed"][default])
+    for text in xml, GML % (default, "", f"directed {own}"):
+        assert read_graph(save(text)).to_dense().tolist() == [[1, 1], [1 - own, 1]]
+
+
+def test_a_gml_file_may_hold_many_graphs(save):
+    graphs = read_graphs(save(GML % (0, "", "") + "\n" + GML % (1, "", "")))
+    assert [graph.directed for graph in graphs] == [False, True]
+
+
+def test_nested_graphs_are_flattened_each_with_its_default(save):
+    inner = '<graph edgedefault="directed"><node id="x"/><edge source="x" target="b"/></graph>'
+    text = graphml(f'<edge source="a" target="x"/><node id="a">{inner}</node><node id="b"/>')
+    graph = read_graph(save(text))
+    assert graph.labels == ("a", "x", "b")
+    assert graph.to_dense().tolist() == [[1, 1, 0], [1, 1, 1], [0, 0, 1]]
+
+
+def test_graphs_nest_to_any_depth(save):
+    body = "".join(f'<node id="{i}"><graph>' for i in range(5000)) + "</graph></node>" * 5000
+    assert read_graph(save(graphml(body))).labels == tuple(range(5000))
+
+
+@pytest.mark.parametrize("scope", ['for="edge"', 'for="all"', ""])
+def test_a_default_holds_for_its_own_kind(save, scope):
+    keys = f'<key id="e" {scope} attr.name="p"><default>0.5</default></key>'
+    keys += '<key id="n" for="node" attr.name="p"><default>0.25</default></key>'
+    text = graphml(AB + '<edge source="a" target="b"/>', keys)
+    assert read_graph(save(text), weight="p").to_dense()[0, 1] == 0.5
+
+
+def test_graphml_data_that_is_not_used_does_no_harm(save):
+    keys = '<key id="note" for="node"/><key id="n" attr.name="n" attr.type="int"/>'
+    data = '<data key="n">NA</data><data key="unknown"><node id="c"/></data><port name="p"/>'
+    text = graphml(f'<desc>Two</desc><node id="a">{data}</node><node id="b"/>', keys)
+    assert read_graph(save(text)).labels == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ('<node id="a"/><edge source="a" target="b"/>', "no <node> has.*'b'"),
+        (AB + '<node id="a"/>', "share an id.*'a'"),
+    ],
+)
+def test_doubtful_graphml_is_read_with_a_warning(save, body, message):
+    with pytest.warns(InputWarning, match=message):
+        assert read_graph(save(graphml(body))).labels == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (graphml(AB + '<edge source="a"/>'), "has no target"),
+        (graphml("<node/>"), "has no id"),
+        (graphml(AB + '<edge source="a" target="b" directed="yes"/>'), "directed='yes'"),
+        (graphml(AB, default="both"), "edgedefault is 'both'"),
+        (graphml(AB + '<hyperedge><endpoint node="a"/></hyperedge>'), "hyperedge"),
+        (graphml('<node id="a"><locator href="other.xml"/></node>'), "locator"),
+        ('<?xml version="1.0"?><gexf><graph/></gexf>', "not GraphML"),
+        (GML % (1, "", "target 0"), "'target' comes twice"),
+        (GML % (1, "x", ""), "expected a key and its value, not 'x'"),
+        (GML % (2, "", ""), "must be 0 or 1"),
+        (GML.replace("id 1", "id 0") % (1, "", ""), "an id of its own"),
+        (GML.replace("id 1", "id 2") % (1, "", ""), "target '1' is no node's id"),
+        (GML % (1, "", "") + "\n]", "line 2: .*not ']'"),
+        pytest.param("graph [ " * 5000, "never closed", id="deep"),
+    ],
+)
+def test_bad_markup_is_reported(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_graph(save(text))
