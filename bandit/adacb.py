@@ -14,13 +14,13 @@ from .arguments import choice, flag, integer, positive, real
 from .arrays import Floats, Integers, Mask
 from .epochs import Constants, Epochs
 from .oracle import ConfidenceOracle, Oracle
-from .policy import BatchPolicy, Choices, gaps_to_best, play_best, require
+from .policy import Choices, OraclePolicy, one_hot, require
 
 _PRESETS = {"paper": (1.0, 1.0), "practical": (100.0, 0.002)}  # eta and beta_scale.
 _METHODS = {"1": "greedy", "2": "lp", "weighted-lp": "weighted-lp"}
 
 
-class AdaCB(BatchPolicy):
+class AdaCB(OraclePolicy):
     """Inverse gap weighting over the actions that may still be best, with no exploration set.
 
     Parameters
@@ -43,6 +43,8 @@ class AdaCB(BatchPolicy):
         Without it every action stays a candidate, and lambda is 1.
     side_observations
         Without them only the played action's reward is learnt from.
+    ties
+        Equal estimates are ranked by position (``"first"``) or at ``"random"``.
     seed
         Fixes the policy's draws.
 
@@ -66,9 +68,10 @@ class AdaCB(BatchPolicy):
         reward_scale: float = 1.0,
         elimination: bool = True,
         side_observations: bool = True,
+        ties: str = "first",
         seed: int | None = None,
     ) -> None:
-        super().__init__(oracle, side_observations, seed)
+        super().__init__(oracle, side_observations, seed, ties)
         usual_eta, usual_beta = _PRESETS[choice(preset, "preset", _PRESETS)]
         constants = Constants(
             horizon=integer(horizon, "horizon"),
@@ -85,12 +88,14 @@ class AdaCB(BatchPolicy):
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
         self._epochs.enter(contexts)  # Lines 1 to 7.
-        rewards = self._epochs.fit.predict(contexts)
+        rewards = self._checked(self._epochs.fit.predict(contexts), contexts)
         candidates, counts = self._epochs.candidates(contexts)  # Line 10.
         if counts.max() == 1:  # Lines 11 and 12 in every round: there is nothing to weigh.
             self._rng.random(len(contexts))  # One draw a round, however the rounds are batched.
-            return Choices(*play_best(rewards), counts, counts, self._epochs.gamma(counts))
-        gaps, best = gaps_to_best(rewards)
+            best = self._best(rewards)
+            certain = one_hot(best, self._size).astype(np.float64)
+            return Choices(best, certain, counts, counts, self._epochs.gamma(counts))
+        gaps, best = self._gaps(rewards)
         support = self._support(graph, gaps, candidates, counts)
         support[np.arange(len(best)), best] = True  # The best action may not be a candidate.
         sizes = support.sum(axis=1)
@@ -159,6 +164,7 @@ class AdaCBG(AdaCB):
         reward_scale: float = 1.0,
         elimination: bool = True,
         side_observations: bool = True,
+        ties: str = "first",
         seed: int | None = None,
     ) -> None:
         super().__init__(
@@ -171,12 +177,12 @@ class AdaCBG(AdaCB):
             reward_scale=reward_scale,
             elimination=elimination,
             side_observations=side_observations,
+            ties=ties,
             seed=seed,
         )
         self._method = _METHODS[choice(str(option), "option", _METHODS)]
         self._repair = flag(repair, "repair")
-        # A stream apart from the actions', so that the draws do not depend on the batch size.
-        self._rounding_rng = self._rng.spawn(1)[0]
+        self._rounding_rng, self._order_rng = self._rng.spawn(2)
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
         if not graph.binary or graph.self_loop_count < len(graph):
@@ -190,6 +196,8 @@ class AdaCBG(AdaCB):
     def _explore(
         self, graph: FeedbackGraph, gaps: Floats, candidates: Mask, counts: Integers
     ) -> Mask:
+        if self._tie_rng is not None:  # Equal gaps take a random order, and the best's stays 0.
+            gaps = gaps * (1 + 1e-9 * self._order_rng.random(gaps.shape))
         sets = graphopt.exploration_sets(  # Line 14.
             graph,
             gaps,
@@ -198,8 +206,10 @@ class AdaCBG(AdaCB):
             repair=self._repair,
             rng=self._rounding_rng,
         )
-        too_large = sets.sum(axis=1) >= counts  # Lines 15 and 16.
-        np.copyto(sets, candidates, where=too_large[:, None])
+        # Lines 15 and 16. The greedy set holds only candidates and the best action, so they could
+        # only enlarge it, and past alpha.
+        if self._method != "greedy":
+            np.copyto(sets, candidates, where=(sets.sum(axis=1) >= counts)[:, None])
         return sets
 
 
@@ -225,6 +235,7 @@ class FALCON(AdaCB):
         delta: float = 0.1,
         reward_scale: float = 1.0,
         side_observations: bool = False,
+        ties: str = "first",
         seed: int | None = None,
     ) -> None:
         super().__init__(
@@ -236,5 +247,6 @@ class FALCON(AdaCB):
             reward_scale=reward_scale,
             elimination=False,
             side_observations=side_observations,
+            ties=ties,
             seed=seed,
         )

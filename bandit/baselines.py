@@ -6,15 +6,16 @@ import numpy as np
 
 from graphopt import FeedbackGraph
 
-from .arguments import integer, real
+from .arguments import real
 from .arrays import Floats, Integers, Mask
-from .finite import FiniteLinearClass
 from .oracle import LinearOracle, Oracle, PosteriorOracle
-from .policy import BatchPolicy, Choices, play_best, require
+from .policy import BatchPolicy, Choices, OraclePolicy, require
 
 
-class Greedy(BatchPolicy):
-    """Play the best action under the current fit. Ties go to the first action.
+class Greedy(OraclePolicy):
+    """Play the best action under the current fit.
+
+    Here and in the other policies, ``ties`` is ``"first"`` or ``"random"``.
 
     Examples
     --------
@@ -26,15 +27,20 @@ class Greedy(BatchPolicy):
     """
 
     def __init__(
-        self, oracle: Oracle, *, side_observations: bool = True, seed: int | None = None
+        self,
+        oracle: Oracle,
+        *,
+        side_observations: bool = True,
+        ties: str = "first",
+        seed: int | None = None,
     ) -> None:
-        super().__init__(oracle, side_observations, seed)
+        super().__init__(oracle, side_observations, seed, ties)
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
-        return Choices(*play_best(self._oracle.predict(contexts)))
+        return self._play_best(self._checked(self._oracle.predict(contexts), contexts))
 
 
-class LinUCB(BatchPolicy):
+class LinUCB(OraclePolicy):
     """Play the action with the highest fit plus ``width`` times its features' norm in ``V^-1``.
 
     Examples
@@ -54,24 +60,26 @@ class LinUCB(BatchPolicy):
         *,
         width: float = 1.0,
         side_observations: bool = True,
+        ties: str = "first",
         seed: int | None = None,
     ) -> None:
         require(oracle, LinearOracle, "LinUCB needs a ridge oracle")
-        super().__init__(oracle, side_observations, seed)
+        super().__init__(oracle, side_observations, seed, ties)
         self._width = real(width, "width", 0)
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
         bonus = self._width * self._oracle.widths(contexts)
-        return Choices(*play_best(self._oracle.predict(contexts) + bonus))
+        return self._play_best(self._checked(self._oracle.predict(contexts) + bonus, contexts))
 
 
-class Thompson(BatchPolicy):
+class Thompson(OraclePolicy):
     """Play the best action under a draw from the posterior, for Gaussian noise of sd ``noise``.
 
     Its decisions carry no probability and no distribution.
 
     Examples
     --------
+    >>> from graphbandit import FiniteLinearClass
     >>> policy = Thompson(FiniteLinearClass([[[1], [0]], [[0], [1]]]), noise=0.1, seed=0)
     >>> policy.learn(policy.decide([1.0], np.ones((2, 2))), {0: 0.0, 1: 1.0})
     >>> policy.decide([1.0], np.ones((2, 2)))
@@ -86,14 +94,16 @@ class Thompson(BatchPolicy):
         *,
         noise: float = 1.0,
         side_observations: bool = True,
+        ties: str = "first",
         seed: int | None = None,
     ) -> None:
         require(oracle, PosteriorOracle, "Thompson sampling needs a finite class or a ridge oracle")
-        super().__init__(oracle, side_observations, seed)
+        super().__init__(oracle, side_observations, seed, ties)
         self._noise = real(noise, "noise", 1e-100, 1e100)
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
-        return Choices(self._oracle.sample(contexts, self._noise, self._rng).argmax(axis=1), None)
+        drawn = self._oracle.sample(contexts, self._noise, self._rng)
+        return Choices(self._best(self._checked(drawn, contexts)), None)
 
 
 class Uniform(BatchPolicy):
@@ -106,9 +116,7 @@ class Uniform(BatchPolicy):
     """
 
     def __init__(self, actions: int, *, seed: int | None = None) -> None:
-        indifferent = FiniteLinearClass(np.zeros((1, integer(actions, "actions"), 1)))
-        super().__init__(indifferent, side_observations=False, seed=seed)
-        self._context_shape = None
+        super().__init__(actions, side_observations=False, seed=seed)
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
         distributions = np.full((len(contexts), len(graph)), 1 / len(graph))

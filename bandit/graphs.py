@@ -1,9 +1,11 @@
 """The feedback graphs that a scenario shows its policies."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from graphopt import FeedbackGraph, InputError
 
 from .arguments import choice, flag, located, text
 from .arrays import Floats
+from .inputs import checked_order
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,26 @@ def from_file(
         return matched(graph, labels)
 
 
-def matched(graph: FeedbackGraph, labels: Sequence[object] | None) -> FeedbackGraph:
+def is_graph(value: object) -> bool:
+    """Whether a scenario's ``graph`` is one, rather than a kind or a table that describes one."""
+    described = isinstance(value, str | Mapping | int | float | PathLike) or callable(value)
+    return not described
+
+
+def drawn(source: Any, labels: Sequence[object] | None) -> FeedbackGraph:
+    """Match a graph that a function returned. Nodes that are not the actions' names go in order."""
+    graph = source if isinstance(source, FeedbackGraph) else FeedbackGraph(source)
+    if graph.labels == tuple(range(len(graph))):
+        return graph
+    named = labels is not None and set(map(str, graph.labels)) == set(map(str, labels))
+    return matched(graph, labels if named else None)
+
+
+def matched(source: Any, labels: Sequence[object] | None) -> FeedbackGraph:
     """Put the nodes in the order of the actions, where those have names."""
+    graph = FeedbackGraph(source)
     if labels is None:
+        checked_order(graph.labels)
         return graph
     actions = list(map(str, labels))
     position = {str(label): i for i, label in enumerate(graph.labels)}

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 
 from graphopt import FeedbackGraph, InputError
 
-from .arguments import finite_array, flag, integer, real
+from .arguments import choice, flag, integer
 from .arrays import Floats, Integers, Mask
+from .inputs import Names, check_rows, checked_order, checked_rewards, named_context
 from .oracle import Oracle
 
-_PLAIN_NUMBERS = (float, int, np.bool_)
-_MAX_REWARD = 1e100  # Squared errors stay finite, so one wild reward cannot leave NaN in a fit.
+_TINY = 1e-300  # A gap that orders actions, and changes no probability.
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -62,32 +62,54 @@ class Choices(NamedTuple):
 class BatchPolicy(ABC):
     """A policy written for n rounds at once. The online interface is the case n = 1."""
 
-    def __init__(self, oracle: Oracle, side_observations: bool, seed: int | None) -> None:
-        require(oracle, Oracle, "oracle must be an oracle such as Ridge(...)")
-        self._oracle = oracle.copy()
-        self._context_shape = oracle.context_shape
+    # What the first context and the latest graph showed. Earlier releases' pickles lack these.
+    _names: Names = ()
+    _labels: Names = ()
+    _tie_rng: np.random.Generator | None = None
+
+    def __init__(
+        self, actions: int, side_observations: bool, seed: int | None, ties: str = "first"
+    ) -> None:
+        self._size = integer(actions, "actions")
+        self._context_shape: tuple[int, ...] | None = None
         self._side_observations = flag(side_observations, "side_observations")
         self._rng = np.random.default_rng(None if seed is None else integer(seed, "seed", 0))
+        if choice(ties, "ties", ("first", "random")) == "random":
+            # Each use of chance has its own stream, so that no draw depends on the batch size.
+            self._tie_rng = self._rng.spawn(1)[0]
 
-    def decide(self, context: ArrayLike, graph: Any) -> Decision:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_size" not in state:  # In version 0.1.0 every policy had an oracle, which knew it.
+            self._size = state["_oracle"].actions
+
+    def decide(self, context: ArrayLike | Mapping[Any, float], graph: Any) -> Decision:
         """Choose an action.
 
         Parameters
         ----------
         context
-            An array of finite numbers, in the shape that the oracle takes.
+            Finite numbers, in the shape that the oracle takes. A mapping, Series, frame or named
+            tuple is put in the order of the first such context's names.
         graph
-            This round's feedback graph. Pass the same ``FeedbackGraph`` again where you can:
-            any other form is validated, and its LP solved, on every call.
+            This round's feedback graph, whose nodes are the actions in order. Pass the same
+            ``FeedbackGraph`` again where you can: any other form is validated, and its LP solved,
+            on every call.
         """
-        checked = self._checked_context(context)
-        choices = self._choose(checked[None], self._checked_graph(graph))
-        self._context_shape = checked.shape
+        values, names = named_context(context, self._names)
+        graph, labels = self._checked_graph(graph), self._labels
+        if graph.labels is not labels:
+            labels = checked_order(graph.labels, labels)
+        if values.ndim == 2:
+            check_rows(context, graph.labels)
+        values = self._shaped(values)
+        choices = self._choose(values[None], graph)
+        self._context_shape, self._names, self._labels = values.shape, names, labels
         action = int(choices.actions[0])
         if choices.distributions is None:
-            return Decision(action, context=checked)
+            return Decision(action, context=values)
         distribution = choices.distributions[0]
-        return Decision(action, float(distribution[action]), distribution, checked)
+        return Decision(action, float(distribution[action]), distribution, values)
 
     def learn(self, decision: Decision, rewards: Mapping[int, float]) -> None:
         """Take in the rewards that a decision revealed, as ``{action: reward}``.
@@ -96,81 +118,128 @@ class BatchPolicy(ABC):
         """
         if not isinstance(decision, Decision) or decision.context is None:
             raise InputError(f"decision must be what decide returned, not {decision!r:.60}")
-        context = self._checked_context(decision.context)
-        values, seen = self._checked_rewards(rewards)
-        self._observe(context[None], np.array([decision.action]), values[None], seen[None])
+        action = decision.action
+        if not (type(action) is int and 0 <= action < self._size):
+            action = integer(action, "the decision's action", 0, self._size - 1)
+        context = self._shaped(named_context(decision.context, self._names)[0])
+        values, seen = checked_rewards(rewards, self._size)
+        self._observe(context[None], np.array([action]), values[None], seen[None])
 
     @abstractmethod
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
         """Decide at most ``_batch_limit()`` rounds."""
 
+    @abstractmethod
+    def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
+        """Learn from n rounds. ``rewards`` may hold some that were not seen: see `_usable`."""
+
     def _batch_limit(self) -> int:
         """How many of the coming decisions do not depend on each other's feedback."""
         return 1
 
-    def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
-        self._oracle.update(contexts, *self._usable(actions, rewards, seen))
-
     def _usable(self, actions: Integers, rewards: Floats, seen: Mask) -> tuple[Floats, Mask]:
         """Blank out the rewards that the policy did not see, or has chosen to ignore."""
         if not self._side_observations:
-            played = np.zeros_like(seen)
-            played[np.arange(len(actions)), actions] = True
-            seen = seen & played
+            seen = seen & one_hot(actions, self._size)
         return rewards * seen, seen
 
     def _draw(self, distributions: Floats) -> Integers:
-        """Sample each row by inversion. An action of probability 0 is never drawn."""
-        mass = distributions.cumsum(axis=1)
-        actions: Integers = (mass > self._rng.random((len(mass), 1)) * mass[:, -1:]).argmax(axis=1)
-        return actions
+        return _sample(self._rng, distributions)
 
-    def _checked_context(self, context: ArrayLike) -> Floats:
-        array = finite_array(context, "context")
-        if self._context_shape not in (None, array.shape):
-            raise InputError(
-                f"context has shape {array.shape}, but the oracle takes {self._context_shape}"
-            )
-        return array
+    def _best(self, scores: Floats) -> Integers:
+        """Return each row's best action."""
+        if self._tie_rng is None:
+            best: Integers = scores.argmax(axis=1)
+            return best
+        return _sample(self._tie_rng, _leaders(scores))
+
+    def _play_best(self, scores: Floats) -> Choices:
+        """Play each row's best action. Random ties share the probability."""
+        actions = self._best(scores)
+        if self._tie_rng is None:
+            return Choices(actions, one_hot(actions, scores.shape[1]).astype(np.float64))
+        leaders = _leaders(scores)
+        return Choices(actions, leaders / leaders.sum(axis=1, keepdims=True))
+
+    def _gaps(self, rewards: Floats) -> tuple[Floats, Integers]:
+        """Return each row's gaps, and its best action, which is the first with a gap of 0."""
+        best = self._best(rewards)
+        at_best = np.arange(len(best)), best
+        gaps = rewards[at_best][:, None] - rewards
+        if self._tie_rng is not None:
+            gaps += _TINY
+            gaps[at_best] = 0.0
+        return gaps, best
+
+    def _shaped(self, context: Floats) -> Floats:
+        if self._context_shape in (None, context.shape):
+            return context
+        if context.shape == (1, *(self._context_shape or ())):  # One row of a frame.
+            return np.asarray(context[0])
+        raise InputError(
+            f"context has shape {context.shape}, but the oracle takes {self._context_shape}"
+        )
 
     def _checked_graph(self, graph: Any) -> FeedbackGraph:
         checked = graph if isinstance(graph, FeedbackGraph) else FeedbackGraph(graph)
-        if len(checked) != self._oracle.actions:
-            raise InputError(
-                f"graph has {len(checked)} nodes, but there are {self._oracle.actions} actions"
-            )
+        if len(checked) != self._size:
+            raise InputError(f"graph has {len(checked)} nodes, but there are {self._size} actions")
         return checked
 
-    def _checked_rewards(self, rewards: Mapping[int, float]) -> tuple[Floats, Mask]:
-        if not hasattr(rewards, "items"):
-            raise InputError(f"rewards must be like {{action: reward}}, not {rewards!r:.60}")
-        size = self._oracle.actions
-        values, seen = np.zeros(size), np.zeros(size, dtype=np.bool_)
-        for action, reward in rewards.items():
-            # The common case skips the full checks, which would take most of a call's time.
-            if not (type(action) is int and 0 <= action < size):
-                action = integer(action, "an action in rewards", 0, size - 1)
-            if not (isinstance(reward, _PLAIN_NUMBERS) and -_MAX_REWARD <= reward <= _MAX_REWARD):
-                reward = real(reward, f"the reward of action {action}", -_MAX_REWARD, _MAX_REWARD)
-            values[action], seen[action] = reward, True
-        return values, seen
+
+class OraclePolicy(BatchPolicy):
+    """A policy that learns through its own copy of a regression oracle."""
+
+    def __init__(
+        self, oracle: Oracle, side_observations: bool, seed: int | None, ties: str = "first"
+    ) -> None:
+        require(oracle, Oracle, "oracle must be an oracle such as Ridge(...)")
+        super().__init__(oracle.actions, side_observations, seed, ties)
+        self._oracle = oracle.copy()
+        require(self._oracle, Oracle, "the oracle's copy() must return an oracle")
+        self._names = tuple(getattr(oracle, "feature_names", None) or ())
+        shape = oracle.context_shape
+        self._context_shape = None if shape is None else tuple(np.atleast_1d(shape).tolist())
+
+    def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
+        self._oracle.update(contexts, *self._usable(actions, rewards, seen))
+
+    def _checked(self, scores: Floats, contexts: Floats) -> Floats:
+        """Refuse what an oracle of the user's own returned, unless it is n x K numbers."""
+        scores = np.asarray(scores, np.float64)
+        if scores.shape != (len(contexts), self._size):
+            raise InputError(
+                f"the oracle returned shape {scores.shape} for {len(contexts)} stacked contexts; "
+                f"it must return {(len(contexts), self._size)}"
+            )
+        if math.isnan(np.vdot(scores, scores)):
+            raise InputError("the oracle returned NaN, so no action is best")
+        return scores
 
 
 def require(oracle: object, protocol: type, need: str) -> None:
-    """Refuse an oracle that lacks a protocol's methods."""
-    if not isinstance(oracle, protocol):
-        raise InputError(f"{need}, not {type(oracle).__name__}")
+    """Refuse an oracle that lacks some of a protocol's members, and name them."""
+    if isinstance(oracle, type):
+        raise InputError(f"{need}, not the class {oracle.__name__} itself")
+    members = [*Oracle.__annotations__, *dir(protocol)]
+    if lacking := [name for name in members if name[0] != "_" and not hasattr(oracle, name)]:
+        raise InputError(f"{need}, not {type(oracle).__name__}, which lacks {', '.join(lacking)}")
 
 
-def play_best(scores: Floats) -> tuple[Integers, Floats]:
-    """Return each row's best action, and the distributions that play those for certain."""
-    actions = scores.argmax(axis=1)
-    distributions = np.zeros(scores.shape)
-    distributions[np.arange(len(actions)), actions] = 1.0
-    return actions, distributions
+def one_hot(actions: Integers, size: int) -> Mask:
+    """Mark one action in each row."""
+    marks = np.zeros((len(actions), size), dtype=np.bool_)
+    marks[np.arange(len(actions)), actions] = True
+    return marks
 
 
-def gaps_to_best(rewards: Floats) -> tuple[Floats, Integers]:
-    """Return each row's gaps, and its best action."""
-    best = rewards.argmax(axis=1)
-    return rewards[np.arange(len(best)), best, None] - rewards, best
+def _leaders(scores: Floats) -> Mask:
+    leaders: Mask = scores == scores.max(axis=1, keepdims=True)
+    return leaders
+
+
+def _sample(rng: np.random.Generator, weights: Floats | Mask) -> Integers:
+    """Sample each row by inversion. An action of weight 0 is never drawn."""
+    mass = weights.cumsum(axis=1)
+    actions: Integers = (mass > rng.random((len(mass), 1)) * mass[:, -1:]).argmax(axis=1)
+    return actions

@@ -6,10 +6,10 @@ from graphopt import DecResult, FeedbackGraph
 from .arguments import positive, real
 from .arrays import Floats
 from .oracle import Oracle
-from .policy import BatchPolicy, Choices, gaps_to_best
+from .policy import Choices, OraclePolicy
 
 
-class SquareCB(BatchPolicy):
+class SquareCB(OraclePolicy):
     """Inverse gap weighting over all actions, with ``gamma = scale * t**exponent`` in round t.
 
     Parameters
@@ -20,6 +20,8 @@ class SquareCB(BatchPolicy):
         A larger gamma explores less.
     side_observations
         Learn from every reward that is revealed, and not only from the played action's.
+    ties
+        Which of several best actions takes the remaining probability: ``"first"`` or ``"random"``.
     seed
         Fixes the policy's draws.
 
@@ -38,28 +40,31 @@ class SquareCB(BatchPolicy):
         scale: float = 10.0,
         exponent: float = 0.5,
         side_observations: bool = False,
+        ties: str = "first",
         seed: int | None = None,
     ) -> None:
-        super().__init__(oracle, side_observations, seed)
+        super().__init__(oracle, side_observations, seed, ties)
         self._scale = positive(scale, "scale")
         self._exponent = real(exponent, "exponent", 0, 1)
         self._round = 0
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
         gamma = self._scale * (self._round + 1) ** self._exponent
-        distributions = self._distributions(self._oracle.predict(contexts), gamma, graph)
+        rewards = self._checked(self._oracle.predict(contexts), contexts)
+        distributions = self._distributions(rewards, gamma, graph)
         self._round += 1
         return Choices(self._draw(distributions), distributions, gamma=gamma)
 
     def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
-        return graphopt.inverse_gap_weights(gaps_to_best(rewards)[0], gamma)
+        return graphopt.inverse_gap_weights(self._gaps(rewards)[0], gamma)
 
 
 class SquareCBG(SquareCB):
     """SquareCB that plays the answer of `graphopt.minimize_dec` on the round's graph.
 
     It takes any graph in which each action can be revealed. Weakly observable graphs want
-    ``exponent=2/3``. The other parameters are those of `SquareCB`.
+    ``exponent=2/3``. The other parameters are those of `SquareCB`; it takes no maximum, and so
+    has no ``ties``.
 
     Parameters
     ----------
@@ -92,12 +97,13 @@ class SquareCBG(SquareCB):
         self._latest: DecResult | None = None
 
     def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
+        similar = self._latest is not None and self._latest.labels == graph.labels
         self._latest = graphopt.minimize_dec(
             graph,
             rewards=rewards[0],
             gamma=gamma,
             tol=self._tol,
             check=False,
-            warm_start=self._latest,
+            warm_start=self._latest if similar else None,
         )
         return self._latest.probabilities[None].copy()

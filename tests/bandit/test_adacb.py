@@ -39,8 +39,6 @@ def algorithm_5(tables, graph, history, x, horizon, eta, beta_scale, delta=0.1):
     if len(candidates) > 1:
         for a in sorted(candidates, key=lambda a: -fit[a]):
             chosen += [] if graph[chosen, a].any() else [a]
-        if len(chosen) >= len(candidates):
-            chosen = list(candidates | {best})
     scale = smoothed(m) / math.sqrt(smoothed(m - 1)) if m > 1 else 1
     rate = eta * len(chosen) * tau[m - 1] / (2 * math.log(2 * size * horizon**2 / delta))
     p = np.zeros(actions)

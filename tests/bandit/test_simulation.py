@@ -7,7 +7,7 @@ import graphbandit as gb
 from graphbandit import datasets
 from graphbandit.experiment import load
 from graphbandit.needles import LowerBound, Needle
-from graphbandit.policy import BatchPolicy
+from graphbandit.policy import OraclePolicy
 from graphbandit.simulation import checkpoints, simulate
 from graphbandit.synthetic import AppleTasting, Inventory, Paper
 
@@ -161,12 +161,12 @@ def test_digits_are_replayed_in_whole_shuffled_passes():
 
 
 def test_time_is_that_spent_in_the_policy(monkeypatch):
-    clock, observe = [0.0], BatchPolicy._observe
+    clock, observe = [0.0], OraclePolicy._observe
 
     def slow(self, *rounds):
         clock[0] += 1.0
         observe(self, *rounds)
 
     monkeypatch.setattr("graphbandit.simulation.time.perf_counter", lambda: clock[0])
-    monkeypatch.setattr(BatchPolicy, "_observe", slow)
+    monkeypatch.setattr(OraclePolicy, "_observe", slow)
     assert run({"kind": "greedy"}, horizon=30).seconds == 30.0
