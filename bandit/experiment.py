@@ -16,12 +16,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from graphopt import FeedbackGraph, InputError, InputWarning
+from graphopt import InputError, InputWarning
 
 from .arguments import MAX_ACTIONS, MAX_HORIZON, choice, flag, integer, located, real, text
 from .datasets import Dataset
 from .environment import Environment
-from .graphs import GraphSource, matched
+from .graphs import GraphSource, drawn, is_graph, matched
 from .grids import combinations, describe, overridden, to_json
 from .kinds import ENVIRONMENTS, GRAPHS, ORACLES, POLICIES, PolicyRecipe, Recipe, Table, as_table
 from .simulation import Scenario, simulate
@@ -235,8 +235,8 @@ def _scenario(name: str, table: Table, files: _Files) -> Scenario:
 
 def _graph_source(graph: object, environment: Environment, files: _Files) -> GraphSource:
     size, labels = environment.actions, getattr(environment, "labels", None)
-    if isinstance(graph, FeedbackGraph | list | np.ndarray):
-        return GraphSource(matched(FeedbackGraph(graph), labels), size)
+    if is_graph(graph):
+        return GraphSource(matched(graph, labels), size)
     table = as_table(graph, "graph")
     recipe = files.resolved(GRAPHS.recipe(table, ("redraw", "probability")))
     redraw = flag(table.get("redraw", False), "redraw")
@@ -249,8 +249,8 @@ def _graph_source(graph: object, environment: Environment, files: _Files) -> Gra
     return GraphSource(draw(None), size, redraw, probability)
 
 
-def _draw_graph(recipe: Recipe, size: int, labels: object, rng: np.random.Generator | None) -> Any:
-    return recipe(size=size, labels=labels, rng=rng)
+def _draw_graph(recipe: Recipe, size: int, labels: Any, rng: np.random.Generator | None) -> Any:
+    return drawn(recipe(size=size, labels=labels, rng=rng), labels)
 
 
 def _check_size(experiment: Experiment) -> None:

@@ -1,9 +1,12 @@
 """Experiment files, and the user's own tables and graphs."""
 
+import inspect
+
 import numpy as np
 import pytest
 
-from graphbandit.experiment import built_in, load
+from graphbandit.experiment import built_in, load, read_toml
+from graphbandit.kinds import POLICIES
 from graphopt import InputError, InputWarning
 
 FILE = """\
@@ -187,3 +190,10 @@ def test_graph_file_is_matched_to_actions_by_name(tmp_path):
         load_csv(tmp_path, table, 'rewards = ["a", "b", "d"]', graph)
     with pytest.raises(InputError, match="action 'd' is not a node"):
         load_csv(tmp_path, table, 'rewards = ["a", "b", "c", "d"]', graph)
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_built_in_experiments_break_ties_at_random(name):
+    for policy in read_toml(built_in()[name])["policy"]:
+        if "ties" in inspect.signature(POLICIES.kinds[policy["kind"]]).parameters:
+            assert policy["ties"] == "random"

@@ -9,9 +9,11 @@ import statistics
 from html.parser import HTMLParser
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 
 import graphbandit as gb
 from graphopt import InputError, InputWarning
@@ -252,3 +254,12 @@ def test_figures_are_drawn_for_no_regret_and_for_no_finished_run(tmp_path):
     results = compare(tmp_path, horizon=1, scenario=scenarios, policy=["adacb-g"])
     assert (results.summary[0]["regret_mean"], len(results.failures)) == (0, 3)
     assert (tmp_path / "traces.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("form", [nx.from_numpy_array, sparse.csr_array, pd.DataFrame])
+def test_any_graph_object_gives_its_matrixs_results(tmp_path, form):
+    def runs(graph, name):
+        return compare(tmp_path / name, scenario=[SCENARIO | {"graph": graph}], repeats=1).runs
+
+    matrix = np.kron(np.eye(2), np.ones((3, 3)))
+    assert runs(form(matrix), "a") == runs(matrix, "b") != runs(np.eye(6), "c")
