@@ -137,6 +137,13 @@ def test_help_has_an_example(run, command):
     assert "Example" in run(f"{command} --help")[1]
 
 
+def test_running_out_of_memory_gets_a_message(run, monkeypatch):
+    monkeypatch.setattr(graphopt, "fractional_domination", lambda *_, **__: bytearray(2**60))
+    status, out, err = run("domination karate.txt")
+    assert (status, out) == (2, "")
+    assert "out of memory" in err.splitlines()[-1]
+
+
 def test_version(run):
     assert run("--version")[:2] == (0, f"graphopt {graphopt.__version__}\n")
 

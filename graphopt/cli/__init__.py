@@ -77,4 +77,7 @@ def _run(arguments: list[str] | None) -> int:
         except (InputError, OSError) as error:
             say(f"error: {error}")
             return 2
+        except MemoryError:
+            say("error: out of memory; use a smaller graph, or a machine with more memory")
+            return 2
     return 0
