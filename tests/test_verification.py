@@ -1,8 +1,11 @@
 """Certificates survive a file, and every kind of tampering is caught."""
 
 import json
+import subprocess
+import sys
 from dataclasses import fields, replace
-from functools import partial
+from fractions import Fraction
+from functools import reduce
 from pathlib import Path
 
 import networkx as nx
@@ -131,13 +134,60 @@ def test_a_false_witness_is_a_fault(change, fault):
     assert fault in verify(replace(result, **change), CYCLE).faults[0]
 
 
-def test_tuples_are_saved_as_labels_and_other_objects_are_refused(tmp_path):
-    grid, save = nx.grid_2d_graph(2, 3), partial(save_result, path=tmp_path / "result.json")
-    save(graphopt.independence_number(grid))
-    assert verify(load_result(tmp_path / "result.json"), grid)
-    with pytest.raises(InputError, match="would not read back"):
-        save(graphopt.independence_number(nx.empty_graph([frozenset()])))
-    assert verify(load_result(tmp_path / "result.json"), grid)
+def named(label):
+    graph = FeedbackGraph(np.eye(2), labels=[label, "the other node"])
+    return graph, graphopt.independence_number(graph)
+
+
+labels = st.recursive(
+    st.text(max_size=8)
+    | st.sampled_from(["Old\xa0Town", "e\u0301", "\ufeffa", "a\r\n", "\0", "\udce9", "7", ""])
+    | st.integers(-(10**30), 10**30)
+    | st.booleans()
+    | st.floats(allow_nan=False, allow_infinity=False),
+    lambda parts: st.lists(parts, max_size=3).map(tuple),
+)
+
+
+@given(labels)
+def test_labels_read_back_exactly(tmp_path, label):
+    graph, result = named(label)
+    save_result(result, tmp_path / "result.json")
+    loaded = load_result(tmp_path / "result.json")
+    assert repr(loaded.nodes) == repr(graph.labels)
+    assert verify(loaded, graph)
+
+
+def test_numpy_labels_read_back_as_equal_ones(tmp_path):
+    graph, result = named((np.int8(3), np.float32(0.1), np.str_("é"), np.True_, np.longdouble(2)))
+    save_result(result, tmp_path / "result.json")
+    assert verify(load_result(tmp_path / "result.json"), graph)
+
+
+@pytest.mark.parametrize(
+    "label",
+    [frozenset(), None, b"a", np.nan, (1, np.inf), Fraction(1, 3), "\ud83d\ude00", 10**5000],
+    ids=lambda label: type(label).__name__,
+)
+def test_a_label_that_would_change_is_refused_and_the_file_is_kept(tmp_path, label):
+    (path := tmp_path / "result.json").write_text("earlier")
+    with pytest.raises(InputError, match="label"):
+        save_result(named(label)[1], path)
+    assert path.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("depth", [800, 100_000])
+def test_deep_nesting_gets_a_message(tmp_path, depth):
+    path, result = tmp_path / "result.json", named("deep")[1]
+    save_result(result, path)
+    path.write_text(path.read_text().replace('"deep"', "[" * depth + "]" * depth))
+    command = [sys.executable, "-m", "graphopt", "verify", "unread.txt", path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "nested too deeply" in done.stderr
+    label = reduce(lambda inner, _: (inner,), range(5000), ())
+    with pytest.raises(InputError, match="too deeply"):
+        save_result(replace(result, nodes=(label,)), path)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ JSON has no infinity, so ``null`` stands for it. A label that is a tuple is writ
 
 from __future__ import annotations
 
+import json
 import math
 import os
 from collections.abc import Hashable
@@ -18,9 +19,11 @@ import numpy as np
 from ..errors import InputError
 from ..results import Attempt, DecResult, DominationResult, NodeSetResult, Result, Status
 from .documents import convert, read_object
-from .source import PathLike, Source
+from .source import PathLike, Source, opened
 
 FORMAT_VERSION = 1
+
+_LONGEST_INTEGER = 10**4300
 
 
 def save_result(result: Result, path: PathLike) -> None:
@@ -47,7 +50,11 @@ def save_result(result: Result, path: PathLike) -> None:
 
 def load_result(path: PathLike) -> DecResult | DominationResult | NodeSetResult:
     """Read what `save_result` or a command's ``--json`` wrote. `verify` checks its claims."""
-    source = Source(path)
+    with opened(path) as source:
+        return _read(source)
+
+
+def _read(source: Source) -> DecResult | DominationResult | NodeSetResult:
     document = read_object(source, "a saved result is one JSON object; give each a file of its own")
     if "format_version" not in document or "quantity" not in document:
         raise source.error(
@@ -74,7 +81,11 @@ def as_document(result: Result) -> dict[str, Any]:
     if not isinstance(result, DecResult | DominationResult | NodeSetResult):
         raise InputError(f"result must come from a solver, not {result!r:.60}")
     document = {field.name: getattr(result, field.name) for field in fields(result)}
-    _check_labels(result.nodes if isinstance(result, NodeSetResult) else result.labels)
+    name = "nodes" if isinstance(result, NodeSetResult) else "labels"
+    try:
+        document[name] = _stored(tuple(document[name]))
+    except RecursionError:
+        raise InputError("a label is nested too deeply to be saved; flatten it") from None
     return {"quantity": result.quantity, **document, "format_version": FORMAT_VERSION}
 
 
@@ -83,15 +94,28 @@ def to_json(document: object) -> str:
     return msgspec.json.encode(document, enc_hook=lambda array: array.tolist()).decode()
 
 
-def _check_labels(labels: tuple[Hashable, ...]) -> None:
-    for label in labels:
-        if isinstance(label, tuple):
-            _check_labels(label)
-        elif not isinstance(label, str | int | float | np.integer | np.floating):
-            raise InputError(
-                f"the label {label!r:.60} would not read back from JSON; "
-                "name the nodes with text, numbers or tuples of them"
-            )
+def _stored(label: object) -> object:
+    """Return what JSON gives back as an equal label."""
+    if isinstance(label, tuple):
+        return [_stored(part) for part in label]
+    if isinstance(label, str):
+        try:
+            return label.encode().decode()
+        except UnicodeEncodeError:  # A lone surrogate, as in a file's name, needs an escape.
+            if json.loads(escaped := json.dumps(label)) == label:
+                return msgspec.Raw(escaped)
+    elif isinstance(label, bool | np.bool_):
+        return bool(label)
+    elif isinstance(label, int | np.integer):
+        if abs(int(label)) < _LONGEST_INTEGER:
+            return int(label)
+        raise InputError("a label has more digits than Python reads from JSON; make it text")
+    elif isinstance(label, float | np.floating) and math.isfinite(label) and float(label) == label:
+        return float(label)
+    raise InputError(
+        f"the label {label!r:.60} would not read back from JSON; "
+        "name the nodes with text, finite numbers or tuples of them"
+    )
 
 
 def _labels(stored: list[Any]) -> tuple[Hashable, ...]:
