@@ -7,12 +7,13 @@ from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from .arrays import Indices, Vector
-from .errors import InputError
-from .graph import FeedbackGraph, labels_at, per_graph, rows
-from .matrices import real_array
+from .arrays import Indices, Matrix, Vector
+from .errors import InputError, warn
+from .frames import are_placeholders, is_frame, is_series, match, order, real_array, unpack
+from .frames import listing as listing
+from .graph import FeedbackGraph, labels_at, named_by_table, per_graph, positions_of, rows
 
 VectorLike: TypeAlias = ArrayLike | Mapping[Any, float]
 
@@ -68,31 +69,58 @@ def vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:
     if array.shape != (len(graph),):
         found = f"length {array.size}" if array.ndim == 1 else f"shape {array.shape}"
         raise InputError(f"{name} has {found}, but needs one value for each of {len(graph)} nodes")
-    finite = np.isfinite(array)
-    if np.count_nonzero(finite) < finite.size:
-        i = finite.argmin()
-        value = "NaN" if np.isnan(array[i]) else array[i]
-        raise InputError(f"{name} is {value} at node {graph.labels[i]!r}; values must be finite")
+    return _finite(graph, array, name)
+
+
+def nonnegative(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:
+    """Return a `vector` with no value below 0."""
+    array = vector(graph, values, name)
+    if array.min() < 0.0:
+        i = array.argmin()
+        raise InputError(f"{name} is {array[i]} at node {graph.labels[i]!r}; use 0 or more")
     return array
+
+
+def vectors(graph: FeedbackGraph, values: object, name: str) -> Matrix:
+    """Return a fresh n x K array of finite numbers, from an array, a frame or a list of rows."""
+    return _finite(graph, by_node(graph, values, name).astype(np.float64, order="C"), name)
+
+
+def by_node(graph: FeedbackGraph, values: Any, name: str) -> NDArray[Any]:
+    """Put the columns of n rows in the graph's order. The result may be the caller's own array."""
+    if isinstance(values, np.ndarray) and (values.ndim != 1 or values.dtype != object):
+        table = real_array(values, name)
+    elif is_frame(values):
+        cells, index, columns = unpack(values)
+        on_its_side = match(index, graph.labels) and not match(columns, graph.labels)
+        if on_its_side and not are_placeholders(index):
+            warn(f"{name} has the nodes in its index, but they belong in its columns; use {name}.T")
+        table = real_array(cells, name)[:, order(columns, graph.labels, f"the columns of {name}")]
+    elif isinstance(values, Sequence | np.ndarray) and not isinstance(values, str | bytes):
+        listed = [_row(graph, row, f"row {i} of {name}") for i, row in enumerate(values)]
+        table = real_array(listed, name) if listed else np.empty((0, len(graph)))
+    else:
+        table = real_array(values, name)
+    if table.ndim != 2 or table.shape[1] != len(graph):
+        raise InputError(f"{name} has shape {table.shape}, but needs (n, {len(graph)})")
+    return table
 
 
 def positions(graph: FeedbackGraph, nodes: Iterable[Hashable], name: str) -> Indices:
     """Return the position of each label, in the order given."""
-    if isinstance(nodes, str | bytes) or not np.iterable(nodes):
+    if isinstance(nodes, str | bytes) or is_frame(nodes) or not np.iterable(nodes):
         raise InputError(f"{name} must be a collection of labels, such as [{nodes!r:.60}]")
-    position = _position_of_label(graph)
-    found = []
-    for node in nodes.tolist() if isinstance(nodes, np.ndarray) else nodes:
-        if isinstance(node, bool | np.bool_) and not isinstance(graph.labels[0], bool):
-            raise InputError(f"{name} holds {node}; give the nodes' labels, not a mask")
-        try:
-            found.append(position[node])
-        except (KeyError, TypeError):
-            raise InputError(
-                f"{name} names {node!r:.60}, which is not a node; "
-                f"the graph's labels are {listing(graph.labels)}"
-            ) from None
-    return np.array(found, dtype=np.int32)
+    if isinstance(nodes, Mapping) and any(x is False or x is np.False_ for x in nodes.values()):
+        warn(f"{name} is a mapping, and all its keys count, even those that map to False")
+    given = nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
+    try:
+        return positions_of(graph, given, name)
+    except InputError:
+        numbers = (type(node) is int or isinstance(node, np.integer) for node in given)
+        if not (named_by_table(graph) and all(numbers) and set(given) <= set(range(len(graph)))):
+            raise
+    warn(f"{name} was taken by position; the frame names its nodes {listing(graph.labels)}")
+    return np.array(given, dtype=np.int32)
 
 
 def require_revealed(graph: FeedbackGraph, among: Indices | None = None) -> None:
@@ -115,22 +143,32 @@ def unrevealed(graph: FeedbackGraph) -> Indices:
     return (~seen).nonzero()[0].astype(np.int32)
 
 
-def listing(labels: Sequence[Hashable], most: int = 5) -> str:
-    """Show the first few labels, for a message."""
-    shown = ", ".join(map(repr, labels[:most]))
-    return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+def _row(graph: FeedbackGraph, row: Any, name: str) -> Any:
+    if is_series(row):
+        return row.to_numpy()[order(row.index.tolist(), graph.labels, f"the names in {name}")]
+    return _in_label_order(graph, row, name) if hasattr(row, "keys") else row
 
 
-@per_graph
-def _position_of_label(graph: FeedbackGraph) -> dict[Hashable, int]:
-    return {label: i for i, label in enumerate(graph.labels)}
+def _in_label_order(graph: FeedbackGraph, values: Any, name: str) -> list[Any]:
+    if is_frame(values):
+        raise InputError(f"{name} is a frame; give one row or one column of it")
+    keys = list(values.keys())
+    places = positions(graph, keys, name)
+    counts = np.bincount(places, minlength=len(graph))
+    for wrong, fault in ((counts == 0, "no value"), (counts > 1, "more than one value")):
+        if nodes := labels_at(graph, wrong.nonzero()[0].astype(np.int32)):
+            plural = "s" * (len(nodes) > 1)
+            raise InputError(f"{name} has {fault} for node{plural} {listing(nodes)}")
+    given = values.tolist() if is_series(values) else [values[key] for key in keys]
+    return [given[i] for i in places.argsort().tolist()]
 
 
-def _in_label_order(graph: FeedbackGraph, values: Any, name: str) -> list[float]:
-    positions(graph, list(values.keys()), name)
-    missing = [label for label in graph.labels if label not in values]
-    if missing:
-        raise InputError(
-            f"{name} has no value for node{'s' * (len(missing) > 1)} {listing(missing)}"
-        )
-    return [values[label] for label in graph.labels]
+def _finite(graph: FeedbackGraph, array: Vector, name: str) -> Vector:
+    finite = np.isfinite(array)
+    if np.count_nonzero(finite) < finite.size:
+        first = int(finite.argmin())
+        row, i = divmod(first, len(graph))
+        value = "NaN" if np.isnan(array.flat[first]) else array.flat[first]
+        place = f"node {graph.labels[i]!r}" + f" in row {row}" * (array.ndim == 2)
+        raise InputError(f"{name} is {value} at {place}; values must be finite")
+    return array

@@ -1,5 +1,8 @@
 """The exceptions and the warning that graphopt raises."""
 
+import sys
+import warnings
+
 from .results import DecResult
 
 
@@ -20,3 +23,11 @@ class SolveError(RuntimeError):
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+def warn(message: str) -> None:
+    """Issue an `InputWarning` at the nearest line outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("graphopt."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, InputWarning, stacklevel=level)

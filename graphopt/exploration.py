@@ -7,17 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import exploration_kernels as kernels
-from .arguments import VectorLike, choice, generator, listing, number, positions, vector
+from .arguments import VectorLike, by_node, choice, generator, listing, number, positions, vector
 from .arrays import Indices, Mask, Matrix, Vector
 from .domination import cover_each, fractional_domination
-from .errors import InputError
+from .errors import InputError, warn
+from .frames import aligned, is_frame, is_series, is_table, match, order, real_array, unpack
 from .graph import FeedbackGraph, GraphLike, as_graph, diagonal, labels_at, per_graph, rows
-from .matrices import real_array
 
 METHODS = ("greedy", "lp", "weighted-lp")
 
@@ -115,7 +117,8 @@ def exploration_sets(
 
     ``gaps``, the boolean mask ``candidates`` and the result all have shape ``(n, K)``, and
     ``gamma`` is a number or one for each row. The sets are those of ``n`` single calls that share
-    one generator.
+    one generator. The columns of a frame, and rows that are Series or mappings, go by label. Those
+    of a plain array, and so of the result, follow ``graph.labels``.
 
     Examples
     --------
@@ -125,10 +128,12 @@ def exploration_sets(
            [False,  True,  True]])
     """
     graph = as_graph(graph)
-    table = real_array(gaps, "gaps")
-    if table.ndim != 2 or table.shape[1] != len(graph):
-        raise InputError(f"gaps has shape {table.shape}, but needs (n, {len(graph)})")
-    wanted = _mask(candidates, table.shape, "candidates")
+    table = by_node(graph, gaps, "gaps")
+    if candidates is not None:
+        if is_frame(gaps) and isinstance(candidates, np.ndarray):
+            _warn_if_reordered(graph, gaps)
+        candidates = by_node(graph, aligned(candidates, gaps, "candidates"), "candidates")
+    wanted, gamma = _mask(candidates, table.shape, "candidates"), aligned(gamma, gaps, "gamma")
     return _choose(graph, _gap_table(table, graph), wanted, method, repair, rng, gamma)
 
 
@@ -148,13 +153,17 @@ def inverse_gap_weights(
         0 or more, and 0 gives the uniform distribution. For rows, a number or one for each.
     support
         The positions that may be played, such as an exploration set's ``indices``, or a boolean
-        mask shaped like ``gaps``. Rows need the mask. Left out, every action.
+        mask shaped like ``gaps``. Rows need the mask. Left out, every action. Where ``gaps`` has
+        names, a mask with names is matched to them, and a Series takes a list of its names too.
+        The result follows the order of ``gaps``, or of its first row.
 
     Examples
     --------
     >>> inverse_gap_weights([0.0, 0.2, 0.8], gamma=10, support=[0, 2])
     array([0.9, 0. , 0.1])
     """
+    if not isinstance(gaps, np.ndarray):
+        gaps, gamma, support = _without_names(gaps, gamma, support)
     array = real_array(gaps, "gaps")
     if array.ndim not in (1, 2) or array.shape[-1] == 0:
         raise InputError(f"gaps has shape {array.shape}, but needs (K,) or (n, K) with K above 0")
@@ -234,7 +243,7 @@ def _lp_vertex(graph: FeedbackGraph) -> tuple[Indices, Vector]:
 
 def _gap_table(gaps: Matrix, graph: FeedbackGraph | None = None) -> Matrix:
     table = np.ascontiguousarray(gaps, np.float64)
-    table = table if table.flags.writeable else table.copy()  # Read-only would compile again.
+    table = table if table.flags.behaved else table.copy()  # Read-only would compile again.
     if not kernels.all_usable(table):
         row, a = np.argwhere(~(np.isfinite(table) & (table >= 0.0)))[0]
         place = f"position {a}" if graph is None else f"node {graph.labels[a]!r}"
@@ -270,6 +279,44 @@ def _mask(values: ArrayLike | None, shape: tuple[int, ...], name: str) -> Mask:
             f"not {mask.dtype} of shape {mask.shape}"
         )
     return mask.copy()  # Contiguous and writable, as the kernels were compiled for.
+
+
+def _warn_if_reordered(graph: FeedbackGraph, gaps: object) -> None:
+    found = match(unpack(gaps).columns, graph.labels)
+    if found is not None and found != sorted(found):
+        warn(
+            "candidates has no names, so it follows graph.labels, but the columns of gaps are in "
+            "another order; give candidates as a frame too"
+        )
+
+
+def _without_names(gaps: Any, gamma: Any, support: Any) -> tuple[Any, Any, Any]:
+    """Put whatever has names in the order of ``gaps``."""
+    if is_series(gaps):
+        return gaps, gamma, _support_of_series(support, gaps)
+    if not is_table(gaps):
+        return gaps, gamma, support
+    cells, _, columns = unpack(gaps)
+    if is_table(support):
+        mask, _, names = unpack(aligned(support, gaps, "support"))
+        support = mask[:, order(names, columns, "the columns of support", "those of gaps")]
+    return cells, aligned(gamma, gaps, "gamma"), support
+
+
+def _support_of_series(support: Any, gaps: Any) -> Any:
+    if is_series(support) and support.dtype.kind == "b":
+        return aligned(support, gaps, "support")
+    if not np.iterable(support) or isinstance(support, str):
+        return support
+    given, names = list(support), gaps.index.tolist()
+    if any(not isinstance(item, Real | np.bool_) for item in given):
+        if strangers := [item for item in given if item not in names]:
+            raise InputError(f"support names {listing(strangers)}, which gaps does not have")
+        return gaps.index.isin(given)
+    positional = not any(isinstance(item, bool | np.bool_) for item in given)
+    if positional and any(item in names and names.index(item) != item for item in given):
+        warn("support goes by position, not by the index of gaps; a mask would leave no doubt")
+    return given
 
 
 def _mask_of_positions(support: ArrayLike, size: int) -> Mask:

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import functools
-import sys
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .arrays import Adjacency, Indices, Matrix, Vector
-from .errors import InputError
+from .errors import InputError, warn
+from .frames import is_table, listing
 from .matrices import (
     check_size,
     from_dense,
-    from_edges,
     from_sparse,
+    from_trusted,
     row_of_entries,
     to_scipy,
     transposed,
 )
+from .sources import Labels, checked_labels, from_network, from_table, is_network
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -32,6 +32,8 @@ GraphLike: TypeAlias = (
 )
 T = TypeVar("T")
 
+_TRUTHS = (bool, np.bool_)
+
 
 class FeedbackGraph:
     """An immutable graph whose entry ``G[i, j]`` is the chance that playing ``i`` reveals ``j``.
@@ -39,8 +41,9 @@ class FeedbackGraph:
     Parameters
     ----------
     source
-        A square NumPy array, nested list or SciPy sparse array with entries in [0, 1], a networkx
-        graph or a ``FeedbackGraph``. It is copied, and stored sparse.
+        A square NumPy array, nested list, SciPy sparse array or frame with entries in [0, 1], a
+        networkx graph or a ``FeedbackGraph``. It is copied, and stored sparse. A frame's index
+        names the nodes, and its columns are matched to it.
     add_self_loops
         ``True`` puts 1 on each zero of the diagonal, and ``False`` takes the source as written.
         Left out, a matrix is taken as written but must have a self-loop, and a networkx graph
@@ -75,17 +78,19 @@ class FeedbackGraph:
         weight: str | None = None,
         labels: Iterable[Hashable] | None = None,
     ) -> None:
-        if not (add_self_loops is None or isinstance(add_self_loops, bool | np.bool_)):
+        if not (add_self_loops is None or isinstance(add_self_loops, _TRUTHS)):
             raise InputError(f"add_self_loops must be True or False, not {add_self_loops!r}")
         matrix, own_labels = _convert(source, weight)
         if labels is not None:
-            own_labels = _checked_labels(labels, len(own_labels))
+            own_labels = _renamed(own_labels, labels)
         _check_entries(matrix, own_labels)
         if add_self_loops is None:
             add_self_loops = _self_loops_by_default(source, matrix)
         self._rows = _with_self_loops(matrix) if add_self_loops else matrix
         self._labels = own_labels
         self._derived: dict[object, Any] = {}
+        if labels is None and type(own_labels) is tuple and is_table(source):
+            self._derived[named_by_table] = True
 
     def __len__(self) -> int:
         return len(self._labels)
@@ -99,6 +104,13 @@ class FeedbackGraph:
 
     def __getstate__(self) -> tuple[None, dict[str, object]]:
         return None, {"_rows": self._rows, "_labels": self._labels, "_derived": {}}
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        # joblib hands large arrays to its workers read-only, and kernels take only writable ones.
+        parts = zip(state[1]["_rows"], (np.int32, np.int32, np.float64), strict=True)
+        needs: Any = ("C_CONTIGUOUS", "ALIGNED", "WRITEABLE", "ENSUREARRAY")
+        self._rows = Adjacency(*(np.require(part, kind, needs) for part, kind in parts))
+        self._labels, self._derived = state[1]["_labels"], {}
 
     @property
     def labels(self) -> tuple[Hashable, ...]:
@@ -198,6 +210,32 @@ def labels_at(graph: FeedbackGraph, indices: Indices) -> tuple[Hashable, ...]:
     return tuple(map(graph._labels.__getitem__, indices.tolist()))
 
 
+def positions_of(graph: FeedbackGraph, nodes: Iterable[Hashable], name: str) -> Indices:
+    """Return the position of each label, in the order given."""
+    position, found = _position_of_label(graph), []
+    for node in nodes:
+        if isinstance(node, _TRUTHS) and not isinstance(graph.labels[0], bool):
+            raise InputError(f"{name} holds {node}; give the nodes' labels, not a mask")
+        try:
+            found.append(position[node])
+        except (KeyError, TypeError):
+            raise InputError(
+                f"{name} names {node!r:.60}, which is not a node; "
+                f"the graph's labels are {listing(graph.labels)}"
+            ) from None
+    return np.array(found, dtype=np.int32)
+
+
+def named_by_table(graph: FeedbackGraph) -> bool:
+    """Whether the labels came from a frame, whose nodes a caller may still give by position."""
+    return named_by_table in graph._derived
+
+
+@per_graph
+def _position_of_label(graph: FeedbackGraph) -> dict[Hashable, int]:
+    return {label: i for i, label in enumerate(graph.labels)}
+
+
 @per_graph
 def _is_binary(graph: FeedbackGraph) -> bool:
     return bool((graph._rows.data == 1.0).all())
@@ -215,16 +253,13 @@ def _diagonal(matrix: Adjacency) -> Vector:
     return result
 
 
-def _is_networkx(source: object) -> bool:
-    # Whoever holds a networkx graph has imported networkx, so nobody else need pay for it.
-    return "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph)
-
-
-def _convert(source: Any, weight: str | None) -> tuple[Adjacency, range | tuple[Hashable, ...]]:
+def _convert(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
+    if type(source) is np.ndarray and weight is None:
+        return from_dense(source), range(len(source))
     if not (weight is None or isinstance(weight, str)):
         raise InputError(f"weight must be the name of an edge attribute, not {weight!r:.60}")
-    if _is_networkx(source):
-        return _from_networkx(source, weight), tuple(source)
+    if is_network(source):
+        return from_network(source, weight)
     if weight is not None:
         raise InputError(
             f"weight={weight!r} names an edge attribute, which only a networkx graph has; "
@@ -234,46 +269,23 @@ def _convert(source: Any, weight: str | None) -> tuple[Adjacency, range | tuple[
         return source._rows, source._labels
     if isinstance(source, str) or hasattr(source, "__fspath__"):
         raise InputError(f"graph is the path {str(source)!r}; open it with read_graph(path)")
+    if is_table(source):
+        return from_table(source)
     matrix = from_sparse(source) if sparse.issparse(source) else from_dense(source)
     return matrix, range(matrix.indptr.size - 1)
 
 
-def _from_networkx(source: Any, weight: str | None) -> Adjacency:
-    position = {label: i for i, label in enumerate(source)}
-    ends = np.fromiter((position[end] for edge in source.edges() for end in edge), np.int32)
-    weights = None
-    if weight is not None:
-        weights = np.array([_probability(weight, *edge) for edge in source.edges(data=weight)])
-    return from_edges(tuple(source), ends[0::2], ends[1::2], weights, directed=source.is_directed())
-
-
-def _probability(weight: str, tail: Hashable, head: Hashable, value: object) -> float:
-    try:
-        return float(cast(float, value))
-    except (TypeError, ValueError, OverflowError):
-        found = "lacks it" if value is None else f"has {value!r:.60}"
-        raise InputError(
-            f"weight={weight!r} must name a number on every edge, but the edge from "
-            f"{tail!r} to {head!r} {found}"
-        ) from None
-
-
-def _checked_labels(labels: Iterable[Hashable], size: int) -> range | tuple[Hashable, ...]:
-    if isinstance(labels, set | frozenset):
-        raise InputError("labels is a set, which has no order; give a list")
-    try:
-        if not isinstance(labels, range):
-            labels = tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)
-        distinct = len(labels if isinstance(labels, range) else set(labels))
-    except TypeError as error:
-        raise InputError(f"labels must be a list of hashable names: {error}") from None
-    if len(labels) != size:
-        raise InputError(f"labels has {len(labels)} names, but the graph has {size} nodes")
-    if distinct < size:
-        raise InputError(
-            f"labels must differ, but {Counter(labels).most_common(1)[0][0]!r} repeats"
+def _renamed(own: Labels, labels: Iterable[Hashable]) -> Labels:
+    new = checked_labels(labels)
+    if len(new) != len(own):
+        raise InputError(f"labels has {len(new)} names, but the graph has {len(own)} nodes")
+    named = not isinstance(own, range) and own != tuple(range(len(own)))
+    if named and own != tuple(new) and set(own) == set(new):
+        warn(
+            "labels has the graph's own names in another order, and renames the nodes by position; "
+            "to reorder them instead, use FeedbackGraph(g).subgraph(labels)"
         )
-    return labels
+    return new
 
 
 def _check_entries(matrix: Adjacency, labels: Sequence[Hashable]) -> None:
@@ -293,7 +305,7 @@ def _self_loops_by_default(source: object, matrix: Adjacency) -> bool:
         return False
     loops = np.count_nonzero(row_of_entries(matrix) == matrix.indices)
     size = matrix.indptr.size - 1
-    if _is_networkx(source):
+    if is_network(source):
         if loops in (0, size):
             return bool(loops == 0)
         doubt = f"only {loops} of the graph's {size} nodes have a self-loop"
@@ -313,4 +325,4 @@ def _with_self_loops(matrix: Adjacency) -> Adjacency:
     if not missing.any():
         return matrix
     total = to_scipy(matrix) + sparse.diags_array(missing.astype(np.float64), format="csr")
-    return from_sparse(total)
+    return from_trusted(total)

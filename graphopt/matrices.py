@@ -6,11 +6,12 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from .arrays import Adjacency, Indices, Vector
 from .errors import InputError
+from .frames import real_array as real_array
+from .rebuilding import rebuilt
 
 # Both keep positions within 32 bits, and a graph within a few GiB.
 MAX_NODES = 20_000_000
@@ -53,24 +54,6 @@ def transposed(matrix: Adjacency) -> Adjacency:
     return Adjacency(starts, row_of_entries(matrix)[order], data[order])
 
 
-def real_array(values: object, name: str) -> NDArray[Any]:
-    """Convert to an array of real numbers, refusing text, complex numbers and ragged lists."""
-    if isinstance(values, np.ndarray) and hasattr(values, "mask") and np.any(values.mask):
-        raise InputError(f"{name} has masked entries; fill them in")
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"{name} has rows of different lengths") from None
-    if array.dtype.kind in "biuf":
-        return array
-    try:
-        if array.dtype.kind == "O":
-            return array.astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise InputError(f"{name} must hold real numbers, not {values!r:.60}")
-
-
 def from_dense(source: object) -> Adjacency:
     array = real_array(source, "graph")
     _check_square(array.shape)
@@ -84,11 +67,18 @@ def from_dense(source: object) -> Adjacency:
 
 
 def from_sparse(source: Any) -> Adjacency:
+    """Convert a caller's matrix, of which nothing is trusted."""
     _check_square(source.shape)
-    check_size(source.shape[0], source.nnz)
-    if source.dtype.kind not in "biuf":
-        raise InputError(f"graph must hold real numbers, not {source.dtype}")
-    matrix = sparse.csr_array(source, copy=True)
+    # A broken matrix may not know its nnz. The other formats are counted once they are rebuilt.
+    stored = np.size(source.data) if source.format in ("csr", "csc", "bsr", "coo") else 0
+    check_size(source.shape[0], stored)
+    return from_trusted(rebuilt(source))
+
+
+def from_trusted(source: Any) -> Adjacency:
+    """Convert a SciPy array that was built here, and take over its memory."""
+    matrix = source.tocsr()
+    check_size(matrix.shape[0], matrix.nnz)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return Adjacency(
@@ -114,7 +104,7 @@ def from_edges(
         weights = None if weights is None else np.tile(weights, 2)
     if weights is None:
         present = np.ones(tails.size, dtype=np.bool_)  # Repeats add up as `or`.
-        return from_sparse(sparse.coo_array((present, (tails, heads)), shape=(size, size)))
+        return from_trusted(sparse.coo_array((present, (tails, heads)), shape=(size, size)))
     keys = tails.astype(np.int64) * size + heads
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     kept = weights[first][group]
@@ -127,7 +117,7 @@ def from_edges(
             + ("" if directed else ", or take the graph as directed")
         )
     entries = (weights[first], (tails[first], heads[first]))
-    return from_sparse(sparse.coo_array(entries, shape=(size, size)))
+    return from_trusted(sparse.coo_array(entries, shape=(size, size)))
 
 
 def _check_square(shape: tuple[int, ...]) -> None:

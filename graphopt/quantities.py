@@ -116,7 +116,7 @@ def acyclic_number(graph: GraphLike, *, time_limit: float | None = None) -> Node
         members, upper = largest_acyclic_set(graph, deadline)
     else:
         independent = independence.independence_number(graph, time_limit=deadline.remaining)
-        members, upper = independent.indices, independent.upper_bound
+        members, upper = independent.indices, int(independent.upper_bound)
     return _result("acyclic_number", graph, members, members.size, upper, deadline)
 
 

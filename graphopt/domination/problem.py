@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arguments import VectorLike, positions, require_revealed, vector
+from ..arguments import VectorLike, nonnegative, positions, require_revealed
 from ..arrays import Adjacency, Vector
-from ..errors import InputError
 from ..graph import FeedbackGraph, columns, rows
 from ..jit import kernel
 
@@ -38,10 +37,7 @@ def pose(
     graph: FeedbackGraph, costs: VectorLike | None, targets: Iterable[Hashable] | None
 ) -> Problem:
     """Validate the caller's arguments."""
-    prices = np.ones(len(graph)) if costs is None else vector(graph, costs, "costs")
-    if prices.min() < 0.0:
-        i = prices.argmin()
-        raise InputError(f"costs is {prices[i]} at node {graph.labels[i]!r}; use 0 or more")
+    prices = np.ones(len(graph)) if costs is None else nonnegative(graph, costs, "costs")
     among = None if targets is None else positions(graph, targets, "targets")
     require_revealed(graph, among)
     demand = np.zeros(len(graph))
