@@ -1,9 +1,6 @@
-"""Validation of what comes with a graph: numbers, vectors and sets of nodes."""
+"""Validation of what comes with a graph: vectors, batches of them, and sets of nodes."""
 
-import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from difflib import get_close_matches
-from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,53 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 from .arrays import Indices, Matrix, Vector
 from .errors import InputError, warn
 from .frames import are_placeholders, is_frame, is_series, match, order, real_array, unpack
-from .frames import listing as listing
 from .graph import FeedbackGraph, labels_at, named_by_table, per_graph, positions_of, rows
+from .scalars import choice as choice
+from .scalars import integer, positive, real
+from .scalars import listing as listing
 
 VectorLike: TypeAlias = ArrayLike | Mapping[Any, float]
 
-_REAL = (int, float, Real)  # The abstract class is slow to check, so it comes last.
+whole_number = integer
 
 
 def number(value: object, name: str, *, allow_zero: bool = False) -> float:
-    """Return a finite number that is positive or, where allowed, zero."""
-    if type(value) is float and 0.0 < value < math.inf:  # The usual case, on a hot path.
-        return value
-    if isinstance(value, _REAL) and not isinstance(value, bool):
-        try:
-            result = float(value)
-        except OverflowError:
-            result = math.inf
-        if 0.0 < result < math.inf or (allow_zero and result == 0.0):
-            return result
-    wanted = "a finite number, 0 or more" if allow_zero else "a finite number above 0"
-    raise InputError(f"{name} must be {wanted}, not {value!r:.60}")
-
-
-def whole_number(value: object, name: str) -> int:
-    """Return an integer that is 1 or more."""
-    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1:
-        return int(value)
-    raise InputError(f"{name} must be a whole number, 1 or more, not {value!r:.60}")
-
-
-def generator(rng: object) -> "np.random.Generator":
-    """Return the caller's generator, or a new one from the caller's seed."""
-    if isinstance(rng, np.random.Generator):
-        return rng
-    if isinstance(rng, Integral) and int(rng) >= 0:
-        return np.random.default_rng(int(rng))
-    raise InputError(f"rng must be a numpy Generator or a seed of 0 or more, not {rng!r:.60}")
-
-
-def choice(value: object, name: str, options: Iterable[str]) -> str:
-    """Return one of the options, or name the nearest."""
-    options = list(options)
-    if isinstance(value, str) and value in options:
-        return value
-    nearest = get_close_matches(str(value).lower(), options, n=1)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-    raise InputError(f"{name} must be one of {', '.join(options)}, not {value!r:.60}{hint}")
+    return real(value, name, 0) if allow_zero else positive(value, name)
 
 
 def vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:

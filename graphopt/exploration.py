@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import exploration_kernels as kernels
-from .arguments import VectorLike, by_node, choice, generator, listing, number, positions, vector
+from .arguments import VectorLike, by_node, positions, vector
 from .arrays import Indices, Mask, Matrix, Vector
 from .domination import cover_each, fractional_domination
 from .errors import InputError, warn
 from .frames import aligned, is_frame, is_series, is_table, match, order, real_array, unpack
 from .graph import FeedbackGraph, GraphLike, as_graph, diagonal, labels_at, per_graph, rows
+from .scalars import choice, generator, listing, real
 
 METHODS = ("greedy", "lp", "weighted-lp")
 
@@ -258,14 +259,14 @@ def _gap_table(gaps: Matrix, graph: FeedbackGraph | None = None) -> Matrix:
 
 def _gammas(gamma: ArrayLike, count: int) -> Vector:
     if gamma is None or isinstance(gamma, float | int | str):
-        return np.full(count, number(gamma, "gamma", allow_zero=True))
+        return np.full(count, real(gamma, "gamma", 0))
     gammas = real_array(gamma, "gamma")
     if gammas.shape not in ((), (count,)):
         raise InputError(f"gamma has shape {gammas.shape}; give one number, or one for each row")
     gammas = np.full(count, gammas, np.float64)
     if not kernels.all_usable(gammas[None]):
         for value in gammas.tolist():
-            number(value, "gamma", allow_zero=True)  # Raises at the first bad one.
+            real(value, "gamma", 0)  # Raises at the first bad one.
     return gammas
 
 

@@ -7,11 +7,11 @@ import math
 import numpy as np
 from scipy import sparse
 
-from .arguments import generator, number, whole_number
 from .arrays import Indices
 from .errors import InputError
 from .graph import FeedbackGraph
 from .matrices import check_size, from_edges, to_scipy
+from .scalars import generator, integer, real
 
 __all__ = [
     "apple_tasting",
@@ -41,7 +41,7 @@ def cliques(size: int, count: int) -> FeedbackGraph:
     >>> cliques(5, 2)
     <FeedbackGraph: 5 nodes, 4 edges, undirected, 5 self-loops>
     """
-    if whole_number(count, "count") > _size(size):
+    if integer(count, "count") > _size(size):
         raise InputError(f"count is {count}, but {size} nodes make at most {size} cliques")
     check_size(size, size * size // count)
     nodes = np.arange(size)
@@ -61,7 +61,7 @@ def random(size: int, dense_factor: float, rng: np.random.Generator | int) -> Fe
     This is Algorithm 4 of Gong and Zhang. The share of pairs that end up joined is about
     ``1 - exp(-2 * dense_factor)``. ``rng`` is a generator or a seed.
     """
-    wanted = number(dense_factor, "dense_factor", allow_zero=True) * _size(size) ** 2
+    wanted = real(dense_factor, "dense_factor", 0) * _size(size) ** 2
     draws = math.ceil(min(round(wanted, 6), 1e18))  # 0.07 * 100 is 7, not 7.000000000000001.
     check_size(size, 2 * draws)
     tails, heads = generator(rng).integers(size, size=(2, draws), dtype=np.int32)
@@ -86,7 +86,7 @@ def cops_and_robbers(size: int) -> FeedbackGraph:
 
 
 def _size(size: int) -> int:
-    check_size(whole_number(size, "size"), 0)
+    check_size(integer(size, "size"), 0)
     return size
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import InputError, warn
+from .scalars import listing
 
 
 class Frame(NamedTuple):
@@ -117,12 +118,6 @@ def aligned(values: Any, like: Any, name: str) -> Any:
         return values
     rows = values.index.tolist(), like.index.tolist()
     return values.iloc[order(*rows, f"the rows of {name}", "those of the other arguments")]
-
-
-def listing(labels: Sequence[Hashable], most: int = 5) -> str:
-    """Show the first few labels, for a message."""
-    shown = ", ".join(map(repr, labels[:most]))
-    return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
 
 
 def real_array(values: object, name: str) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from .arrays import Adjacency, Indices, Matrix, Vector
 from .errors import InputError, warn
-from .frames import is_table, listing
+from .frames import is_table
 from .matrices import (
     check_size,
     from_dense,
@@ -22,6 +22,7 @@ from .matrices import (
     to_scipy,
     transposed,
 )
+from .scalars import listing
 from .sources import Labels, checked_labels, from_network, from_table, is_network
 
 if TYPE_CHECKING:
