@@ -13,6 +13,7 @@ from .graph import FeedbackGraph, labels_at, named_by_table, per_graph, position
 from .scalars import choice as choice
 from .scalars import integer, positive, real
 from .scalars import listing as listing
+from .sources import node_list
 
 VectorLike: TypeAlias = ArrayLike | Mapping[Any, float]
 
@@ -70,11 +71,7 @@ def by_node(graph: FeedbackGraph, values: Any, name: str) -> NDArray[Any]:
 
 def positions(graph: FeedbackGraph, nodes: Iterable[Hashable], name: str) -> Indices:
     """Return the position of each label, in the order given."""
-    if isinstance(nodes, str | bytes) or is_frame(nodes) or not np.iterable(nodes):
-        raise InputError(f"{name} must be a collection of labels, such as [{nodes!r:.60}]")
-    if isinstance(nodes, Mapping) and any(x is False or x is np.False_ for x in nodes.values()):
-        warn(f"{name} is a mapping, and all its keys count, even those that map to False")
-    given = nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
+    given = node_list(nodes, name)
     try:
         return positions_of(graph, given, name)
     except InputError:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .arrays import Adjacency, Indices, Matrix, Vector
+from .edge_tables import from_edge_table
 from .errors import InputError, warn
 from .frames import is_table
 from .matrices import (
@@ -19,11 +20,12 @@ from .matrices import (
     from_sparse,
     from_trusted,
     row_of_entries,
+    submatrix,
     to_scipy,
     transposed,
 )
-from .scalars import listing
-from .sources import Labels, checked_labels, from_network, from_table, is_network
+from .scalars import flag, listing
+from .sources import Labels, checked_labels, from_network, from_table, is_network, node_list
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -43,14 +45,15 @@ class FeedbackGraph:
     ----------
     source
         A square NumPy array, nested list, SciPy sparse array or frame with entries in [0, 1], a
-        networkx graph or a ``FeedbackGraph``. It is copied, and stored sparse. A frame's index
-        names the nodes, and its columns are matched to it.
+        networkx or igraph graph, or a ``FeedbackGraph``. It is copied, and stored sparse. A
+        frame's index names the nodes, and its columns are matched to it.
     add_self_loops
         ``True`` puts 1 on each zero of the diagonal, and ``False`` takes the source as written.
-        Left out, a matrix is taken as written but must have a self-loop, and a networkx graph
-        must have all its self-loops or none, in which case they are added.
+        Left out, a matrix is taken as written but must have a self-loop, and a networkx or
+        igraph graph must have all its self-loops or none, in which case they are added.
     weight
-        The edge attribute of a networkx graph that holds probabilities. Otherwise each edge is 1.
+        The edge attribute that holds a networkx or igraph graph's probabilities. Otherwise each
+        edge is 1.
     labels
         Names for the rows of a matrix, in place of ``0..K-1``.
 
@@ -92,6 +95,57 @@ class FeedbackGraph:
         self._derived: dict[object, Any] = {}
         if labels is None and type(own_labels) is tuple and is_table(source):
             self._derived[named_by_table] = True
+
+    @classmethod
+    def from_edges(
+        cls,
+        edges: Any,
+        *,
+        directed: bool = False,
+        weight: Hashable | None = None,
+        nodes: Iterable[Hashable] | None = None,
+        add_self_loops: bool | None = None,
+    ) -> FeedbackGraph:
+        """Build a graph from its edges. Playing an edge's tail reveals its head.
+
+        Parameters
+        ----------
+        edges
+            Pairs ``(tail, head)``, triples ``(tail, head, probability)``, or a pandas or polars
+            frame. A frame's ends are its columns named like ``source`` and ``target`` or ``from``
+            and ``to``, or else its first two. An edge may repeat, but not with two probabilities.
+        directed
+            If false, each edge goes both ways.
+        weight
+            A frame's column of probabilities, or their key in triples that end in a mapping.
+        nodes
+            Every label, in order, isolated nodes too. Left out, the ends, sorted if they can be.
+        add_self_loops
+            Left out, they are added, with a warning if the edges have some but not all.
+
+        Examples
+        --------
+        >>> graph = FeedbackGraph.from_edges([("quay", "hill", 0.5)], directed=True)
+        >>> graph.labels, graph.to_dense().tolist()
+        (('hill', 'quay'), [[1.0, 0.0], [0.5, 1.0]])
+        """
+        matrix, labels = from_edge_table(edges, weight, nodes, directed=flag(directed, "directed"))
+        _check_entries(matrix, labels)
+        if add_self_loops is None and 0 < np.count_nonzero(_diagonal(matrix)) < len(labels):
+            warn(
+                "only some nodes have a self-loop, and the rest were given one; pass "
+                "add_self_loops=True to confirm, or False to take the edges as written"
+            )
+        if add_self_loops is None or flag(add_self_loops, "add_self_loops"):
+            matrix = _with_self_loops(matrix)
+        return cls._of(matrix, labels)
+
+    @classmethod
+    def _of(cls, matrix: Adjacency, labels: Labels) -> FeedbackGraph:
+        """Wrap parts that are known to be sound."""
+        graph = object.__new__(cls)
+        graph._rows, graph._labels, graph._derived = matrix, labels, {}
+        return graph
 
     def __len__(self) -> int:
         return len(self._labels)
@@ -148,6 +202,31 @@ class FeedbackGraph:
     def to_dense(self) -> Matrix:
         """Return a copy of the matrix as a K x K NumPy array."""
         return to_scipy(self._rows).toarray()
+
+    def reveals(self, node: Hashable) -> tuple[Hashable, ...]:
+        """Return the labels of the nodes that playing ``node`` may reveal, in the graph's order.
+
+        >>> FeedbackGraph([[1, 0.5], [0, 1]], labels="ab").reveals("a")
+        ('a', 'b')
+        """
+        indptr, indices, _ = self._rows
+        (i,) = positions_of(self, [node], "node")
+        return labels_at(self, indices[indptr[i] : indptr[i + 1]])
+
+    def subgraph(self, nodes: Iterable[Hashable]) -> FeedbackGraph:
+        """Keep these nodes, with their labels and the edges among them, and add no self-loop.
+
+        The nodes come in the order given, or for a set in the graph's own.
+
+        >>> FeedbackGraph([[1, 1, 0], [0, 1, 1], [0, 0, 1]], labels="abc").subgraph(["c", "b"])
+        <FeedbackGraph: 2 nodes, 1 edges, directed, 2 self-loops>
+        """
+        kept = positions_of(self, node_list(nodes, "nodes"), "nodes")
+        if isinstance(nodes, set | frozenset):
+            kept.sort()
+        check_size(kept.size, 0, "the subgraph")
+        labels = checked_labels(labels_at(self, kept), "nodes")
+        return self._of(submatrix(self._rows, kept), labels)
 
     def complement(self) -> FeedbackGraph:
         """Flip every pair of distinct nodes of a 0/1 graph, and keep the self-loops."""
@@ -263,8 +342,8 @@ def _convert(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
         return from_network(source, weight)
     if weight is not None:
         raise InputError(
-            f"weight={weight!r} names an edge attribute, which only a networkx graph has; "
-            "a matrix's entries are its probabilities, so leave weight out"
+            f"weight={weight!r} names an edge attribute, which only a networkx or igraph graph "
+            "has; a matrix's entries are its probabilities, so leave weight out"
         )
     if isinstance(source, FeedbackGraph):
         return source._rows, source._labels

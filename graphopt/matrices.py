@@ -54,6 +54,25 @@ def transposed(matrix: Adjacency) -> Adjacency:
     return Adjacency(starts, row_of_entries(matrix)[order], data[order])
 
 
+def submatrix(matrix: Adjacency, kept: Indices) -> Adjacency:
+    """Take these distinct rows and the same columns, in the order given."""
+    indptr, indices, data = matrix
+    starts = indptr[kept]
+    lengths = indptr[kept + 1] - starts
+    rows = np.arange(kept.size)
+    entries = (starts - (lengths.cumsum() - lengths)).repeat(lengths)
+    entries += np.arange(entries.size)
+    place = np.full(indptr.size - 1, -1, np.int32)
+    place[kept] = rows
+    columns = place[indices[entries]]
+    inside = (columns >= 0).nonzero()[0]
+    owners = rows.repeat(lengths)[inside]
+    if (kept[1:] < kept[:-1]).any():
+        inside = inside[(owners * kept.size + columns[inside]).argsort()]
+    bounds = owners.searchsorted(np.arange(kept.size + 1)).astype(np.int32)
+    return Adjacency(bounds, columns[inside], data[entries[inside]])
+
+
 def from_dense(source: object) -> Adjacency:
     array = real_array(source, "graph")
     _check_square(array.shape)

@@ -1,13 +1,13 @@
 """Graphs that name their nodes, each turned into an `Adjacency` and its labels."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
-from typing import Any, TypeAlias, cast
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from .arrays import Adjacency
-from .errors import InputError
+from .arrays import Adjacency, Indices, Vector
+from .errors import InputError, warn
 from .frames import are_placeholders, is_frame, is_instance, match, order, real_array, unpack
 from .matrices import from_dense, from_edges
 
@@ -30,17 +30,23 @@ def checked_labels(labels: Iterable[Hashable], name: str = "labels") -> Labels:
     return labels
 
 
+def node_list(nodes: Iterable[Hashable], name: str) -> list[Hashable]:
+    """List a collection of labels, and refuse what only looks like one."""
+    if isinstance(nodes, str | bytes) or is_frame(nodes) or not np.iterable(nodes):
+        raise InputError(f"{name} must be a collection of labels, such as [{nodes!r:.60}]")
+    if isinstance(nodes, Mapping) and any(x is False or x is np.False_ for x in nodes.values()):
+        warn(f"{name} is a mapping, and all its keys count, even those that map to False")
+    return nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
+
+
 def is_network(source: object) -> bool:
-    return is_instance(source, "networkx", "Graph")
+    return is_instance(source, "networkx", "Graph") or is_instance(source, "igraph", "Graph")
 
 
 def from_network(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
-    labels = tuple(source)
-    position = {label: i for i, label in enumerate(labels)}
-    ends = np.fromiter((position[end] for edge in source.edges() for end in edge), np.int32)
-    weights = None
-    if weight is not None:
-        weights = np.array([_probability(weight, *edge) for edge in source.edges(data=weight)])
+    """Convert a graph of networkx or igraph."""
+    read = _networkx if is_instance(source, "networkx", "Graph") else _igraph
+    labels, ends, weights = read(source, weight)
     matrix = from_edges(labels, ends[0::2], ends[1::2], weights, directed=source.is_directed())
     return matrix, labels
 
@@ -70,12 +76,36 @@ def from_table(source: Any) -> tuple[Adjacency, Labels]:
     return from_dense(real_array(cells, "graph")[:, found]), distinct
 
 
-def _probability(weight: Hashable, tail: Hashable, head: Hashable, value: object) -> float:
-    try:
-        return float(cast(float, value))
-    except (TypeError, ValueError, OverflowError):
-        found = "lacks it" if value is None else f"has {value!r:.60}"
-        raise InputError(
-            f"weight={weight!r} must name a number on every edge, but the edge from "
-            f"{tail!r} to {head!r} {found}"
-        ) from None
+def probabilities(edges: Iterable[tuple[Hashable, Hashable, Any]], weight: Hashable) -> Vector:
+    """Collect the number that each edge carries after its tail and its head."""
+    found = []
+    for tail, head, value in edges:
+        try:
+            found.append(float(value))
+        except (TypeError, ValueError, OverflowError):
+            need = "there must be" if weight is None else f"weight={weight!r} must name"
+            fault = "lacks it" if value is None else f"has {value!r:.60}"
+            raise InputError(
+                f"{need} a number on every edge, but the edge from {tail!r} to {head!r} {fault}"
+            ) from None
+    return np.array(found)
+
+
+def _networkx(source: Any, weight: str | None) -> tuple[Labels, Indices, Vector | None]:
+    position = {label: i for i, label in enumerate(source)}
+    ends = np.fromiter((position[end] for edge in source.edges() for end in edge), np.int32)
+    weights = None if weight is None else probabilities(source.edges(data=weight), weight)
+    return tuple(source), ends, weights
+
+
+def _igraph(source: Any, weight: str | None) -> tuple[Labels, Indices, Vector | None]:
+    labels: Labels = range(source.vcount())
+    # Graph.from_networkx keeps the names under the second of these.
+    if keys := [key for key in ("name", "_nx_name") if key in source.vs.attributes()]:
+        labels = checked_labels(source.vs[keys[0]], "the names of the vertices")
+    pairs, weights = source.get_edgelist(), None
+    if weight is not None:
+        values = source.es[weight] if weight in source.es.attributes() else [None] * len(pairs)
+        named = ((labels[u], labels[v], x) for (u, v), x in zip(pairs, values, strict=True))
+        weights = probabilities(named, weight)
+    return labels, np.array(pairs, np.int32).ravel(), weights

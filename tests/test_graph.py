@@ -83,7 +83,7 @@ def test_weights_count_only_when_named_and_repeated_edges_count_once():
         ([["1"]], {}, "real numbers"),
         ([[1j]], {}, "real numbers"),
         ("edges.csv", {}, "read_graph"),
-        (np.eye(2), {"weight": "w"}, "only a networkx graph"),
+        (np.eye(2), {"weight": "w"}, "only a networkx or igraph graph"),
         (nx.path_graph(2), {"weight": False}, "name of an edge attribute"),
         (nx.Graph([(0, 1, {"w": 10**400})]), {"weight": "w"}, "must name a number"),
         (np.eye(2), {"labels": {"a", "b"}}, "no order"),
