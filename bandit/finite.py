@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,9 +13,12 @@ from graphopt import InputError
 
 from .arguments import finite_array, integer
 from .arrays import CACHE_SIZE, Floats, Integers, Mask
+from .batches import CheckedOracle, noise_level, radius, returned
+
+_MAX_CANCELLATION = 1e6  # Past this, expanding the squared error would cost too many digits.
 
 
-class FiniteClass:
+class FiniteClass(CheckedOracle):
     """The oracle that keeps the squared loss of every function in a list.
 
     Ties in the loss go to the earlier function.
@@ -44,20 +48,12 @@ class FiniteClass:
         self.actions = actions
         self.context_shape = shape
         self.log_size = math.log(size)
-        self._losses: Floats = np.zeros(size)  # Up to a constant. Replaced, never written to.
+        self._losses: Floats = np.zeros(size)  # Replaced, never written to.
         self._survivors: tuple[float, Integers] | None = None  # For the latest beta.
 
-    def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
-        """Add the squared errors on the rewards that were seen."""
-        self._losses = self._losses + self._errors(contexts, rewards, seen)
-        self._survivors = None
-
-    def predict(self, contexts: Floats) -> Floats:
-        """Return the n x K rewards under the function of least loss."""
-        return self._value(contexts, int(self._losses.argmin()))
-
-    def candidates(self, contexts: Floats, beta: float) -> Mask:
+    def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
         """Mark each action that is best under a function within ``beta`` of the least loss."""
+        contexts, beta = self._rounds(contexts), radius(beta)
         if self._survivors is None or self._survivors[0] != beta:
             self._survivors = beta, np.flatnonzero(self._losses <= self._losses.min() + beta)
         survivors = self._survivors[1]
@@ -69,31 +65,39 @@ class FiniteClass:
             best |= (values == values.max(axis=1, keepdims=True)).any(axis=0)
         return np.ascontiguousarray(best.T)
 
-    def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
         """Draw a function for each context from the posterior of a uniform prior."""
-        mass = np.exp((self._losses.min() - self._losses) / (2 * noise**2)).cumsum()
+        contexts, spread = self._rounds(contexts), 2 * noise_level(noise, rng) ** 2
+        excess = self._losses - self._losses.min()
+        mass = (np.exp(excess / -spread) if spread else excess == 0).cumsum()
         drawn = mass.searchsorted(rng.random(len(contexts)) * mass[-1], side="right")
-        return np.concatenate([self._value(contexts[i : i + 1], j) for i, j in enumerate(drawn)])
+        rewards = np.empty((len(contexts), self.actions))
+        for i, which in enumerate(drawn.tolist()):
+            rewards[i] = self._value(contexts[i : i + 1], which)[0]
+        return rewards
 
     def copy(self) -> Self:
         """Return an oracle with the same functions and its own losses."""
         return copy.copy(self)
 
+    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        self._losses = self._losses + self._errors(contexts, rewards, seen)
+        self._survivors = None
+
+    def _predict(self, contexts: Floats) -> Floats:
+        return self._value(contexts, int(self._losses.argmin()))
+
     def _value(self, contexts: Floats, which: int) -> Floats:
-        values = finite_array(self._functions[which](contexts), f"functions[{which}]'s result")
-        if values.shape != (len(contexts), self.actions):
-            raise InputError(
-                f"functions[{which}] returned shape {values.shape} for {len(contexts)} stacked "
-                f"contexts; it must return {(len(contexts), self.actions)}"
-            )
-        return values
+        values = self._functions[which](contexts)
+        shape = len(contexts), self.actions
+        return returned(values, f"functions[{which}]'s result", shape).copy()
 
     def _values(self, contexts: Floats, which: Integers) -> Floats:
         """Return functions x K x n rewards. With rounds last, a maximum over K is vectorised."""
         return np.stack([self._value(contexts, j).T for j in which])
 
     def _in_groups(self, contexts: Floats, which: Integers) -> Iterator[Floats]:
-        step = max(1, CACHE_SIZE // (len(contexts) * self.actions))
+        step = max(1, CACHE_SIZE // max(1, len(contexts) * self.actions))
         for start in range(0, which.size, step):
             yield self._values(contexts, which[start : start + step])
 
@@ -135,23 +139,27 @@ class FiniteLinearClass(FiniteClass):
     def _values(self, contexts: Floats, which: Integers) -> Floats:
         weights = self._by_function.take(which, 0).reshape(-1, contexts.shape[1])
         values: Floats = np.dot(weights, contexts.T)
-        return values.reshape(which.size, self.actions, -1)
+        return values.reshape(which.size, self.actions, len(contexts))
 
     def _errors(self, contexts: Floats, rewards: Floats, seen: Mask) -> Floats:
         n, d = contexts.shape
-        errors: Floats
         if n == 1:
             shown = seen[0].nonzero()[0]
             values = np.dot(self._by_action.take(shown, 0).reshape(-1, d), contexts[0])
             residuals = values.reshape(-1, self._losses.size) - rewards.T.take(shown, 0)
-            errors = np.vecdot(residuals.T, residuals.T)
-        elif d > self._losses.size:
-            errors = super()._errors(contexts, rewards, seen)
-        else:
-            # sum (w.x - y)^2 = w'(X'X)w - 2 w.X'y + a constant: no pass over rounds x functions.
-            columns, (i, j) = np.ascontiguousarray(contexts.T), self._pairs
-            grams = np.empty((self.actions, d, d))
-            grams[:, i, j] = grams[:, j, i] = ((columns[i] * columns[j]) @ seen.astype(float)).T
-            slopes = self._by_action @ grams - 2 * (rewards.T @ contexts)[:, None]
-            errors = np.einsum("afd,afd->f", slopes, self._by_action)
-        return errors
+            return np.asarray(np.vecdot(residuals.T, residuals.T))
+        squares = np.vdot(rewards, rewards)
+        largest_terms = np.vdot(contexts, contexts) * self._squared_weights
+        if d > self._losses.size or not largest_terms <= _MAX_CANCELLATION * squares:
+            return super()._errors(contexts, rewards, seen)
+        # sum (w.x - y)^2 = w'(X'X)w - 2 w.X'y + y'y, with no pass over rounds x functions.
+        columns, (i, j) = np.ascontiguousarray(contexts.T), self._pairs
+        grams = np.empty((self.actions, d, d))
+        grams[:, i, j] = grams[:, j, i] = ((columns[i] * columns[j]) @ seen.astype(float)).T
+        slopes = self._by_action @ grams - 2 * (rewards.T @ contexts)[:, None]
+        return np.asarray(np.einsum("afd,afd->f", slopes, self._by_action) + squares)
+
+    @cached_property
+    def _squared_weights(self) -> float:
+        """The largest sum of squares of one function's weights."""
+        return float(np.einsum("fad,fad->f", self._by_function, self._by_function).max())

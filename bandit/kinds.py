@@ -20,9 +20,10 @@ from .adacb import FALCON, AdaCB, AdaCBG
 from .arguments import choice
 from .baselines import Greedy, LinUCB, Thompson, Uniform
 from .environment import Instance
+from .estimators import sklearn_module
 from .needles import LowerBound, Needle
 from .oracle import Oracle
-from .regressor import Regressor, sklearn_module
+from .regressor import Regressor
 from .ridge import JointRidge, Ridge
 from .squarecb import SquareCB, SquareCBG
 from .synthetic import AppleTasting, Inventory, Paper

@@ -10,9 +10,11 @@ from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .arguments import MAX_ACTIONS, check_model_size, integer, positive, real
 from .arrays import Floats, Mask
+from .batches import CheckedOracle, trusting_copy
 from .environment import Instance, Rounds
 from .finite import FiniteLinearClass
 
@@ -94,7 +96,7 @@ def _tables(actions: int, contexts: int, rare: int, gap: float) -> Floats:
     return tables
 
 
-class ProductClass:
+class ProductClass(CheckedOracle):
     """Every way to pick one function for each block of contexts, without listing them.
 
     The loss is a sum over blocks, so the fit, the candidates and the posterior all factor.
@@ -102,27 +104,19 @@ class ProductClass:
 
     def __init__(self, blocks: list[FiniteLinearClass], width: int) -> None:
         self.actions = blocks[0].actions
-        self.context_shape: tuple[int, ...] | None = (len(blocks) * width,)
+        self.context_shape = (len(blocks) * width,)
         self.log_size = sum(block.log_size for block in blocks)
-        self._blocks = blocks
+        self._blocks = [trusting_copy(block) for block in blocks]
 
-    def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
-        for block, rows, own in self._split(contexts):
-            block.update(own, rewards[rows], seen[rows])
-
-    def predict(self, contexts: Floats) -> Floats:
-        result = np.zeros((len(contexts), self.actions))
-        for block, rows, own in self._split(contexts):
-            result[rows] = block.predict(own)
-        return result
-
-    def candidates(self, contexts: Floats, beta: float) -> Mask:
+    def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
+        contexts = self._rounds(contexts)
         result = np.zeros((len(contexts), self.actions), dtype=np.bool_)
         for block, rows, own in self._split(contexts):
             result[rows] = block.candidates(own, beta)
         return result
 
-    def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
+        contexts = self._rounds(contexts)
         result = np.zeros((len(contexts), self.actions))
         for block, rows, own in self._split(contexts):
             result[rows] = block.sample(own, noise, rng)
@@ -133,9 +127,20 @@ class ProductClass:
         twin._blocks = [block.copy() for block in self._blocks]
         return twin
 
+    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        for block, rows, own in self._split(contexts):
+            block.update(own, rewards[rows], seen[rows])
+
+    def _predict(self, contexts: Floats) -> Floats:
+        result = np.zeros((len(contexts), self.actions))
+        for block, rows, own in self._split(contexts):
+            result[rows] = block.predict(own)
+        return result
+
     def _split(self, contexts: Floats) -> Iterator[tuple[FiniteLinearClass, Mask, Floats]]:
         """Yield each block that occurs, its rounds, and its own part of their contexts."""
-        parts = contexts.reshape(len(contexts), len(self._blocks), -1)
+        count = len(self._blocks)
+        parts = contexts.reshape(len(contexts), count, contexts.shape[1] // count)
         inside = np.logical_or.reduce(parts, axis=2)
         for i in inside.any(axis=0).nonzero()[0]:
             yield self._blocks[i], inside[:, i], parts[inside[:, i], i]

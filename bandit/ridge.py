@@ -8,19 +8,20 @@ That is a superset of the actions that are best somewhere in the ellipsoid.
 import copy
 import math
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from graphopt import InputError
+from graphopt.least_squares import LeastSquares
 
 from .arguments import check_model_size, integer, positive
-from .arrays import CACHE_SIZE, Floats, Integers, Mask
+from .arrays import CACHE_SIZE, Floats, Mask
+from .batches import CheckedOracle, noise_level, radius, returned
 
-_MAX_DRIFT = 1000.0  # The sum of rank-one gains after which inverses are worked out afresh.
 
-
-class Ridge:
+class Ridge(CheckedOracle):
     """One ridge model for each action, on the context's features.
 
     Parameters
@@ -39,82 +40,55 @@ class Ridge:
     """
 
     def __init__(self, actions: int, dimension: int, *, penalty: float = 1.0) -> None:
-        self.actions = integer(actions, "actions")
-        self.context_shape: tuple[int, ...] | None = (integer(dimension, "dimension"),)
-        check_model_size(actions * dimension**2, "actions x features x features")
-        self.log_size = float(actions * dimension)
-        self._grams = np.tile(positive(penalty, "penalty") * np.eye(dimension), (actions, 1, 1))
-        self._moments = np.zeros((actions, dimension))
-        self._inverses = np.empty_like(self._grams)
-        self._weights: Floats | None = None
-        self._stale, self._drift = True, 0.0
+        self.actions, d = integer(actions, "actions"), integer(dimension, "dimension")
+        check_model_size(self.actions * d**2, "actions x features x features")
+        self.context_shape = (d,)
+        self.log_size = float(self.actions * d)
+        self._fits = LeastSquares(self.actions, d, positive(penalty, "penalty"))
 
-    def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
-        """Add each round to the models of the actions that were seen in it."""
-        self._moments += rewards.T @ contexts
-        if len(contexts) == 1:
-            self._add_round(contexts[0], seen[0].nonzero()[0])
-            return
-        for action in np.flatnonzero(seen.any(axis=0)):
-            rows = contexts[seen[:, action]]
-            self._grams[action] += rows.T @ rows
-        self._stale = True
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(_migrated(state, "_grams", "_moments") if "_grams" in state else state)
 
-    def predict(self, contexts: Floats) -> Floats:
-        """Return the n x K fitted rewards."""
-        return contexts @ self._fitted().T
-
-    def widths(self, contexts: Floats) -> Floats:
+    def widths(self, contexts: ArrayLike) -> Floats:
         """Return the n x K norms of the context in each action's ``V^-1``."""
-        self._fitted()
-        n, d = contexts.shape
-        solved = np.dot(contexts, self._inverses.reshape(-1, d).T).reshape(n, -1, d)
-        squares: Floats = (solved @ contexts[:, :, None])[:, :, 0]
-        return np.sqrt(np.maximum(squares, 0.0))
+        return np.sqrt(self._fits.variances(self._rounds(contexts)))
 
-    def candidates(self, contexts: Floats, beta: float) -> Mask:
+    def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
         """Mark the actions that no other action beats throughout the ellipsoid."""
-        fit, squares = self.predict(contexts), self.widths(contexts) ** 2
-        if fit.max() - fit.min() <= math.sqrt(2 * beta * squares.min()):
+        rounds, beta = self._rounds(contexts), radius(beta)
+        fit, squares = self._predict(rounds), self._fits.variances(rounds)
+        if not fit.size or fit.max() - fit.min() <= math.sqrt(2 * beta * squares.min()):
             return np.ones(fit.shape, dtype=np.bool_)  # No gap reaches the smallest radius.
         # Two actions share no feature, so |phi_a - phi_b|^2 = |phi_a|^2 + |phi_b|^2.
         return _unbeaten(fit, beta, lambda b: squares[:, b, None] + squares[:, None])
 
-    def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
         """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
-        spread = noise * self.widths(contexts)
-        return self.predict(contexts) + spread * rng.standard_normal(spread.shape)
+        rounds, noise = self._rounds(contexts), noise_level(noise, rng)
+        spread = noise * np.sqrt(self._fits.variances(rounds))
+        return self._predict(rounds) + spread * rng.standard_normal(spread.shape)
 
     def copy(self) -> Self:
         """Return an independent oracle with the same data."""
         return copy.deepcopy(self)
 
-    def _add_round(self, x: Floats, actions: Integers) -> None:
-        """Update the inverses by Sherman and Morrison's formula, while it stays accurate."""
-        self._grams[actions] += x[:, None] * x
-        if self._stale:
-            return
-        inverses = self._inverses.take(actions, 0)
-        u = inverses @ x
-        gains = 1.0 + u @ x
-        self._drift += gains.max(initial=1.0)  # Rounding error grows with the gains.
-        if self._drift > _MAX_DRIFT:
-            self._stale = True
-        else:
-            self._inverses[actions] = inverses - u[:, :, None] * (u / gains[:, None])[:, None]
-            self._weights = None
+    def reindexed(self, sources: ArrayLike) -> Self:
+        """Return an oracle whose action i is this one's ``sources[i]``, or a new one for -1."""
+        twin, d = copy.copy(self), self._fits.weights.shape[1]
+        sources = twin._reindex(sources)
+        check_model_size(twin.actions * d**2, "actions x features x features")
+        twin._fits, twin.log_size = self._fits.take(sources), float(twin.actions * d)
+        return twin
 
-    def _fitted(self) -> Floats:
-        """Bring the inverses up to date, and return the weights."""
-        if self._stale:
-            self._inverses[:] = np.linalg.inv(_firm(self._grams.copy()))
-            self._stale, self._drift, self._weights = False, 0.0, None
-        if self._weights is None:
-            self._weights = np.einsum("aij,aj->ai", self._inverses, self._moments)
-        return self._weights
+    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        self._fits.add(contexts, rewards, seen)
+
+    def _predict(self, contexts: Floats) -> Floats:
+        fit: Floats = np.dot(contexts, self._fits.weights.T)
+        return fit
 
 
-class JointRidge:
+class JointRidge(CheckedOracle):
     """One ridge model for all actions, on joint features ``phi(x, a)``.
 
     Parameters
@@ -142,75 +116,86 @@ class JointRidge:
         features: Callable[[Floats], Floats] | None = None,
         penalty: float = 1.0,
     ) -> None:
-        self.actions = integer(actions, "actions")
-        check_model_size(integer(dimension, "dimension") ** 2, "features x features")
-        self.context_shape: tuple[int, ...] | None = None if features else (actions, dimension)
-        self.log_size = float(dimension)
+        self.actions, d = integer(actions, "actions"), integer(dimension, "dimension")
+        check_model_size(d**2, "features x features")
+        if not (features is None or callable(features)):
+            raise InputError(f"features must be a function of contexts, not {features!r:.60}")
+        self.context_shape = None if features else (self.actions, d)
+        self.log_size = float(d)
         self._features = features
-        # These three are replaced, never written to, so that copies may share them.
-        self._gram: Floats = positive(penalty, "penalty") * np.eye(dimension)
-        self._moment: Floats = np.zeros(dimension)
-        self._root: Floats | None = None
+        self._fits = LeastSquares(1, d, positive(penalty, "penalty"))
 
-    def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
-        """Add a row to the regression for each reward that was seen."""
-        rows = self._phi(contexts)[seen]
-        self._gram = self._gram + rows.T @ rows
-        self._moment = self._moment + rewards[seen] @ rows
-        self._root = None
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(_migrated(state, "_gram", "_moment") if "_gram" in state else state)
 
-    def predict(self, contexts: Floats) -> Floats:
-        """Return the n x K fitted rewards."""
-        root = self._inverse_root()
-        return self._phi(contexts) @ (root @ (self._moment @ root))
-
-    def widths(self, contexts: Floats) -> Floats:
+    def widths(self, contexts: ArrayLike) -> Floats:
         """Return the n x K norms of the features in ``V^-1``."""
-        return np.sqrt(_squared_norms(self._whitened(contexts)))
+        return np.sqrt(_squared_norms(self._whitened(self._phi(self._rounds(contexts)))))
 
-    def candidates(self, contexts: Floats, beta: float) -> Mask:
+    def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
         """Mark the actions that no other action beats throughout the ellipsoid."""
-        z = self._whitened(contexts)
+        phi = self._phi(self._rounds(contexts))
+        z = self._whitened(phi)
         squares = _squared_norms(z)
 
         def squared_distances(b: slice) -> Floats:
             products = z[:, b] @ z.transpose(0, 2, 1)
             return np.maximum(squares[:, b, None] + squares[:, None] - 2 * products, 0.0)
 
-        return _unbeaten(self.predict(contexts), beta, squared_distances)
+        return _unbeaten(phi @ self._fits.weights[0], radius(beta), squared_distances)
 
-    def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
         """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
-        shifts = noise * rng.standard_normal((len(contexts), self._moment.size, 1))
-        return self.predict(contexts) + (self._whitened(contexts) @ shifts)[:, :, 0]
+        phi = self._phi(self._rounds(contexts))
+        shifts = noise_level(noise, rng) * rng.standard_normal((len(phi), phi.shape[2], 1))
+        draws: Floats = phi @ self._fits.weights[0] + (self._whitened(phi) @ shifts)[:, :, 0]
+        return draws
 
     def copy(self) -> Self:
         """Return an independent oracle with the same data."""
-        return copy.copy(self)
+        twin = copy.copy(self)
+        twin._fits = copy.deepcopy(self._fits)
+        return twin
+
+    def reindexed(self, sources: ArrayLike) -> Self:
+        """Return the same fit for ``len(sources)`` actions, whose rows the contexts will hold."""
+        if self._features:
+            raise InputError(
+                "the function given as features fixes the actions; "
+                "leave it out, and pass each round's K x d features as the context"
+            )
+        twin = self.copy()
+        twin.context_shape = (twin._reindex(sources).size, self._fits.weights.size)
+        return twin
+
+    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        targets = rewards[seen][:, None]
+        self._fits.add(self._phi(contexts)[seen], targets, np.ones(targets.shape, dtype=np.bool_))
+
+    def _predict(self, contexts: Floats) -> Floats:
+        fit: Floats = self._phi(contexts) @ self._fits.weights[0]
+        return fit
 
     def _phi(self, contexts: Floats) -> Floats:
-        phi = self._features(contexts) if self._features else contexts
-        wanted = (len(contexts), self.actions, self._moment.size)
-        if np.shape(phi) != wanted:
-            raise InputError(f"the joint features have shape {np.shape(phi)}, not {wanted}")
-        return phi
+        if not self._features:
+            return contexts
+        shape = len(contexts), self.actions, self._fits.weights.size
+        return returned(self._features(contexts), "the result for the joint features", shape)
 
-    def _inverse_root(self) -> Floats:
-        """Return R with ``R @ R.T = V^-1``."""
-        if self._root is None:
-            self._root = np.linalg.inv(np.linalg.cholesky(_firm(self._gram.copy()))).T.astype(
-                np.float64, "C"
-            )
-        return self._root
-
-    def _whitened(self, contexts: Floats) -> Floats:
-        return self._phi(contexts) @ self._inverse_root()
+    def _whitened(self, phi: Floats) -> Floats:
+        return self._fits.whiten(phi.reshape(-1, phi.shape[2])).reshape(phi.shape)
 
 
-def _firm(grams: Floats) -> Floats:
-    """Raise the diagonal a hair, in place: huge collinear features round the penalty away."""
-    np.einsum("...ii->...i", grams)[...] *= 1 + 1e-12
-    return grams
+def _migrated(state: dict[str, Any], gram: str, moment: str) -> dict[str, Any]:
+    """Factor the normal equations that version 0.1.0 kept, and drop what it derived from them."""
+    moments = np.array(state[moment], ndmin=2)
+    d = moments.shape[1]
+    # Huge collinear features rounded the penalty away, so that version raised the diagonal a hair.
+    grams = np.asarray(state[gram]).reshape(-1, d, d) * (1 + 1e-12 * np.eye(d))
+    old = {gram, moment, "_inverses", "_weights", "_stale", "_drift", "_root"}
+    # The penalty was not kept. Only an action that is added later would need it.
+    fits = LeastSquares.from_normal_equations(grams, moments, penalty=1.0)
+    return {name: value for name, value in state.items() if name not in old} | {"_fits": fits}
 
 
 def _squared_norms(vectors: Floats) -> Floats:
@@ -221,7 +206,7 @@ def _squared_norms(vectors: Floats) -> Floats:
 def _unbeaten(fit: Floats, beta: float, squared_distances: Callable[[slice], Floats]) -> Mask:
     """Apply the test above to a few rivals b at a time. Distances are n x rivals x K."""
     kept = np.ones(fit.shape, dtype=np.bool_)
-    step = max(1, CACHE_SIZE // fit.size)
+    step = max(1, CACHE_SIZE // max(1, fit.size))
     for start in range(0, fit.shape[1], step):
         rivals = slice(start, start + step)
         radii = np.sqrt(beta * squared_distances(rivals))
