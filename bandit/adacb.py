@@ -14,7 +14,7 @@ from .arguments import choice, flag, integer, positive, real
 from .arrays import Floats, Integers, Mask
 from .epochs import Constants, Epochs
 from .oracle import ConfidenceOracle, Oracle
-from .policy import Choices, OraclePolicy, one_hot, require
+from .policy import EVERY, Available, Choices, OraclePolicy, one_hot, require
 
 _PRESETS = {"paper": (1.0, 1.0), "practical": (100.0, 0.002)}  # eta and beta_scale.
 _METHODS = {"1": "greedy", "2": "lp", "weighted-lp": "weighted-lp"}
@@ -86,45 +86,43 @@ class AdaCB(OraclePolicy):
             require(oracle, ConfidenceOracle, need)
         self._epochs = Epochs(self._oracle, constants)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
-        self._epochs.enter(contexts)  # Lines 1 to 7.
-        rewards = self._checked(self._epochs.fit.predict(contexts), contexts)
-        candidates, counts = self._epochs.candidates(contexts)  # Line 10.
-        if counts.max() == 1:  # Lines 11 and 12 in every round: there is nothing to weigh.
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+        epoch = self._epochs
+        epoch.enter(contexts)  # Lines 1 to 7.
+        rewards = self._offered(epoch.fit.predict(contexts), contexts, available)
+        candidates, counts = epoch.candidates(contexts, available)  # Line 10.
+        best = self._best(rewards)
+        sets = one_hot(best, len(graph))  # Line 12. It stays in the set, candidate or not.
+        if counts.max() == 1:  # Line 11 holds in every round, so there is nothing to weigh.
             self._rng.random(len(contexts))  # One draw a round, however the rounds are batched.
-            best = self._best(rewards)
-            certain = one_hot(best, self._size).astype(np.float64)
-            return Choices(best, certain, counts, counts, self._epochs.gamma(counts))
-        gaps, best = self._gaps(rewards)
-        support = self._support(graph, gaps, candidates, counts)
-        support[np.arange(len(best)), best] = True  # The best action may not be a candidate.
-        sizes = support.sum(axis=1)
-        gamma = self._epochs.gamma(sizes)  # Line 17.
-        distributions = graphopt.inverse_gap_weights(gaps, gamma, support=support)  # Line 18.
-        return Choices(self._draw(distributions), distributions, counts, sizes, gamma)
-
-    def _support(
-        self, graph: FeedbackGraph, gaps: Floats, candidates: Mask, counts: Integers
-    ) -> Mask:
-        """Lines 11 to 16, but for the best action."""
-        if counts.min() > 1:
-            return self._explore(graph, gaps, candidates, counts)
-        support, rows = np.zeros_like(candidates), counts > 1
-        support[rows] = self._explore(graph, gaps[rows], candidates[rows], counts[rows])
-        return support
+            return Choices(best, sets.astype(np.float64), counts, counts, epoch.gamma(counts))
+        gaps = self._gaps(rewards, best)
+        rows = EVERY if counts.min() > 1 else counts > 1  # Line 13.
+        sets[rows] |= self._explore(graph, gaps[rows], candidates[rows], counts[rows])
+        sizes = sets.sum(axis=1)
+        gamma = epoch.gamma(sizes)  # Line 17.
+        distributions = graphopt.inverse_gap_weights(gaps, gamma, support=sets)  # Line 18.
+        return Choices(self._draw(distributions), distributions, counts, sizes, gamma)  # Line 19.
 
     def _explore(
         self, graph: FeedbackGraph, gaps: Floats, candidates: Mask, counts: Integers
     ) -> Mask:
-        """Return the sets to explore, in rounds that have several candidates."""
+        """Lines 14 to 16, which without a graph leave the candidates."""
         return candidates
+
+    def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
+        if not self._epochs.last:
+            self._epochs.learn(contexts, *self._usable(choices, rewards, seen))  # Line 20.
 
     def _batch_limit(self) -> int:
         return self._epochs.steady_rounds()
 
-    def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
-        if not self._epochs.last:
-            self._epochs.learn(contexts, *self._usable(actions, rewards, seen))
+    def _advance(self, contexts: Floats) -> None:
+        self._epochs.enter(contexts)
+
+    def _reindex(self, sources: Integers) -> None:
+        self._oracle = self._epochs.reindex(sources)
+        self._context_shape = self._oracle.context_shape or self._context_shape
 
 
 class AdaCBG(AdaCB):
@@ -184,14 +182,14 @@ class AdaCBG(AdaCB):
         self._repair = flag(repair, "repair")
         self._rounding_rng, self._order_rng = self._rng.spawn(2)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         if not graph.binary or graph.self_loop_count < len(graph):
             fault = "lacks some self-loops" if graph.binary else "has edge probabilities"
             raise InputError(
                 f"AdaCB.G needs a 0/1 graph with all its self-loops, but this one {fault}; "
                 "use SquareCB.G (squarecb-g)"
             )
-        return super()._choose(contexts, graph)
+        return super()._choose(contexts, graph, available)
 
     def _explore(
         self, graph: FeedbackGraph, gaps: Floats, candidates: Mask, counts: Integers

@@ -7,9 +7,9 @@ import numpy as np
 from graphopt import FeedbackGraph
 
 from .arguments import real
-from .arrays import Floats, Integers, Mask
+from .arrays import Floats, Mask
 from .oracle import LinearOracle, Oracle, PosteriorOracle
-from .policy import BatchPolicy, Choices, OraclePolicy, require
+from .policy import Available, BatchPolicy, Choices, OraclePolicy, require
 
 
 class Greedy(OraclePolicy):
@@ -36,8 +36,9 @@ class Greedy(OraclePolicy):
     ) -> None:
         super().__init__(oracle, side_observations, seed, ties)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
-        return self._play_best(self._checked(self._oracle.predict(contexts), contexts))
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+        rewards = self._oracle.predict(contexts)
+        return self._play_best(self._offered(rewards, contexts, available))
 
 
 class LinUCB(OraclePolicy):
@@ -67,9 +68,9 @@ class LinUCB(OraclePolicy):
         super().__init__(oracle, side_observations, seed, ties)
         self._width = real(width, "width", 0)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
-        bonus = self._width * self._oracle.widths(contexts)
-        return self._play_best(self._checked(self._oracle.predict(contexts) + bonus, contexts))
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+        bounds = self._width * self._oracle.widths(contexts) + self._oracle.predict(contexts)
+        return self._play_best(self._offered(bounds, contexts, available))
 
 
 class Thompson(OraclePolicy):
@@ -101,9 +102,9 @@ class Thompson(OraclePolicy):
         super().__init__(oracle, side_observations, seed, ties)
         self._noise = real(noise, "noise", 1e-100, 1e100)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         drawn = self._oracle.sample(contexts, self._noise, self._rng)
-        return Choices(self._best(self._checked(drawn, contexts)), None)
+        return Choices(self._best(self._offered(drawn, contexts, available)), None)
 
 
 class Uniform(BatchPolicy):
@@ -118,12 +119,12 @@ class Uniform(BatchPolicy):
     def __init__(self, actions: int, *, seed: int | None = None) -> None:
         super().__init__(actions, side_observations=False, seed=seed)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         distributions = np.full((len(contexts), len(graph)), 1 / len(graph))
         return Choices(self._draw(distributions), distributions)
 
     def _batch_limit(self) -> int:
         return sys.maxsize
 
-    def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
+    def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
         pass

@@ -15,6 +15,7 @@ import numpy as np
 
 from .arrays import Floats, Integers, Mask
 from .oracle import ConfidenceOracle, Oracle
+from .policy import EVERY, Available, reindexed
 
 _BACKLOG = 128  # Single rounds wait, since an oracle takes them far faster together.
 
@@ -77,13 +78,28 @@ class Epochs:
         if len(contexts) > 1 or len(self._unlearnt) >= _BACKLOG:
             self._update_oracle()
 
-    def candidates(self, contexts: Floats) -> tuple[Mask, Integers]:
-        """Return ``A(x; F_m)`` for each context, and its size."""
+    def candidates(self, contexts: Floats, available: Available) -> tuple[Mask, Integers]:
+        """Return ``A(x; F_m)`` among the available actions for each context, and its size."""
         if self._plausible is None:
-            n, size = len(contexts), self._oracle.actions
-            return np.ones((n, size), dtype=np.bool_), np.full(n, size)
+            candidates = np.ones((len(contexts), self._oracle.actions), np.bool_)[:, available]
+            return candidates, np.full(len(contexts), candidates.shape[1])
         candidates = self._plausible.candidates(contexts, self._beta(self._m))
+        if available is not EVERY:
+            # Where the best may be an action that is not on offer, any other may be next best.
+            absent = np.delete(candidates, available, axis=1).any(axis=1, keepdims=True)
+            candidates = candidates[:, available] | absent
         return candidates, candidates.sum(axis=1)
+
+    def reindex(self, sources: Integers) -> Oracle:
+        """Carry every fit over to other actions, and return the oracle that learns."""
+        self._update_oracle()
+        fits = self._oracle, self.fit, self._plausible, self._next_plausible
+        moved: list[Any] = [None if fit is None else reindexed(fit, sources) for fit in fits]
+        if self._next_plausible is not None:
+            self._count_disagreements(self._next_plausible)
+        self._log_term += moved[0].log_size - self._oracle.log_size
+        self._oracle, self.fit, self._plausible, self._next_plausible = moved
+        return cast(Oracle, moved[0])
 
     def gamma(self, sizes: Integers) -> Floats:
         """Line 17, for exploration sets of these sizes."""

@@ -5,15 +5,16 @@ labels suggest another order of the actions, the caller is warned.
 """
 
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence, Set
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from graphopt import InputError, InputWarning
+from graphopt import FeedbackGraph, InputError, InputWarning
 
 from .arguments import finite_array, integer, listed, real
-from .arrays import Floats, Mask
+from .arrays import Floats, Integers, Mask
 
 Names: TypeAlias = tuple[Hashable, ...]
 
@@ -89,6 +90,46 @@ def checked_rewards(rewards: Mapping[int, float], size: int) -> tuple[Floats, Ma
     if type(rewards) is not dict and len(list(rewards.items())) > np.count_nonzero(seen):
         raise InputError("rewards names an action twice; give each reward in a call of its own")
     return values, seen
+
+
+def checked_available(available: Any, size: int) -> Integers:
+    """Return the ascending positions of the actions on offer."""
+    try:
+        given = np.asarray(list(available) if isinstance(available, Set) else available)
+    except ValueError:
+        given = np.asarray(None)
+    if given.dtype == np.bool_ and given.shape == (size,):
+        if hasattr(available, "keys") and list(available.keys()) != list(range(size)):
+            raise InputError("available is a mask with names; give the actions' positions")
+        given = given.nonzero()[0]
+    if given.size == 0:
+        raise InputError("available is empty; a round needs at least one action")
+    if given.ndim == 1 and given.dtype.kind in "iu":
+        positions = np.unique(given).astype(np.intp, copy=False)
+        if positions[0] >= 0 and positions[-1] < size:
+            return positions
+    raise InputError(
+        f"available must be positions from 0 to {size - 1}, or a mask of {size}, "
+        f"not {available!r:.60}"
+    )
+
+
+@lru_cache(maxsize=16)  # A graph remembers its LP, so the same offer should meet the same graph.
+def restricted(graph: FeedbackGraph, available: bytes) -> FeedbackGraph:
+    """Return the graph among some positions, which come as their array's bytes."""
+    kept = np.frombuffer(available, np.intp)
+    labels = [graph.labels[i] for i in kept.tolist()]
+    return FeedbackGraph(graph.to_sparse()[kept][:, kept], add_self_loops=False, labels=labels)
+
+
+def checked_sources(sources: Any, size: int) -> Integers:
+    """Return the old position of each new action, or -1 where it has none."""
+    if not (isinstance(sources, Sequence | np.ndarray) and np.iterable(sources) and len(sources)):
+        raise InputError(f"sources must list one or more actions, not {sources!r:.60}")
+    old = [-1 if s is None else integer(s, "a position in sources", 0, size - 1) for s in sources]
+    if len({*old} - {-1}) < len(old) - old.count(-1):
+        raise InputError("sources names an action twice; write None for a new one")
+    return np.array(old, dtype=np.intp)
 
 
 def _names_in(context: Any) -> Names:

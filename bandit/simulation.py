@@ -14,7 +14,7 @@ from .arrays import Floats, Integers, Mask
 from .environment import Environment, Instance, Rounds
 from .graphs import GraphSource
 from .kinds import PolicyRecipe
-from .policy import BatchPolicy, Choices, Decision, Policy
+from .policy import EVERY, Available, BatchPolicy, Choices, Decision, Policy
 
 TRACES = ("candidates", "exploration_set", "gamma")
 _BLOCK = 1024  # Rounds drawn at a time, whatever the policy, so that all face the same draws.
@@ -95,7 +95,7 @@ class _Game:
         while start < size:
             batch = slice(start, start + (1 if self._redraw else self._limit(size - start)))
             choices = self._step(block.contexts[batch], block.rewards[batch])
-            played[batch], _, series[1, batch], series[2, batch], series[3, batch] = choices
+            played[batch], _, series[1, batch], series[2, batch], series[3, batch], _ = choices
             start = batch.stop
         rows = np.arange(size)
         series[0] = block.means[rows, block.means.argmax(axis=1)] - block.means[rows, played]
@@ -110,12 +110,12 @@ class _Game:
     def _step(self, contexts: Floats, rewards: Floats) -> Choices:
         graph, matrix = next(self._graphs)
         began = time.perf_counter()
-        choices = self._player._choose(contexts, graph)
+        choices = self._player._choose(contexts, graph, EVERY)
         decided = time.perf_counter()
         chances = matrix.take(choices.actions, axis=0)
         seen = chances > (0.0 if graph.binary else self._edge_rng.random(chances.shape))
         revealed = time.perf_counter()
-        self._player._observe(contexts, choices.actions, rewards, seen)
+        self._player._observe(contexts, choices, rewards, seen)
         self.seconds += (decided - began) + (time.perf_counter() - revealed)
         return choices
 
@@ -133,12 +133,12 @@ class _Online:
     def _batch_limit(self) -> int:
         return 1
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         self._decision = self._policy.decide(contexts[0].copy(), graph)
         action = getattr(self._decision, "action", None)
         return Choices(np.array([integer(action, "decide().action", 0, len(graph) - 1)]), None)
 
-    def _observe(self, contexts: Floats, actions: Integers, rewards: Floats, seen: Mask) -> None:
+    def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
         shown = seen[0].nonzero()[0]
         feedback = dict(zip(shown.tolist(), rewards[0, shown].tolist(), strict=True))
         self._policy.learn(self._decision, feedback)

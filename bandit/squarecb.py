@@ -6,7 +6,7 @@ from graphopt import DecResult, FeedbackGraph
 from .arguments import positive, real
 from .arrays import Floats
 from .oracle import Oracle
-from .policy import Choices, OraclePolicy
+from .policy import Available, Choices, OraclePolicy
 
 
 class SquareCB(OraclePolicy):
@@ -48,15 +48,18 @@ class SquareCB(OraclePolicy):
         self._exponent = real(exponent, "exponent", 0, 1)
         self._round = 0
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         gamma = self._scale * (self._round + 1) ** self._exponent
-        rewards = self._checked(self._oracle.predict(contexts), contexts)
+        rewards = self._offered(self._oracle.predict(contexts), contexts, available)
         distributions = self._distributions(rewards, gamma, graph)
         self._round += 1
         return Choices(self._draw(distributions), distributions, gamma=gamma)
 
+    def _advance(self, contexts: Floats) -> None:
+        self._round += len(contexts)
+
     def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
-        return graphopt.inverse_gap_weights(self._gaps(rewards)[0], gamma)
+        return graphopt.inverse_gap_weights(self._gaps(rewards, self._best(rewards)), gamma)
 
 
 class SquareCBG(SquareCB):

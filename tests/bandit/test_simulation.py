@@ -57,8 +57,8 @@ def test_epochs_at_a_time_give_the_online_distributions(kind, options, monkeypat
 
     batches, choose = [], kind._choose
 
-    def recorded(self, contexts, graph):
-        choices = choose(self, contexts, graph)
+    def recorded(self, *round):
+        choices = choose(self, *round)
         batches.append(choices.distributions)
         return choices
 
@@ -167,6 +167,6 @@ def test_time_is_that_spent_in_the_policy(monkeypatch):
         clock[0] += 1.0
         observe(self, *rounds)
 
-    monkeypatch.setattr("graphbandit.simulation.time.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
     monkeypatch.setattr(OraclePolicy, "_observe", slow)
     assert run({"kind": "greedy"}, horizon=30).seconds == 30.0
