@@ -22,7 +22,8 @@ SAMPLE_ROWS = 100
 _SAMPLE_BYTES = 2**18
 _DECLARATION = re.compile(rb'"?sep=([\t;,| ])"?[\t;,]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'(?<![^\s;,|])"(?:[^"]|"")*+"')
-_TEXT_LINE = re.compile(rb"[^\n]+")
+# A line goes on past a line end that lies inside a quoted cell.
+_TEXT_LINE = re.compile(rb'(?:[^\n"]++|(?<![^\s;,|])"(?:[^"]++|"")*+"(?=[\s;,|])|")++')
 
 
 class Line(NamedTuple):

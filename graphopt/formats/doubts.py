@@ -104,13 +104,16 @@ def _doubtful_name(names: Sequence[str]) -> tuple[str, str] | None:
         words = [name for name in names if not is_plain_integer(name)]
         message = f"most ids are integers, but not {listing(words):.200}, so all were read as text"
         return words[0], f"{message}; if the line is no edge, put # before it"
-    if len(numbers) == len(names):
-        for name in numbers:
-            if value_of(name) % 1 > 0:
-                advice = f"if the file is a matrix, pass {option('format', 'matrix')}"
-                return name, f"the fraction {name:.60} was read as the name of a node; {advice}"
     if twins := _twins(names, numbers):
         return twins[1], f"{twins[0]!r} and {twins[1]!r} were read as two nodes; spell each one way"
+    if len(numbers) == len(names):
+        for name in numbers:
+            if not name.lstrip("-").isdigit():
+                advice = f"if the file is a matrix, pass {option('format', 'matrix')}"
+                return (
+                    name,
+                    f"{name:.60} is no plain integer, so the ids were read as text; {advice}",
+                )
     return None
 
 
@@ -133,6 +136,7 @@ def _twins(names: Sequence[str], numbers: list[str]) -> tuple[str, str] | None:
 def _check_first_edge(layout: Layout, columns: Columns, edges: Edges) -> None:
     """Warn where a first row of names could be a header, or names with spaces."""
     source, first = layout.source, columns.first
+    below = [line.cells for line in layout.sample if line.number > first.number]
     ends = edges.tails[0], edges.heads[0]
     lone = not any(np.isin(side[1:], ends).any() for side in (edges.tails, edges.heads))
     ids = (str(edges.labels[end]) for end in (edges.tails[0], edges.tails[-1]))
@@ -143,7 +147,11 @@ def _check_first_edge(layout: Layout, columns: Columns, edges: Edges) -> None:
             "if names have spaces, quote them, or separate them by commas or tabs",
             first.number,
         )
-    elif named or (lone and edges.tails.size > 1 and not all(map(is_number, ids))):
+    elif (
+        named
+        or heads_numbers(first.cells, below)
+        or (lone and edges.tails.size > 1 and not all(map(is_number, ids)))
+    ):
         source.warn(
             f"{listing(first.cells)} was read as an edge, but may be a header. If so, put # before "
             "it; if not, put the header 'source, target' above it",

@@ -49,6 +49,9 @@ def is_matrix(source: Source) -> bool:
     if _names_agree(rows):
         return True
     if named_ends(rows[0]) and (len(rows[0]) < 4 or len(rows) != len(rows[0]) + 1):
+        unit = all(0 <= value_of(cell) <= 1 for row in rows[1:] for cell in row)
+        if unit and len(rows) == len(rows[0]) + 1:
+            source.warn(f"this square was read as edges; if not, pass {option('format', 'matrix')}")
         return False
     if _names_recur(rows) or {cell.lower() for cell in rows[-1]} <= TRUTH.keys():
         return True

@@ -102,6 +102,7 @@ def out_of_range():
         (lines(BODY).replace("0.5", ""), "line 1: a number is missing"),
         (",a,b\na,1,7\nb,0,1\n", "line 2: 7 is not a probability"),
         (",a,b,c,x\n" + lines(BODY, "abcd"), "'d', 'x' differ"),
+        (",a,b,c,d\n" + lines(BODY, ['"a\nx"', *"bcd"]), "'a', 'a.nx' differ"),
         (",a,b,c,c\n" + lines(BODY, "abcc"), "'c' comes 2 times"),
         (",a,b,c,d,note\n" + lines([row + ",x" for row in BODY], "abcd"), "line 2"),
         ("a,b,c\n" + lines(BODY), "line 1: the header names 3 of the 4"),

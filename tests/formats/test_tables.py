@@ -109,3 +109,8 @@ def test_true_and_false_are_one_and_zero(save):
     assert read_table(save("true,guess\n1,2\n")).columns == ("true", "guess")
     with pytest.raises(InputError, match="needs a header"):
         read_table(save("True,False,a\nFalse,True,b\n"))
+
+
+def test_a_quoted_name_may_run_over_a_line_end(save):
+    table = read_table(save('"price\nin euros",age,kind\n1,2,a\n3,4,b\n'))
+    assert table.columns == ("price\nin euros", "age", "kind")
