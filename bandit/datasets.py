@@ -14,7 +14,7 @@ from graphopt import InputError
 from .arguments import MAX_ACTIONS, check_model_size, choice, flag, integer, listed, located, text
 from .arrays import Floats, Integers
 from .environment import Instance, Rounds
-from .estimators import sklearn_module
+from .regressor import sklearn_module
 
 
 class Dataset:
@@ -27,6 +27,7 @@ class Dataset:
         self.actions = len(labels)
         self.labels = tuple(labels)
         self.rows = len(features)
+        self.reward_limits = float(rewards.min()), float(rewards.max())
         self._contexts = np.c_[features, np.ones(self.rows)]
         self._rewards = rewards
 
@@ -126,7 +127,8 @@ def _one_hot(cells: list[str], subject: str) -> tuple[list[str], Floats]:
                 "and tell classes apart by more than case or number format"
             )
     position = {spelling[value]: i for i, value in enumerate(sorted(spelling))}
-    return list(position), np.eye(len(names))[[position[cell] for cell in cells]]
+    classes = [position[cell] for cell in cells]
+    return list(position), np.equal.outer(classes, range(len(names))).astype(np.float64)
 
 
 def _standardized(values: Floats) -> Floats:

@@ -13,7 +13,6 @@ import graphopt
 from graphopt import FeedbackGraph, InputError
 
 from .arguments import choice, flag, located, text
-from .arrays import Floats
 from .inputs import checked_order
 
 
@@ -29,25 +28,27 @@ class GraphSource:
     redraw: bool = False
     probability: float = 1.0
 
-    def stream(self, rng: np.random.Generator) -> Iterator[tuple[FeedbackGraph, Floats]]:
-        """Yield each round's graph, with its matrix."""
+    def stream(self, rng: np.random.Generator) -> Iterator[FeedbackGraph]:
+        """Yield each round's graph."""
         if self.redraw:
             return (self._draw(rng) for _ in itertools.count())
         return itertools.repeat(self._draw(rng))
 
-    def _draw(self, rng: np.random.Generator) -> tuple[FeedbackGraph, Floats]:
-        graph = self.graph(rng) if callable(self.graph) else self.graph
-        if not isinstance(graph, FeedbackGraph):
-            graph = FeedbackGraph(graph)
-        if len(graph) != self.actions:
-            raise InputError(
-                f"the graph has {len(graph):,} nodes, but there are {self.actions} actions"
-            )
-        matrix = graph.to_dense()
-        if self.probability < 1.0:
-            matrix *= np.where(np.eye(len(graph)), 1.0, self.probability)
-            graph = FeedbackGraph(matrix, add_self_loops=False)
-        return graph, matrix
+    def _draw(self, rng: np.random.Generator) -> FeedbackGraph:
+        graph = sized(self.graph(rng) if callable(self.graph) else self.graph, self.actions)
+        if self.probability == 1.0:
+            return graph
+        edges = graph.to_sparse().tocoo()
+        edges.data[edges.row != edges.col] *= self.probability
+        return FeedbackGraph(edges, add_self_loops=False, labels=graph.labels)
+
+
+def sized(source: Any, actions: int) -> FeedbackGraph:
+    """Return a graph with a node for each action."""
+    graph = source if isinstance(source, FeedbackGraph) else FeedbackGraph(source)
+    if len(graph) != actions:
+        raise InputError(f"the graph has {len(graph):,} nodes, but there are {actions:,} actions")
+    return graph
 
 
 def from_file(

@@ -1,32 +1,39 @@
 """One run: a fresh policy against one draw of a scenario."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeGuard
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphopt import FeedbackGraph, InputError
 
-from .arguments import finite_array, integer
-from .arrays import Floats, Integers, Mask
-from .environment import Environment, Instance, Rounds
-from .graphs import GraphSource
+from .arguments import finite_array
+from .arrays import Floats, Integers
+from .environment import Environment, GraphRounds, Instance, Rounds
+from .game import TRACES, Game
+from .graphs import GraphSource, drawn, sized
 from .kinds import PolicyRecipe
-from .policy import EVERY, Available, BatchPolicy, Choices, Decision, Policy
 
-TRACES = ("candidates", "exploration_set", "gamma")
-_BLOCK = 1024  # Rounds drawn at a time, whatever the policy, so that all face the same draws.
+__all__ = ["REGRETS", "TRACES", "Outcome", "Scenario", "checkpoints", "rehearse", "simulate"]
+
+REGRETS = ("per-round", "best-fixed")
+# Rounds are drawn in blocks, whatever the policy, so that all face the same draws.
+_BLOCK = 1024
+_BLOCK_REWARDS = 2000 * _BLOCK  # With more actions than 2,000, a block has fewer rounds.
+_REHEARSAL = 4  # Rounds that are enough to meet a policy's objections and compile its kernels.
+_VARIED_REHEARSAL = 64  # The same where the environment draws the graphs, which may differ in kind.
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """An environment and its feedback graphs."""
+    """An environment, its feedback graphs unless it draws its own, and one of `REGRETS`."""
 
     name: str
     environment: Environment
-    graphs: GraphSource
+    graphs: GraphSource | None
+    regret: str = "per-round"
 
 
 class Outcome(NamedTuple):
@@ -51,112 +58,106 @@ def simulate(
     rounds: int | None = None,
 ) -> Outcome:
     """Play the first ``rounds`` of a run, or all of it. Memory does not grow with the horizon."""
-    *streams, policy_seed = seed.generate_state(4, np.uint64).tolist()
-    # Drawing K rewards a round is a third of a run's time, and SFC64 is the fastest generator.
-    problem_rng, graph_rng, edge_rng = (np.random.Generator(np.random.SFC64(s)) for s in streams)
-    actions, rounds = scenario.environment.actions, rounds or horizon
-    instance = scenario.environment.instance(problem_rng)
-    # The seed is cut to 32 bits, which every library accepts.
-    policy = recipe(instance, actions, horizon, policy_seed % 2**32)
-    game = _Game(policy, scenario.graphs, graph_rng, edge_rng)
-
-    marks = checkpoints(rounds)
-    totals = np.zeros((1 + len(TRACES), marks.size))
-    for start in range(0, rounds, _BLOCK):
-        block = _checked_rounds(instance, min(_BLOCK, rounds - start), actions)
-        series = game.play(block)
-        windows = marks.searchsorted(np.arange(start, start + series.shape[1]), side="right")
-        totals += [np.bincount(windows, row, marks.size) for row in series]
-    return Outcome(totals[0].cumsum(), totals[1:] / np.diff(marks, prepend=0), game.seconds)
+    return _Run(scenario, recipe, horizon, seed).play(rounds or horizon)
 
 
-class _Game:
-    """The loop of deciding, revealing and learning, in the largest batches that change nothing."""
+def rehearse(scenario: Scenario, recipe: PolicyRecipe, horizon: int) -> None:
+    """Play a few rounds, so that a policy that cannot take the graph or the rewards says so now."""
+    run = _Run(scenario, recipe, horizon, np.random.SeedSequence(0))
+    run.play(min(horizon, _REHEARSAL if scenario.graphs else _VARIED_REHEARSAL))
+    if (limits := getattr(run.policy, "reward_limits", None)) is None:
+        return
+    environment = scenario.environment
+    instance = environment.instance(np.random.default_rng(0))
+    extremes = list(getattr(environment, "reward_limits", ()))
+    for n in _block_sizes(instance, environment.actions, min(horizon, _BLOCK)):
+        rewards = _checked_rounds(instance, n, environment.actions).rewards
+        extremes += rewards.min(), rewards.max()
+        if instance.react is not None:
+            instance.react(len(extremes) // 2 % environment.actions)
+    if min(extremes) < limits[0] or max(extremes) > limits[1]:
+        raise InputError(
+            f"it takes rewards from {limits[0]:g} to {limits[1]:g}, but these run from "
+            f"{min(extremes):g} to {max(extremes):g}; set its reward_range, or use another policy"
+        )
+
+
+class _Run:
+    """A draw of the problem, and the policy that is built once its first graph is known."""
+
+    policy: Any
 
     def __init__(
-        self,
-        policy: Policy,
-        source: GraphSource,
-        graph_rng: np.random.Generator,
-        edge_rng: np.random.Generator,
+        self, scenario: Scenario, recipe: PolicyRecipe, horizon: int, seed: np.random.SeedSequence
     ) -> None:
-        self._player = policy if _takes_batches(policy) else _Online(policy)
-        self._graphs: Iterator[tuple[FeedbackGraph, Floats]] = source.stream(graph_rng)
-        self._redraw = source.redraw
-        self._edge_rng = edge_rng
-        self.seconds = 0.0
+        *streams, policy_seed = seed.generate_state(4, np.uint64).tolist()
+        # Drawing K rewards a round is a third of a run's time, and SFC64 is the fastest generator.
+        problem_rng, graph_rng, self._edge_rng = (
+            np.random.Generator(np.random.SFC64(s)) for s in streams
+        )
+        self._scenario, self._recipe, self._horizon = scenario, recipe, horizon
+        self._seed = policy_seed % 2**32  # Every library accepts 32 bits.
+        self._actions = scenario.environment.actions
+        self._instance = scenario.environment.instance(problem_rng)
+        self._graphs = scenario.graphs and scenario.graphs.stream(graph_rng)
+        self._totals = np.zeros(self._actions)  # Each action's mean rewards so far.
 
-    def play(self, block: Rounds) -> Floats:
-        """Return the regret and the traces of each round, as rows."""
-        size = len(block.contexts)
-        played = np.empty(size, dtype=np.intp)
-        series = np.empty((1 + len(TRACES), size))
-        start = 0
-        while start < size:
-            batch = slice(start, start + (1 if self._redraw else self._limit(size - start)))
-            choices = self._step(block.contexts[batch], block.rewards[batch])
-            played[batch], _, series[1, batch], series[2, batch], series[3, batch], _ = choices
-            start = batch.stop
-        rows = np.arange(size)
-        series[0] = block.means[rows, block.means.argmax(axis=1)] - block.means[rows, played]
-        return series
+    def play(self, rounds: int) -> Outcome:
+        marks, start, game = checkpoints(rounds), 0, None
+        sums = np.zeros((1 + len(TRACES), marks.size))
+        for n in _block_sizes(self._instance, self._actions, rounds):
+            block = _checked_rounds(self._instance, n, self._actions)
+            graphs = self._graphs or self._drawn_graphs(block)
+            if game is None:
+                first = next(graphs)
+                game, graphs = self._begin(first), chain([first], graphs)
+            played, traces = game.play(block.contexts, block.rewards, graphs)
+            if self._instance.react is not None:
+                self._instance.react(int(played[0]))
+            windows = marks.searchsorted(np.arange(start, start := start + n), side="right")
+            series = self._regrets(block.means, played), *traces
+            sums += [np.bincount(windows, row, marks.size) for row in series]
+        assert game is not None
+        return Outcome(sums[0].cumsum(), sums[1:] / np.diff(marks, prepend=0), game.seconds)
 
-    def _limit(self, left: int) -> int:
-        began = time.perf_counter()  # A policy may refit here, at the start of an epoch.
-        limit = self._player._batch_limit()
-        self.seconds += time.perf_counter() - began
-        return min(limit, left)
+    def _begin(self, graph: FeedbackGraph) -> Game:
+        self.policy = self._recipe(self._instance, self._actions, self._horizon, self._seed)
+        source = self._scenario.graphs
+        return Game(self.policy, source is not None and not source.redraw, self._edge_rng)
 
-    def _step(self, contexts: Floats, rewards: Floats) -> Choices:
-        graph, matrix = next(self._graphs)
-        began = time.perf_counter()
-        choices = self._player._choose(contexts, graph, EVERY)
-        decided = time.perf_counter()
-        chances = matrix.take(choices.actions, axis=0)
-        seen = chances > (0.0 if graph.binary else self._edge_rng.random(chances.shape))
-        revealed = time.perf_counter()
-        self._player._observe(contexts, choices, rewards, seen)
-        self.seconds += (decided - began) + (time.perf_counter() - revealed)
-        return choices
+    def _drawn_graphs(self, block: GraphRounds) -> Iterator[FeedbackGraph]:
+        if not (hasattr(block.graphs, "__len__") and len(block.graphs) == len(block.means)):
+            raise InputError(
+                f"the environment draws graphs, so its draw({len(block.means)}) must return "
+                "GraphRounds, with a graph for each round"
+            )
+        labels = getattr(self._scenario.environment, "labels", None)
+        return (sized(drawn(graph, labels), self._actions) for graph in block.graphs)
 
-
-class _Online:
-    """Drives a policy through ``decide`` and ``learn``, a round at a time."""
-
-    _decision: Decision
-
-    def __init__(self, policy: Policy) -> None:
-        if not (hasattr(policy, "decide") and hasattr(policy, "learn")):
-            raise InputError(f"a policy needs decide and learn, which {policy!r:.60} lacks")
-        self._policy = policy
-
-    def _batch_limit(self) -> int:
-        return 1
-
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
-        self._decision = self._policy.decide(contexts[0].copy(), graph)
-        action = getattr(self._decision, "action", None)
-        return Choices(np.array([integer(action, "decide().action", 0, len(graph) - 1)]), None)
-
-    def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
-        shown = seen[0].nonzero()[0]
-        feedback = dict(zip(shown.tolist(), rewards[0, shown].tolist(), strict=True))
-        self._policy.learn(self._decision, feedback)
+    def _regrets(self, means: Floats, played: Integers) -> Floats:
+        """Return what each round adds to the regret."""
+        rows = np.arange(len(means))
+        if self._scenario.regret == "per-round":
+            best = means[rows, means.argmax(axis=1)]
+        else:
+            totals = self._totals + means.cumsum(axis=0)
+            best = np.diff(totals.max(axis=1), prepend=self._totals.max())
+            self._totals = totals[-1]
+        regrets: Floats = best - means[rows, played]
+        return regrets
 
 
-def _takes_batches(policy: object) -> TypeGuard[BatchPolicy]:
-    """A user's subclass that overrides the online interface must be played through it."""
-    return all(
-        getattr(type(policy), name, None) is getattr(BatchPolicy, name)
-        for name in ("decide", "learn")
-    )
+def _block_sizes(instance: Instance, actions: int, rounds: int) -> Iterator[int]:
+    size = 1 if instance.react is not None else min(_BLOCK, _BLOCK_REWARDS // actions)
+    return (min(size, rounds - start) for start in range(0, rounds, size))
 
 
-def _checked_rounds(instance: Instance, n: int, actions: int) -> Rounds:
-    drawn = zip(instance.draw(n), Rounds._fields, strict=True)
-    block = Rounds(*(finite_array(v, f"the environment's {name}") for v, name in drawn))
-    shapes = [part.shape for part in block]
+def _checked_rounds(instance: Instance, n: int, actions: int) -> GraphRounds:
+    parts: list[Any] = [*instance.draw(n)]
+    named = zip(parts, Rounds._fields, strict=False)
+    arrays = [finite_array(values, f"the environment's {name}") for values, name in named]
+    shapes = [array.shape for array in arrays]
     wanted = [(n, instance.dimension), (n, actions), (n, actions)]
     if shapes != wanted:
         raise InputError(f"the environment's draw({n}) has shapes {shapes}, not {wanted}")
-    return block
+    return GraphRounds(arrays[0], arrays[1], arrays[2], parts[3] if len(parts) > 3 else ())

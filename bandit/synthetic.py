@@ -36,13 +36,15 @@ class Paper:
         x0, a0 = rng.standard_normal((2, self._functions, 1, d))
         truth = rng.integers(self._functions)
         vectors = rng.uniform(-1.0, 1.0, (self.actions, d))
-        slopes = vectors - a0
-        weights = np.concatenate([slopes, -(x0 * slopes).sum(axis=2, keepdims=True)], axis=2)
+        weights = np.empty((self._functions, self.actions, d + 1))
+        slopes = np.subtract(vectors, a0, out=weights[:, :, :d])
+        weights[:, :, d] = -(x0 * slopes).sum(axis=2)
+        true_weights = weights[truth].copy()  # So that `draw` does not keep them all alive.
 
         def draw(n: int) -> Rounds:
             contexts = np.ones((n, d + 1))
             contexts[:, :d] = rng.standard_normal((n, d))
-            means = contexts @ weights[truth].T
+            means = contexts @ true_weights.T
             rewards = rng.standard_normal(means.shape)
             rewards *= self._noise
             rewards += means
