@@ -14,7 +14,7 @@ from graphopt import InputError
 from .arguments import MAX_ACTIONS, check_model_size, choice, flag, integer, listed, located, text
 from .arrays import Floats, Integers
 from .environment import Instance, Rounds
-from .regressor import sklearn_module
+from .estimators import sklearn_module
 
 
 class Dataset:
