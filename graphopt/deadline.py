@@ -5,7 +5,7 @@ from time import perf_counter, time
 
 from numba.core import event
 
-from .arguments import number
+from .scalars import real
 
 GRACE = 0.25  # Seconds by which work may be expected to overrun a limit, and still be begun.
 
@@ -25,7 +25,7 @@ class Deadline:
         if time_limit is None or (isinstance(time_limit, float) and time_limit == math.inf):
             self._end = math.inf
         else:
-            self._end = _clock() + number(time_limit, "time_limit", allow_zero=True)
+            self._end = _clock() + real(time_limit, "time_limit", 0)
 
     def __getstate__(self) -> tuple[float]:
         return (time() + self.remaining,)  # Processes share only the time of day.

@@ -12,15 +12,17 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
-from ..arguments import VectorLike, whole_number
+from ..arguments import VectorLike
 from ..arrays import Indices, Matrix, Vector
 from ..deadline import Deadline
 from ..errors import InputError, SolveError
+from ..frames import aligned, is_frame, is_series, is_table, real_array, split_rows
 from ..graph import GraphLike, as_graph
 from ..jit import bare_kernel
-from ..matrices import real_array
 from ..results import DecResult, Status
+from ..scalars import integer
 from .chain import BACK_ENDS, conclude, explain, record, solve
 from .cholesky import LAPACK_FROM
 from .machine import padded
@@ -51,7 +53,8 @@ def minimize_dec_batch(
     graphs, gamma
         One for all the problems, or a list with one for each. Graphs may differ in size.
     losses, rewards
-        One of the two: a list of vectors or mappings, or a matrix with a row for each problem.
+        One of the two: a list of vectors or mappings, or a matrix or frame with a row for each
+        problem. A frame's columns name the nodes.
     tol, check
         As for `minimize_dec`. An error names the first problem at fault, counting from 0.
     threads
@@ -65,17 +68,23 @@ def minimize_dec_batch(
     """
     if (losses is None) == (rewards is None):
         raise InputError("give either losses or rewards, as a list of vectors")
-    vectors = rewards if losses is None else losses
-    if not isinstance(vectors, Sequence | np.ndarray) or getattr(vectors, "ndim", 1) == 0:
-        raise InputError(f"losses or rewards must be a list of vectors, not {vectors!r:.60}")
-    count = len(vectors)
+    name = "rewards" if losses is None else "losses"
+    vectors: Any = rewards if losses is None else losses
+    listlike = isinstance(vectors, Sequence | np.ndarray) or is_frame(vectors)
+    if not listlike or getattr(vectors, "ndim", 1) == 0:
+        raise InputError(f"{name} must be a list of vectors, not {vectors!r:.60}")
+    count, gamma = len(vectors), aligned(gamma, vectors, "gamma")
+    if is_series(graphs):
+        graphs = aligned(graphs, vectors, "graphs").tolist()
     if _many(graphs):
         checked = _numbering_errors(as_graph, _each(graphs, count, "graphs"), range(count))
     else:
         checked = [as_graph(cast(GraphLike, graphs))] * count
+    if is_frame(vectors):
+        vectors = split_rows(vectors, [graph.labels for graph in checked], name)
     listed = real_array(gamma, "gamma").tolist()
     gammas = _each(listed, count, "gamma") if isinstance(listed, list) else [listed] * count
-    workers = _cores() if threads is None else whole_number(threads, "threads")
+    workers = _cores() if threads is None else integer(threads, "threads")
 
     def problem(i: int) -> Problem:
         loss, reward = (None, vectors[i]) if losses is None else (vectors[i], None)
@@ -95,6 +104,8 @@ def _many(graphs: Any) -> bool:
     if not isinstance(graphs, list | tuple):
         return False
     first = graphs[0] if graphs else None
+    if is_table(graphs) and not (is_frame(first) or sparse.issparse(first)):
+        return False
     if isinstance(first, list | tuple):
         return bool(first) and np.iterable(first[0])
     return not isinstance(first, np.ndarray) or first.ndim == 2

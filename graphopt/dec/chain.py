@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from time import perf_counter
 
-from ..arguments import VectorLike, choice
+from ..arguments import VectorLike
 from ..deadline import Deadline
 from ..errors import InputError, SolveError
 from ..graph import GraphLike
 from ..results import Attempt, DecResult, Status
+from ..scalars import choice
 from . import conic, newton
 from .bounds import relative_gap
 from .problem import NO_TIME, Candidate, Problem, pose
@@ -162,7 +163,7 @@ def explain(result: DecResult) -> str:
 def _names(solvers: Iterable[str]) -> list[str]:
     if isinstance(solvers, str) or not isinstance(solvers, Iterable):
         raise InputError(f"solvers must be a list of names, such as ['newton'], not {solvers!r}")
-    names = [choice(name, "solvers", BACK_ENDS) for name in solvers]
+    names = [choice(name, "solver", BACK_ENDS) for name in solvers]
     if not names:
         raise InputError(f"solvers is empty; name one or more of {', '.join(BACK_ENDS)}")
     return names

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arguments import VectorLike, number, require_revealed, vector
+from ..arguments import VectorLike, require_revealed, vector
 from ..arrays import Adjacency, Matrix, Vector
 from ..errors import InputError
+from ..frames import real_array
 from ..graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
 from ..jit import brief_kernel
 from ..results import DecResult
+from ..scalars import positive
 from .bounds import certify, rounding
 from .machine import padded
 
@@ -58,7 +60,7 @@ def pose(
     """Validate the arguments of `minimize_dec`."""
     graph = as_graph(source)
     G, labels = _admit(graph)
-    gamma = number(gamma, "gamma")
+    gamma = positive(gamma, "gamma")
     if losses is not None and rewards is None:
         values, name, scale = losses, "losses", gamma
     elif rewards is not None and losses is None:
@@ -78,16 +80,16 @@ def pose(
             f"{LEAST_GAMMA:g}, and gamma times the spread of the losses must be finite"
         )
     guess = None if warm_start is None else _guess(warm_start, labels)
-    return Problem(G, c, gamma, number(tol, "tol"), labels, guess)
+    return Problem(G, c, gamma, positive(tol, "tol"), labels, guess)
 
 
-def judge(problem: Problem, p: Vector, dual: Matrix, *, widen: bool = True) -> Candidate:
+def judge(problem: Problem, p: Vector, dual: Matrix) -> Candidate:
     """Recompute the bounds of any p and any dual point, once p and q are moved into the simplex."""
     padding = np.zeros((11, padded(problem.c.size)))
     work = padding[:, : problem.c.size]
     work[0], work[1:4], work[4] = p, dual, problem.c
     np.maximum(work[:2], 0.0, out=work[:2])
-    value, lower, upper = certify(*problem.G, padding, rounding(problem.c.size) * widen)
+    value, lower, upper = certify(*problem.G, padding, rounding(problem.c.size))
     return Candidate(value, lower, upper, work[0].copy(), work[1:4].copy(), "", 0)
 
 
@@ -125,6 +127,7 @@ def _guess(result: DecResult, labels: tuple[Hashable, ...]) -> tuple[Vector, Vec
             "leave it out"
         )
     size = len(labels)
-    if np.shape(result.probabilities) != (size,) or np.shape(result.dual) != (3, size):
+    p, dual = (real_array(part, "warm_start") for part in (result.probabilities, result.dual))
+    if p.shape != (size,) or dual.shape != (3, size):
         raise InputError("warm_start has vectors of the wrong length; leave it out")
-    return result.probabilities, result.dual[0]
+    return p, dual[0]

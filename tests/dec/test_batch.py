@@ -1,8 +1,17 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
-from graphopt import InputError, SolveError, families, minimize_dec, minimize_dec_batch, verify
+from graphopt import (
+    FeedbackGraph,
+    InputError,
+    SolveError,
+    families,
+    minimize_dec,
+    minimize_dec_batch,
+    verify,
+)
 from graphopt.dec import batch
 
 RNG = np.random.default_rng(0)
@@ -29,6 +38,9 @@ def test_a_batch_equals_single_calls(sizes, threads):
         sparse.csr_matrix(np.tri(3)).todense(),
         families.inventory(3),
         [np.tri(3)] * 3,
+        [sparse.dok_array(np.tri(3))] * 3,
+        [pd.DataFrame(np.tri(3))] * 3,
+        pd.DataFrame(np.tri(3))[[2, 0, 1]],
         np.tri(3)[None][[0] * 3],
     ],
 )
@@ -36,6 +48,19 @@ def test_one_graph_is_told_from_many(graphs):
     expected = [minimize_dec(np.tri(3), losses=row, gamma=9).value for row in np.eye(3)]
     results = minimize_dec_batch(graphs, losses=np.eye(3), gamma=9)
     assert [result.value for result in results] == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_frame_goes_by_the_names_of_its_columns_and_rows():
+    graph = FeedbackGraph(np.tri(3), labels=["a", "b", "c"])
+    other = FeedbackGraph(np.tri(3), labels=["c", "b", "a"])
+    losses = pd.DataFrame({"c": [1, 0.2], "a": [0, 0.9], "b": [0.5, 0]}, index=["mon", "tue"])
+    gamma, graphs = pd.Series({"tue": 50, "mon": 5}), pd.Series({"tue": other, "mon": graph})
+    for given, each in ((graph, {"mon": graph, "tue": graph}), (graphs, graphs)):
+        results = minimize_dec_batch(given, losses=losses, gamma=gamma)
+        for result, (day, row) in zip(results, losses.iterrows(), strict=True):
+            assert verify(result, each[day], losses=dict(row), gamma=gamma[day]).faults == ()
+    with pytest.raises(InputError, match="lack 'c'"):
+        minimize_dec_batch(graph, losses=losses[["a", "b"]], gamma=1)
 
 
 def test_an_empty_batch_is_empty():
