@@ -117,9 +117,7 @@ def checked_available(available: Any, size: int) -> Integers:
 @lru_cache(maxsize=16)  # A graph remembers its LP, so the same offer should meet the same graph.
 def restricted(graph: FeedbackGraph, available: bytes) -> FeedbackGraph:
     """Return the graph among some positions, which come as their array's bytes."""
-    kept = np.frombuffer(available, np.intp)
-    labels = [graph.labels[i] for i in kept.tolist()]
-    return FeedbackGraph(graph.to_sparse()[kept][:, kept], add_self_loops=False, labels=labels)
+    return graph.subgraph([graph.labels[i] for i in np.frombuffer(available, np.intp).tolist()])
 
 
 def checked_sources(sources: Any, size: int) -> Integers:
