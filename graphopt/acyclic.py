@@ -81,7 +81,7 @@ def _search(edges: "sparse.csr_array[np.float64]", deadline: Deadline) -> tuple[
     mutual = edges.multiply(edges.T)
     relaxed = independence_number(mutual, time_limit=deadline.remaining / 2)
     pairs = np.column_stack(sparse.triu(mutual).nonzero()).astype(np.int32)
-    favoured, upper = np.zeros(edges.shape[0], np.bool_), relaxed.upper_bound
+    favoured, upper = np.zeros(edges.shape[0], np.bool_), int(relaxed.upper_bound)
     favoured[relaxed.indices] = True
     if mutual.nnz == edges.nnz:
         return favoured, upper

@@ -30,7 +30,9 @@ class Result:
 class NodeSetResult(Result):
     """The answer to an integer problem, whose witness is a set of nodes.
 
-    The witness proves one bound. The other rests on the search that found it.
+    The witness proves one bound. The other rests on the search that found it. The value and the
+    bounds are of type ``int``, unless the problem had weights or costs. Then they are floats, and
+    optimal means ``upper_bound - lower_bound <= 1e-6 * upper_bound``.
 
     Attributes
     ----------
@@ -40,9 +42,6 @@ class NodeSetResult(Result):
         The witness, by label and by ascending position.
     """
 
-    value: int
-    lower_bound: int
-    upper_bound: int
     quantity: str
     nodes: tuple[Hashable, ...]
     indices: Indices = field(repr=False)
@@ -63,6 +62,43 @@ class DominationResult(Result):
     quantity: ClassVar[str] = "fractional_domination"
     weights: Vector
     dual: Vector = field(repr=False)
+    labels: tuple[Hashable, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class ThetaResult(Result):
+    """The Lovász number. Both matrices are symmetric, and their rows follow ``labels``.
+
+    Attributes
+    ----------
+    primal
+        Positive semidefinite, of trace 1, and 0 on every edge. Its sum proves ``lower_bound``.
+    dual
+        1 on the diagonal and on every pair with no edge. Its largest eigenvalue is ``value``, and
+        proves ``upper_bound``, which bounds the independence number too.
+    """
+
+    quantity: ClassVar[str] = "lovasz_theta"
+    primal: Matrix = field(repr=False)
+    dual: Matrix = field(repr=False)
+    labels: tuple[Hashable, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class InformationRatioResult(Result):
+    """The least information ratio. Vectors follow ``labels``.
+
+    Attributes
+    ----------
+    probabilities
+        The distribution to play, on one or two actions, which proves ``upper_bound``.
+    dual
+        The multiplier that proves ``lower_bound``.
+    """
+
+    quantity: ClassVar[str] = "information_ratio"
+    probabilities: Vector
+    dual: float
     labels: tuple[Hashable, ...] = field(repr=False)
 
 
