@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
-from . import quantities
+import graphopt
+
 from .arguments import listing
+from .catalogue import QUANTITIES
 from .deadline import Deadline
-from .domination import fractional_domination
 from .graph import FeedbackGraph, GraphLike, as_graph, diagonal
-from .independence import independence_number
-from .quantities import Observability
 from .results import DominationResult, NodeSetResult, Status
 
 
@@ -29,7 +29,7 @@ class Analysis:
     domination_number: NodeSetResult | None
     weak_domination_number: NodeSetResult | None
     acyclic_number: NodeSetResult
-    observability: Observability
+    observability: graphopt.Observability
     advice: tuple[str, ...]
 
 
@@ -49,26 +49,20 @@ def analyze(graph: GraphLike, *, time_limit: float | None = None) -> Analysis:
     'strong'
     """
     deadline, graph = Deadline(time_limit), as_graph(graph)
-    seen = quantities.observability(graph)
-    stages = 1 + graph.directed + {"none": 0, "strong": 2, "weak": 3}[seen.kind]
-    shares = (deadline.remaining / left for left in range(stages, 0, -1))
-    fractional = whole = weak = None
-    if seen.kind != "none":
-        fractional = fractional_domination(graph, time_limit=next(shares))
-        limit = next(shares) if seen.kind == "weak" else None  # Otherwise it has no targets.
-        weak = quantities.weak_domination_number(graph, time_limit=limit)
-        whole = quantities.domination_number(graph, time_limit=next(shares))
-    alpha = independence_number(graph, time_limit=next(shares))
-    acyclic = replace(alpha, quantity="acyclic_number")
-    if graph.directed:
-        acyclic = _at_least(quantities.acyclic_number(graph, time_limit=next(shares)), acyclic)
-    if fractional is None or weak is None:
-        advice = _advice_if_unobservable(seen)
-    elif graph.binary and graph.self_loop_count == len(graph):
-        advice = _advice_on_exploration_sets(graph, acyclic, fractional)
-    else:
-        advice = _advice_without_exploration_sets(graph, seen, alpha, weak)
-    return Analysis(alpha, fractional, whole, weak, acyclic, seen, tuple(advice))
+    seen = graphopt.observability(graph)
+    found: dict[str, Any] = {field.name: None for field in fields(Analysis)}
+    names = [name for name in QUANTITIES if name in found]
+    names = [name for name in names if QUANTITIES[name].packing or seen.kind != "none"]
+    if not graph.directed:
+        names.remove("acyclic_number")
+    for done, name in enumerate(names):
+        share = deadline.remaining / (len(names) - done)
+        found[name] = getattr(graphopt, name)(graph, time_limit=share)
+    independent = replace(found["independence_number"], quantity="acyclic_number")
+    found["acyclic_number"] = _at_least(found["acyclic_number"] or independent, independent)
+    found["observability"] = seen
+    numbers = Analysis(**found)
+    return replace(numbers, advice=tuple(_advice(graph, numbers)))
 
 
 def _at_least(acyclic: NodeSetResult, independent: NodeSetResult) -> NodeSetResult:
@@ -79,15 +73,23 @@ def _at_least(acyclic: NodeSetResult, independent: NodeSetResult) -> NodeSetResu
     return replace(independent, upper_bound=acyclic.upper_bound, status=status)
 
 
-def _advice_if_unobservable(seen: Observability) -> Iterator[str]:
-    yield (
-        f"No action reveals {listing(seen.nodes)}, so no algorithm can promise to learn on this "
-        "graph. Remove each such action, or add an edge into it."
-    )
+def _advice(graph: FeedbackGraph, found: Analysis) -> Iterator[str]:
+    seen, weak = found.observability, found.weak_domination_number
+    if found.fractional_domination is None or weak is None:
+        yield (
+            f"No action reveals {listing(seen.nodes)}, so no algorithm can promise to learn on "
+            "this graph. Remove each such action, or add an edge into it."
+        )
+    elif graph.binary and graph.self_loop_count == len(graph):
+        yield from _advice_on_exploration_sets(
+            graph, found.acyclic_number, found.fractional_domination
+        )
+    else:
+        yield from _advice_without_exploration_sets(graph, seen, found.independence_number, weak)
 
 
 def _advice_without_exploration_sets(
-    graph: FeedbackGraph, seen: Observability, alpha: NodeSetResult, weak: NodeSetResult
+    graph: FeedbackGraph, seen: graphopt.Observability, alpha: NodeSetResult, weak: NodeSetResult
 ) -> Iterator[str]:
     yield "Use SquareCB.G, which runs on any graph whose nodes are all revealed."
     if seen.kind == "weak":

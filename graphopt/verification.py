@@ -14,20 +14,12 @@ from numbers import Real
 
 import numpy as np
 
-from . import certificates, witnesses
-from .arguments import VectorLike, choice, number, positions
+from .arguments import VectorLike, number, positions
+from .catalogue import quantity_of
 from .certificates import SLACK, Proof, Refuted
 from .errors import InputError
 from .graph import FeedbackGraph, GraphLike, as_graph
-from .results import DecResult, DominationResult, NodeSetResult, Result, Status
-
-_MAXIMA = ("independence_number", "acyclic_number")
-_WITNESSES = {
-    "independence_number": witnesses.prove_independent,
-    "domination_number": witnesses.prove_dominating,
-    "weak_domination_number": witnesses.prove_weakly_dominating,
-    "acyclic_number": witnesses.prove_acyclic,
-}
+from .results import DecResult, NodeSetResult, Result, Status
 
 
 @dataclass(frozen=True)
@@ -84,34 +76,29 @@ def verify(
     >>> verify(result, star, losses=[0.0, 0.0, 0.5], gamma=10).valid
     False
     """
-    if not isinstance(result, DecResult | DominationResult | NodeSetResult):
-        raise InputError(
-            f"result must come from a solver or from load_result(path), not {result!r:.60}"
-        )
-    _refuse_unused(result, DecResult, losses=losses, rewards=rewards, gamma=gamma)
-    _refuse_unused(result, DominationResult, costs=costs, targets=targets)
-    graph = as_graph(graph, add_self_loops=False if result.quantity in _MAXIMA else None)
+    quantity = quantity_of(result)
+    given = {
+        "losses": losses,
+        "rewards": rewards,
+        "gamma": gamma,
+        "costs": costs,
+        "targets": targets,
+    }
+    problem = {name: value for name, value in given.items() if value is not None}
+    for name in problem.keys() - quantity.arguments:
+        raise InputError(f"{name} is no part of this result's problem; drop it")
+    graph = as_graph(graph, add_self_loops=False if quantity.packing else None)
+    tol = number(tol, "tol") if isinstance(result, DecResult) else 1e-6
     try:
         _check_types(result)
-        if isinstance(result, NodeSetResult):
-            proof = _WITNESSES[choice(result.quantity, "quantity", _WITNESSES)](result, graph)
-            return _hold_set(result, graph, proof)
         with np.errstate(all="ignore"):
-            if isinstance(result, DecResult):
-                tol = number(tol, "tol")
-                proof = certificates.prove_dec(result, graph, losses, rewards, gamma)
-            else:
-                tol, proof = 1e-6, certificates.prove_cover(result, graph, costs, targets)
+            proof = quantity.prove(result, graph, **problem)
     except Refuted as refutation:
         return Verification(0.0, math.inf, (str(refutation),), "No bound could be recomputed.")
+    if isinstance(result, NodeSetResult):
+        return _hold_set(result, graph, proof, quantity.packing)
     note = "Both bounds were recomputed from the problem and the result's points."
     return Verification(proof.lower, proof.upper, tuple(_faults(result, proof, tol)), note)
-
-
-def _refuse_unused(result: Result, kind: type[Result], **arguments: object) -> None:
-    for name, value in arguments.items():
-        if value is not None and not isinstance(result, kind):
-            raise InputError(f"{name} is no part of a {type(result).__name__}'s problem; drop it")
 
 
 def _check_types(result: Result) -> None:
@@ -140,8 +127,10 @@ def _faults(result: Result, proof: Proof, tol: float) -> Iterator[str]:
         yield f"status is optimal, but the relative gap is {share:.2g}, over tol={tol:g}"
 
 
-def _hold_set(result: NodeSetResult, graph: FeedbackGraph, proof: Proof) -> Verification:
-    proved, searched = ("lower", "upper") if result.quantity in _MAXIMA else ("upper", "lower")
+def _hold_set(
+    result: NodeSetResult, graph: FeedbackGraph, proof: Proof, most: bool
+) -> Verification:
+    proved, searched = ("lower", "upper") if most else ("upper", "lower")
     faults = [
         f"{name} is {getattr(result, name)}, but the witness has {proof.value} nodes"
         for name in ("value", f"{proved}_bound")

@@ -11,7 +11,6 @@ from strategies import graphs
 import graphopt
 from graphopt import FeedbackGraph, InputError, Status, analyze, families
 from graphopt.drawing import MAX_NODES, check_drawable, draw
-from graphopt.quantities import QUANTITIES
 
 DOMINATION = ["fractional_domination", "domination_number", "weak_domination_number"]
 HIDDEN = FeedbackGraph([[1, 0], [1, 0]], labels=["seen", "unseen"])
@@ -60,10 +59,8 @@ def test_quantities_that_use_all_their_time_do_not_starve_the_rest(monkeypatch):
 
         return use_all
 
-    for name in ["fractional_domination", "independence_number"]:
-        monkeypatch.setattr(f"graphopt.analysis.{name}", slow(getattr(graphopt, name)))
-    for name in QUANTITIES:
-        monkeypatch.setattr(f"graphopt.quantities.{name}", slow(getattr(graphopt, name)))
+    for name in ["independence_number", "acyclic_number", *DOMINATION]:
+        monkeypatch.setattr(graphopt, name, slow(getattr(graphopt, name)))
     analyze(WEAK, time_limit=100)
     assert limits == [20] * 5
 
@@ -71,6 +68,7 @@ def test_quantities_that_use_all_their_time_do_not_starve_the_rest(monkeypatch):
 def test_with_no_time_the_bounds_are_finite_and_consistent():
     analysis = analyze(np.random.default_rng(0).random((250, 250)) < 0.04, time_limit=0)
     assert analysis.acyclic_number.status is Status.TIME_LIMIT
+    assert analyze(families.star(9), time_limit=0).weak_domination_number.status is Status.OPTIMAL
     assert analysis.independence_number.value <= analysis.acyclic_number.value < 250
     assert 0 < analysis.fractional_domination.lower_bound < analysis.domination_number.value < 250
 

@@ -12,6 +12,7 @@ import typer
 from .. import __version__
 from ..errors import InputError, InputWarning
 from . import graphs, problems, verify
+from .inputs import with_reading
 from .output import say
 
 app = typer.Typer(
@@ -32,7 +33,7 @@ for command in (
     graphs.analyze,
     verify.verify,
 ):
-    app.command()(command)
+    app.command()(with_reading(command))
 
 
 def _print_version(wanted: bool) -> None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
 import textwrap
-from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -12,34 +12,17 @@ from typer import Option
 
 import graphopt
 
+from ..catalogue import QUANTITIES
 from ..formats.saved import as_document, to_json
-from ..graph import FeedbackGraph
-from ..results import DominationResult, NodeSetResult, Result
-from .inputs import (
-    TIME_LIMIT,
-    Complement,
-    Directed,
-    Format,
-    GraphPath,
-    Json,
-    Reading,
-    SelfLoops,
-    TimeLimit,
-    Weight,
-    load_graph,
-    load_graphs,
-)
-from .output import figure, finish, node_list, plain, print_summary, print_table, print_weights
+from ..results import Result
+from .inputs import TIME_LIMIT, GraphPath, Json, Reading, TimeLimit, load_graphs
+from .output import figure, finish, node_list, plain, print_result, print_table
 from .progress import announcing_compilation, showing_bounds
 
 
 def independence(
     graph: GraphPath,
-    format: Format = None,
-    directed: Directed = None,
-    weight: Weight = None,
-    add_self_loops: SelfLoops = None,
-    complement: Complement = False,
+    reading: Reading,
     time_limit: TimeLimit = TIME_LIMIT,
     json: Json = False,
 ) -> None:
@@ -49,24 +32,12 @@ def independence(
 
     Example: graphopt independence C125.9.clq --complement
     """
-
-    def solve(each: FeedbackGraph) -> NodeSetResult:
-        with showing_bounds() as progress:
-            shown = progress if len(graphs) == 1 else None
-            return graphopt.independence_number(each, time_limit=time_limit, progress=shown)
-
-    # Self-loops do not matter here, so a file that leaves them in doubt is no trouble.
-    graphs = load_graphs(graph, Reading(format, directed, weight, bool(add_self_loops)), complement)
-    _answer(graphs, solve, "independence number", json)
+    _answer("independence_number", graph, reading, json, time_limit=time_limit)
 
 
 def domination(
     graph: GraphPath,
-    format: Format = None,
-    directed: Directed = None,
-    weight: Weight = None,
-    add_self_loops: SelfLoops = None,
-    complement: Complement = False,
+    reading: Reading,
     time_limit: TimeLimit = TIME_LIMIT,
     json: Json = False,
 ) -> None:
@@ -76,21 +47,12 @@ def domination(
 
     Example: graphopt domination email-Eu-core.txt --directed
     """
-
-    def solve(each: FeedbackGraph) -> DominationResult:
-        return graphopt.fractional_domination(each, time_limit=time_limit)
-
-    graphs = load_graphs(graph, Reading(format, directed, weight, add_self_loops), complement)
-    _answer(graphs, solve, "fractional domination number", json)
+    _answer("fractional_domination", graph, reading, json, time_limit=time_limit)
 
 
 def analyze(
     graph: GraphPath,
-    format: Format = None,
-    directed: Directed = None,
-    weight: Weight = None,
-    add_self_loops: SelfLoops = None,
-    complement: Complement = False,
+    reading: Reading,
     time_limit: TimeLimit = TIME_LIMIT,
     plot: Annotated[
         Path | None,
@@ -106,7 +68,7 @@ def analyze(
     """
     from ..drawing import check_drawable, draw
 
-    loaded = load_graph(graph, Reading(format, directed, weight, add_self_loops), complement)
+    (loaded,) = load_graphs(graph, reading, only_one=True)
     if plot is not None:
         check_drawable(loaded, plot)
     with announcing_compilation():
@@ -122,24 +84,19 @@ def analyze(
     finish(results.values())
 
 
-def _answer(
-    graphs: list[FeedbackGraph],
-    solve: Callable[[FeedbackGraph], NodeSetResult | DominationResult],
-    name: str,
-    json: bool,
-) -> NoReturn:
-    with announcing_compilation():
-        results = [solve(graph) for graph in graphs]
-    first = results[0]
+def _answer(name: str, path: Path, reading: Reading, json: bool, **options: object) -> NoReturn:
+    """Solve one of the quantities on each graph of the file, and print the results."""
+    graphs, solve = load_graphs(path, reading.suiting(QUANTITIES[name])), getattr(graphopt, name)
+    with announcing_compilation(), showing_bounds() as progress:
+        if len(graphs) == 1 and "progress" in inspect.signature(solve).parameters:
+            options["progress"] = progress
+        results = [solve(graph, **options) for graph in graphs]
     if json:
         print(*(to_json(as_document(result)) for result in results), sep="\n")
     elif len(results) > 1:
         _print_results("graph", {str(i): result for i, result in enumerate(results, 1)})
-    elif isinstance(first, NodeSetResult):
-        print_summary(name, first, ("nodes", node_list(first.nodes)))
     else:
-        print_summary(name, first)
-        print_weights("weight", first.labels, first.weights)
+        print_result(results[0])
     finish(results)
 
 

@@ -1,12 +1,16 @@
 """The arguments that commands share, and the files that they name."""
 
+import inspect
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ..arguments import number
+from ..catalogue import Quantity
 from ..errors import InputError
 from ..formats import FORMATS, Problem, read_file, read_problem, read_rewards
 from ..formats.graphs import only_graph
@@ -17,27 +21,6 @@ GraphPath = Annotated[Path, Argument(metavar="GRAPH", help="A graph file, which 
 ProblemPath = Annotated[
     Path, Argument(metavar="PROBLEM", help="A problem file (JSON), or a graph file with --rewards.")
 ]
-Format = Annotated[
-    str | None, Option(metavar="NAME", help=f"The graph's format: {', '.join(FORMATS)}.")
-]
-Directed = Annotated[
-    bool | None,
-    Option(
-        "--directed/--undirected",
-        help="Whether edges go one way. By default the file decides; an edge list's do not.",
-    ),
-]
-Weight = Annotated[
-    str | None, Option(metavar="NAME", help="The column or attribute with edge probabilities.")
-]
-SelfLoops = Annotated[
-    bool | None,
-    Option(
-        "--add-self-loops/--no-add-self-loops",
-        help="Whether every action reveals itself. By default yes, unless the file is a matrix.",
-    ),
-]
-Complement = Annotated[bool, Option("--complement", help="Flip every pair of distinct nodes.")]
 TimeLimit = Annotated[
     float, Option(metavar="SECONDS", help="Stop with bounds after this long; inf never stops.")
 ]
@@ -56,30 +39,67 @@ TIME_LIMIT = 60.0
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read a graph: the keywords of `read_graph`."""
+    """The options of every command on how to read its graph."""
 
-    format: str | None
-    directed: bool | None
-    weight: str | None
-    add_self_loops: bool | None
+    format: Annotated[
+        str | None, Option(metavar="NAME", help=f"The graph's format: {', '.join(FORMATS)}.")
+    ] = None
+    directed: Annotated[
+        bool | None,
+        Option(
+            "--directed/--undirected",
+            help="Whether edges go one way. By default the file decides; an edge list's do not.",
+        ),
+    ] = None
+    weight: Annotated[
+        str | None, Option(metavar="NAME", help="The column or attribute with edge probabilities.")
+    ] = None
+    add_self_loops: Annotated[
+        bool | None,
+        Option(
+            "--add-self-loops/--no-add-self-loops",
+            help="Whether every action reveals itself. By default yes, unless given a matrix.",
+        ),
+    ] = None
+    complement: Annotated[
+        bool, Option("--complement", help="Flip every pair of distinct nodes.")
+    ] = False
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Those of `read_graph`."""
+        return {name: value for name, value in asdict(self).items() if name != "complement"}
+
+    def suiting(self, quantity: Quantity) -> "Reading":
+        """Where self-loops do not matter, a file that leaves them in doubt is no trouble."""
+        return replace(self, add_self_loops=bool(self.add_self_loops)) if quantity.packing else self
 
 
-def load_graphs(path: Path, reading: Reading, complement: bool) -> list[FeedbackGraph]:
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of `Reading` as options, in place of the parameter ``reading``."""
+    own = dict(inspect.signature(command, eval_str=True).parameters)
+    shared = inspect.signature(Reading).parameters
+    del own["reading"]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        reading = Reading(**{name: given.pop(name) for name in shared})
+        command(reading=reading, **given)
+
+    vars(run)["__signature__"] = inspect.Signature([*own.values(), *shared.values()])
+    return run
+
+
+def load_graphs(path: Path, reading: Reading, *, only_one: bool = False) -> list[FeedbackGraph]:
     """Read a file's graphs, and say how."""
-    file = read_file(path, **asdict(reading))
+    file = read_file(path, **reading.keywords)
+    graphs = [only_graph(path, file)] if only_one else file.graphs
     say(file.description)
-    return [_flip(graph) if complement else graph for graph in file.graphs]
-
-
-def load_graph(path: Path, reading: Reading, complement: bool) -> FeedbackGraph:
-    file = read_file(path, **asdict(reading))
-    graph = only_graph(path, file)
-    say(file.description)
-    return _flip(graph) if complement else graph
+    return [_flip(graph) if reading.complement else graph for graph in graphs]
 
 
 def load_problem(
-    path: Path, reading: Reading, complement: bool, rewards: Path | None, gamma: float | None
+    path: Path, reading: Reading, rewards: Path | None, gamma: float | None
 ) -> Problem:
     """Read a problem file, or a graph file and its rewards."""
     if gamma is not None:
@@ -89,16 +109,16 @@ def load_problem(
             raise InputError(f"--rewards goes with a graph file, but {path} is a problem file")
         if gamma is None:
             raise InputError("--rewards needs --gamma too, such as --gamma 100")
-        graph = load_graph(path, reading, complement)
+        (graph,) = load_graphs(path, reading, only_one=True)
         return Problem(graph, -read_rewards(rewards, graph), gamma, None, None, None, "")
     try:
-        problem = read_problem(path, **asdict(reading))
+        problem = read_problem(path, **reading.keywords)
     except InputError as error:
         if _is_problem_file(path) or not path.exists():
             raise
         raise InputError(f"{error}. For a graph file, add --rewards and --gamma") from None
     say(problem.reading)
-    if complement:
+    if reading.complement:
         problem = replace(problem, graph=_flip(problem.graph), optimum=None)
     return problem if gamma is None else replace(problem, gamma=gamma, optimum=None)
 

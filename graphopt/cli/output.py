@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import typer
 
 from ..arrays import Vector
+from ..catalogue import quantity_of
 from ..results import Result, Status
 
 ONLY_BOUNDS = 3
@@ -39,11 +40,15 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
         print("  ".join(padded).rstrip())
 
 
-def print_summary(name: str, result: Result, *more: tuple[str, object]) -> None:
+def print_result(result: Any, *more: tuple[str, object]) -> None:
+    """Print the value, the bounds and the status, and then the witness or the largest weights."""
+    title = quantity_of(result).title or result.quantity.replace("_", " ")
     bounds = f"{figure(result.lower_bound)} to {figure(result.upper_bound)}"
-    print_table(
-        [(name, figure(result.value)), ("bounds", bounds), ("status", result.status), *more]
-    )
+    rows = [(title, figure(result.value)), ("bounds", bounds), ("status", result.status), *more]
+    print_table([*rows, ("nodes", node_list(result.nodes))] if hasattr(result, "nodes") else rows)
+    for name, heading in (("probabilities", "probability"), ("weights", "weight")):
+        if hasattr(result, name):
+            print_weights(heading, result.labels, getattr(result, name))
 
 
 def print_weights(name: str, labels: Sequence[Hashable], weights: Vector) -> None:

@@ -15,26 +15,22 @@ from ..formats.saved import as_document, to_json
 from ..results import DecResult
 from .inputs import (
     TIME_LIMIT,
-    Complement,
-    Directed,
-    Format,
     Gamma,
     Json,
     ProblemPath,
     Reading,
     Rewards,
-    SelfLoops,
     TimeLimit,
     Tol,
-    Weight,
     load_problem,
 )
-from .output import figure, finish, node_list, print_summary, print_table, print_weights
+from .output import figure, finish, node_list, print_result, print_table, print_weights
 from .progress import announcing_compilation
 
 
 def dec(
     problem: ProblemPath,
+    reading: Reading,
     rewards: Rewards = None,
     gamma: Gamma = None,
     tol: Tol = 1e-6,
@@ -50,11 +46,6 @@ def dec(
             "--compare-solvers", help="Set the published cvxpy model beside ours on each solver."
         ),
     ] = False,
-    format: Format = None,
-    directed: Directed = None,
-    weight: Weight = None,
-    add_self_loops: SelfLoops = None,
-    complement: Complement = False,
     time_limit: TimeLimit = TIME_LIMIT,
     json: Json = False,
 ) -> None:
@@ -66,8 +57,7 @@ def dec(
     Examples: graphopt dec stability_cases/figure5.json
               graphopt dec shops.csv --rewards estimates.csv --gamma 100
     """
-    reading = Reading(format, directed, weight, add_self_loops)
-    loaded = load_problem(problem, reading, complement, rewards, gamma)
+    loaded = load_problem(problem, reading, rewards, gamma)
     names = None if solvers is None else [name.strip() for name in solvers.split(",")]
     with announcing_compilation():
         result = graphopt.minimize_dec(
@@ -85,8 +75,7 @@ def dec(
             print(to_json(as_document(result)))
         else:
             known = [] if loaded.optimum is None else [("known optimum", figure(loaded.optimum))]
-            print_summary("dec", result, ("solver", result.solver), *known)
-            print_weights("probability", result.labels, result.probabilities)
+            print_result(result, ("solver", result.solver), *known)
     finish([result])
 
 
@@ -114,16 +103,12 @@ def _compare(problem: Problem, best: DecResult, tol: float, time_limit: float, j
 
 def explore(
     problem: ProblemPath,
+    reading: Reading,
     method: Annotated[str, Option(metavar="NAME", help="greedy, lp or weighted-lp.")] = "greedy",
     repair: Annotated[bool, Option("--repair", help="Complete a drawn set greedily.")] = False,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the draw from the LP.")] = 0,
     rewards: Rewards = None,
     gamma: Gamma = None,
-    format: Format = None,
-    directed: Directed = None,
-    weight: Weight = None,
-    add_self_loops: SelfLoops = None,
-    complement: Complement = False,
     json: Json = False,
 ) -> None:
     """Choose an exploration set, and weight it by inverse gaps.
@@ -132,8 +117,7 @@ def explore(
     Examples: graphopt explore stability_cases/figure5.json --method lp --seed 1
               graphopt explore shops.csv --rewards estimates.csv --gamma 100
     """
-    reading = Reading(format, directed, weight, add_self_loops)
-    loaded = load_problem(problem, reading, complement, rewards, gamma)
+    loaded = load_problem(problem, reading, rewards, gamma)
     gaps, labels = loaded.losses - loaded.losses.min(), loaded.graph.labels
     with announcing_compilation():
         chosen = graphopt.exploration_set(

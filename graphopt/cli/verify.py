@@ -8,24 +8,10 @@ from typer import Argument, Exit
 
 import graphopt
 
+from ..catalogue import quantity_of
 from ..formats.saved import to_json
-from ..results import DecResult
-from .inputs import (
-    Complement,
-    Directed,
-    Format,
-    Gamma,
-    Json,
-    Reading,
-    Rewards,
-    SelfLoops,
-    Tol,
-    Weight,
-    load_graph,
-    load_problem,
-)
+from .inputs import Gamma, Json, Reading, Rewards, Tol, load_graphs, load_problem
 from .output import figure, print_table
-from .progress import announcing_compilation
 
 REFUTED = 1
 
@@ -33,14 +19,10 @@ REFUTED = 1
 def verify(
     problem: Annotated[Path, Argument(metavar="PROBLEM", help="The problem or graph file.")],
     result: Annotated[Path, Argument(metavar="RESULT", help="What --json printed for it.")],
+    reading: Reading,
     rewards: Rewards = None,
     gamma: Gamma = None,
     tol: Tol = 1e-6,
-    format: Format = None,
-    directed: Directed = None,
-    weight: Weight = None,
-    add_self_loops: SelfLoops = None,
-    complement: Complement = False,
     json: Json = False,
 ) -> None:
     """Recheck a saved result against its problem, without solving.
@@ -52,17 +34,15 @@ def verify(
              graphopt verify stability_cases/figure5.json answer.json
     """
     saved = graphopt.load_result(result)
-    if saved.quantity == "independence_number":
-        add_self_loops = bool(add_self_loops)
-    reading = Reading(format, directed, weight, add_self_loops)
-    with announcing_compilation():
-        if isinstance(saved, DecResult):
-            loaded = load_problem(problem, reading, complement, rewards, gamma)
-            check = graphopt.verify(
-                saved, loaded.graph, losses=loaded.losses, gamma=loaded.gamma, tol=tol
-            )
-        else:
-            check = graphopt.verify(saved, load_graph(problem, reading, complement))
+    quantity = quantity_of(saved)
+    if "gamma" in quantity.arguments:
+        loaded = load_problem(problem, reading, rewards, gamma)
+        check = graphopt.verify(
+            saved, loaded.graph, losses=loaded.losses, gamma=loaded.gamma, tol=tol
+        )
+    else:
+        (graph,) = load_graphs(problem, reading.suiting(quantity), only_one=True)
+        check = graphopt.verify(saved, graph)
     if json:
         print(to_json({"valid": check.valid, **asdict(check)}))
     else:

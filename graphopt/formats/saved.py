@@ -8,22 +8,27 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
+from ..arguments import choice
+from ..arrays import Indices, Vector
+from ..catalogue import QUANTITIES, quantity_of
 from ..errors import InputError
-from ..results import Attempt, DecResult, DominationResult, NodeSetResult, Result, Status
-from .documents import convert, read_object
+from ..results import Attempt, Result
+from .documents import read_object
 from .source import PathLike, Source, opened
 
 FORMAT_VERSION = 1
 
 _LONGEST_INTEGER = 10**4300
+_Position = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
 def save_result(result: Result, path: PathLike) -> None:
@@ -48,13 +53,13 @@ def save_result(result: Result, path: PathLike) -> None:
         raise InputError(f"{path}: cannot write the result: {error.strerror}") from None
 
 
-def load_result(path: PathLike) -> DecResult | DominationResult | NodeSetResult:
-    """Read what `save_result` or a command's ``--json`` wrote. `verify` checks its claims."""
+def load_result(path: PathLike) -> Any:
+    """Read the `Result` that `save_result` or a command's ``--json`` wrote. `verify` checks it."""
     with opened(path) as source:
         return _read(source)
 
 
-def _read(source: Source) -> DecResult | DominationResult | NodeSetResult:
+def _read(source: Source) -> Any:
     document = read_object(source, "a saved result is one JSON object; give each a file of its own")
     if "format_version" not in document or "quantity" not in document:
         raise source.error(
@@ -66,22 +71,19 @@ def _read(source: Source) -> DecResult | DominationResult | NodeSetResult:
             f"format_version is {document['format_version']!r:.20}, and this release reads "
             f"{FORMAT_VERSION}; upgrade graphopt"
         )
-    kinds: dict[str, Any] = {DecResult.quantity: _Dec, DominationResult.quantity: _Domination}
-    kind = kinds.get(str(document["quantity"]), _NodeSet)
-    stored: _Dec | _Domination | _NodeSet = convert(source, document, kind)
     try:
-        result: DecResult | DominationResult | NodeSetResult = stored.restore()
+        name = choice(document["quantity"], "quantity", QUANTITIES)
+        return _restore(QUANTITIES[name].result, document)
     except ValueError as error:
-        raise source.error(f"the result is malformed: {error}") from None
-    return result
+        raise source.error(f"the result is malformed: {error}".replace("`$.", "`")) from None
 
 
-def as_document(result: Result) -> dict[str, Any]:
+def as_document(result: Any) -> dict[str, Any]:
     """Return the object that stands for a result."""
-    if not isinstance(result, DecResult | DominationResult | NodeSetResult):
-        raise InputError(f"result must come from a solver, not {result!r:.60}")
-    document = {field.name: getattr(result, field.name) for field in fields(result)}
-    name = "nodes" if isinstance(result, NodeSetResult) else "labels"
+    document = {
+        field.name: getattr(result, field.name) for field in fields(quantity_of(result).result)
+    }
+    name = "nodes" if "nodes" in document else "labels"
     try:
         document[name] = _stored(tuple(document[name]))
     except RecursionError:
@@ -124,65 +126,21 @@ def _labels(stored: list[Any]) -> tuple[Hashable, ...]:
     return tuple(_labels(label) if isinstance(label, list) else label for label in stored)
 
 
-def _or_infinity(value: float | None) -> float:
-    return math.inf if value is None else value
+# For each type of field: what the file holds, and what turns that into the field.
+_FORMS: dict[object, tuple[Any, Callable[[Any], object]]] = {
+    float: (int | float | None, lambda value: math.inf if value is None else value),
+    Vector: (list[float | list[float]], np.array),  # A matrix is of this type too.
+    Indices: (list[_Position], partial(np.array, dtype=np.int32)),
+    tuple[Hashable, ...]: (list[Any], _labels),
+    tuple[Attempt, ...]: (list[Any], lambda each: tuple(_restore(Attempt, one) for one in each)),
+}
 
 
-class _Attempt(msgspec.Struct):
-    solver: str
-    status: str
-    gap: float | None
-    iterations: int
-    seconds: float
-
-    def restore(self) -> Attempt:
-        gap = _or_infinity(self.gap)
-        return Attempt(self.solver, self.status, gap, self.iterations, self.seconds)
-
-
-class _Continuous(msgspec.Struct):
-    value: float | None
-    lower_bound: float
-    upper_bound: float | None
-    status: Status
-    labels: list[Any]
-
-    @property
-    def head(self) -> tuple[float, float, float, Status]:
-        value, upper = _or_infinity(self.value), _or_infinity(self.upper_bound)
-        return value, self.lower_bound, upper, self.status
-
-
-class _Dec(_Continuous):
-    probabilities: list[float]
-    dual: list[list[float]]
-    solver: str
-    attempts: list[_Attempt]
-
-    def restore(self) -> DecResult:
-        points = np.array(self.probabilities), np.array(self.dual)
-        attempts = tuple(attempt.restore() for attempt in self.attempts)
-        return DecResult(*self.head, *points, _labels(self.labels), self.solver, attempts)
-
-
-class _Domination(_Continuous):
-    weights: list[float]
-    dual: list[float]
-
-    def restore(self) -> DominationResult:
-        points = np.array(self.weights), np.array(self.dual)
-        return DominationResult(*self.head, *points, _labels(self.labels))
-
-
-class _NodeSet(msgspec.Struct):
-    value: int
-    lower_bound: int
-    upper_bound: int
-    status: Status
-    quantity: str
-    nodes: list[Any]
-    indices: list[Annotated[int, msgspec.Meta(ge=0, lt=2**31)]]
-
-    def restore(self) -> NodeSetResult:
-        head = self.value, self.lower_bound, self.upper_bound, self.status, self.quantity
-        return NodeSetResult(*head, _labels(self.nodes), np.array(self.indices, dtype=np.int32))
+def _restore(kind: type[Any], document: object) -> Any:
+    """Build a dataclass from the object that has its fields as keys."""
+    forms: dict[str, Any] = {
+        field.name: _FORMS.get(field.type, (field.type, field.type)) for field in fields(kind)
+    }
+    schema = msgspec.defstruct(kind.__name__, [(name, form[0]) for name, form in forms.items()])
+    stored = msgspec.convert(document, schema)
+    return kind(**{name: form[1](getattr(stored, name)) for name, form in forms.items()})

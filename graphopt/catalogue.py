@@ -1,0 +1,40 @@
+"""The table of quantities, which `verify`, `analyze`, saved results and the commands all read."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .arguments import choice
+from .certificates import Proof, prove_cover, prove_dec
+from .errors import InputError
+from .results import DecResult, DominationResult, NodeSetResult, Result
+from .witnesses import prove_acyclic, prove_dominating, prove_independent, prove_weakly_dominating
+
+
+class Quantity(NamedTuple):
+    result: type[Result]
+    prove: Callable[..., Proof]
+    arguments: tuple[str, ...] = ()  # With the graph, these define the problem.
+    packing: bool = False  # It bounds how many nodes fit together, so self-loops do not matter.
+    title: str = ""  # What the commands call it, if not by its name.
+
+
+# By a result's `quantity`. `analyze` keeps this order, which has the quick ones first.
+QUANTITIES = {
+    "dec": Quantity(DecResult, prove_dec, ("losses", "rewards", "gamma")),
+    "weak_domination_number": Quantity(NodeSetResult, prove_weakly_dominating),
+    "fractional_domination": Quantity(
+        DominationResult, prove_cover, ("costs", "targets"), title="fractional domination number"
+    ),
+    "domination_number": Quantity(NodeSetResult, prove_dominating),
+    "independence_number": Quantity(NodeSetResult, prove_independent, packing=True),
+    "acyclic_number": Quantity(NodeSetResult, prove_acyclic, packing=True),
+}
+
+
+def quantity_of(result: Any) -> Quantity:
+    """Return the entry that a result answers."""
+    if isinstance(result, Result) and (name := getattr(result, "quantity", None)):
+        quantity = QUANTITIES[choice(name, "quantity", QUANTITIES)]
+        if isinstance(result, quantity.result):
+            return quantity
+    raise InputError(f"result must be one answer of a solver or of load_result, not {result!r:.60}")
