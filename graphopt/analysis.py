@@ -10,11 +10,11 @@ import numpy as np
 
 import graphopt
 
-from .arguments import listing
 from .catalogue import QUANTITIES
 from .deadline import Deadline
 from .graph import FeedbackGraph, GraphLike, as_graph, diagonal
 from .results import DominationResult, NodeSetResult, Status
+from .scalars import listing
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,10 +3,17 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .arguments import choice
-from .certificates import Proof, prove_cover, prove_dec
+from .certificates import Proof, prove_cover, prove_dec, prove_ratio, prove_theta
 from .errors import InputError
-from .results import DecResult, DominationResult, NodeSetResult, Result
+from .results import (
+    DecResult,
+    DominationResult,
+    InformationRatioResult,
+    NodeSetResult,
+    Result,
+    ThetaResult,
+)
+from .scalars import choice
 from .witnesses import prove_acyclic, prove_dominating, prove_independent, prove_weakly_dominating
 
 
@@ -14,20 +21,25 @@ class Quantity(NamedTuple):
     result: type[Result]
     prove: Callable[..., Proof]
     arguments: tuple[str, ...] = ()  # With the graph, these define the problem.
+    tol: float = 1e-6  # The relative gap that is optimal, unless `tol` is an argument and given.
     packing: bool = False  # It bounds how many nodes fit together, so self-loops do not matter.
     title: str = ""  # What the commands call it, if not by its name.
 
 
 # By a result's `quantity`. `analyze` keeps this order, which has the quick ones first.
 QUANTITIES = {
-    "dec": Quantity(DecResult, prove_dec, ("losses", "rewards", "gamma")),
+    "dec": Quantity(DecResult, prove_dec, ("losses", "rewards", "gamma", "tol")),
     "weak_domination_number": Quantity(NodeSetResult, prove_weakly_dominating),
     "fractional_domination": Quantity(
         DominationResult, prove_cover, ("costs", "targets"), title="fractional domination number"
     ),
-    "domination_number": Quantity(NodeSetResult, prove_dominating),
-    "independence_number": Quantity(NodeSetResult, prove_independent, packing=True),
+    "domination_number": Quantity(NodeSetResult, prove_dominating, ("costs", "targets")),
+    "independence_number": Quantity(NodeSetResult, prove_independent, ("weights",), packing=True),
     "acyclic_number": Quantity(NodeSetResult, prove_acyclic, packing=True),
+    "lovasz_theta": Quantity(
+        ThetaResult, prove_theta, ("tol",), tol=1e-4, packing=True, title="Lovász number"
+    ),
+    "information_ratio": Quantity(InformationRatioResult, prove_ratio, ("regrets", "gains")),
 }
 
 

@@ -7,18 +7,21 @@ reads none of the result's claims. ``G`` is the graph's matrix and ``K`` its num
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .arguments import VectorLike, listing, number, positions, require_revealed, vector
+from .arguments import VectorLike, nonnegative, positions, require_revealed, vector
 from .arrays import Mask, Vector
 from .errors import InputError
+from .frames import real_array
 from .graph import FeedbackGraph
-from .matrices import real_array
-from .results import DecResult, DominationResult
+from .results import DecResult, DominationResult, InformationRatioResult, ThetaResult
+from .scalars import listing, positive
 
 SLACK = 1e-9
 """The share of itself by which a number may be off through rounding."""
@@ -36,6 +39,7 @@ class Proof(NamedTuple):
     upper: float
     unit: float = 0.0  # A gap is relative to the larger of this and `upper`.
     noise: float = 0.0  # How far from `value` an evaluation in doubles may fall.
+    rival: float = math.nan  # The best value of a set within one node of a witness.
 
 
 class Refuted(Exception):
@@ -50,7 +54,7 @@ def prove_dec(
     gamma: float | None = None,
 ) -> Proof:
     """Bound the convex program by a distribution p, and by a dual point (q, alpha, beta)."""
-    gamma = number(gamma, "gamma")
+    gamma = positive(gamma, "gamma")
     if losses is not None and rewards is None:
         loss = vector(graph, losses, "losses").astype(PRECISE)
     elif rewards is not None and losses is None:
@@ -61,7 +65,7 @@ def prove_dec(
     require_revealed(graph)
     G, c, K = graph.to_sparse().astype(PRECISE), gamma * (loss - loss.min()), len(graph)
     p = _distribution(_point(result, "probabilities", graph), "probabilities")
-    q, alpha, beta = _point(result, "dual", graph, rows=3)
+    q, alpha, beta = _point(result, "dual", graph, 3)
     q = _distribution(q, "the first row of dual")
     # Large terms cancel, so each is moved by its own rounding error, in the safe direction. No
     # term passes through more than four sums of K numbers and eight other operations.
@@ -111,12 +115,55 @@ def prove_cover(
     return Proof(upper, float(y[wanted].sum() / load) if is_packing else 0.0, upper)
 
 
+def prove_ratio(
+    result: InformationRatioResult,
+    graph: FeedbackGraph,
+    regrets: VectorLike | None = None,
+    gains: VectorLike | None = None,
+) -> Proof:
+    """Bound (p.D)^2 / (p.I) by a distribution p, and by a t in x^2 / y >= 2 t x - t^2 y."""
+    if regrets is None or gains is None:
+        raise InputError("give the regrets and the gains that defined the information ratio")
+    regret = prices(graph, regrets, "regrets").astype(PRECISE)
+    information = graph.to_sparse().astype(PRECISE) @ prices(graph, gains, "gains")
+    p = _distribution(_point(result, "probabilities", graph), "probabilities")
+    t, eps = _numbers(result, "dual", ()), (len(graph) + 8) * np.finfo(PRECISE).eps
+    upper = float((p @ regret) ** 2 / (p @ information)) if p @ regret > 0.0 else 0.0
+    if regret.min() > 0.0 and not information.any():  # Every p gives infinity.
+        return Proof(upper, math.inf, upper)
+    lower = (t * (2 * regret - (1 + eps) * t * information)).min()
+    return Proof(upper, float(min(lower, sys.float_info.max)) if lower > 0.0 else 0.0, upper)
+
+
+def prove_theta(result: ThetaResult, graph: FeedbackGraph) -> Proof:
+    """Bound theta by the least eigenvalue of X, and by the largest of M."""
+    K, order = len(graph), _order(result, graph)
+    X, M = (_numbers(result, name, (K, K))[np.ix_(order, order)] for name in ("primal", "dual"))
+    edge = graph.to_dense() > 0.0
+    edge = (edge | edge.T) & ~np.eye(K, dtype=np.bool_)
+    if (X != X.T).any() or X[edge].any() or not abs(X.trace() - 1.0) <= 1e-6:
+        raise Refuted("primal must be symmetric, of trace 1, and 0 on every edge")
+    if (M != M.T).any() or (M[~edge] != 1.0).any():
+        raise Refuted("dual must be symmetric, and 1 on the diagonal and wherever there is no edge")
+    least, _, error = _eigenvalues(X)
+    shift = max(error - least, 0.0)  # X + shift I is positive semidefinite.
+    lower = float((X.sum() + K * shift) / (X.trace() + K * shift))
+    _, largest, error = _eigenvalues(M)
+    return Proof(largest, lower if lower > 0.0 else 0.0, largest + error, noise=16 * error)
+
+
+def _eigenvalues(matrix: Precise) -> tuple[float, float, float]:
+    """Return the least and the largest, and a bound on LAPACK's error in either."""
+    values = np.linalg.eigvalsh(matrix.astype(np.float64))
+    if not np.isfinite(values).all():
+        raise Refuted("a matrix has eigenvalues past the range of double precision")
+    error = (len(matrix) + 16) * 2.0**-52 * np.abs(values).max()
+    return float(values[0]), float(values[-1]), float(error)
+
+
 def prices(graph: FeedbackGraph, values: VectorLike | None, name: str) -> Vector:
     """Return a number, 0 or more, for each node. Left out, each is 1."""
-    found = np.ones(len(graph)) if values is None else vector(graph, values, name)
-    if found[i := found.argmin()] < 0.0:
-        raise InputError(f"{name} is {found[i]} at node {graph.labels[i]!r}; use 0 or more")
-    return found
+    return np.ones(len(graph)) if values is None else nonnegative(graph, values, name)
 
 
 def mask(graph: FeedbackGraph, targets: Iterable[Hashable] | None) -> Mask:
@@ -126,25 +173,35 @@ def mask(graph: FeedbackGraph, targets: Iterable[Hashable] | None) -> Mask:
     return wanted
 
 
-def _point(result: Any, name: str, graph: FeedbackGraph, rows: int | None = None) -> Precise:
-    """Return a field of finite numbers, with its last axis in the order of the graph's nodes."""
-    labels, K = result.labels, len(graph)
-    if len(labels) != K or set(labels) != set(graph.labels):
-        raise Refuted(
-            f"the result is for the nodes {listing(labels)}, "
-            f"but the graph has {listing(graph.labels)}"
-        )
+def _order(result: Any, graph: FeedbackGraph) -> NDArray[np.intp]:
+    """Return where each of the graph's nodes lies in the result's arrays."""
+    with suppress(InputError):
+        places = positions(graph, result.labels, "the result")
+        if np.array_equal(np.sort(places), np.arange(len(graph))):
+            return places.argsort()
+    raise Refuted(
+        f"the result is for the nodes {listing(result.labels)}, "
+        f"but the graph has {listing(graph.labels)}"
+    )
+
+
+def _point(result: Any, name: str, graph: FeedbackGraph, *rows: int) -> Precise:
+    """Return a vector, or some rows of them, in the order of the graph's nodes."""
+    order = _order(result, graph)
+    return _numbers(result, name, (*rows, len(graph)))[..., order]
+
+
+def _numbers(result: Any, name: str, shape: tuple[int, ...]) -> Precise:
     try:
-        point = real_array(getattr(result, name), name)
+        array = real_array(getattr(result, name), name)
     except InputError as error:
         raise Refuted(str(error)) from None
-    if point.shape != ((K,) if rows is None else (rows, K)):
-        what = name if rows is None else f"{name} has {rows} rows, and each"
-        raise Refuted(f"{what} needs one entry for each node, but its shape is {point.shape}")
-    if not np.isfinite(point).all():
+    if array.shape != shape:
+        why = ", for one entry for each node" if shape else ""
+        raise Refuted(f"{name} has shape {array.shape}, but needs {shape}{why}")
+    if not np.isfinite(array).all():
         raise Refuted(f"{name} has an entry that is not finite")
-    place = {label: i for i, label in enumerate(labels)}
-    return point[..., [place[label] for label in graph.labels]].astype(PRECISE)
+    return array.astype(PRECISE)
 
 
 def _distribution(x: Precise, name: str) -> Precise:

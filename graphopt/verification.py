@@ -14,12 +14,13 @@ from numbers import Real
 
 import numpy as np
 
-from .arguments import VectorLike, number, positions
-from .catalogue import quantity_of
+from .arguments import VectorLike, positions
+from .catalogue import Quantity, quantity_of
 from .certificates import SLACK, Proof, Refuted
 from .errors import InputError
 from .graph import FeedbackGraph, GraphLike, as_graph
-from .results import DecResult, NodeSetResult, Result, Status
+from .results import NodeSetResult, Result, Status
+from .scalars import positive
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,20 @@ def verify(
     losses: VectorLike | None = None,
     rewards: VectorLike | None = None,
     gamma: float | None = None,
-    tol: float = 1e-6,
+    tol: float | None = None,
     costs: VectorLike | None = None,
     targets: Iterable[Hashable] | None = None,
+    weights: VectorLike | None = None,
+    regrets: VectorLike | None = None,
+    gains: VectorLike | None = None,
 ) -> Verification:
-    """Recompute a result's bounds from its points, in a few passes over the edges.
+    """Recompute a result's bounds from its points, with none of the solvers' code.
 
-    Give the graph and the other arguments that defined the problem: ``losses`` or ``rewards``,
-    ``gamma`` and ``tol`` for the convex program, and ``costs`` and ``targets`` for the LP. Vectors
-    are matched by label, but a witness's positions must fit too. A false claim is a fault in the
-    answer, not an exception.
+    Give the graph, and those of the keywords that the solver was given. ``tol`` counts only where
+    the solver takes it, and has the solver's default. Vectors are matched by label, but a
+    witness's positions must fit too. A false claim is a fault in the answer, not an exception.
+
+    This costs a few passes over the edges, or for theta the eigenvalues of two K x K matrices.
 
     Examples
     --------
@@ -84,11 +89,12 @@ def verify(
         "costs": costs,
         "targets": targets,
     }
+    given |= {"weights": weights, "regrets": regrets, "gains": gains}
     problem = {name: value for name, value in given.items() if value is not None}
-    for name in problem.keys() - quantity.arguments:
-        raise InputError(f"{name} is no part of this result's problem; drop it")
+    if unused := [name for name in problem if name not in quantity.arguments]:
+        raise InputError(f"{unused[0]} is no part of this result's problem; drop it")
     graph = as_graph(graph, add_self_loops=False if quantity.packing else None)
-    tol = number(tol, "tol") if isinstance(result, DecResult) else 1e-6
+    tol = positive(tol, "tol") if tol is not None and "tol" in quantity.arguments else quantity.tol
     try:
         _check_types(result)
         with np.errstate(all="ignore"):
@@ -96,7 +102,7 @@ def verify(
     except Refuted as refutation:
         return Verification(0.0, math.inf, (str(refutation),), "No bound could be recomputed.")
     if isinstance(result, NodeSetResult):
-        return _hold_set(result, graph, proof, quantity.packing)
+        return _hold_set(result, graph, proof, quantity)
     note = "Both bounds were recomputed from the problem and the result's points."
     return Verification(proof.lower, proof.upper, tuple(_faults(result, proof, tol)), note)
 
@@ -121,27 +127,22 @@ def _faults(result: Result, proof: Proof, tol: float) -> Iterator[str]:
     slack = SLACK * proof.value + noise
     if not (value == proof.value or abs(value - proof.value) <= slack < math.inf):
         yield f"value is {value}, but the point's objective is {proof.value}"
-    gap, scale = max(upper, proof.upper) - min(lower, proof.lower), max(proof.upper, proof.unit)
-    if result.status == Status.OPTIMAL and not gap <= tol * (1.0 + 1e-6) * scale < math.inf:
-        share = gap / scale if 0.0 < scale < math.inf else math.inf
-        yield f"status is optimal, but the relative gap is {share:.2g}, over tol={tol:g}"
+    lower, upper = min(lower, proof.lower), max(upper, proof.upper)
+    scale = max(proof.upper, proof.unit)
+    if result.status == Status.OPTIMAL and not _meet(lower, upper, tol * scale):
+        gap = (upper - lower) / scale if 0.0 < scale < math.inf else math.inf
+        yield f"status is optimal, but the relative gap is {gap:.2g}, over tol={tol:g}"
+
+
+def _meet(lower: float, upper: float, allowed: float) -> bool:
+    return lower == upper or upper - lower <= allowed * (1.0 + 1e-6) < math.inf
 
 
 def _hold_set(
-    result: NodeSetResult, graph: FeedbackGraph, proof: Proof, most: bool
+    result: NodeSetResult, graph: FeedbackGraph, proof: Proof, quantity: Quantity
 ) -> Verification:
-    proved, searched = ("lower", "upper") if most else ("upper", "lower")
-    faults = [
-        f"{name} is {getattr(result, name)}, but the witness has {proof.value} nodes"
-        for name in ("value", f"{proved}_bound")
-        if getattr(result, name) != proof.value
-    ]
-    if result.upper_bound > len(graph):
-        faults.append(f"upper_bound is {result.upper_bound}, but the graph has {len(graph)} nodes")
-    elif not result.lower_bound <= result.upper_bound:
-        faults.append(f"lower_bound {result.lower_bound} is over upper_bound {result.upper_bound}")
-    elif result.status == Status.OPTIMAL and result.lower_bound != result.upper_bound:
-        faults.append("status is optimal, but the bounds differ")
+    proved, searched = ("lower", "upper") if quantity.packing else ("upper", "lower")
+    faults = list(_set_faults(result, proof, f"{proved}_bound", quantity.tol))
     if not np.array_equal(np.sort(positions(graph, result.nodes, "nodes")), result.indices):
         faults.append(
             "indices are not the positions of nodes; was the graph read in another order?"
@@ -151,3 +152,24 @@ def _hold_set(
         f"{getattr(result, f'{searched}_bound')}, rests on the search and was not rechecked."
     )
     return Verification(proof.lower, proof.upper, tuple(faults), note)
+
+
+def _set_faults(result: NodeSetResult, proof: Proof, proved: str, tol: float) -> Iterator[str]:
+    lower, upper, rival = result.lower_bound, result.upper_bound, proof.rival
+    counted = isinstance(proof.value, int)
+    slack, tol, amount = (0.0, 0.0, "{} nodes") if counted else (SLACK, tol, "a total of {}")
+    forgot = counted and isinstance(result.value, float)
+    hint = "; were there weights or costs?" if forgot else ""
+    for name in ("value", proved):
+        if not abs((claim := getattr(result, name)) - proof.value) <= slack * proof.value:
+            yield f"{name} is {claim}, but the witness has {amount.format(proof.value)}{hint}"
+    if proved == "lower_bound" and upper > proof.upper * (1.0 + slack):
+        yield f"upper_bound is {upper}, but the graph has {amount.format(proof.upper)}"
+    elif not lower <= upper:
+        yield f"lower_bound {lower} is over upper_bound {upper}"
+    elif result.status == Status.OPTIMAL and not _meet(lower, upper, tol * upper):
+        yield "status is optimal, but the bounds differ"
+    if rival > proof.value and upper < rival * (1.0 - slack):
+        yield f"upper_bound is {upper}, but one more node fits, which gives {rival}"
+    if rival < proof.value and lower > rival * (1.0 + slack):
+        yield f"lower_bound is {lower}, but one member is needless, which leaves {rival}"

@@ -1,49 +1,59 @@
 """What a set of nodes proves about an integer problem. No solver's code runs here.
 
-A witness proves one bound, and the other is the trivial one. Every edge counts, whatever its
-probability.
+A witness proves one bound, and the other is the trivial one. The search's claim for that other
+bound cannot be proved here, but a rival set, with one node more or fewer, may disprove it. Every
+edge counts, whatever its probability.
 """
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
-from .arguments import listing, positions
-from .arrays import Mask
-from .certificates import Proof, Refuted
+from .arguments import VectorLike, positions
+from .arrays import Mask, Vector
+from .certificates import Proof, Refuted, mask, prices
 from .errors import InputError
 from .graph import FeedbackGraph
 from .results import NodeSetResult
+from .scalars import listing
 
 
-def prove_independent(result: NodeSetResult, graph: FeedbackGraph) -> Proof:
+def prove_independent(
+    result: NodeSetResult, graph: FeedbackGraph, weights: VectorLike | None = None
+) -> Proof:
     """No edge joins two members."""
-    chosen = _members(result, graph)
+    worth, chosen = _worth(graph, weights, "weights"), _members(result, graph)
     tails, heads = graph.to_sparse().nonzero()
     inside = chosen[tails] & chosen[heads] & (tails != heads)
     if inside.any():
         tail, head = (graph.labels[ends[inside.argmax()]] for ends in (tails, heads))
         raise Refuted(f"the witness holds both ends of the edge from {tail!r} to {head!r}")
-    return Proof(int(chosen.sum()), int(chosen.sum()), len(graph))
+    return _packing(worth, chosen, np.logical_or(*_neighbours(graph, chosen)))
 
 
 def prove_acyclic(result: NodeSetResult, graph: FeedbackGraph) -> Proof:
     """Among the members, every strong component is one node."""
     from scipy.sparse.csgraph import connected_components
 
-    members = np.flatnonzero(_members(result, graph))
+    chosen = _members(result, graph)
+    members = np.flatnonzero(chosen)
     _, component = connected_components(graph.to_sparse()[members][:, members], connection="strong")
-    _require_none(
-        graph, members[np.bincount(component)[component] > 1], "the set has a cycle among"
-    )
-    return Proof(members.size, members.size, len(graph))
+    on_cycles = members[np.bincount(component)[component] > 1]
+    _require_none(graph, on_cycles, "the set has a cycle among")
+    return _packing(_worth(graph), chosen, np.logical_and(*_neighbours(graph, chosen)))
 
 
-def prove_dominating(result: NodeSetResult, graph: FeedbackGraph) -> Proof:
-    """Some member reveals each node."""
-    return _covering(result, graph, np.ones(len(graph), np.bool_))
+def prove_dominating(
+    result: NodeSetResult,
+    graph: FeedbackGraph,
+    costs: VectorLike | None = None,
+    targets: Iterable[Hashable] | None = None,
+) -> Proof:
+    """Some member reveals each target."""
+    return _covering(result, graph, _worth(graph, costs, "costs"), mask(graph, targets))
 
 
 def prove_weakly_dominating(result: NodeSetResult, graph: FeedbackGraph) -> Proof:
@@ -51,14 +61,33 @@ def prove_weakly_dominating(result: NodeSetResult, graph: FeedbackGraph) -> Proo
     G = graph.to_sparse()
     revealers = np.bincount(G.indices, minlength=len(graph))
     weak = (G.diagonal() == 0.0) & (revealers > 0) & (revealers < len(graph) - 1)
-    return _covering(result, graph, weak)
+    return _covering(result, graph, _worth(graph), weak)
 
 
-def _covering(result: NodeSetResult, graph: FeedbackGraph, wanted: Mask) -> Proof:
-    chosen = _members(result, graph)
-    missed = wanted & (graph.to_sparse().T @ chosen.astype(np.float64) == 0.0)
-    _require_none(graph, np.flatnonzero(missed), "no member of the set reveals")
-    return Proof(int(chosen.sum()), 0, int(chosen.sum()))
+def _packing(worth: Vector, chosen: Mask, blocked: Mask) -> Proof:
+    total, more = worth[chosen].sum().item(), worth[~chosen & ~blocked].max(initial=0).item()
+    return Proof(total, total, worth.sum().item(), rival=total + more)
+
+
+def _covering(result: NodeSetResult, graph: FeedbackGraph, worth: Vector, wanted: Mask) -> Proof:
+    chosen, edges = _members(result, graph), graph.to_sparse().astype(np.bool_)
+    revealers = edges.T @ chosen.astype(np.int64)
+    _require_none(graph, np.flatnonzero(wanted & (revealers == 0)), "no member of the set reveals")
+    spare = np.flatnonzero(chosen & ~(edges @ (wanted & (revealers == 1))))
+    total = worth[chosen].sum().item()
+    chosen[spare[worth[spare].argsort()[-1:]]] = False
+    return Proof(total, 0, total, rival=worth[chosen].sum().item())
+
+
+def _neighbours(graph: FeedbackGraph, chosen: Mask) -> tuple[Mask, Mask]:
+    """Mark the nodes with an edge into the set, and those with an edge from it."""
+    edges = graph.to_sparse().astype(np.bool_)
+    return edges @ chosen, edges.T @ chosen
+
+
+def _worth(graph: FeedbackGraph, values: VectorLike | None = None, name: str = "") -> Any:
+    """Without weights or costs, nodes are counted in integers."""
+    return np.ones(len(graph), np.int64) if values is None else prices(graph, values, name)
 
 
 def _members(result: NodeSetResult, graph: FeedbackGraph) -> Mask:

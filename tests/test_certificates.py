@@ -17,6 +17,7 @@ from strategies import generators, graphs
 
 import graphopt
 from graphopt import DecResult, FeedbackGraph, NodeSetResult, Status, certificates, families, verify
+from graphopt.results import InformationRatioResult, ThetaResult
 
 SLACK = Fraction(11, 10**10)
 briefly = settings(max_examples=settings().max_examples // 4)
@@ -98,6 +99,109 @@ def test_a_set_is_accepted_exactly_when_it_fits_the_definition(graph, rng):
     ]:
         claim = NodeSetResult(count, *bounds, Status.TIME_LIMIT, quantity, nodes, members)
         assert verify(claim, graph).valid == fits
+
+
+@briefly
+@given(graphs(max_size=6, loops=False), st.booleans(), generators)
+def test_a_weighted_set_is_optimal_only_if_no_one_node_improves_it(graph, largest, rng):
+    edge, size = graph.to_dense() > 0, len(graph)
+    worth, wanted = rng.integers(0, 4, size) / 10, rng.random(size) < 0.7
+    targets = [graph.labels[i] for i in np.flatnonzero(wanted)]
+    problem = {"weights": worth} if largest else {"costs": worth, "targets": targets}
+    quantity, sign = ("independence_number", 1) if largest else ("domination_number", -1)
+
+    def score(chosen):
+        among = edge[np.ix_(chosen, chosen)] & ~np.eye(chosen.sum(), dtype=bool)
+        fits = not among.any() if largest else edge[chosen].any(axis=0)[wanted].all()
+        return sign * round(10 * worth[chosen].sum()) if fits else -np.inf
+
+    for chosen in rng.random((6, size)) < rng.random((6, 1)):
+        members, total = np.flatnonzero(chosen), float(worth[chosen].sum())
+        nodes = tuple(graph.labels[i] for i in members)
+        claim = NodeSetResult(total, total, total, Status.OPTIMAL, quantity, nodes, members)
+        rival = max(map(score, chosen ^ np.eye(size, dtype=bool)))
+        assert verify(claim, graph, **problem).valid == (-np.inf < score(chosen) >= rival)
+        assert not verify(replace(claim, value=total + 1e-7), graph, **problem)
+
+
+def pentagon_theta():
+    """Lovász's umbrella, in closed form."""
+    cycle, root = nx.to_numpy_array(nx.cycle_graph(5)), 5**0.5
+    primal = (np.eye(5) + (1 - np.eye(5) - cycle) * (root - 1) / 2) / 5
+    dual = 1 - cycle * (5 - root) / 2
+    return ThetaResult(root, root, root, Status.OPTIMAL, primal, dual, tuple("abcde"))
+
+
+def test_theta_verifies_from_a_file_in_any_order_and_direction(tmp_path):
+    graphopt.save_result(pentagon_theta(), tmp_path / "theta.json")
+    result = graphopt.load_result(tmp_path / "theta.json")
+    one_way = nx.empty_graph("cadbe", nx.DiGraph)
+    nx.add_cycle(one_way, "abcde")
+    check = verify(result, one_way)
+    assert check.valid
+    assert check.lower_bound < 5**0.5 < check.upper_bound < check.lower_bound + 1e-12
+    assert "dual must be" in verify(result, nx.path_graph("abcde")).faults[0]
+    assert "primal must be" in verify(result, nx.complete_graph("abcde")).faults[0]
+    rough = replace(result, lower_bound=2.236)
+    assert verify(rough, one_way)
+    assert "status is optimal" in verify(rough, one_way, tol=1e-6).faults[0]
+
+
+@pytest.mark.parametrize("name", ["primal", "dual"])
+def test_theta_reads_both_triangles(name):
+    result = pentagon_theta()
+    getattr(result, name)[0, 2 if name == "primal" else 1] += 1
+    assert "symmetric" in verify(result, nx.cycle_graph("abcde")).faults[0]
+
+
+def semidefinite(matrix):
+    """Decide by elimination in rationals."""
+    while matrix.size and (matrix[0, 0] > 0 or not matrix[0].any()):
+        matrix = matrix[1:, 1:] - np.outer(matrix[0, 1:], matrix[0, 1:]) / (matrix[0, 0] or 1)
+    return not matrix.size
+
+
+@briefly
+@given(graphs(max_size=5, directed=False), st.sampled_from([1e-3, 1, 1e8, 1e17]), generators)
+def test_any_matrices_give_true_bounds_on_theta(graph, spread, rng):
+    size = len(graph)
+    edge, noise = graph.to_dense() > np.eye(size), rng.standard_normal((2, size, size))
+    X, M = spread * (noise + noise.transpose(0, 2, 1)) * ~np.eye(size, dtype=bool)
+    X, M = np.where(edge, 0, X) + np.eye(size) / size, np.where(edge, -abs(M), 1)
+    check = verify(ThetaResult(0, 0, np.inf, Status.TIME_LIMIT, X, M, graph.labels), graph)
+    identity = np.eye(size, dtype=int)
+    assert semidefinite(Fraction(check.upper_bound) * identity - rational(M))
+    if (lower := Fraction(check.lower_bound) / (1 + SLACK)) > 1:  # Theta is 1 or more.
+        X = rational(X)
+        shift = (X.sum() - lower * X.trace()) / (size * (lower - 1))  # This one attains `lower`.
+        assert semidefinite(X + shift * identity)
+
+
+@briefly
+@given(small_graphs, st.sampled_from([0, 3, 50]), shakes, generators)
+def test_no_false_claim_on_the_information_ratio_is_accepted(graph, spread, shake, rng):
+    regrets, gains = 10.0 ** rng.uniform(-spread, spread, (2, len(graph)))
+    D, information = rational(regrets), rational(graph.to_dense()) @ rational(gains)
+    best = max(range(len(graph)), key=lambda a: information[a] / D[a] ** 2)
+    p, t = np.eye(len(graph))[best], float(D[best] / information[best]) * (1 + shake)
+    lower = max(0, (Fraction(t) * (2 * D - Fraction(t) * information)).min())
+    result = InformationRatioResult(0, 0, np.inf, Status.INACCURATE, p, t, graph.labels)
+    upper = D[best] ** 2 / information[best]
+    hunt(result, graph, lower, upper, 0, rng, regrets=regrets, gains=gains)
+
+
+@pytest.mark.parametrize(
+    ("regrets", "gains", "value", "t"),
+    [([1, 3], [1, 1], 1.0, 1.0), ([0, 1], [0, 0], 0.0, 0.0), ([1, 1], [0, 0], np.inf, 0.0)],
+)
+def test_an_information_ratio_verifies_from_a_file(tmp_path, regrets, gains, value, t):
+    result = InformationRatioResult(*[value] * 3, Status.OPTIMAL, np.eye(2)[0], t, (0, 1))
+    graphopt.save_result(result, tmp_path / "ratio.json")
+    loaded = graphopt.load_result(tmp_path / "ratio.json")
+    assert verify(loaded, np.eye(2), regrets=regrets, gains=gains).faults == ()
+    assert not verify(loaded, np.eye(2), regrets=[2, 1], gains=[1, 1])
+    with pytest.raises(graphopt.InputError, match="give the regrets and the gains"):
+        verify(loaded, np.eye(2), regrets=regrets)
 
 
 def test_a_huge_upper_bound_buys_no_slack_for_the_lower():

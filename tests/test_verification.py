@@ -10,6 +10,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -132,6 +133,13 @@ def test_a_false_witness_is_a_fault(change, fault):
     result = graphopt.independence_number(CYCLE)
     assert "rests on the search" in verify(result, CYCLE).note
     assert fault in verify(replace(result, **change), CYCLE).faults[0]
+
+
+def test_a_result_that_numbered_a_frames_nodes_verifies_with_a_warning():
+    frame = pd.DataFrame(np.tri(2), index=["leaf", "hub"], columns=["leaf", "hub"])
+    for solver in (graphopt.fractional_domination, graphopt.domination_number):
+        with pytest.warns(graphopt.InputWarning, match="by position"):
+            assert verify(solver(np.tri(2)), frame)
 
 
 def named(label):

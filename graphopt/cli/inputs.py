@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..arguments import number
 from ..catalogue import Quantity
 from ..errors import InputError
 from ..formats import FORMATS, Problem, read_file, read_problem, read_rewards
 from ..formats.graphs import only_graph
 from ..graph import FeedbackGraph
+from ..scalars import real
 from .output import say
 
 GraphPath = Annotated[Path, Argument(metavar="GRAPH", help="A graph file, which may be gzipped.")]
@@ -103,7 +103,7 @@ def load_problem(
 ) -> Problem:
     """Read a problem file, or a graph file and its rewards."""
     if gamma is not None:
-        number(gamma, "--gamma", allow_zero=True)
+        real(gamma, "--gamma", 0)
     if rewards is not None:
         if _is_problem_file(path):
             raise InputError(f"--rewards goes with a graph file, but {path} is a problem file")

@@ -17,11 +17,11 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from ..arguments import choice
 from ..arrays import Indices, Vector
 from ..catalogue import QUANTITIES, quantity_of
 from ..errors import InputError
 from ..results import Attempt, Result
+from ..scalars import choice
 from .documents import read_object
 from .source import PathLike, Source, opened
 
