@@ -3,18 +3,28 @@
 The names in ``__all__`` are the public API; the modules behind them are not.
 """
 
-from .adacb import FALCON, AdaCB, AdaCBG
-from .baselines import Greedy, LinUCB, Thompson, Uniform
-from .environment import Environment, Instance, Rounds
-from .finite import FiniteClass, FiniteLinearClass
-from .oracle import Oracle
-from .policy import Decision, Policy
-from .regressor import Regressor
-from .report import write_report
-from .results import Results
-from .ridge import JointRidge, Ridge
-from .runner import compare
-from .squarecb import SquareCB, SquareCBG
+import sys
+
+from .environments.environment import Environment, Instance, Rounds
+from .experiments.runner import compare
+from .oracles.finite import FiniteClass, FiniteLinearClass
+from .oracles.oracle import Oracle
+from .oracles.regressor import Regressor
+from .oracles.ridge import JointRidge, Ridge
+from .policies.adacb import FALCON, AdaCB, AdaCBG
+from .policies.baselines import Greedy, LinUCB, Thompson, Uniform
+from .policies.policy import Decision, Policy
+from .policies.squarecb import SquareCB, SquareCBG
+from .report.results import Results
+from .report.writing import write_report
+
+# Pickles name a class by its module, and those of release 0.1.0 name no folder.
+for _module in (
+    *(f"policies.{name}" for name in ("adacb", "baselines", "epochs", "policy", "squarecb")),
+    *(f"oracles.{name}" for name in ("finite", "regressor", "ridge")),
+    *(f"environments.{name}" for name in ("environment", "needles")),
+):
+    sys.modules[f"{__name__}.{_module.partition('.')[2]}"] = sys.modules[f"{__name__}.{_module}"]
 
 __all__ = [
     "FALCON",

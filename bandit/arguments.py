@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from graphopt import InputError
-from graphopt.scalars import choice, flag, integer, listed, positive, real, text
+from graphopt.core.scalars import choice, flag, integer, listed, positive, real, text
 
 from .arrays import Floats
 

@@ -22,12 +22,12 @@ from rich.text import Text
 import graphopt
 from graphopt import InputError
 
-from . import runner
 from .arguments import choice
-from .display import failure_lines, printable, summary_grid
-from .experiment import built_in, read_toml
-from .report import write_report
-from .results import Results
+from .experiments import runner
+from .experiments.experiment import built_in, read_toml
+from .report.display import failure_lines, printable, summary_grid
+from .report.results import Results
+from .report.writing import write_report
 
 _FAILED_RUNS, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 

@@ -21,9 +21,9 @@ from threadpoolctl import threadpool_limits
 
 import graphbandit as gb
 import graphopt
-from graphbandit.experiment import load
-from graphbandit.simulation import simulate
-from graphbandit.synthetic import Paper
+from graphbandit.environments.synthetic import Paper
+from graphbandit.experiments.experiment import load
+from graphbandit.experiments.simulation import simulate
 
 ACTIONS = 50
 GRAPH = graphopt.families.cliques(ACTIONS, 5)

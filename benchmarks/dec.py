@@ -27,7 +27,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from graphopt import FeedbackGraph, minimize_dec, minimize_dec_batch
-from graphopt.arrays import Matrix, Vector
+from graphopt.core.arrays import Matrix, Vector
 from graphopt.dec.comparison import PlainModel
 from graphopt.dec.conic import installed
 from graphopt.dec.problem import pose

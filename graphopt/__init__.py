@@ -4,41 +4,46 @@ Every answer comes with a lower and an upper bound, and is called optimal only w
 The names in ``__all__`` are the public API; the modules behind them are not.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from . import families
-from .errors import InputError, InputWarning, SolveError
-from .graph import FeedbackGraph
-from .results import Attempt, DecResult, DominationResult, NodeSetResult, Result, Status
+from .core.errors import InputError, InputWarning, SolveError
+from .core.graph import FeedbackGraph
+from .core.results import Attempt, DecResult, DominationResult, NodeSetResult, Result, Status
 
 __version__ = "0.1.0"
 
+# Pickles name a class by its module, and those of release 0.1.0 use these names.
+for _name in ("arrays", "errors", "graph", "results"):
+    sys.modules[f"{__name__}.{_name}"] = sys.modules[f"{__name__}.core.{_name}"]
+
 # A solver loads on first use, so that a command pays only for the one that it runs.
 _HOMES = {
-    "Analysis": "analysis",
-    "analyze": "analysis",
+    "Analysis": "analysis.summary",
+    "analyze": "analysis.summary",
     "minimize_dec": "dec",
     "minimize_dec_batch": "dec",
     "fractional_domination": "domination",
-    "ExplorationSet": "exploration",
-    "exploration_set": "exploration",
-    "exploration_sets": "exploration",
-    "inverse_gap_weights": "exploration",
+    "ExplorationSet": "exploration.sets",
+    "exploration_set": "exploration.sets",
+    "exploration_sets": "exploration.sets",
+    "inverse_gap_weights": "exploration.sets",
     "read_graph": "formats",
     "read_graphs": "formats",
     "Table": "formats",
     "read_table": "formats",
     "independence_number": "independence",
-    "acyclic_number": "quantities",
-    "domination_number": "quantities",
-    "weak_domination_number": "quantities",
-    "Observability": "quantities",
-    "observability": "quantities",
+    "acyclic_number": "domination.quantities",
+    "domination_number": "domination.quantities",
+    "weak_domination_number": "domination.quantities",
+    "Observability": "domination.quantities",
+    "observability": "domination.quantities",
     "load_result": "formats.saved",
     "save_result": "formats.saved",
-    "Verification": "verification",
-    "verify": "verification",
+    "Verification": "analysis.verification",
+    "verify": "analysis.verification",
     "warm_up": "warming",
 }
 
@@ -81,21 +86,26 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from .analysis import Analysis, analyze
+    from .analysis.summary import Analysis, analyze
+    from .analysis.verification import Verification, verify
     from .dec import minimize_dec, minimize_dec_batch
     from .domination import fractional_domination
-    from .exploration import ExplorationSet, exploration_set, exploration_sets, inverse_gap_weights
-    from .formats import Table, read_graph, read_graphs, read_table
-    from .formats.saved import load_result, save_result
-    from .independence import independence_number
-    from .quantities import (
+    from .domination.quantities import (
         Observability,
         acyclic_number,
         domination_number,
         observability,
         weak_domination_number,
     )
-    from .verification import Verification, verify
+    from .exploration.sets import (
+        ExplorationSet,
+        exploration_set,
+        exploration_sets,
+        inverse_gap_weights,
+    )
+    from .formats import Table, read_graph, read_graphs, read_table
+    from .formats.saved import load_result, save_result
+    from .independence import independence_number
     from .warming import warm_up
 else:
 

@@ -7,11 +7,11 @@ import math
 import numpy as np
 from scipy import sparse
 
-from .arrays import Indices
-from .errors import InputError
-from .graph import FeedbackGraph
-from .matrices import check_size, from_edges, to_scipy
-from .scalars import generator, integer, real
+from .core.arrays import Indices
+from .core.errors import InputError
+from .core.graph import FeedbackGraph
+from .core.matrices import check_size, from_edges, to_scipy
+from .core.scalars import generator, integer, real
 
 __all__ = [
     "apple_tasting",

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .arrays import Adjacency, Mask, Vector
-from .deadline import Deadline
+from .core.arrays import Adjacency, Mask, Vector
+from .core.deadline import Deadline
 
 Options: TypeAlias = Mapping[str, bool | int | float | str]
 BoundsCallback: TypeAlias = Callable[[float, float], None]

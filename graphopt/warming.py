@@ -1,7 +1,14 @@
 """Compiling ahead of the first request."""
 
-from . import exploration, families, quantities
+from . import least_squares
+from .core.deadline import Deadline
+from .core.graph import FeedbackGraph
 from .dec import minimize_dec, minimize_dec_batch
+from .domination import first_order, fractional_domination
+from .domination.problem import pose
+from .domination.quantities import acyclic_number, domination_number
+from .exploration.sets import METHODS, exploration_set, inverse_gap_weights
+from .independence.warming import run_each_kernel
 
 
 def warm_up() -> None:
@@ -10,9 +17,15 @@ def warm_up() -> None:
     The first call on a machine takes about a minute. Later processes find the machine code on
     disk and take a second or two. To prepare one solver alone, call it on a small problem.
     """
-    graph, losses = families.star(3), [0.0, 0.5, 1.0]
-    minimize_dec(graph, losses=losses, gamma=1.0)
-    minimize_dec(graph, losses=losses, gamma=1.0, solvers=["scs"], time_limit=0)
-    minimize_dec_batch(graph, losses=[losses], gamma=1.0)
-    exploration.warm_up()
-    quantities.warm_up()
+    cycle, losses = FeedbackGraph([[1, 1, 0], [0, 1, 1], [1, 0, 1]]), [0.0, 0.5, 1.0]
+    minimize_dec(cycle, losses=losses, gamma=1.0)
+    minimize_dec(cycle, losses=losses, gamma=1.0, solvers=["scs"], time_limit=0)
+    minimize_dec_batch(cycle, losses=[losses], gamma=1.0)
+    for solver in (fractional_domination, domination_number, acyclic_number):
+        solver(cycle)
+    first_order.solve(pose(cycle, None, None), Deadline(None), iterations=2)
+    for method in METHODS:
+        exploration_set(cycle, losses, method=method, rng=0)
+    inverse_gap_weights(losses, 0)
+    run_each_kernel()
+    least_squares.warm_up()

@@ -9,9 +9,9 @@ import pytest
 from scipy import sparse
 
 from graphopt import families, highs
-from graphopt.arrays import Adjacency
-from graphopt.deadline import Deadline
-from graphopt.graph import rows
+from graphopt.core.arrays import Adjacency
+from graphopt.core.deadline import Deadline
+from graphopt.core.graph import rows
 
 NEVER = Deadline(None)
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from ..errors import InputError, InputWarning
+from ..core.errors import InputError, InputWarning
 from . import graphs, problems, verify
 from .inputs import with_reading
 from .output import say

@@ -12,9 +12,9 @@ from typer import Option
 
 import graphopt
 
-from ..catalogue import QUANTITIES
+from ..analysis.catalogue import QUANTITIES
+from ..core.results import Result
 from ..formats.saved import as_document, to_json
-from ..results import Result
 from .inputs import TIME_LIMIT, GraphPath, Json, Reading, TimeLimit, load_graphs
 from .output import figure, finish, node_list, plain, print_result, print_table
 from .progress import announcing_compilation, showing_bounds
@@ -66,7 +66,7 @@ def analyze(
 
     Example: graphopt analyze karate.graph --plot karate.png
     """
-    from ..drawing import check_drawable, draw
+    from ..analysis.drawing import check_drawable, draw
 
     (loaded,) = load_graphs(graph, reading, only_one=True)
     if plot is not None:

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..catalogue import Quantity
-from ..errors import InputError
+from ..analysis.catalogue import Quantity
+from ..core.errors import InputError
+from ..core.graph import FeedbackGraph
+from ..core.scalars import real
 from ..formats import FORMATS, Problem, read_file, read_problem, read_rewards
 from ..formats.graphs import only_graph
-from ..graph import FeedbackGraph
-from ..scalars import real
 from .output import say
 
 GraphPath = Annotated[Path, Argument(metavar="GRAPH", help="A graph file, which may be gzipped.")]

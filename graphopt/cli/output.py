@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 import numpy as np
 import typer
 
-from ..arrays import Vector
-from ..catalogue import quantity_of
-from ..results import Result, Status
+from ..analysis.catalogue import quantity_of
+from ..core.arrays import Vector
+from ..core.results import Result, Status
 
 ONLY_BOUNDS = 3
 MOST_ROWS = 30

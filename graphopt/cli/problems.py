@@ -10,9 +10,9 @@ from typer import Option
 
 import graphopt
 
+from ..core.results import DecResult
 from ..formats import Problem
 from ..formats.saved import as_document, to_json
-from ..results import DecResult
 from .inputs import (
     TIME_LIMIT,
     Gamma,

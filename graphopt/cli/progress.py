@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from time import perf_counter
 
 from .output import say
@@ -11,20 +12,10 @@ from .output import say
 @contextmanager
 def announcing_compilation() -> Iterator[None]:
     """Explain the wait, once, if a kernel turns out not to be in the cache."""
-    from numba.core import event
+    from ..compiled.events import on_compile
 
-    class Announcer(event.Listener):  # type: ignore[misc]
-        said = False
-
-        def on_start(self, _: object) -> None:
-            if not self.said:
-                self.said = True
-                say("Compiling the solver for this machine; later runs find it in the cache ...")
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Announcer()):
+    message = "Compiling the solver for this machine; later runs find it in the cache ..."
+    with on_compile(cache(lambda: say(message))):
         yield
 
 

@@ -8,7 +8,7 @@ from typer import Argument, Exit
 
 import graphopt
 
-from ..catalogue import quantity_of
+from ..analysis.catalogue import quantity_of
 from ..formats.saved import to_json
 from .inputs import Gamma, Json, Reading, Rewards, Tol, load_graphs, load_problem
 from .output import figure, print_table

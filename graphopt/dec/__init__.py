@@ -1,6 +1,6 @@
 """The convex program of Zhang et al. (2023). `bounds` states it, and `chain` solves it."""
 
-from . import lowering  # noqa: F401  # The kernels cannot compile without it.
+from ..compiled import lowering  # noqa: F401  # The kernels cannot compile without it.
 from .batch import minimize_dec_batch
 from .chain import minimize_dec
 

@@ -14,21 +14,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from ..arguments import VectorLike
-from ..arrays import Indices, Matrix, Vector
-from ..deadline import Deadline
-from ..errors import InputError, SolveError
-from ..frames import aligned, is_frame, is_series, is_table, real_array, split_rows
-from ..graph import GraphLike, as_graph
-from ..jit import bare_kernel
-from ..results import DecResult, Status
-from ..scalars import integer
+from ..compiled.jit import bare_kernel
+from ..compiled.packs import padded
+from ..core.arguments import VectorLike
+from ..core.arrays import Indices, Matrix, Vector
+from ..core.deadline import Deadline
+from ..core.errors import InputError, SolveError
+from ..core.frames import aligned, is_frame, is_series, is_table, real_array, split_rows
+from ..core.graph import GraphLike, as_graph
+from ..core.results import DecResult, Status
+from ..core.scalars import integer
 from .chain import BACK_ENDS, conclude, explain, record, solve
-from .cholesky import LAPACK_FROM
-from .machine import padded
-from .newton import BOLD, COLD, CONVERGED, MAX_ITERATIONS, STATUSES, iterate
+from .newton.cholesky import LAPACK_FROM
+from .newton.dense import BOLD, COLD, CONVERGED, MAX_ITERATIONS, STATUSES, iterate
+from .newton.workspace import BEST_P, KEPT, ROWS, scratch
 from .problem import Candidate, Problem, pose
-from .workspace import BEST_P, KEPT, ROWS, scratch
 
 # Small problems share one compiled call, or threads would only queue for the GIL.
 ACTIONS_IN_A_CHUNK = 2500

@@ -17,9 +17,9 @@ Terms of size 1e12 cancel in both, so each bound is widened by the rounding erro
 import math
 from typing import NamedTuple
 
-from ..arrays import Adjacency, Indices, Matrix, Vector
-from ..jit import bare_kernel, step
-from .machine import head, lanes, most, total
+from ..compiled.jit import bare_kernel, step
+from ..compiled.packs import lane_max, lane_sum, lanes, prefix
+from ..core.arrays import Adjacency, Indices, Matrix, Vector
 from .vectors import normalise, row_product, spans, sum_of_others, transposed_product
 
 
@@ -72,13 +72,13 @@ def upper_bound(
     for i in lanes(c.size):
         over_v[i] = 1.0 / over_v[i]
         scratch[i] = p[i] * p[i] * over_v[i]
-        cost += total(c[i] * p[i], i)
+        cost += lane_sum(c[i] * p[i], i)
     sum_of_others(scratch, g)
     for a in lanes(c.size):
         g[a] += not_p[a] * not_p[a] * over_v[a]
-        whole += total(g[a], a)
-        worst = max(worst, most(g[a] - c[a], a))
-        widened = max(widened, most((1.0 + eps) * g[a] - (1.0 - eps) * c[a], a))
+        whole += lane_sum(g[a], a)
+        worst = max(worst, lane_max(g[a] - c[a], a))
+        widened = max(widened, lane_max((1.0 + eps) * g[a] - (1.0 - eps) * c[a], a))
     if not whole + cost < math.inf:  # Some node is never seen.
         return math.inf, math.inf
     return cost + worst, (1.0 + eps) * cost + widened
@@ -92,15 +92,15 @@ def lower_bound(G: Adjacency, c: Vector, dual: Dual, eps: float) -> float:
     sum_of_others(q, not_q)
     for i in lanes(c.size):
         w[i] = not_q[i] * alpha[i] * alpha[i] + q[i] * beta[i] * beta[i]
-        outside += total(q[i] * (2.0 * beta[i] - c[i] - eps * (2.0 * abs(beta[i]) + c[i])), i)
+        outside += lane_sum(q[i] * (2.0 * beta[i] - c[i] - eps * (2.0 * abs(beta[i]) + c[i])), i)
     for j in range(c.size):
         r[j] = row_product(G, j, w)
     for i in lanes(c.size):
         gain, loss = 2.0 * not_q[i] * alpha[i], 2.0 * q[i] * beta[i]
         size = c[i] + abs(gain) + abs(loss) + r[i]
         r[i] = c[i] + gain - loss - r[i]
-        least = min(least, -most(eps * size - r[i], i))
-        whole += total(size, i)
+        least = min(least, -lane_max(eps * size - r[i], i))
+        whole += lane_sum(size, i)
     return outside + least if whole + abs(outside) < math.inf else -math.inf
 
 
@@ -113,10 +113,10 @@ def certify(
     `work` has 11 padded rows. p and q must not be negative, and are scaled in place to sum to 1.
     """
     G, K = spans(indptr, indices, data), indptr.size - 1
-    c = head(work, 4, K)
-    primal = Primal(head(work, 0, K), head(work, 5, K), head(work, 6, K), head(work, 7, K))
-    q, alpha, beta = head(work, 1, K), head(work, 2, K), head(work, 3, K)
-    dual = Dual(q, alpha, beta, head(work, 8, K), head(work, 9, K), head(work, 10, K))
+    c = prefix(work, 4, K)
+    primal = Primal(prefix(work, 0, K), prefix(work, 5, K), prefix(work, 6, K), prefix(work, 7, K))
+    q, alpha, beta = prefix(work, 1, K), prefix(work, 2, K), prefix(work, 3, K)
+    dual = Dual(q, alpha, beta, prefix(work, 8, K), prefix(work, 9, K), prefix(work, 10, K))
     normalise(primal.p)
     normalise(q)
     value, upper = upper_bound(G, c, primal, dual.w, eps)

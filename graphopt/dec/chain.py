@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from time import perf_counter
 
-from ..arguments import VectorLike
-from ..deadline import Deadline
-from ..errors import InputError, SolveError
-from ..graph import GraphLike
-from ..results import Attempt, DecResult, Status
-from ..scalars import choice
-from . import conic, newton
+from ..core.arguments import VectorLike
+from ..core.deadline import Deadline
+from ..core.errors import InputError, SolveError
+from ..core.graph import GraphLike
+from ..core.results import Attempt, DecResult, Status
+from ..core.scalars import choice
+from . import conic
 from .bounds import relative_gap
+from .newton import dense as newton
 from .problem import NO_TIME, Candidate, Problem, pose
 
 # A back end gives at least one candidate, and is asked for the next only while the gap is open.

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Vector
-from ..deadline import Deadline
-from ..errors import InputError
-from ..graph import FeedbackGraph
-from ..matrices import to_scipy
+from ..core.arrays import Vector
+from ..core.deadline import Deadline
+from ..core.errors import InputError
+from ..core.graph import FeedbackGraph
+from ..core.matrices import to_scipy
 from .chain import BACK_ENDS, solve
 from .conic import SOLVERS, installed
 from .problem import Problem, judge, pose

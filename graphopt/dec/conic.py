@@ -22,13 +22,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Matrix, Vector
-from ..deadline import GRACE, Deadline
-from ..jit import bare_kernel
-from ..matrices import to_scipy
+from ..compiled.jit import bare_kernel
+from ..compiled.packs import padded, prefix
+from ..core.arrays import Matrix, Vector
+from ..core.deadline import GRACE, Deadline
+from ..core.matrices import to_scipy
 from .apart import within
-from .iterate import first_guess
-from .machine import head, padded
+from .newton.iterate import first_guess
 from .problem import NO_TIME, Candidate, Problem, judge
 from .quiet import quietly
 from .vectors import spans
@@ -36,7 +36,7 @@ from .vectors import spans
 if TYPE_CHECKING:
     import cvxpy as cp
 
-    from ..arrays import Indices
+    from ..core.arrays import Indices
 
 PASSES = 4
 
@@ -104,7 +104,7 @@ def _start(problem: Problem) -> Candidate:
 @bare_kernel
 def _first_guess(indptr: Indices, indices: Indices, data: Vector, work: Matrix) -> None:
     size = indptr.size - 1
-    first_guess(spans(indptr, indices, data), head(work, 4, size), work, head(work, 5, size))
+    first_guess(spans(indptr, indices, data), prefix(work, 4, size), work, prefix(work, 5, size))
 
 
 class _Model:

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arguments import VectorLike, require_revealed, vector
-from ..arrays import Adjacency, Matrix, Vector
-from ..errors import InputError
-from ..frames import real_array
-from ..graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
-from ..jit import brief_kernel
-from ..results import DecResult
-from ..scalars import positive
+from ..compiled.jit import brief_kernel
+from ..compiled.packs import padded
+from ..core.arguments import VectorLike, require_revealed, vector
+from ..core.arrays import Adjacency, Matrix, Vector
+from ..core.errors import InputError
+from ..core.frames import real_array
+from ..core.graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
+from ..core.results import DecResult
+from ..core.scalars import positive
 from .bounds import certify, rounding
-from .machine import padded
 
 MAX_ACTIONS = 10_000
 LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.

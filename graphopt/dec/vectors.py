@@ -1,8 +1,8 @@
 """Small operations on vectors and sparse matrices that the kernels share."""
 
-from ..arrays import Adjacency, Indices, Vector
-from ..jit import inlined_step
-from .machine import lanes, span, total, where
+from ..compiled.jit import inlined_step
+from ..compiled.packs import lane_sum, lanes, span, where
+from ..core.arrays import Adjacency, Indices, Vector
 
 
 @inlined_step
@@ -21,7 +21,7 @@ def copy(source: Vector, target: Vector) -> None:
 def normalise(x: Vector) -> None:
     whole = 0.0
     for i in lanes(x.size):
-        whole += total(x[i], i)
+        whole += lane_sum(x[i], i)
     for i in lanes(x.size):
         x[i] *= 1.0 / whole
 
@@ -31,9 +31,9 @@ def sum_of_others(x: Vector, others: Vector) -> None:
     """Set others[i] = sum(x) - x[i] for x >= 0, accurately even where x[i] is nearly all of it."""
     whole = rest = 0.0
     for i in lanes(x.size):
-        whole += total(x[i], i)
+        whole += lane_sum(x[i], i)
     for i in lanes(x.size):
-        rest += total(where(x[i] <= 0.5 * whole, x[i], 0.0), i)
+        rest += lane_sum(where(x[i] <= 0.5 * whole, x[i], 0.0), i)
     for i in lanes(x.size):
         others[i] = where(x[i] <= 0.5 * whole, whole - x[i], rest)
 

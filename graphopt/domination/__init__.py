@@ -2,7 +2,7 @@
 
 from .bounds import TOLERANCE, certify
 from .integer import smallest_cover
-from .solver import cover_each, fractional_domination, warm_up
+from .solver import cover_each, fractional_domination
 
 __all__ = [
     "TOLERANCE",
@@ -10,5 +10,4 @@ __all__ = [
     "cover_each",
     "fractional_domination",
     "smallest_cover",
-    "warm_up",
 ]

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import VectorLike
-from ..arrays import Adjacency, Vector
-from ..graph import GraphLike, as_graph
-from ..jit import kernel
-from ..matrices import real_array
+from ..compiled.jit import kernel
+from ..core.arguments import VectorLike
+from ..core.arrays import Adjacency, Vector
+from ..core.graph import GraphLike, as_graph
+from ..core.matrices import real_array
 from .problem import Point, Problem, multiply, pose
 
 TOLERANCE = 1e-6

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Adjacency, Indices, Mask, Vector
-from ..jit import kernel
+from ..compiled.jit import kernel
+from ..core.arrays import Adjacency, Indices, Mask, Vector
 from .problem import Point, Problem
 from .reductions import Reduction
 

@@ -15,9 +15,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Adjacency, Vector
-from ..deadline import Deadline
-from ..jit import kernel
+from ..compiled.jit import kernel
+from ..core.arrays import Adjacency, Vector
+from ..core.deadline import Deadline
 from .bounds import Bracket, bracket
 from .problem import Point, Problem, multiply, origin
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import highs
-from ..arrays import Indices, Mask, Vector
-from ..deadline import Deadline
-from ..graph import FeedbackGraph, columns, rows
-from ..jit import kernel
+from ..compiled.jit import kernel
+from ..core.arrays import Indices, Mask, Vector
+from ..core.deadline import Deadline
+from ..core.graph import FeedbackGraph, columns, rows
 from .bounds import trim
 from .core import extract
 from .problem import Problem, multiply

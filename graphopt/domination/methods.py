@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from .. import highs
-from ..deadline import Deadline
+from ..core.deadline import Deadline
 from . import first_order, tableau
 from .problem import Point, Problem, origin
 

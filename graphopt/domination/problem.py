@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arguments import VectorLike, nonnegative, positions, require_revealed
-from ..arrays import Adjacency, Vector
-from ..graph import FeedbackGraph, columns, rows
-from ..jit import kernel
+from ..compiled.jit import kernel
+from ..core.arguments import VectorLike, nonnegative, positions, require_revealed
+from ..core.arrays import Adjacency, Vector
+from ..core.graph import FeedbackGraph, columns, rows
 
 
 class Problem(NamedTuple):

@@ -17,9 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Adjacency, Indices, Mask, Vector
-from ..deadline import Deadline
-from ..jit import kernel
+from ..compiled.jit import kernel
+from ..core.arrays import Adjacency, Indices, Mask, Vector
+from ..core.deadline import Deadline
 from .problem import Point, Problem, multiply, origin
 
 _WORK_PER_CALL = 5_000_000  # Entries visited between two looks at the clock.

@@ -8,14 +8,14 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import VectorLike
-from ..arrays import Indices, Mask, Matrix
-from ..deadline import Deadline
-from ..errors import InputError
-from ..graph import FeedbackGraph, GraphLike, as_graph, columns, per_graph, rows
-from ..jit import kernel
-from ..results import DominationResult, Status
-from . import first_order, methods, tableau
+from ..compiled.jit import kernel
+from ..core.arguments import VectorLike
+from ..core.arrays import Indices, Mask, Matrix
+from ..core.deadline import Deadline
+from ..core.errors import InputError
+from ..core.graph import FeedbackGraph, GraphLike, as_graph, columns, per_graph, rows
+from ..core.results import DominationResult, Status
+from . import methods, tableau
 from .bounds import Bracket, bracket
 from .core import extract
 from .problem import Problem, pose
@@ -131,14 +131,6 @@ def cover_each(graph: FeedbackGraph, costs: Matrix, targets: Mask) -> Matrix:
         problem = Problem(rows(graph), columns(graph), costs[row], 1.0 * targets[row])
         covers[first == row] = solve(problem, Deadline(None)).cover
     return covers
-
-
-def warm_up() -> None:
-    """Compile every kernel of the package."""
-    graph = FeedbackGraph([[1, 1, 0], [0, 1, 1], [1, 0, 1]])
-    fractional_domination(graph)
-    first_order.solve(pose(graph, None, None), Deadline(None), iterations=2)
-    cover_each(graph, np.ones((1, 3)), np.ones((1, 3), np.bool_))
 
 
 @kernel

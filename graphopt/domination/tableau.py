@@ -10,8 +10,8 @@ and row ``m`` says the same of the objective. Variable ``i < n`` is ``z[i]``, an
 
 import numpy as np
 
-from ..arrays import Adjacency, Indices, Mask, Matrix, Vector
-from ..jit import kernel
+from ..compiled.jit import kernel
+from ..core.arrays import Adjacency, Indices, Mask, Matrix, Vector
 from .bounds import TOLERANCE
 from .problem import Point, Problem, origin
 

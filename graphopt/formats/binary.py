@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..arguments import listing
-from ..arrays import Adjacency
-from ..errors import InputError
-from ..matrices import check_size, from_dense, from_sparse, row_of_entries
+from ..core.arguments import listing
+from ..core.arrays import Adjacency
+from ..core.errors import InputError
+from ..core.matrices import check_size, from_dense, from_sparse, row_of_entries
 from .edges import Edges, Options, blaming
 from .source import Source
 

@@ -18,7 +18,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Mask
+from ..core.arrays import Mask
 from .source import Source
 
 Bytes: TypeAlias = NDArray[np.uint8]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..arguments import listing
+from ..core.arguments import listing
 from .cells import SPACES
 from .delimited import Layout, Line, find_column
 from .edges import no_weights

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import NamedTuple, TypeVar
 
-from ..arguments import listing
+from ..core.arguments import listing
 from .cells import SPACES, Rows, split_quoted
 from .source import Source
 from .values import is_number, normalised

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .edges import blaming
 from .source import Source
 

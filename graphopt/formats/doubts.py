@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arguments import listing
+from ..core.arguments import listing
 from .cells import SPACES
 from .columns import Columns, heads_numbers
 from .delimited import Layout

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ..arguments import listing
+from ..core.arguments import listing
 from .cells import Rows
 from .columns import Columns, find_columns
 from .delimited import Layout, find_layout

@@ -10,11 +10,11 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from .. import matrices
-from ..arrays import Indices, Mask, Vector
-from ..errors import InputError
-from ..graph import FeedbackGraph
-from ..matrices import check_size, from_edges, to_scipy
+from ..core import matrices
+from ..core.arrays import Indices, Mask, Vector
+from ..core.errors import InputError
+from ..core.graph import FeedbackGraph
+from ..core.matrices import check_size, from_edges, to_scipy
 from .source import Source, counted, option
 
 UNWEIGHTED = "leave out weight (--weight) to take every edge as 1"

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .edges import Edges, Options
 from .markup import FLAGS, Attributes, Edge, Markup, markup_edges
 from .source import Source

@@ -10,9 +10,9 @@ from itertools import islice
 
 import numpy as np
 
-from ..arguments import choice
-from ..errors import InputError
-from ..graph import FeedbackGraph
+from ..core.arguments import choice
+from ..core.errors import InputError
+from ..core.graph import FeedbackGraph
 from .binary import NPY_MAGIC, ZIP_MAGIC, parse_numpy
 from .edgelist import parse_edgelist
 from .edges import Edges, Options, build, summary

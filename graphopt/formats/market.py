@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Indices, Mask
+from ..core.arrays import Indices, Mask
 from .cells import Cells, Rows
 from .edges import Edges, Options, check_declared
 from .numbered import Body, expect, header_and_rows, sizes

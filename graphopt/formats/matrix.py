@@ -6,8 +6,8 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from ..arguments import listing
-from ..arrays import Indices, Vector
+from ..core.arguments import listing
+from ..core.arrays import Indices, Vector
 from .cells import SPACES
 from .columns import named_ends
 from .delimited import SAMPLE_ROWS, Layout, Line

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ..arrays import Indices
+from ..core.arrays import Indices
 from .cells import Cells, Integers
 from .values import as_labels, normalised
 

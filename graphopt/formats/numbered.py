@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Indices, Mask, Vector
+from ..core.arrays import Indices, Mask, Vector
 from .cells import Cells, Rows, split
 from .edges import UNWEIGHTED, Edges, Options, check_declared, no_weights
 from .source import Source, counted

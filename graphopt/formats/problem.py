@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..arguments import choice, number, positions, vector
-from ..arrays import Vector
-from ..errors import InputError
-from ..graph import FeedbackGraph
-from ..matrices import from_dense
+from ..core.arguments import choice, number, positions, vector
+from ..core.arrays import Vector
+from ..core.errors import InputError
+from ..core.graph import FeedbackGraph
+from ..core.matrices import from_dense
 from .binary import matrix_edges
 from .documents import convert, read_object
 from .edges import blaming, build, summary

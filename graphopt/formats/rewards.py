@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from difflib import get_close_matches
 
-from ..arguments import listing, vector
-from ..arrays import Vector
-from ..graph import FeedbackGraph
+from ..core.arguments import listing, vector
+from ..core.arrays import Vector
+from ..core.graph import FeedbackGraph
 from .cells import Rows
 from .delimited import find_layout
 from .edges import blaming

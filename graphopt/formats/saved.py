@@ -17,11 +17,11 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from ..arrays import Indices, Vector
-from ..catalogue import QUANTITIES, quantity_of
-from ..errors import InputError
-from ..results import Attempt, Result
-from ..scalars import choice
+from ..analysis.catalogue import QUANTITIES, quantity_of
+from ..core.arrays import Indices, Vector
+from ..core.errors import InputError
+from ..core.results import Attempt, Result
+from ..core.scalars import choice
 from .documents import read_object
 from .source import PathLike, Source, opened
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-from ..errors import InputError, InputWarning
+from ..core.errors import InputError, InputWarning
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arguments import listing
-from ..arrays import Matrix
-from ..errors import InputError
+from ..core.arguments import listing
+from ..core.arrays import Matrix
+from ..core.errors import InputError
 from .cells import Rows
 from .delimited import Layout, Line, find_column, find_layout
 from .source import PathLike, Source, counted, opened

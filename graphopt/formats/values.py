@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from ..arrays import Vector
-from ..errors import InputError
+from ..core.arrays import Vector
+from ..core.errors import InputError
 from .cells import Cells
 from .source import Source
 

@@ -1,7 +1,6 @@
 """The independence number: reductions, then a search of each component that remains."""
 
 from .solver import independence_number
-from .warming import warm_up
 from .witness import conflict
 
-__all__ = ["conflict", "independence_number", "warm_up"]
+__all__ = ["conflict", "independence_number"]

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..arrays import Mask
-from ..deadline import Deadline
+from ..compiled.bits import SLICE
+from ..core.arrays import Mask
+from ..core.deadline import Deadline
 from .conflicts import Graph
-from .machine import SLICE
 
 
 class Bracket:

@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import Mask
-from ..deadline import Deadline
+from ..core.arrays import Mask
+from ..core.deadline import Deadline
 from .conflicts import Graph, components
 from .local_search import LocalSearch
 from .reductions import Reduction

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Adjacency, Indices, Mask
-from ..deadline import Deadline
-from ..jit import bare_kernel, step
+from ..compiled.bits import SLICE, Counters, Nodes, signed
+from ..compiled.jit import bare_kernel, step
+from ..core.arrays import Adjacency, Indices, Mask
+from ..core.deadline import Deadline
 from .conflicts import Graph
-from .machine import SLICE, Counters, Nodes, signed
 
 # Growing a clique looks one step ahead until it has done this much work.
 _LOOKAHEAD = 4096

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Adjacency, Indices, Vector
-from ..deadline import Deadline
-from ..jit import bare_kernel
+from ..compiled.jit import bare_kernel
+from ..core.arrays import Adjacency, Indices, Vector
+from ..core.deadline import Deadline
 from .conflicts import Graph, as_scipy
 
 _SWEEPS = 8

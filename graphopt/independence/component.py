@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Adjacency, Indices
+from ..core.arrays import Adjacency, Indices
 from .bracket import Bracket
 from .branch_reduce import BranchReduce
 from .cliques import Partition, clique_rows

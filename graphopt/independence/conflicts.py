@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Indices, Mask
-from ..graph import FeedbackGraph, rows
-from ..jit import bare_kernel
-from ..matrices import to_scipy
-from .machine import Nodes
+from ..compiled.bits import Nodes
+from ..compiled.jit import bare_kernel
+from ..core.arrays import Indices, Mask
+from ..core.graph import FeedbackGraph, rows
+from ..core.matrices import to_scipy
 
 
 class Graph(NamedTuple):

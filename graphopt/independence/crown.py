@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Indices, Mask
-from ..deadline import Deadline
-from ..jit import bare_kernel
+from ..compiled.bits import Nodes
+from ..compiled.jit import bare_kernel
+from ..core.arrays import Indices, Mask
+from ..core.deadline import Deadline
 from .conflicts import Graph, as_scipy
-from .machine import Nodes
 
 
 class Matching(NamedTuple):

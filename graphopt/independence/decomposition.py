@@ -12,10 +12,10 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from ..arrays import Indices, Mask
+from ..compiled.bits import Nodes
+from ..core.arrays import Indices, Mask
 from .branch_reduce import BranchReduce, Problem
 from .conflicts import Graph, members, subgraph
-from .machine import Nodes
 from .reductions import Reduction
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Mask
-from ..jit import bare_kernel, inlined_step, step
+from ..compiled.bits import Counters, Nodes, signed
+from ..compiled.jit import bare_kernel, inlined_step, step
+from ..core.arrays import Mask
 from .conflicts import Graph, induced, members
-from .machine import Counters, Nodes, signed
 
 USED, LOGGED, WORK, STAMP, LOW, _HEAD, WAITING = range(7)
 # A hub changes with each of its neighbours. Examining it every time would take quadratic time.

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Mask
-from ..jit import bare_kernel, inlined_step, step
+from ..compiled.bits import Counters, Nodes, random_below, signed
+from ..compiled.jit import bare_kernel, inlined_step, step
+from ..core.arrays import Mask
 from .conflicts import Graph
-from .machine import Counters, Nodes, random_below, signed
 
 _SIZE, _BEST, _FREE, _LOOSE, _CLOCK = range(5)
 _TENURE = 4

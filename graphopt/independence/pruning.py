@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import inlined_step, step
-from .machine import Counters, Nodes, Words, lowest_bit, signed
+from ..compiled.bits import Counters, Nodes, Words, lowest_bit, signed
+from ..compiled.jit import inlined_step, step
 
 # A clause's tally is (number of literals) * _ONE + (their sum), so a last literal can be read off.
 _ONE = 1 << 40

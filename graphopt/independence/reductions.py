@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Mask
-from ..deadline import Deadline
+from ..compiled.bits import SLICE, Nodes
+from ..core.arrays import Mask
+from ..core.deadline import Deadline
 from .conflicts import Graph, members, subgraph
 from .crown import crown
 from .editable import LOGGED, Editable, editable, lifter, remainder
-from .machine import SLICE, Nodes
 from .rules import Marks, Rule, apply_rules, marks
 
 _NO_NODES = np.empty(0, np.uint32)

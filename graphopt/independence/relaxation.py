@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from .. import highs
-from ..arrays import Adjacency
-from ..deadline import Deadline
+from ..core.arrays import Adjacency
+from ..core.deadline import Deadline
 from .bracket import Bracket
 
 

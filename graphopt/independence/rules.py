@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import bare_kernel, inlined_step, step
+from ..compiled.bits import Counters, Nodes, signed
+from ..compiled.jit import bare_kernel, inlined_step, step
 from .editable import (
     LOW,
     STAMP,
@@ -25,7 +26,6 @@ from .editable import (
     room_to_grow,
     take,
 )
-from .machine import Counters, Nodes, signed
 
 
 class Rule(IntFlag):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Mask
-from ..jit import bare_kernel, inlined_step, step
+from ..compiled.bits import Counters, Nodes, Words, bit_count, lowest_bit, random_below
+from ..compiled.jit import bare_kernel, inlined_step, step
+from ..core.arrays import Mask
 from .conflicts import Graph
-from .machine import Counters, Nodes, Words, bit_count, lowest_bit, random_below
 from .pruning import WORK, Clauses, clauses, select_branches
 
 _DEPTH, _LOWER, _FOUND, _WORDS = range(4)

@@ -5,11 +5,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import Mask
-from ..deadline import Deadline
-from ..errors import InputError
-from ..graph import GraphLike, as_graph, labels_at
-from ..results import NodeSetResult, Status
+from ..core.arrays import Mask
+from ..core.deadline import Deadline
+from ..core.errors import InputError
+from ..core.graph import GraphLike, as_graph, labels_at
+from ..core.results import NodeSetResult, Status
 from .bracket import Bracket
 from .component import Component
 from .conflicts import Graph, components, conflict_graph, members, subgraph

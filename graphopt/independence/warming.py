@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..deadline import Deadline
-from ..graph import FeedbackGraph
+from ..core.deadline import Deadline
+from ..core.graph import FeedbackGraph
 from .cliques import Partition, clique_rows
 from .communities import communities
 from .conflicts import components, conflict_graph
@@ -13,7 +13,7 @@ from .relaxation import lp_bound
 from .search import Search, degeneracy_order
 
 
-def warm_up() -> None:
+def run_each_kernel() -> None:
     """Compile every kernel of the package, by running each on a square."""
     square = np.eye(4) + np.roll(np.eye(4), 1, axis=1)
     graph, never = conflict_graph(FeedbackGraph(square)), Deadline(None)

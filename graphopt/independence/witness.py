@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Indices
-from ..graph import FeedbackGraph, rows
+from ..core.arrays import Indices
+from ..core.graph import FeedbackGraph, rows
 
 
 def conflict(graph: FeedbackGraph, indices: Indices) -> tuple[int, int] | None:

@@ -16,8 +16,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Mask, Matrix, Vector
-from ..jit import inlined_step, kernel, step
+from ..compiled.jit import inlined_step, kernel, step
+from ..core.arrays import Mask, Matrix, Vector
 
 _BLOCK = 128  # Rows at a time: with 30 features, a block fills the first-level cache.
 _FEW = 8  # Fewer rows than this go faster one by one.

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Mask, Matrix, Vector
-from ..errors import InputError
+from ..core.arrays import Mask, Matrix, Vector
+from ..core.errors import InputError
 
 _NO_ROWS = np.empty((0, 0))
 

@@ -9,8 +9,9 @@ import pytest
 from scipy import sparse
 
 from graphopt import FeedbackGraph, InputError, SolveError, families, minimize_dec, verify
-from graphopt.dec import chain, conic, newton
+from graphopt.dec import chain, conic
 from graphopt.dec.comparison import compare
+from graphopt.dec.newton import dense as newton
 
 GRAPH = families.random(12, 0.1, rng=0)
 LOSSES = np.random.default_rng(0).random(12)

@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 from strategies import generators, graphs, relabelled, with_extra_edge
 
 from graphopt import FeedbackGraph, InputError, Status, families, fractional_domination
-from graphopt.deadline import Deadline
+from graphopt.core.deadline import Deadline
 from graphopt.domination import TOLERANCE, certify, first_order, methods, solver
 from graphopt.domination.bounds import bracket
 from graphopt.domination.problem import Point, origin, pose

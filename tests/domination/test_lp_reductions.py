@@ -6,7 +6,7 @@ from scipy.optimize import linprog
 from strategies import generators, graphs
 
 from graphopt import FeedbackGraph, families
-from graphopt.deadline import Deadline
+from graphopt.core.deadline import Deadline
 from graphopt.domination import reductions
 from graphopt.domination.problem import origin, pose
 

@@ -7,7 +7,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from graphopt import InputError, matrices, read_graph, read_table
+from graphopt import InputError, read_graph, read_table
+from graphopt.core import matrices
 from graphopt.formats import cells, read_problem, source
 
 MTX = "%%MatrixMarket matrix coordinate pattern "

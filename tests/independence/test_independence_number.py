@@ -15,7 +15,7 @@ from scipy import sparse
 from strategies import generators, graphs, relabelled, with_extra_edge
 
 from graphopt import FeedbackGraph, InputError, Status, independence_number
-from graphopt.independence import component, conflict, solver, warm_up
+from graphopt.independence import component, conflict, solver, warming
 
 any_graph = graphs(max_size=11, weighted=True, loops=False, revealed=False)
 
@@ -145,7 +145,7 @@ def test_a_hard_graph_ends_at_its_time_limit():
 
 def test_ctrl_c_ends_a_search_that_has_no_limit():
     graph = FeedbackGraph(nx.gnp_random_graph(600, 0.05, seed=0))
-    warm_up()
+    warming.run_each_kernel()
     timer = threading.Timer(0.2, _thread.interrupt_main)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
@@ -176,7 +176,7 @@ def test_a_large_sparse_graph_stays_sparse():
     size, rng = 100_000, np.random.default_rng(0)
     edges = sparse.coo_array((np.ones(3 * size, bool), rng.integers(size, size=(2, 3 * size))))
     graph = FeedbackGraph(sparse.csr_array(edges, shape=(size, size)), add_self_loops=True)
-    warm_up()
+    warming.run_each_kernel()
     tracemalloc.start()
     result = independence_number(graph, time_limit=1)
     peak = tracemalloc.get_traced_memory()[1]

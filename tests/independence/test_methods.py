@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from strategies import generators
 
 from graphopt import FeedbackGraph
-from graphopt.deadline import Deadline
+from graphopt.core.deadline import Deadline
 from graphopt.independence import branch_reduce, reductions
 from graphopt.independence.bracket import Bracket
 from graphopt.independence.branch_reduce import BranchReduce

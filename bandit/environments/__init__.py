@@ -1,0 +1,1 @@
+"""Environments: each draws contexts and rewards for the simulator."""

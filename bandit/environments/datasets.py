@@ -1,0 +1,139 @@
+"""Environments that replay a table: scikit-learn's digits, or the user's own CSV."""
+
+import logging
+import math
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+import graphopt
+from graphopt import InputError
+
+from ..arguments import MAX_ACTIONS, check_model_size, choice, flag, integer, listed, located, text
+from ..arrays import Floats, Integers
+from ..oracles.estimators import sklearn_module
+from .environment import Instance, Rounds
+
+
+class Dataset:
+    """Rows of features and rewards, replayed in shuffled passes.
+
+    A row's rewards are also its means, so regret is counted against the row's best action.
+    """
+
+    def __init__(self, features: Floats, rewards: Floats, labels: Sequence[str]) -> None:
+        self.actions = len(labels)
+        self.labels = tuple(labels)
+        self.rows = len(features)
+        self.reward_limits = float(rewards.min()), float(rewards.max())
+        self._contexts = np.c_[features, np.ones(self.rows)]
+        self._rewards = rewards
+
+    def instance(self, rng: np.random.Generator) -> Instance:
+        queue: Integers = np.empty(0, dtype=np.intp)
+
+        def draw(n: int) -> Rounds:
+            nonlocal queue
+            while queue.size < n:
+                queue = np.concatenate([queue, rng.permutation(self.rows)])
+            rows, queue = queue[:n], queue[n:]
+            return Rounds(self._contexts[rows], self._rewards[rows], self._rewards[rows])
+
+        return Instance(draw, self._contexts.shape[1])
+
+
+def digits(components: int = 30) -> Dataset:
+    """Name the digit in an 8 x 8 image, from its principal components. Regret counts mistakes."""
+    pixels, classes = sklearn_module("datasets").load_digits(return_X_y=True)
+    centred = (pixels - pixels.mean(axis=0)) / 16
+    axes = np.linalg.svd(centred, full_matrices=False).Vh[
+        : integer(components, "components", 1, 64)
+    ]
+    return Dataset(centred @ axes.T / 3, np.eye(10)[classes], list("0123456789"))
+
+
+def from_csv(
+    path: Path,
+    label: str | None = None,
+    rewards: list[str] | None = None,
+    features: list[str] | None = None,
+    standardize: bool = True,
+) -> Dataset:
+    """Read features with either a ``label`` column or a column of ``rewards`` for each action."""
+    if (label is None) == (rewards is None):
+        raise InputError('give either label = "column" or rewards = ["column", ...]')
+    table = graphopt.read_table(path)
+    with located(str(path)):
+        targets = _columns([label] if rewards is None else rewards, "rewards", table.columns)
+        others = [name for name in table.columns if name not in targets]
+        inputs = others if features is None else _columns(features, "features", table.columns)
+        if leaked := set(inputs) & set(targets):
+            raise InputError(f"column {min(leaked)!r} holds rewards, so it cannot be a feature")
+    if rewards is None:
+        names, payoffs = _one_hot(table.text(targets[0]), f"{path}: column {label!r}")
+    else:
+        names, payoffs = targets, table.numbers(targets)
+    integer(len(names), f"{path}: the number of actions", 2, MAX_ACTIONS)
+    try:
+        values = table.numbers(inputs) if inputs else np.empty((len(table), 0))
+    except InputError as error:
+        raise InputError(f"{error}. To leave a column out, list the others in features") from None
+    logging.getLogger("graphbandit").info(
+        "In %s, the features are %s; the actions are %s", path, listed(inputs), listed(names)
+    )
+    return Dataset(
+        _standardized(values) if flag(standardize, "standardize") else values, payoffs, names
+    )
+
+
+def _columns(names: object, key: str, present: Sequence[str]) -> list[str]:
+    if not isinstance(names, list):
+        raise InputError(f'{key} must be a list of columns such as ["a", "b"], not {names!r:.60}')
+    found = [_column(text(name, "a column's name"), present) for name in names]
+    if len(set(found)) < len(found):
+        raise InputError(f"{key} names {max(found, key=found.count)!r} twice")
+    return found
+
+
+def _column(name: str, present: Sequence[str]) -> str:
+    alike = [column for column in present if _folded(column) == _folded(name)]
+    return alike[0] if len(alike) == 1 else choice(name, "column", present)
+
+
+def _folded(name: str) -> str:
+    """Drop the differences that come of typing a name twice."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+
+
+def _one_hot(cells: list[str], subject: str) -> tuple[list[str], Floats]:
+    """Make an action of each class, in numeric order if all are numbers."""
+    names = sorted(set(cells))
+    if len(names) > MAX_ACTIONS:
+        raise InputError(f"{subject} has {len(names):,} classes, and the limit is {MAX_ACTIONS:,}")
+    check_model_size(len(cells) * len(names), f"{subject}: rows x classes")
+    try:
+        values: Sequence[float | str] = [float(name) for name in names]
+    except ValueError:
+        values = [_folded(name) for name in names]
+    spelling: dict[float | str, str] = {}
+    for name, value in zip(names, values, strict=True):
+        if isinstance(value, float) and math.isnan(value):
+            raise InputError(f"{subject} has {name!r} among its classes; drop or label those rows")
+        if spelling.setdefault(value, name) != name:
+            raise InputError(
+                f"{subject} has both {spelling[value]!r} and {name!r}; spell each class one way, "
+                "and tell classes apart by more than case or number format"
+            )
+    position = {spelling[value]: i for i, value in enumerate(sorted(spelling))}
+    classes = [position[cell] for cell in cells]
+    return list(position), np.equal.outer(classes, range(len(names))).astype(np.float64)
+
+
+def _standardized(values: Floats) -> Floats:
+    # Dividing by the largest entry first keeps the squares finite, and makes constants exact.
+    scaled = values / np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
+    spread = scaled.std(axis=0)
+    result: Floats = (scaled - scaled.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
+    return result

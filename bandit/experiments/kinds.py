@@ -1,0 +1,207 @@
+"""What each ``kind`` of an experiment file means.
+
+A kind is a callable, and its keys are that callable's parameters, so that the file and the
+Python interface cannot drift apart. The runner supplies some parameters itself.
+"""
+
+import inspect
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from graphopt import InputError, families
+
+from ..arguments import choice
+from ..environments import datasets
+from ..environments.environment import Instance
+from ..environments.needles import LowerBound, Needle
+from ..environments.synthetic import AppleTasting, Inventory, Paper
+from ..oracles.estimators import sklearn_module
+from ..oracles.oracle import Oracle
+from ..oracles.regressor import Regressor
+from ..oracles.ridge import JointRidge, Ridge
+from ..policies.adacb import FALCON, AdaCB, AdaCBG
+from ..policies.baselines import Greedy, LinUCB, Thompson, Uniform
+from ..policies.squarecb import SquareCB, SquareCBG
+from . import graphs
+
+Table: TypeAlias = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A callable with the user's options, and the parameters that are left for the runner."""
+
+    factory: Callable[..., Any]
+    options: Table
+    needs: tuple[str, ...]
+
+    def __call__(self, **supplied: object) -> Any:
+        return self.factory(**self.options, **{name: supplied[name] for name in self.needs})
+
+
+@dataclass(frozen=True)
+class Family:
+    """The kinds of one thing, and the parameters that the runner supplies to those that ask."""
+
+    noun: str
+    supplied: tuple[str, ...]
+    kinds: Mapping[str, Callable[..., Any]]
+
+    def recipe(self, table: object, others: tuple[str, ...] = ()) -> Recipe:
+        """Check a table's kind and keys. ``others`` are further keys, which the caller reads."""
+        options = as_table(table, self.noun)
+        if "kind" not in options:
+            for key in options.keys() - set(others):
+                if str(key).lower() in ("kind", "type"):
+                    choice(key, "key", ["kind"])
+            raise InputError(f"the {self.noun} needs a kind, one of: {', '.join(self.kinds)}")
+        kind = options.pop("kind")
+        factory = kind if callable(kind) else self.kinds[choice(kind, "kind", self.kinds)]
+        parameters = inspect.signature(factory).parameters
+        _check_keys(
+            options, [p for p in parameters.values() if p.name not in self.supplied], others
+        )
+        own = {key: value for key, value in options.items() if key not in others}
+        return Recipe(factory, own, tuple(name for name in self.supplied if name in parameters))
+
+
+def as_table(value: object, noun: str) -> dict[str, Any]:
+    """Copy a table. A bare kind stands for a table with that kind alone."""
+    if isinstance(value, str) or callable(value):
+        return {"kind": value}
+    if not isinstance(value, Mapping):
+        raise InputError(f'{noun} must be a table such as {{ kind = "..." }}, not {value!r:.60}')
+    return dict(value)
+
+
+def _check_keys(given: Table, parameters: list[inspect.Parameter], others: tuple[str, ...]) -> None:
+    named = [p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+    if not any(p.kind is p.VAR_KEYWORD for p in parameters):
+        for key in given:
+            choice(key, "key", [*(p.name for p in named), *others])
+    for parameter in named:
+        if parameter.default is parameter.empty and parameter.name not in given:
+            raise InputError(f"the key {parameter.name!r} is missing")
+
+
+def _finite(instance: Instance) -> Oracle:
+    if instance.finite_class is None:
+        raise InputError('this environment has no finite class; write oracle = "ridge"')
+    return instance.finite_class.copy()
+
+
+def _ridge(instance: Instance, actions: int, penalty: float = 1.0) -> Ridge:
+    return Ridge(actions, instance.dimension, penalty=penalty)
+
+
+def _joint_ridge(instance: Instance, actions: int, penalty: float = 1.0) -> JointRidge:
+    if instance.features is None:
+        raise InputError('this environment has no joint features; write oracle = "ridge"')
+    dimension = instance.features(np.zeros((1, instance.dimension))).shape[-1]
+    return JointRidge(actions, dimension, features=instance.features, penalty=penalty)
+
+
+def _sklearn(
+    instance: Instance,
+    actions: int,
+    estimator: Any,
+    parameters: Table | None = None,
+    growth: float = 1.2,
+    min_samples: int = 5,
+    log_size: float = 10.0,
+) -> Regressor:
+    if not isinstance(parameters, Mapping | None):
+        raise InputError(f"parameters must be a table, not {parameters!r:.60}")
+    if isinstance(estimator, str):
+        estimator = _named_estimator(estimator, parameters or {}, instance.dimension)
+    elif parameters:
+        raise InputError("parameters go with an estimator's name; set an object's own directly")
+    return Regressor(estimator, actions, growth=growth, min_samples=min_samples, log_size=log_size)
+
+
+def _named_estimator(name: str, parameters: Table, dimension: int) -> Any:
+    """Look the name up among scikit-learn's own regressors: a file never names code to import."""
+    known = dict(sklearn_module("utils").all_estimators("regressor"))
+    build = known[choice(name, "estimator", known)]
+    _check_keys(parameters, list(inspect.signature(build).parameters.values()), ())
+    rows = np.random.default_rng(0).random((64, dimension))
+    with warnings.catch_warnings(action="ignore"):
+        try:  # scikit-learn checks its parameters only when it fits.
+            build(**parameters).fit(rows, rows[:, 0])
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} cannot be fitted: {error}") from None
+    return build(**parameters)
+
+
+POLICIES = Family(
+    "policy",
+    ("oracle", "actions", "horizon", "seed"),
+    {
+        "adacb-g": AdaCBG,
+        "adacb": AdaCB,
+        "falcon": FALCON,
+        "squarecb": SquareCB,
+        "squarecb-g": SquareCBG,
+        "greedy": Greedy,
+        "thompson": Thompson,
+        "linucb": LinUCB,
+        "uniform": Uniform,
+    },
+)
+ORACLES = Family(
+    "oracle",
+    ("instance", "actions"),
+    {"finite": _finite, "ridge": _ridge, "joint-ridge": _joint_ridge, "sklearn": _sklearn},
+)
+ENVIRONMENTS = Family(
+    "environment",
+    (),
+    {
+        "paper": Paper,
+        "needle": Needle,
+        "lower-bound": LowerBound,
+        "inventory": Inventory,
+        "apple-tasting": AppleTasting,
+        "digits": datasets.digits,
+        "csv": datasets.from_csv,
+    },
+)
+GRAPHS = Family(
+    "graph",
+    ("size", "labels", "rng"),
+    {
+        "bandit": families.bandit,
+        "complete": families.complete,
+        "cliques": partial(families.cliques, count=5),
+        "star": families.star,
+        "random": partial(families.random, dense_factor=0.1),
+        "inventory": families.inventory,
+        "apple-tasting": families.apple_tasting,
+        "cops-and-robbers": families.cops_and_robbers,
+        "file": graphs.from_file,
+    },
+)
+
+
+@dataclass(frozen=True)
+class PolicyRecipe:
+    """All that it takes to build a fresh policy for a run."""
+
+    policy: Recipe
+    oracle: Recipe | None
+
+    def __call__(self, instance: Instance, actions: int, horizon: int, seed: int) -> Any:
+        oracle = self._oracle(instance, actions) if "oracle" in self.policy.needs else None
+        return self.policy(oracle=oracle, actions=actions, horizon=horizon, seed=seed)
+
+    def _oracle(self, instance: Instance, actions: int) -> Any:
+        if self.oracle is not None:
+            return self.oracle(instance=instance, actions=actions)
+        if instance.finite_class is None or self.policy.factory is LinUCB:
+            return _ridge(instance, actions)
+        return _finite(instance)

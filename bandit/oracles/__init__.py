@@ -1,0 +1,1 @@
+"""Regression oracles, from which the policies take their estimates of the rewards."""

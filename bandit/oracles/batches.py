@@ -1,0 +1,285 @@
+"""The checks that every built-in oracle makes on a batch of rounds.
+
+Columns go by position, unless they have names. Names 0, 1, 2, ... are positions, in whatever
+order they come. Any others must be those of the first frame that the oracle learnt from.
+"""
+
+import math
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from graphopt import InputError, InputWarning
+
+from ..arguments import listed, real
+from ..arrays import Floats, Integers, Mask
+from .oracle import Oracle
+
+Names: TypeAlias = tuple[Hashable, ...]
+Copied = TypeVar("Copied", bound=Oracle)
+
+_FLOAT, _BOOL = np.dtype(np.float64), np.dtype(np.bool_)
+
+
+class CheckedOracle(ABC):
+    """An oracle whose own methods get only checked arrays.
+
+    Attributes
+    ----------
+    feature_names, action_names
+        The columns of the first frames of contexts and of rewards, or ``None`` before those.
+    """
+
+    actions: int
+    context_shape: tuple[int, ...] | None
+    log_size: float
+    feature_names: Names | None = None
+    action_names: Names | None = None
+    _trusting = False  # See trusting_copy.
+
+    def update(
+        self, contexts: ArrayLike, rewards: ArrayLike, seen: ArrayLike | None = None
+    ) -> None:
+        """Take in n rounds. A refused call changes nothing.
+
+        Parameters
+        ----------
+        contexts
+            n stacked contexts.
+        rewards
+            n x K. What is not seen is ignored, and may be NaN.
+        seen
+            n x K, of booleans or of 0 and 1. By default, the rewards that are not missing.
+        """
+        if self._trusting:
+            self._learn(contexts, rewards, seen)  # type: ignore[arg-type]
+            return
+        if type(contexts) is type(rewards) is type(seen) is np.ndarray:  # There are no names.
+            rounds = self._rounds(contexts)
+            self._learn(rounds, *self._feedback(rounds, rewards, seen))
+            return
+        contexts, rewards, seen = _rows_aligned(contexts, rewards, seen)
+        features = self.feature_names or _own_names(contexts)
+        actions = self.action_names or _own_names(rewards) or _own_names(seen)
+        rounds, rewards = self._rounds(contexts), _ordered(rewards, "rewards", actions)
+        seen = ~np.isnan(rewards) if seen is None else _ordered(seen, "seen", actions)
+        self._learn(rounds, *self._feedback(rounds, rewards, seen))
+        self.feature_names, self.action_names = features, actions
+
+    def predict(self, contexts: ArrayLike) -> Floats:
+        """Return the n x K rewards under the best fit so far, or the K of one bare context."""
+        if self._trusting:
+            return self._predict(contexts)  # type: ignore[arg-type]
+        array, shape = _ordered(contexts, "contexts", self.feature_names), self.context_shape
+        if shape and array.shape[1:] != shape and array.shape[-len(shape) :] == shape:
+            fit = self._predict(self._rounds(array.reshape(-1, *shape)))
+            return fit.reshape(*array.shape[: -len(shape)], self.actions)
+        return self._predict(self._rounds(array))
+
+    @abstractmethod
+    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        """Take in rounds whose unseen rewards are 0. Refuse them, if at all, before any change."""
+
+    @abstractmethod
+    def _predict(self, contexts: Floats) -> Floats:
+        """Return the n x K rewards."""
+
+    def _rounds(self, contexts: Any) -> Floats:
+        """Return n stacked contexts, as finite floats."""
+        array: NDArray[Any] = contexts
+        if self._trusting:
+            return array
+        shape = self.context_shape
+        if type(array) is not np.ndarray or array.dtype is not _FLOAT:
+            array = _ordered(contexts, "contexts", self.feature_names)
+            # Whole numbers stay whole for the user's own functions, which may index with them.
+            array = array.astype(np.int64 if array.dtype.kind in "iu" and not shape else _FLOAT)
+        if array.shape[1:] != shape and (shape or array.ndim == 0):
+            wanted = " x ".join(map(str, ("n", *(shape or ["d"]))))
+            raise InputError(f"contexts must be {wanted} for n rounds, but has shape {array.shape}")
+        if not np.vdot(array, array) < math.inf:  # One fast pass, which NaN fails too.
+            self._check_unusual(array)
+        return array
+
+    def _check_unusual(self, contexts: Floats) -> None:
+        """Judge contexts that hold NaN, infinity or huge numbers."""
+        refuse_unusual(contexts, "contexts")
+
+    def _feedback(self, contexts: Floats, rewards: Any, seen: Any) -> tuple[Floats, Mask]:
+        shape = len(contexts), self.actions
+        if rewards.shape != shape or rewards.dtype is not _FLOAT:
+            rewards = _reward_table(rewards, shape)
+        if seen.shape != shape or seen.dtype is not _BOOL:
+            seen = _mask(seen, shape)
+        rewards = np.where(seen, rewards, 0.0)
+        if not np.vdot(rewards, rewards) < math.inf:
+            refuse_unusual(rewards, "rewards that are seen")
+        return rewards, seen
+
+    def _reindex(self, sources: ArrayLike) -> Integers:
+        """Check the argument of ``reindexed``, and give this copy of an oracle its new actions."""
+        array = _numbers(sources, "sources")
+        whole = array.ndim == 1 and array.size > 0 and array.dtype.kind in "iu"
+        if not (whole and array.min() >= -1 and array.max() < self.actions):
+            raise InputError(
+                f"sources must list positions below {self.actions}, with -1 for a new action, "
+                f"not {sources!r:.60}"
+            )
+        if np.unique(array[array >= 0]).size < np.count_nonzero(array >= 0):
+            raise InputError(f"sources lists an action twice: {sources!r:.60}")
+        names, self.actions = self.action_names, array.size
+        self.action_names = tuple(names[i] for i in array) if names and array.min() >= 0 else None
+        return array.astype(np.intp)
+
+
+def trusting_copy(oracle: Copied) -> Copied:
+    """Copy an oracle for a caller that checks all it passes, and has zeroed the unseen rewards.
+
+    Checking twice would double a finite class's time. A user's subclass goes on checking.
+    """
+    twin = oracle.copy()
+    if isinstance(twin, CheckedOracle) and type(twin).__module__.startswith("graphbandit."):
+        twin._trusting = True
+    return twin
+
+
+def returned(values: Any, subject: str, shape: tuple[int, ...]) -> Floats:
+    """Check what the user's own function or model gave for ``shape[0]`` contexts."""
+    array = _ordered(values, subject, None).astype(_FLOAT, copy=False)
+    if array.shape != shape:
+        raise InputError(
+            f"{subject} has shape {array.shape} for {shape[0]} stacked contexts; "
+            f"it must return {shape}"
+        )
+    if not np.vdot(array, array) < math.inf:
+        refuse_unusual(array, subject)
+    return array
+
+
+def radius(beta: float) -> float:
+    """Check the squared radius of a set of plausible functions. It may be infinite."""
+    return beta if isinstance(beta, float) and beta >= 0.0 else real(beta, "beta", 0)
+
+
+def noise_level(noise: float, rng: np.random.Generator) -> float:
+    """Check the arguments of a draw from the posterior."""
+    if not hasattr(rng, "standard_normal"):
+        raise InputError(f"rng must be a numpy Generator, not {rng!r:.60}")
+    return noise if type(noise) is float and 0.0 <= noise < math.inf else real(noise, "noise", 0)
+
+
+def refuse_unusual(array: Floats, name: str) -> None:
+    """Name the first number that is not finite, or else the largest."""
+    place = np.unravel_index(np.nan_to_num(np.abs(array), nan=np.inf).argmax(), array.shape)
+    raise InputError(
+        f"{name}: {array[place]} at {list(map(int, place))}; "
+        "numbers must be finite, and so must their squares"
+    )
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=4)
+
+
+def _numbers(values: Any, name: str) -> NDArray[Any]:
+    """Return an array of any real dtype, with NaN for what is masked or missing."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(object), np.nan)
+    elif hasattr(values, "toarray"):
+        values = values.toarray()
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O":
+            missing = np.asarray(values.isna()) if hasattr(values, "isna") else False
+            return np.where(missing, np.nan, array).astype(_FLOAT)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
+    return array
+
+
+def _ordered(values: Any, name: str, known: Names | None) -> NDArray[Any]:
+    """Return an array whose columns are in the order of the ``known`` names."""
+    if type(values) is np.ndarray and values.dtype.kind in "biuf":
+        return values
+    if isinstance(values, list | tuple) and values and _names(values[0]):  # Rows with names.
+        wanted = known or _own_names(values)
+        values = [_ordered(row, name, wanted) for row in values]
+    names = _names(values)
+    array = _numbers(list(values.values()) if isinstance(values, Mapping) else values, name)
+    if not names:
+        return array
+    if len(set(names)) < len(names):
+        raise InputError(f"{name} has the column {max(names, key=names.count)!r} twice")
+    if isinstance(values, Mapping):
+        array = array.T  # Its values are columns.
+    if _are_positions(names):
+        return array[..., np.argsort([int(str(each)) for each in names])]
+    if known and set(known) == set(names):
+        return array[..., [names.index(each) for each in known]]
+    if known and len(known) == len(names):
+        found, first = (listed(list(map(repr, each))) for each in (names, known))
+        warn(f"{name} has the columns {found}, not {first}; they are taken by position")
+    return array
+
+
+def _names(values: Any) -> Names:
+    """A frame's columns, or the names in one row: a mapping, or a pandas Series."""
+    return tuple(values.keys() if hasattr(values, "keys") else getattr(values, "columns", ()))
+
+
+def _own_names(values: Any) -> Names | None:
+    names = _names(values[0] if isinstance(values, list | tuple) and values else values)
+    return None if _are_positions(names) else names
+
+
+def _are_positions(names: Names) -> bool:
+    return set(map(str, names)) == set(map(str, range(len(names))))
+
+
+def _rows_aligned(*tables: Any) -> list[Any]:
+    """Put the rows of pandas objects in the order of the first one's index."""
+    first = next((table.index for table in tables if hasattr(table, "iloc")), None)
+
+    def aligned(table: Any) -> Any:
+        if first is None or not hasattr(table, "iloc"):
+            return table
+        if not table.index.equals(first):
+            if not (first.is_unique and table.index.sort_values().equals(first.sort_values())):
+                raise InputError(
+                    "contexts, rewards and seen have different row labels; "
+                    "give them one index, or pass .to_numpy() to go by position"
+                )
+            table = table.loc[first]
+        return table.to_frame(0) if table.ndim == 1 else table  # A column, and not a named row.
+
+    return list(map(aligned, tables))
+
+
+def _reward_table(rewards: NDArray[Any], shape: tuple[int, int]) -> Floats:
+    n, size = shape
+    table = _numbers(rewards, "rewards").astype(_FLOAT)
+    if table.shape not in (shape, (n, 1), (n,)):
+        raise InputError(
+            f"rewards has shape {table.shape}, but {n} contexts and {size} actions need {shape}"
+        )
+    if table.shape != shape and size > 1:
+        warn(f"rewards has one column for {size} actions; it counts for each action that is seen")
+    return table if table.ndim == 2 else table[:, None]
+
+
+def _mask(seen: NDArray[Any], shape: tuple[int, int]) -> Mask:
+    marks = _numbers(seen, "seen")
+    if marks.shape != shape and not (marks.shape == shape[:1] and shape[1] == 1):
+        raise InputError(
+            f"seen has shape {marks.shape}, but {shape[0]} contexts and {shape[1]} actions "
+            f"need a mask of {shape}"
+        )
+    if (odd := (marks != 0) & (marks != 1)).any():
+        raise InputError(f"seen holds {marks[odd][0]}; it must be a mask, of booleans or 0 and 1")
+    return marks.astype(_BOOL).reshape(shape)

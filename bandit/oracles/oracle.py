@@ -1,0 +1,59 @@
+"""What policies ask of a regression oracle. Each policy needs only some of it."""
+
+from typing import Protocol, Self, runtime_checkable
+
+import numpy as np
+
+from ..arrays import Floats, Mask
+
+
+@runtime_checkable
+class Oracle(Protocol):
+    """A least-squares fit of rewards, which sees rounds in batches.
+
+    Attributes
+    ----------
+    actions
+        The number of actions, K.
+    context_shape
+        The shape of one context, or ``None`` to accept whichever comes first.
+    log_size
+        ``log |F|``, or the dimension term that stands in for it.
+    """
+
+    actions: int
+    context_shape: tuple[int, ...] | None
+    log_size: float
+
+    def update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        """Take in n rounds. ``rewards`` and ``seen`` are n x K, and unseen rewards are 0."""
+
+    def predict(self, contexts: Floats) -> Floats:
+        """Return the n x K rewards under the best fit so far."""
+
+    def copy(self) -> Self:
+        """Return an oracle with the same data, which later updates of this one leave alone."""
+
+
+@runtime_checkable
+class ConfidenceOracle(Oracle, Protocol):
+    """An oracle that can eliminate actions."""
+
+    def candidates(self, contexts: Floats, beta: float) -> Mask:
+        """Mark each action that is best under a function within ``beta`` of the least loss."""
+
+
+@runtime_checkable
+class PosteriorOracle(Oracle, Protocol):
+    """An oracle with a posterior under Gaussian noise."""
+
+    def sample(self, contexts: Floats, noise: float, rng: np.random.Generator) -> Floats:
+        """Return n x K rewards, each row under a fresh draw from the posterior."""
+
+
+@runtime_checkable
+class LinearOracle(Oracle, Protocol):
+    """An oracle with features ``phi`` and a Gram matrix ``V``."""
+
+    def widths(self, contexts: Floats) -> Floats:
+        """Return the n x K norms of ``phi(x, a)`` in ``V^-1``."""

@@ -1,0 +1,214 @@
+"""Ridge regression, with an ellipsoid for the set of plausible functions.
+
+With features ``phi``, Gram matrix ``V`` and fit ``f``, action ``a`` stays a candidate when
+``f(b) - f(a) <= sqrt(beta) * |phi_a - phi_b|`` for every ``b``, the norm being in ``V^-1``.
+That is a superset of the actions that are best somewhere in the ellipsoid.
+"""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graphopt import InputError
+from graphopt.least_squares import LeastSquares
+
+from ..arguments import check_model_size, integer, positive
+from ..arrays import CACHE_SIZE, Floats, Mask
+from .batches import CheckedOracle, noise_level, radius, returned
+
+
+class Ridge(CheckedOracle):
+    """One ridge model for each action, on the context's features.
+
+    Parameters
+    ----------
+    actions, dimension
+        The number of actions, and the length of a context. Include a constant for an intercept.
+    penalty
+        The weight of the squared norm in the loss.
+
+    Examples
+    --------
+    >>> oracle = Ridge(actions=2, dimension=1)
+    >>> oracle.update(np.array([[1.0]]), np.array([[3.0, 0.0]]), np.array([[True, False]]))
+    >>> oracle.predict(np.array([[1.0]]))
+    array([[1.5, 0. ]])
+    """
+
+    def __init__(self, actions: int, dimension: int, *, penalty: float = 1.0) -> None:
+        self.actions, d = integer(actions, "actions"), integer(dimension, "dimension")
+        check_model_size(self.actions * d**2, "actions x features x features")
+        self.context_shape = (d,)
+        self.log_size = float(self.actions * d)
+        self._fits = LeastSquares(self.actions, d, positive(penalty, "penalty"))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(_migrated(state, "_grams", "_moments") if "_grams" in state else state)
+
+    def widths(self, contexts: ArrayLike) -> Floats:
+        """Return the n x K norms of the context in each action's ``V^-1``."""
+        return np.sqrt(self._fits.variances(self._rounds(contexts)))
+
+    def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
+        """Mark the actions that no other action beats throughout the ellipsoid."""
+        rounds, beta = self._rounds(contexts), radius(beta)
+        fit, squares = self._predict(rounds), self._fits.variances(rounds)
+        if not fit.size or fit.max() - fit.min() <= math.sqrt(2 * beta * squares.min()):
+            return np.ones(fit.shape, dtype=np.bool_)  # No gap reaches the smallest radius.
+        # Two actions share no feature, so |phi_a - phi_b|^2 = |phi_a|^2 + |phi_b|^2.
+        return _unbeaten(fit, beta, lambda b: squares[:, b, None] + squares[:, None])
+
+    def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
+        """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
+        rounds, noise = self._rounds(contexts), noise_level(noise, rng)
+        spread = noise * np.sqrt(self._fits.variances(rounds))
+        return self._predict(rounds) + spread * rng.standard_normal(spread.shape)
+
+    def copy(self) -> Self:
+        """Return an independent oracle with the same data."""
+        return copy.deepcopy(self)
+
+    def reindexed(self, sources: ArrayLike) -> Self:
+        """Return an oracle whose action i is this one's ``sources[i]``, or a new one for -1."""
+        twin, d = copy.copy(self), self._fits.weights.shape[1]
+        sources = twin._reindex(sources)
+        check_model_size(twin.actions * d**2, "actions x features x features")
+        twin._fits, twin.log_size = self._fits.take(sources), float(twin.actions * d)
+        return twin
+
+    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        self._fits.add(contexts, rewards, seen)
+
+    def _predict(self, contexts: Floats) -> Floats:
+        fit: Floats = np.dot(contexts, self._fits.weights.T)
+        return fit
+
+
+class JointRidge(CheckedOracle):
+    """One ridge model for all actions, on joint features ``phi(x, a)``.
+
+    Parameters
+    ----------
+    actions, dimension
+        The number of actions K, and of joint features d.
+    features
+        Maps n stacked contexts to n x K x d features. Without it, a context is the K x d matrix.
+    penalty
+        The weight of the squared norm in the loss.
+
+    Examples
+    --------
+    >>> oracle, phi = JointRidge(actions=2, dimension=1), np.array([[[1.0], [2.0]]])
+    >>> oracle.update(phi, np.array([[3.0, 0.0]]), np.array([[True, False]]))
+    >>> oracle.predict(phi)
+    array([[1.5, 3. ]])
+    """
+
+    def __init__(
+        self,
+        actions: int,
+        dimension: int,
+        *,
+        features: Callable[[Floats], Floats] | None = None,
+        penalty: float = 1.0,
+    ) -> None:
+        self.actions, d = integer(actions, "actions"), integer(dimension, "dimension")
+        check_model_size(d**2, "features x features")
+        if not (features is None or callable(features)):
+            raise InputError(f"features must be a function of contexts, not {features!r:.60}")
+        self.context_shape = None if features else (self.actions, d)
+        self.log_size = float(d)
+        self._features = features
+        self._fits = LeastSquares(1, d, positive(penalty, "penalty"))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(_migrated(state, "_gram", "_moment") if "_gram" in state else state)
+
+    def widths(self, contexts: ArrayLike) -> Floats:
+        """Return the n x K norms of the features in ``V^-1``."""
+        return np.sqrt(_squared_norms(self._whitened(self._phi(self._rounds(contexts)))))
+
+    def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
+        """Mark the actions that no other action beats throughout the ellipsoid."""
+        phi = self._phi(self._rounds(contexts))
+        z = self._whitened(phi)
+        squares = _squared_norms(z)
+
+        def squared_distances(b: slice) -> Floats:
+            products = z[:, b] @ z.transpose(0, 2, 1)
+            return np.maximum(squares[:, b, None] + squares[:, None] - 2 * products, 0.0)
+
+        return _unbeaten(phi @ self._fits.weights[0], radius(beta), squared_distances)
+
+    def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
+        """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
+        phi = self._phi(self._rounds(contexts))
+        shifts = noise_level(noise, rng) * rng.standard_normal((len(phi), phi.shape[2], 1))
+        draws: Floats = phi @ self._fits.weights[0] + (self._whitened(phi) @ shifts)[:, :, 0]
+        return draws
+
+    def copy(self) -> Self:
+        """Return an independent oracle with the same data."""
+        twin = copy.copy(self)
+        twin._fits = copy.deepcopy(self._fits)
+        return twin
+
+    def reindexed(self, sources: ArrayLike) -> Self:
+        """Return the same fit for ``len(sources)`` actions, whose rows the contexts will hold."""
+        if self._features:
+            raise InputError(
+                "the function given as features fixes the actions; "
+                "leave it out, and pass each round's K x d features as the context"
+            )
+        twin = self.copy()
+        twin.context_shape = (twin._reindex(sources).size, self._fits.weights.size)
+        return twin
+
+    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        targets = rewards[seen][:, None]
+        self._fits.add(self._phi(contexts)[seen], targets, np.ones(targets.shape, dtype=np.bool_))
+
+    def _predict(self, contexts: Floats) -> Floats:
+        fit: Floats = self._phi(contexts) @ self._fits.weights[0]
+        return fit
+
+    def _phi(self, contexts: Floats) -> Floats:
+        if not self._features:
+            return contexts
+        shape = len(contexts), self.actions, self._fits.weights.size
+        return returned(self._features(contexts), "the result for the joint features", shape)
+
+    def _whitened(self, phi: Floats) -> Floats:
+        return self._fits.whiten(phi.reshape(-1, phi.shape[2])).reshape(phi.shape)
+
+
+def _migrated(state: dict[str, Any], gram: str, moment: str) -> dict[str, Any]:
+    """Factor the normal equations that version 0.1.0 kept, and drop what it derived from them."""
+    moments = np.array(state[moment], ndmin=2)
+    d = moments.shape[1]
+    # Huge collinear features rounded the penalty away, so that version raised the diagonal a hair.
+    grams = np.asarray(state[gram]).reshape(-1, d, d) * (1 + 1e-12 * np.eye(d))
+    old = {gram, moment, "_inverses", "_weights", "_stale", "_drift", "_root"}
+    # The penalty was not kept. Only an action that is added later would need it.
+    fits = LeastSquares.from_normal_equations(grams, moments, penalty=1.0)
+    return {name: value for name, value in state.items() if name not in old} | {"_fits": fits}
+
+
+def _squared_norms(vectors: Floats) -> Floats:
+    squares: Floats = np.einsum("nad,nad->na", vectors, vectors)
+    return squares
+
+
+def _unbeaten(fit: Floats, beta: float, squared_distances: Callable[[slice], Floats]) -> Mask:
+    """Apply the test above to a few rivals b at a time. Distances are n x rivals x K."""
+    kept = np.ones(fit.shape, dtype=np.bool_)
+    step = max(1, CACHE_SIZE // max(1, fit.size))
+    for start in range(0, fit.shape[1], step):
+        rivals = slice(start, start + step)
+        radii = np.sqrt(beta * squared_distances(rivals))
+        kept &= (fit[:, rivals, None] - fit[:, None] <= radii).all(axis=1)
+    return kept

@@ -1,0 +1,357 @@
+"""The online interface, and the batch form beneath it that the built-in policies share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graphopt import FeedbackGraph, InputError
+
+from ..arguments import choice, flag, integer
+from ..arrays import Floats, Integers, Mask
+from ..oracles.oracle import Oracle
+from .inputs import (
+    Names,
+    check_rows,
+    checked_available,
+    checked_order,
+    checked_rewards,
+    checked_sources,
+    named_context,
+    restricted,
+)
+
+Available: TypeAlias = Integers | slice  # Ascending positions, or `EVERY`.
+EVERY = slice(None)
+_TINY = 1e-300  # A gap that orders actions, and changes no probability.
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Decision:
+    """One choice, with all that a policy needs to learn from it later.
+
+    Attributes
+    ----------
+    action
+        The position of the action to play.
+    probability, distribution
+        The chance of that action and of every action, or ``None`` if the policy has none.
+    context
+        A copy of the context in which the choice was made.
+    chances
+        Each action's chance of being seen, from a policy that weights rewards by it.
+    """
+
+    action: int
+    probability: float | None = None
+    distribution: Floats | None = field(default=None, repr=False)
+    context: Floats | None = field(default=None, repr=False)
+    chances: Floats | None = field(default=None, repr=False)
+
+    def __setstate__(self, state: list[object]) -> None:
+        for name, value in zip_longest(self.__slots__, state):  # Version 0.1.0 had no chances.
+            object.__setattr__(self, name, value)
+
+
+class Policy(Protocol):
+    """What the simulator needs of a policy of your own."""
+
+    def decide(self, context: Floats, graph: FeedbackGraph) -> Decision:
+        """Choose an action."""
+
+    def learn(self, decision: Decision, rewards: Mapping[int, float]) -> None:
+        """Take in the rewards that a decision revealed, by action."""
+
+
+class Choices(NamedTuple):
+    """The decisions of n rounds, and the traces that the policy has (one number, or n)."""
+
+    actions: Integers
+    distributions: Floats | None
+    candidates: Integers | float = math.nan
+    exploration_set: Integers | float = math.nan
+    gamma: Floats | float = math.nan
+    chances: Floats | None = None
+
+
+class BatchPolicy(ABC):
+    """A policy written for n rounds at once. The online interface is the case n = 1."""
+
+    # What the first context and the latest graph showed. Earlier releases' pickles lack these.
+    _names: Names = ()
+    _labels: Names = ()
+    _tie_rng: np.random.Generator | None = None
+
+    def __init__(
+        self, actions: int, side_observations: bool, seed: int | None, ties: str = "first"
+    ) -> None:
+        self._size = integer(actions, "actions")
+        self._context_shape: tuple[int, ...] | None = None
+        self._side_observations = flag(side_observations, "side_observations")
+        self._rng = np.random.default_rng(None if seed is None else integer(seed, "seed", 0))
+        if choice(ties, "ties", ("first", "random")) == "random":
+            # Each use of chance has its own stream, so that no draw depends on the batch size.
+            self._tie_rng = self._rng.spawn(1)[0]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_size" not in state:  # In version 0.1.0 every policy had an oracle, which knew it.
+            self._size = state["_oracle"].actions
+
+    def decide(
+        self,
+        context: ArrayLike | Mapping[Any, float],
+        graph: Any,
+        *,
+        available: ArrayLike | None = None,
+    ) -> Decision:
+        """Choose an action.
+
+        Parameters
+        ----------
+        context
+            Finite numbers, in the shape that the oracle takes. A mapping, Series, frame or named
+            tuple is put in the order of the first such context's names.
+        graph
+            This round's feedback graph, whose nodes are the actions in order. Pass the same
+            ``FeedbackGraph`` again where you can: any other form is validated, and its LP solved,
+            on every call.
+        available
+            The positions of the actions on offer, or a mask. The round is played on the graph
+            among them, and the others have probability 0.
+        """
+        values, names = named_context(context, self._names)
+        graph, labels = self._checked_graph(graph), self._labels
+        if graph.labels is not labels:
+            labels = checked_order(graph.labels, labels)
+        if values.ndim == 2:
+            check_rows(context, graph.labels)
+        values = self._shaped(values)
+        if available is None:
+            choices = self._choose(values[None], graph, EVERY)
+        else:
+            choices = self._choose_among(values[None], graph, available)
+        self._context_shape, self._names, self._labels = values.shape, names, labels
+        action = int(choices.actions[0])
+        if choices.distributions is None:
+            return Decision(action, context=values)
+        distribution = choices.distributions[0]
+        chances = None if choices.chances is None else choices.chances[0]
+        return Decision(action, float(distribution[action]), distribution, values, chances)
+
+    def learn(self, decision: Decision, rewards: Mapping[int, float]) -> None:
+        """Take in the rewards that a decision revealed, as ``{action: reward}``.
+
+        Feedback may come late, out of order, in parts or never. A refused call changes nothing.
+        """
+        if not isinstance(decision, Decision) or decision.context is None:
+            raise InputError(f"decision must be what decide returned, not {decision!r:.60}")
+        action = decision.action
+        if not (type(action) is int and 0 <= action < self._size):
+            action = integer(action, "the decision's action", 0, self._size - 1)
+        context = self._shaped(named_context(decision.context, self._names)[0])
+        values, seen = checked_rewards(rewards, self._size)
+        chances = None if decision.chances is None else np.asarray(decision.chances)[None]
+        choices = Choices(np.array([action]), None, chances=chances)
+        self._observe(context[None], choices, values[None], seen[None])
+
+    def recall(self, context: ArrayLike | Mapping[Any, float], action: int) -> Decision:
+        """Count a round that was decided elsewhere, and return a decision to `learn` from.
+
+        A schedule of exploration moves on as if `decide` had chosen ``action``.
+        """
+        values, names = named_context(context, self._names)
+        values = self._shaped(values)
+        action = integer(action, "action", 0, self._size - 1)
+        self._advance(values[None])
+        self._context_shape, self._names = values.shape, names
+        return Decision(action, context=values)
+
+    def reindex(self, sources: Sequence[int | None]) -> None:
+        """Add, remove or reorder actions, and keep what was learnt.
+
+        Action ``i`` becomes the one that was at ``sources[i]``, or a new one where that is
+        ``None``. Pending decisions still hold the old positions.
+        """
+        checked = checked_sources(sources, self._size)
+        self._reindex(checked)
+        self._size, self._labels = checked.size, ()
+
+    @abstractmethod
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+        """Decide at most ``_batch_limit()`` rounds, among the available actions alone.
+
+        ``graph`` and the result have only those, and count positions among them.
+        """
+
+    @abstractmethod
+    def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
+        """Learn from n rounds. ``rewards`` may hold some that were not seen: see `_usable`."""
+
+    def _batch_limit(self) -> int:
+        """How many of the coming decisions do not depend on each other's feedback."""
+        return 1
+
+    def _advance(self, contexts: Floats) -> None:  # noqa: B027
+        """Move the schedule on, if there is one, by rounds that were decided elsewhere."""
+
+    def _reindex(self, sources: Integers) -> None:  # noqa: B027
+        """Carry over what is kept for each action, if anything. A source of -1 is a new action."""
+
+    def _choose_among(self, contexts: Floats, graph: FeedbackGraph, given: ArrayLike) -> Choices:
+        available = checked_available(given, self._size)
+        choices = self._choose(contexts, restricted(graph, available.tobytes()), available)
+
+        def spread(rows: Floats | None) -> Floats | None:
+            if rows is None:
+                return None
+            whole = np.zeros((len(rows), self._size))
+            whole[:, available] = rows
+            return whole
+
+        actions = available[choices.actions]
+        return Choices(actions, spread(choices.distributions), chances=spread(choices.chances))
+
+    def _usable(self, choices: Choices, rewards: Floats, seen: Mask) -> tuple[Floats, Mask]:
+        """Blank out the rewards that the policy did not see, or has chosen to ignore."""
+        if not self._side_observations:
+            seen = seen & one_hot(choices.actions, self._size)
+        return rewards * seen, seen
+
+    def _draw(self, distributions: Floats) -> Integers:
+        return _sample(self._rng, distributions)
+
+    def _best(self, scores: Floats) -> Integers:
+        """Return each row's best action."""
+        if self._tie_rng is None:
+            best: Integers = scores.argmax(axis=1)
+            return best
+        return _sample(self._tie_rng, _leaders(scores))
+
+    def _play_best(self, scores: Floats) -> Choices:
+        """Play each row's best action. Random ties share the probability."""
+        actions = self._best(scores)
+        if self._tie_rng is None:
+            return Choices(actions, one_hot(actions, scores.shape[1]).astype(np.float64))
+        leaders = _leaders(scores)
+        return Choices(actions, leaders / leaders.sum(axis=1, keepdims=True))
+
+    def _gaps(self, rewards: Floats, best: Integers) -> Floats:
+        """Return each row's gaps to its best action, which is the first with a gap of 0."""
+        at_best = np.arange(len(best)), best
+        gaps: Floats = rewards[at_best][:, None] - rewards
+        if self._tie_rng is not None:
+            gaps += _TINY
+            gaps[at_best] = 0.0
+        return gaps
+
+    def _shaped(self, context: Floats) -> Floats:
+        if self._context_shape in (None, context.shape):
+            return context
+        if context.shape == (1, *(self._context_shape or ())):  # One row of a frame.
+            return np.asarray(context[0])
+        raise InputError(
+            f"context has shape {context.shape}, but the oracle takes {self._context_shape}"
+        )
+
+    def _checked_graph(self, graph: Any) -> FeedbackGraph:
+        checked = graph if isinstance(graph, FeedbackGraph) else FeedbackGraph(graph)
+        if len(checked) != self._size:
+            raise InputError(f"graph has {len(checked)} nodes, but there are {self._size} actions")
+        return checked
+
+
+class OraclePolicy(BatchPolicy):
+    """A policy that learns through its own copy of a regression oracle."""
+
+    def __init__(
+        self, oracle: Oracle, side_observations: bool, seed: int | None, ties: str = "first"
+    ) -> None:
+        require(oracle, Oracle, "oracle must be an oracle such as Ridge(...)")
+        super().__init__(oracle.actions, side_observations, seed, ties)
+        self._oracle = oracle.copy()
+        require(self._oracle, Oracle, "the oracle's copy() must return an oracle")
+        self._names = tuple(getattr(oracle, "feature_names", None) or ())
+        shape = oracle.context_shape
+        self._context_shape = None if shape is None else tuple(np.atleast_1d(shape).tolist())
+
+    def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
+        self._oracle.update(contexts, *self._usable(choices, rewards, seen))
+
+    def _reindex(self, sources: Integers) -> None:
+        self._oracle = reindexed(self._oracle, sources)
+        self._context_shape = self._oracle.context_shape or self._context_shape  # K x d may change.
+
+    def _offered(self, scores: Floats, contexts: Floats, available: Available) -> Floats:
+        """Return the available actions' scores, and refuse any that are not n x K numbers."""
+        scores = np.asarray(scores, np.float64)
+        if scores.shape != (len(contexts), self._size):
+            raise InputError(
+                f"the oracle returned shape {scores.shape} for {len(contexts)} stacked contexts; "
+                f"it must return {(len(contexts), self._size)}"
+            )
+        if math.isnan(np.vdot(scores, scores)):
+            raise InputError("the oracle returned NaN, so no action is best")
+        return scores[:, available]
+
+
+class BatchForm(NamedTuple):
+    """A policy's steps for n rounds at once, which trust their input."""
+
+    limit: Callable[[], int]
+    choose: Callable[[Floats, FeedbackGraph, Available], Choices]
+    observe: Callable[[Floats, Choices, Floats, Mask], None]
+
+
+def batch_form(policy: object) -> BatchForm | None:
+    """Return None for a policy of the user's own, or a subclass with its own decide or learn."""
+    if isinstance(policy, BatchPolicy):
+        kind = type(policy)
+        if kind.decide is BatchPolicy.decide and kind.learn is BatchPolicy.learn:
+            return BatchForm(policy._batch_limit, policy._choose, policy._observe)
+    return None
+
+
+def reindexed(oracle: Oracle, sources: Integers) -> Oracle:
+    """Return the oracle on other actions, if it can have any."""
+    if not hasattr(oracle, "reindexed"):
+        raise InputError(f"the actions of {type(oracle).__name__} are fixed, as it lacks reindexed")
+    return cast(Oracle, oracle.reindexed(sources))
+
+
+def carried(values: Floats, sources: Integers, fill: float) -> Floats:
+    """Reindex the last axis, with ``fill`` for new actions."""
+    return np.where(sources < 0, fill, values[..., sources])
+
+
+def require(oracle: object, protocol: type, need: str) -> None:
+    """Refuse an oracle that lacks some of a protocol's members, and name them."""
+    if isinstance(oracle, type):
+        raise InputError(f"{need}, not the class {oracle.__name__} itself")
+    members = [*Oracle.__annotations__, *dir(protocol)]
+    if lacking := [name for name in members if name[0] != "_" and not hasattr(oracle, name)]:
+        raise InputError(f"{need}, not {type(oracle).__name__}, which lacks {', '.join(lacking)}")
+
+
+def one_hot(actions: Integers, size: int) -> Mask:
+    """Mark one action in each row."""
+    marks = np.zeros((len(actions), size), dtype=np.bool_)
+    marks[np.arange(len(actions)), actions] = True
+    return marks
+
+
+def _leaders(scores: Floats) -> Mask:
+    leaders: Mask = scores == scores.max(axis=1, keepdims=True)
+    return leaders
+
+
+def _sample(rng: np.random.Generator, weights: Floats | Mask) -> Integers:
+    """Sample each row by inversion. An action of weight 0 is never drawn."""
+    mass = weights.cumsum(axis=1)
+    actions: Integers = (mass > rng.random((len(mass), 1)) * mass[:, -1:]).argmax(axis=1)
+    return actions

@@ -1,0 +1,112 @@
+"""SquareCB (Foster and Rakhlin) and SquareCB.G (Zhang et al.), which refit every round."""
+
+import graphopt
+from graphopt import DecResult, FeedbackGraph
+
+from ..arguments import positive, real
+from ..arrays import Floats
+from ..oracles.oracle import Oracle
+from .policy import Available, Choices, OraclePolicy
+
+
+class SquareCB(OraclePolicy):
+    """Inverse gap weighting over all actions, with ``gamma = scale * t**exponent`` in round t.
+
+    Parameters
+    ----------
+    oracle
+        Any oracle. The policy works on a copy.
+    scale, exponent
+        A larger gamma explores less.
+    side_observations
+        Learn from every reward that is revealed, and not only from the played action's.
+    ties
+        Which of several best actions takes the remaining probability: ``"first"`` or ``"random"``.
+    seed
+        Fixes the policy's draws.
+
+    Examples
+    --------
+    >>> from graphbandit import Ridge
+    >>> policy = SquareCB(Ridge(actions=2, dimension=1))
+    >>> policy.decide([1.0], graphopt.families.bandit(2)).probability
+    0.5
+    """
+
+    def __init__(
+        self,
+        oracle: Oracle,
+        *,
+        scale: float = 10.0,
+        exponent: float = 0.5,
+        side_observations: bool = False,
+        ties: str = "first",
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(oracle, side_observations, seed, ties)
+        self._scale = positive(scale, "scale")
+        self._exponent = real(exponent, "exponent", 0, 1)
+        self._round = 0
+
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+        gamma = self._scale * (self._round + 1) ** self._exponent
+        rewards = self._offered(self._oracle.predict(contexts), contexts, available)
+        distributions = self._distributions(rewards, gamma, graph)
+        self._round += 1
+        return Choices(self._draw(distributions), distributions, gamma=gamma)
+
+    def _advance(self, contexts: Floats) -> None:
+        self._round += len(contexts)
+
+    def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
+        return graphopt.inverse_gap_weights(self._gaps(rewards, self._best(rewards)), gamma)
+
+
+class SquareCBG(SquareCB):
+    """SquareCB that plays the answer of `graphopt.minimize_dec` on the round's graph.
+
+    It takes any graph in which each action can be revealed. Weakly observable graphs want
+    ``exponent=2/3``. The other parameters are those of `SquareCB`; it takes no maximum, and so
+    has no ``ties``.
+
+    Parameters
+    ----------
+    tol
+        The solver's tolerance. Should no solver reach it, the best distribution found is played.
+
+    Examples
+    --------
+    >>> from graphbandit import Ridge
+    >>> policy = SquareCBG(Ridge(actions=2, dimension=1), seed=0)
+    >>> decision = policy.decide([1.0], graphopt.families.apple_tasting())
+    >>> decision.distribution.round(2)
+    array([0.5, 0.5])
+    """
+
+    def __init__(
+        self,
+        oracle: Oracle,
+        *,
+        scale: float = 10.0,
+        exponent: float = 0.5,
+        tol: float = 1e-4,
+        side_observations: bool = True,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(
+            oracle, scale=scale, exponent=exponent, side_observations=side_observations, seed=seed
+        )
+        self._tol = real(tol, "tol", 1e-12, 1)
+        self._latest: DecResult | None = None
+
+    def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
+        similar = self._latest is not None and self._latest.labels == graph.labels
+        self._latest = graphopt.minimize_dec(
+            graph,
+            rewards=rewards[0],
+            gamma=gamma,
+            tol=self._tol,
+            check=False,
+            warm_start=self._latest if similar else None,
+        )
+        return self._latest.probabilities[None].copy()

@@ -1,0 +1,52 @@
+"""The table of quantities, which `verify`, `analyze`, saved results and the commands all read."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..core.errors import InputError
+from ..core.results import (
+    DecResult,
+    DominationResult,
+    InformationRatioResult,
+    NodeSetResult,
+    Result,
+    ThetaResult,
+)
+from ..core.scalars import choice
+from .certificates import Proof, prove_cover, prove_dec, prove_ratio, prove_theta
+from .witnesses import prove_acyclic, prove_dominating, prove_independent, prove_weakly_dominating
+
+
+class Quantity(NamedTuple):
+    result: type[Result]
+    prove: Callable[..., Proof]
+    arguments: tuple[str, ...] = ()  # With the graph, these define the problem.
+    tol: float = 1e-6  # The relative gap that is optimal, unless `tol` is an argument and given.
+    packing: bool = False  # It bounds how many nodes fit together, so self-loops do not matter.
+    title: str = ""  # What the commands call it, if not by its name.
+
+
+# By a result's `quantity`. `analyze` keeps this order, which has the quick ones first.
+QUANTITIES = {
+    "dec": Quantity(DecResult, prove_dec, ("losses", "rewards", "gamma", "tol")),
+    "weak_domination_number": Quantity(NodeSetResult, prove_weakly_dominating),
+    "fractional_domination": Quantity(
+        DominationResult, prove_cover, ("costs", "targets"), title="fractional domination number"
+    ),
+    "domination_number": Quantity(NodeSetResult, prove_dominating, ("costs", "targets")),
+    "independence_number": Quantity(NodeSetResult, prove_independent, ("weights",), packing=True),
+    "acyclic_number": Quantity(NodeSetResult, prove_acyclic, packing=True),
+    "lovasz_theta": Quantity(
+        ThetaResult, prove_theta, ("tol",), tol=1e-4, packing=True, title="Lovász number"
+    ),
+    "information_ratio": Quantity(InformationRatioResult, prove_ratio, ("regrets", "gains")),
+}
+
+
+def quantity_of(result: Any) -> Quantity:
+    """Return the entry that a result answers."""
+    if isinstance(result, Result) and (name := getattr(result, "quantity", None)):
+        quantity = QUANTITIES[choice(name, "quantity", QUANTITIES)]
+        if isinstance(result, quantity.result):
+            return quantity
+    raise InputError(f"result must be one answer of a solver or of load_result, not {result!r:.60}")

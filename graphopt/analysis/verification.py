@@ -1,0 +1,175 @@
+"""Holding a result's claims against what its points prove, without solving.
+
+Every comparison here is one that NaN fails, and its slack is a share of the proved number that it
+guards, so no claim can buy slack for itself or for another.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from ..core.arguments import VectorLike, positions
+from ..core.errors import InputError
+from ..core.graph import FeedbackGraph, GraphLike, as_graph
+from ..core.results import NodeSetResult, Result, Status
+from ..core.scalars import positive
+from .catalogue import Quantity, quantity_of
+from .certificates import SLACK, Proof, Refuted
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What a result's own points prove about a problem. It is true if it has no faults.
+
+    Attributes
+    ----------
+    lower_bound, upper_bound
+        Recomputed from the problem. Of an integer problem's bounds only the witness's can be; the
+        other is trivial here, and ``note`` says so.
+    faults
+        Each claim of the result that its points do not support.
+    """
+
+    lower_bound: float
+    upper_bound: float
+    faults: tuple[str, ...]
+    note: str
+
+    @property
+    def valid(self) -> bool:
+        return not self.faults
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+
+def verify(
+    result: Result,
+    graph: GraphLike,
+    *,
+    losses: VectorLike | None = None,
+    rewards: VectorLike | None = None,
+    gamma: float | None = None,
+    tol: float | None = None,
+    costs: VectorLike | None = None,
+    targets: Iterable[Hashable] | None = None,
+    weights: VectorLike | None = None,
+    regrets: VectorLike | None = None,
+    gains: VectorLike | None = None,
+) -> Verification:
+    """Recompute a result's bounds from its points, with none of the solvers' code.
+
+    Give the graph, and those of the keywords that the solver was given. ``tol`` counts only where
+    the solver takes it, and has the solver's default. Vectors are matched by label, but a
+    witness's positions must fit too. A false claim is a fault in the answer, not an exception.
+
+    This costs a few passes over the edges, or for theta the eigenvalues of two K x K matrices.
+
+    Examples
+    --------
+    >>> from graphopt import families, minimize_dec
+    >>> star = families.star(3)
+    >>> result = minimize_dec(star, losses=[1.0, 0.0, 0.5], gamma=10)
+    >>> verify(result, star, losses=[1.0, 0.0, 0.5], gamma=10).valid
+    True
+    >>> verify(result, star, losses=[0.0, 0.0, 0.5], gamma=10).valid
+    False
+    """
+    quantity = quantity_of(result)
+    given = {
+        "losses": losses,
+        "rewards": rewards,
+        "gamma": gamma,
+        "costs": costs,
+        "targets": targets,
+    }
+    given |= {"weights": weights, "regrets": regrets, "gains": gains}
+    problem = {name: value for name, value in given.items() if value is not None}
+    if unused := [name for name in problem if name not in quantity.arguments]:
+        raise InputError(f"{unused[0]} is no part of this result's problem; drop it")
+    graph = as_graph(graph, add_self_loops=False if quantity.packing else None)
+    tol = positive(tol, "tol") if tol is not None and "tol" in quantity.arguments else quantity.tol
+    try:
+        _check_types(result)
+        with np.errstate(all="ignore"):
+            proof = quantity.prove(result, graph, **problem)
+    except Refuted as refutation:
+        return Verification(0.0, math.inf, (str(refutation),), "No bound could be recomputed.")
+    if isinstance(result, NodeSetResult):
+        return _hold_set(result, graph, proof, quantity)
+    note = "Both bounds were recomputed from the problem and the result's points."
+    return Verification(proof.lower, proof.upper, tuple(_faults(result, proof, tol)), note)
+
+
+def _check_types(result: Result) -> None:
+    for name in ("value", "lower_bound", "upper_bound"):
+        claim, real = getattr(result, name), isinstance(getattr(result, name), Real)
+        if not real or sys.float_info.max < abs(claim) < math.inf:
+            raise Refuted(f"{name} is {claim!r:.60}, which is no float")
+    if result.status not in list(Status):
+        raise Refuted(f"status is {result.status!r:.60}, which is none of {', '.join(Status)}")
+
+
+def _faults(result: Result, proof: Proof, tol: float) -> Iterator[str]:
+    value, lower, upper = float(result.value), float(result.lower_bound), float(result.upper_bound)
+    if not lower <= proof.lower * (1.0 + SLACK):
+        yield f"lower_bound is {lower}, but the dual point proves {proof.lower}"
+    if not upper >= proof.upper * (1.0 - SLACK):
+        yield f"upper_bound is {upper}, but the point proves {proof.upper}"
+    # Rounding excuses a value only as far as the result's own bounds admit to it.
+    noise = min(proof.noise, max(upper - lower, 0.0)) if proof.noise < math.inf else 0.0
+    slack = SLACK * proof.value + noise
+    if not (value == proof.value or abs(value - proof.value) <= slack < math.inf):
+        yield f"value is {value}, but the point's objective is {proof.value}"
+    lower, upper = min(lower, proof.lower), max(upper, proof.upper)
+    scale = max(proof.upper, proof.unit)
+    if result.status == Status.OPTIMAL and not _meet(lower, upper, tol * scale):
+        gap = (upper - lower) / scale if 0.0 < scale < math.inf else math.inf
+        yield f"status is optimal, but the relative gap is {gap:.2g}, over tol={tol:g}"
+
+
+def _meet(lower: float, upper: float, allowed: float) -> bool:
+    return lower == upper or upper - lower <= allowed * (1.0 + 1e-6) < math.inf
+
+
+def _hold_set(
+    result: NodeSetResult, graph: FeedbackGraph, proof: Proof, quantity: Quantity
+) -> Verification:
+    proved, searched = ("lower", "upper") if quantity.packing else ("upper", "lower")
+    faults = list(_set_faults(result, proof, f"{proved}_bound", quantity.tol))
+    if not np.array_equal(np.sort(positions(graph, result.nodes, "nodes")), result.indices):
+        faults.append(
+            "indices are not the positions of nodes; was the graph read in another order?"
+        )
+    note = (
+        f"The witness proves the {proved} bound. The {searched} bound, "
+        f"{getattr(result, f'{searched}_bound')}, rests on the search and was not rechecked."
+    )
+    return Verification(proof.lower, proof.upper, tuple(faults), note)
+
+
+def _set_faults(result: NodeSetResult, proof: Proof, proved: str, tol: float) -> Iterator[str]:
+    lower, upper, rival = result.lower_bound, result.upper_bound, proof.rival
+    counted = isinstance(proof.value, int)
+    slack, tol, amount = (0.0, 0.0, "{} nodes") if counted else (SLACK, tol, "a total of {}")
+    forgot = counted and isinstance(result.value, float)
+    hint = "; were there weights or costs?" if forgot else ""
+    for name in ("value", proved):
+        if not abs((claim := getattr(result, name)) - proof.value) <= slack * proof.value:
+            yield f"{name} is {claim}, but the witness has {amount.format(proof.value)}{hint}"
+    if proved == "lower_bound" and upper > proof.upper * (1.0 + slack):
+        yield f"upper_bound is {upper}, but the graph has {amount.format(proof.upper)}"
+    elif not lower <= upper:
+        yield f"lower_bound {lower} is over upper_bound {upper}"
+    elif result.status == Status.OPTIMAL and not _meet(lower, upper, tol * upper):
+        yield "status is optimal, but the bounds differ"
+    if rival > proof.value and upper < rival * (1.0 - slack):
+        yield f"upper_bound is {upper}, but one more node fits, which gives {rival}"
+    if rival < proof.value and lower > rival * (1.0 + slack):
+        yield f"lower_bound is {lower}, but one member is needless, which leaves {rival}"

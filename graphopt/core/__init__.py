@@ -1,0 +1,1 @@
+"""The graph, the results and the errors. Input is validated here, once."""

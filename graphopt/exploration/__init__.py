@@ -1,0 +1,1 @@
+"""What to explore: sets of actions, and distributions over them."""

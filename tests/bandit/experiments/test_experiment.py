@@ -1,0 +1,199 @@
+"""Experiment files, and the user's own tables and graphs."""
+
+import inspect
+
+import numpy as np
+import pytest
+
+from graphbandit.experiments.experiment import built_in, load, read_toml
+from graphbandit.experiments.kinds import POLICIES
+from graphopt import InputError, InputWarning
+
+FILE = """\
+horizon = 4
+
+[[scenario]]
+name = "café"
+environment = { kind = "paper", actions = 6 }
+graph = { kind = "cliques", count = 2 }
+
+[[policy]]
+name = "option 1"
+kind = "adacb-g"
+"""
+PETS = "size,legs,pet\n1,4,dog\n2,4,cat\n3,0,émeu\n6,4,cat\n"
+
+
+def load_text(folder, text):
+    (folder / "mine.toml").write_text(text, encoding="utf-8")
+    return load(folder / "mine.toml")
+
+
+def load_csv(folder, table, keys='label = "pet"', graph='"bandit"'):
+    (folder / "data.csv").write_bytes(table.encode())
+    text = FILE.replace('"paper", actions = 6', f'"csv", path = "data.csv", {keys}')
+    return load_text(folder, text.replace('{ kind = "cliques", count = 2 }', graph)).scenarios[0]
+
+
+def rows_of(scenario):
+    contexts, _, rewards = scenario.environment.instance(np.random.default_rng(0)).draw(4)
+    order = contexts[:, 0].argsort()
+    return contexts[order], rewards[order]
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_built_in_experiments_pass_their_checks(name):
+    plan = load(name, repeats=2)
+    assert plan.definition["description"]
+    assert {contender.repeats for contender in plan.contenders} == {2}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("horizon", "horizn", "did you mean 'horizon'"),
+        ("horizon = 4", "", "'horizon' is missing"),
+        ("horizon = 4", "horizon = 4.5", "horizon must be a whole number"),
+        ("horizon = 4", "horizon = 4\nrepeats = 1000000000", "repeats must be .* to 10,000"),
+        ("horizon = 4", "horizon = ", "not valid TOML.*line 1"),
+        ("[[policy]]", "[policy]", "double brackets"),
+        ("[[policy]]", "[[policies]]", "did you mean 'policy'"),
+        ('"paper"', '"papre"', "scenario 'café': environment: .*did you mean 'paper'"),
+        ("actions = 6", "action = 6", "did you mean 'actions'"),
+        ("actions = 6", "actions = 1000000000000", "actions must be .* to 2,000"),
+        ("actions = 6", "actions = [6, 8]", "go under grid"),
+        ("actions = 6", r'path = "C:\Users\x.csv"', "single quotes"),
+        ("count = 2", "count = 7", "graph: count is 7"),
+        ("count = 2", "count = 2, redraw = true", "redraw needs a random graph"),
+        ("count = 2", "probability = 0.5", "has edge probabilities; use SquareCB.G"),
+        ('"cliques", count = 2', '"cops-and-robbers"', "'option 1' in scenario 'café'.*self-loops"),
+        ('"cliques", count = 2', '"apple-tasting"', "2 nodes, but there are 6 actions"),
+        ('"cliques", count = 2', '"file"', "'path' is missing"),
+        ('"cliques", count = 2', '"file", path = "absent.txt"', "cannot read .*absent.txt"),
+        ('kind = "adacb-g"', 'kind = "AdaCB.G"', "did you mean 'adacb-g'"),
+        ('kind = "adacb-g"', "", "needs a kind"),
+        ('kind = "adacb-g"', 'kind = "linucb"\noracle = "finite"', "needs a ridge oracle"),
+        ('kind = "adacb-g"', 'kind = "uniform"\noracle = "ridge"', "takes no oracle"),
+        ('"adacb-g"', '"adacb-g"\nelimnation = false', "did you mean 'elimination'"),
+        ('"adacb-g"', '"adacb-g"\nseed = 3', "unknown key 'seed'"),
+        ('"adacb-g"', '"adacb-g"\neta = nan', "eta must be a finite number"),
+        ('"adacb-g"', '"adacb-g"\ntune = { eta = [1, -1] }', "eta must be above 0"),
+        ('"adacb-g"', '"adacb-g"\ntune = { etta = [1, 2] }', "did you mean 'eta'"),
+        ('"adacb-g"', '"adacb-g"\ngrid.eta = [1, 2]\ntune.eta = [3, 4]', "'eta' is under both"),
+        (
+            '"adacb-g"',
+            '"greedy"\noracle = "ridge"\ngrid.oracle.penalty = [1, 2]\ntune.oracle = ["ridge"]',
+            "'oracle.penalty' is under both",
+        ),
+        ('"adacb-g"', '"adacb-g"\ntune.max_repeats = [1, 2]', "cannot be tuned"),
+        ('"adacb-g"', '"adacb-g"\ngrid = { eta = 1 }', "grid.eta must be a list"),
+        ('"adacb-g"', '"adacb-g"\ngrid = { eta = [1, 1] }', "appears 2 times"),
+        ('"adacb-g"', '"adacb-g"\noracle = { kind = "sklearn", estimator = "SVR" }', "eliminat"),
+        ('"adacb-g"', '"greedy"\noracle = { kind = "sklearn", estimator = "os.system" }', "unkno"),
+        (
+            '"adacb-g"',
+            '"greedy"\noracle = { kind = "sklearn", estimator = "SVR", parameters = { C = -1 } }',
+            "SVR cannot be fitted",
+        ),
+    ],
+)
+def test_mistakes_are_named_with_their_place(tmp_path, old, new, message):
+    with pytest.raises(InputError, match=f"mine.toml: .*{message}"):
+        load_text(tmp_path, FILE.replace(old, new))
+
+
+def test_unknown_experiments_are_named(tmp_path):
+    with pytest.raises(InputError, match="did you mean 'needle'"):
+        load("neddle")
+    with pytest.raises(InputError, match=r"absent\.toml: cannot read it"):
+        load(tmp_path / "absent.toml")
+
+
+def test_files_saved_by_windows(tmp_path):
+    path = tmp_path / "notepad.toml"
+    path.write_text(FILE, encoding="utf-8-sig", newline="\r\n")
+    assert load(path).definition == load_text(tmp_path, FILE).definition
+    for encoding in ("utf-16", "cp1252"):
+        path.write_text(FILE, encoding=encoding)
+        with pytest.raises(InputError, match="save it as UTF-8"):
+            load(path)
+
+
+def test_grids_make_a_variant_for_each_combination(tmp_path):
+    grid = "grid = { environment.actions = [4, 8], graph.count = [1, 2] }\n\n[[policy]]"
+    text = FILE.replace("[[policy]]", grid) + 'oracle = "ridge"\ntune.oracle.penalty = [1, 9]'
+    plan = load_text(tmp_path, text)
+    assert [s.environment.actions for s in plan.scenarios] == [4, 4, 8, 8]
+    assert [s.graphs.graph.edge_count for s in plan.scenarios] == [6, 2, 28, 12]
+    assert plan.scenarios[1].name == "café (actions=4, count=2)"
+    assert plan.contenders[0].settings["penalty=9"].oracle.options == {"penalty": 9}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [PETS, PETS.replace("pet", "PET"), "\ufeff" + PETS.replace(",", ";").replace("\n", "\r\n")],
+)
+def test_csv_with_labels(tmp_path, table):
+    scenario = load_csv(tmp_path, table)
+    contexts, rewards = rows_of(scenario)
+    assert scenario.environment.labels == ("cat", "dog", "émeu")
+    assert list(rewards.argmax(axis=1)) == [1, 0, 2, 0]
+    assert np.allclose(contexts[:, 0], np.array([-2, -1, 0, 3]) / 3.5**0.5)
+    assert list(contexts[:, 2]) == [1, 1, 1, 1]
+
+
+def test_csv_with_a_reward_column_for_each_action(tmp_path):
+    table = "id,x,a,b\nr1,1,0.5,2\nr2,2,0,-1\nr3,3,1,1\nr4,4,7,8\n"
+    keys = 'rewards = ["b", "a"], features = ["x"], standardize = false'
+    contexts, rewards = rows_of(load_csv(tmp_path, table, keys))
+    assert contexts.tolist() == [[1, 1], [2, 1], [3, 1], [4, 1]]
+    assert rewards.tolist() == [[2, 0.5], [-1, 0], [1, 1], [8, 7]]
+
+
+def test_numeric_classes_go_in_numeric_order_and_constant_features_vanish(tmp_path):
+    scenario = load_csv(tmp_path, "x,pet\n0.1,10\n0.1,9\n0.1,2\n0.1,9\n")
+    assert scenario.environment.labels == ("2", "9", "10")
+    assert not rows_of(scenario)[0][:, 0].any()
+
+
+@pytest.mark.parametrize(
+    ("table", "keys", "message"),
+    [
+        (PETS, 'label = "pets"', "did you mean 'pet'"),
+        (PETS, 'label = "pet", rewards = ["size"]', "either label"),
+        (PETS, 'label = "pet", features = ["pet"]', "cannot be a feature"),
+        (PETS, 'rewards = "size"', "list of columns"),
+        (PETS.replace("2,4", "two,4"), 'label = "pet"', "line 3.*'size'"),
+        (PETS + "7,4,Cat\n", 'label = "pet"', "both 'Cat' and 'cat'"),
+        (PETS + "7,4,cat.\n", 'label = "pet"', r"both 'cat' and 'cat\.'"),
+        ("x,pet\n1,1\n2,1.0\n3,2\n", 'label = "pet"', "both '1' and '1.0'"),
+        ("x,pet\n1,1\n2,NaN\n3,2\n", 'label = "pet"', "'NaN'"),
+    ],
+)
+def test_csv_mistakes_are_named(tmp_path, table, keys, message):
+    with pytest.raises(InputError, match=message):
+        load_csv(tmp_path, table, keys)
+
+
+def test_a_horizon_longer_than_the_table_warns(tmp_path):
+    with pytest.warns(InputWarning, match="2 rows for 4 rounds"):
+        load_csv(tmp_path, "x,pet\n1,cat\n2,dog\n")
+
+
+def test_graph_file_is_matched_to_actions_by_name(tmp_path):
+    (tmp_path / "g.txt").write_text("a b\nc b\n")
+    graph = '{ kind = "file", path = "g.txt", directed = true }'
+    table = "a,b,c,d\n" + "1,2,3,4\n" * 4
+    scenario = load_csv(tmp_path, table, 'rewards = ["b", "c", "a"]', graph)
+    assert scenario.graphs.graph.to_dense().tolist() == [[1, 0, 0], [1, 1, 0], [1, 0, 1]]
+    with pytest.raises(InputError, match="unknown action 'c'"):
+        load_csv(tmp_path, table, 'rewards = ["a", "b", "d"]', graph)
+    with pytest.raises(InputError, match="action 'd' is not a node"):
+        load_csv(tmp_path, table, 'rewards = ["a", "b", "c", "d"]', graph)
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_built_in_experiments_break_ties_at_random(name):
+    for policy in read_toml(built_in()[name])["policy"]:
+        if "ties" in inspect.signature(POLICIES.kinds[policy["kind"]]).parameters:
+            assert policy["ties"] == "random"

@@ -1,0 +1,169 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+import graphopt
+from graphopt.cli import main
+
+FIGURE_5 = Path(__file__).parents[2] / "stability_cases" / "figure5.json"
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run a command line in a folder with a few files; return its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    nx.write_edgelist(nx.karate_club_graph(), "karate.txt", data=False)
+    Path("figure5.json").write_bytes(FIGURE_5.read_bytes())
+    Path("shops.csv").write_text("source,target\n[red]hub,Zoë\n[red]hub,Al\n", encoding="utf-8")
+    Path("estimates.csv").write_text("node,reward\nAl,1\nZoë,0.5\n[red]hub,0\n", encoding="utf-8")
+    Path("many.g6").write_text("BW\nBw\n")
+
+    def run(line):
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_dec_solves_figure_5(run):
+    status, out, err = run("dec figure5.json --json")
+    answer = json.loads(out)
+    assert (status, answer["status"], answer["solver"]) == (0, "optimal", "newton")
+    assert answer["value"] == pytest.approx(0.6059488, abs=1e-6)
+    assert "10 nodes, 12 edges, undirected" in err
+
+
+def test_compare_solvers_sets_claims_beside_true_objectives(run):
+    rows = json.loads(run("dec figure5.json --compare-solvers --json")[1])["comparison"]
+    scs = {row["model"]: row for row in rows if row["solver"] == "scs"}
+    assert scs["plain"]["true"] > 1.01 * scs["plain"]["claimed"]
+    assert scs["graphopt"]["true"] == pytest.approx(0.6059488, abs=1e-6)
+    assert "plain     scs" in run("dec figure5.json --compare-solvers")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("independence karate.txt", 20),
+        ("independence karate.txt --complement", 5),
+        ("domination karate.txt", 4),
+        ("domination shops.csv --directed --complement", 1),
+    ],
+)
+def test_graph_numbers_print_and_verify(run, line, value):
+    status, out, _ = run(line)
+    assert (status, out.splitlines()[0].split()[-1]) == (0, str(value))
+    Path("saved.json").write_text(run(line + " --json")[1], encoding="utf-8")
+    _, path, *flags = line.split()
+    assert run(" ".join(["verify", path, "saved.json", *flags]))[0] == 0
+
+
+def test_verify_refutes_the_answer_to_another_problem(run):
+    Path("saved.json").write_text(run("dec figure5.json --json")[1])
+    assert run("verify figure5.json saved.json")[0] == 0
+    status, out, _ = run("verify figure5.json saved.json --gamma 3")
+    assert (status, "NOT valid" in out) == (1, True)
+
+
+@pytest.mark.parametrize("method", ["greedy", "lp", "weighted-lp"])
+def test_explore_weights_a_covering_set(run, method):
+    answer = json.loads(run(f"explore figure5.json --method {method} --repair --seed 3 --json")[1])
+    played = [i for i, chance in enumerate(answer["probabilities"]) if chance > 0]
+    assert (played, answer["uncovered"]) == (answer["nodes"], [])
+    assert sum(answer["probabilities"]) == pytest.approx(1)
+
+
+def test_rewards_go_by_name_and_names_stay_text(run):
+    answer = json.loads(run("dec shops.csv --rewards estimates.csv --gamma 100 --json")[1])
+    assert dict(zip(answer["labels"], answer["probabilities"], strict=True))["Al"] > 0.9
+    assert (
+        "Al, [red]hub" in run("explore shops.csv --rewards estimates.csv --gamma 0 --method lp")[1]
+    )
+
+
+def test_a_file_of_many_graphs_gets_an_answer_for_each(run):
+    lines = run("independence many.g6 --json")[1].splitlines()
+    assert [json.loads(line)["value"] for line in lines] == [2, 1]
+    assert len(run("domination many.g6")[1].splitlines()) == 3
+
+
+def test_analyze_prints_a_table_advice_and_a_plot(run):
+    status, out, _ = run("analyze karate.txt --plot karate.png")
+    assert (status, "AdaCB.G" in out, "Observability: strong" in out) == (0, True, True)
+    assert Path("karate.png").read_bytes().startswith(b"\x89PNG")
+    assert json.loads(run("analyze karate.txt --json")[1])["domination_number"]["value"] == 4
+
+
+def test_open_bounds_exit_with_3(run):
+    nx.write_edgelist(nx.gnp_random_graph(300, 0.1, seed=0), "hard.txt", data=False)
+    for line in ("dec figure5.json", "independence hard.txt", "domination hard.txt"):
+        status, out, _ = run(line + " --time-limit 0 --json")
+        assert (status, json.loads(out)["status"]) == (3, "time_limit")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("independence nowhere.txt", "nowhere.txt"),
+        ("dec karate.txt", "add --rewards and --gamma"),
+        ("dec shops.csv --rewards estimates.csv", "needs --gamma"),
+        ("dec figure5.json --rewards estimates.csv --gamma 1", "goes with a graph file"),
+        ("dec " + "x" * 300, "too long"),
+        ("dec figure5.json --gamma 0", "gamma must be"),
+        ("dec figure5.json --solvers neuton", "did you mean 'newton'"),
+        ("explore figure5.json --method gredy", "did you mean 'greedy'"),
+        ("domination shops.csv --directed --no-add-self-loops", "reveals node '[red]hub'"),
+        ("domination karate.txt --time-limit -1", "time_limit"),
+        ("analyze many.g6", "2 graphs"),
+        ("verify figure5.json figure5.json", "not a saved result"),
+    ],
+)
+def test_bad_input_exits_with_2_and_a_message(run, line, message):
+    status, out, err = run(line)
+    assert (status, out) == (2, "")
+    assert message in err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "command", ["", "dec", "explore", "independence", "domination", "analyze", "verify"]
+)
+def test_help_has_an_example(run, command):
+    assert "Example" in run(f"{command} --help")[1]
+
+
+def test_running_out_of_memory_gets_a_message(run, monkeypatch):
+    monkeypatch.setattr(graphopt, "fractional_domination", lambda *_, **__: bytearray(2**60))
+    status, out, err = run("domination karate.txt")
+    assert (status, out) == (2, "")
+    assert "out of memory" in err.splitlines()[-1]
+
+
+def test_version(run):
+    assert run("--version")[:2] == (0, f"graphopt {graphopt.__version__}\n")
+
+
+def test_names_print_whatever_the_terminal_claims_to_take(run):
+    command = [sys.executable, "-m", "graphopt", "independence", "shops.csv"]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert "Zoë" in subprocess.check_output(command, env=environment).decode()
+
+
+def test_dec_works_and_explains_its_wait_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    environment = os.environ | {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
+    }
+    command = [sys.executable, "-X", "importtime", "-m", "graphopt", "dec", FIGURE_5, "--json"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["status"] == "optimal"
+    assert "Compiling" in done.stderr
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "numba" in imported
+    assert not imported & {"cvxpy", "networkx", "matplotlib", "highspy"}

@@ -1,0 +1,131 @@
+"""Graphs from edges in memory and from igraph, and the parts of a graph."""
+
+import re
+
+import igraph
+import networkx as nx
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from strategies import generators, graphs
+
+from graphopt import FeedbackGraph, InputError, InputWarning, families
+from graphopt.core.graph import rows
+
+from_edges = FeedbackGraph.from_edges
+
+
+@settings(max_examples=30)
+@given(graphs(weighted=True, loops=False))
+def test_every_table_of_edges_gives_the_same_graph(graph):
+    dense, labels = graph.to_dense(), list(graph.labels)
+    triples = [(labels[i], labels[j], dense[i, j]) for i, j in np.argwhere(dense)]
+    tails, heads, values = map(list, zip(*triples, strict=True))
+    table = {"note": values, "p": values, "Target": heads, "Source": tails}
+    options = {"directed": True, "nodes": labels, "add_self_loops": False}
+    network = igraph.Graph(len(graph), np.argwhere(dense).tolist(), directed=True)
+    network.vs["name"], network.es["p"] = labels, values
+    for copy in [
+        from_edges(iter(triples), **options),
+        from_edges([(u, v, {"p": p}) for u, v, p in triples], weight="p", **options),
+        from_edges(pd.DataFrame(table), weight="p", **options),
+        from_edges(pl.DataFrame(table), weight="p", **options),
+        from_edges(pd.DataFrame(triples), weight=2, **options),
+        FeedbackGraph(network, weight="p", add_self_loops=False),
+    ]:
+        assert copy.labels == graph.labels
+        assert np.array_equal(copy.to_dense(), dense)
+    assert np.array_equal(from_edges(pd.DataFrame(table), **options).to_dense(), dense > 0)
+
+
+def test_edges_are_undirected_with_self_loops_and_sorted_labels_by_default():
+    for edges in ([(2, 0), (0, 1)], np.array([[2, 0, 1.0], [0, 1, 1]]), nx.star_graph(2).edges):
+        assert repr(from_edges(edges).labels) == "(0, 1, 2)"
+        assert np.array_equal(from_edges(edges).to_dense(), families.star(3).to_dense())
+    assert from_edges([("b", 1)]).labels == ("b", 1)
+    assert from_edges([], nodes=["x", "y"]).to_dense().tolist() == [[1, 0], [0, 1]]
+    backwards = pd.DataFrame({"to": ["a"], "shop": ["b"]})
+    assert from_edges(backwards, directed=True).reveals("b") == ("a", "b")
+
+
+def test_a_doubtful_table_gets_a_warning():
+    with pytest.warns(InputWarning, match="only some nodes have a self-loop"):
+        assert from_edges([(0, 0), (0, 1)]).self_loop_count == 2
+    with pytest.warns(InputWarning, match="from the column 'id' to 'a'"):
+        from_edges(pd.DataFrame({"id": [7], "a": [0], "b": [1]}))
+
+
+@pytest.mark.parametrize(
+    ("edges", "options", "message"),
+    [
+        ([], {}, "empty"),
+        ("edges.csv", {}, "read_graph"),
+        ({(0, 1): 0.5}, {}, "pairs, triples or a frame"),
+        (["ab"], {}, "not a pair or a triple"),
+        ([(0, 1), (1, 2, 0.5)], {}, "mixes pairs and triples"),
+        ([([0], 1)], {}, "hashable"),
+        ([(0, 1), (1, None)], {}, "edge 1 (counting from 0) lacks an end"),
+        (pd.DataFrame({"a": [0, 1], "b": [1, np.nan]}), {}, "edge 1 (counting from 0) lacks"),
+        (pd.DataFrame({"a": [0, 1], "b": [1, None]}, dtype="Int64"), {}, "lacks an end"),
+        (pl.DataFrame({"a": [0], "b": [1], "p": [None]}), {"weight": "p"}, "0 to 1 lacks it"),
+        (pd.DataFrame({"a": [0], "b": [1]}), {"weight": "p"}, "not among the columns"),
+        (pd.DataFrame({"a": [0], "p": [1]}), {"weight": "p"}, "a column for each end"),
+        ([(0, 1)], {"weight": "p"}, "the edges are pairs"),
+        ([("a", "b", 2)], {"directed": True}, "2.0 on the edge from 'a' to 'b'"),
+        ([("a", "b", "often")], {}, "has 'often'"),
+        ([(0, 1, 0.5), (1, 0, 0.25)], {}, "two weights"),
+        ([(0, 1)], {"nodes": [0]}, "edges name 1"),
+        ([(0, 1)], {"nodes": [0, 1, 0]}, "0 repeats"),
+        ([(0, 1)], {"directed": "no"}, "directed must be"),
+    ],
+)
+def test_bad_edges_are_named(edges, options, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        from_edges(edges, **options)
+
+
+def test_igraph_follows_the_rules_of_networkx():
+    star = FeedbackGraph(igraph.Graph.Star(3))
+    assert star.labels == (0, 1, 2)
+    assert np.array_equal(star.to_dense(), families.star(3).to_dense())
+    assert FeedbackGraph(igraph.Graph.from_networkx(nx.path_graph("ba"))).labels == ("b", "a")
+    assert FeedbackGraph(igraph.Graph(2)).edge_count == 0
+    with pytest.raises(InputError, match="from 0 to 1 lacks it"):
+        FeedbackGraph(igraph.Graph.Star(3), weight="p")
+    with pytest.raises(InputError, match="'a' repeats"):
+        FeedbackGraph(igraph.Graph(2, vertex_attrs={"name": ["a", "a"]}))
+
+
+@given(graphs(weighted=True, loops=False, revealed=False), generators)
+def test_subgraph_and_reveals_agree_with_the_matrix(graph, rng):
+    kept = rng.permutation(len(graph))[: rng.integers(len(graph)) + 1]
+    names, dense = [graph.labels[i] for i in kept], graph.to_dense()
+    for nodes, order in ((names, kept), (set(names), np.sort(kept))):
+        part = graph.subgraph(nodes)
+        expected = FeedbackGraph(dense[np.ix_(order, order)], add_self_loops=False)
+        assert part.labels == tuple(graph.labels[i] for i in order)
+        for ours, theirs in zip(rows(part), rows(expected), strict=True):
+            assert (ours.dtype, ours.tolist()) == (theirs.dtype, theirs.tolist())
+    assert graph.reveals(names[0]) == tuple(graph.labels[j] for j in dense[kept[0]].nonzero()[0])
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        ([], "empty"),
+        ([0, 0], "0 repeats"),
+        ([3], "not a node"),
+        (0, "collection"),
+        ([True], "mask"),
+    ],
+)
+def test_bad_nodes_are_named(nodes, message):
+    with pytest.raises(InputError, match=message):
+        families.star(3).subgraph(nodes)
+
+
+def test_only_a_node_reveals():
+    with pytest.raises(InputError, match="not a node"):
+        families.star(3).reveals(-1)

@@ -1,0 +1,158 @@
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import generators, graphs, relabelled
+
+from graphopt import (
+    FeedbackGraph,
+    InputError,
+    Status,
+    acyclic_number,
+    domination,
+    domination_number,
+    exploration_set,
+    families,
+    highs,
+    independence_number,
+    observability,
+    weak_domination_number,
+)
+from graphopt.domination.quantities import witness_fault
+from graphopt.independence import acyclic
+
+FUNCTIONS = [domination_number, weak_domination_number, acyclic_number]
+any_graph = graphs() | graphs(loops=False) | graphs(loops=False, weighted=True)
+
+
+def weakly_observable(edges):
+    return [
+        j
+        for j, column in enumerate(edges.T)
+        if column.any() and not column[j] and not np.delete(column, j).all()
+    ]
+
+
+def is_witness(function, edges, members):
+    members = list(members)
+    if function is acyclic_number:
+        inside = (edges & ~np.eye(len(edges), dtype=bool))[np.ix_(members, members)]
+        return not np.linalg.matrix_power(inside, len(members)).any()
+    targets = weakly_observable(edges) if function is weak_domination_number else slice(None)
+    return edges[members].any(axis=0)[targets].all()
+
+
+def brute_force(function, edges):
+    sizes = range(len(edges) + 1)
+    for size in reversed(sizes) if function is acyclic_number else sizes:
+        subsets = itertools.combinations(range(len(edges)), size)
+        if any(is_witness(function, edges, members) for members in subsets):
+            return size
+    return None
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+@given(graph=any_graph, time_limit=st.sampled_from([None, None, 0]))
+def test_the_bounds_enclose_brute_force_and_meet_given_time(function, graph, time_limit):
+    edges = graph.to_dense() > 0
+    result = function(graph, time_limit=time_limit)
+    assert result.lower_bound <= brute_force(function, edges) <= result.upper_bound
+    closed = result.lower_bound == result.upper_bound
+    assert result.status is (Status.OPTIMAL if closed else Status.TIME_LIMIT)
+    assert closed or time_limit == 0
+    assert result.quantity == function.__name__
+    assert is_witness(function, edges, result.indices)
+    assert result.nodes == tuple(graph.labels[i] for i in result.indices)
+    assert len(result.nodes) == result.value
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_cycles_from_highs_alone_reach_the_optimum(seed, monkeypatch):
+    monkeypatch.setattr(acyclic, "_PASSES", 1)
+    upper = np.triu(np.random.default_rng(seed).random((11, 11)) < 0.5, 1)
+    tournament = upper | np.tril(~upper.T, -1)
+    result = acyclic_number(tournament)
+    assert result.lower_bound == result.upper_bound == brute_force(acyclic_number, tournament)
+
+
+def test_the_queens_problem_needs_the_search():
+    row, column = np.divmod(np.arange(49), 7)
+    down, across = abs(row[:, None] - row), abs(column[:, None] - column)
+    result = domination_number((down == 0) | (across == 0) | (down == across))
+    assert (result.value, result.status) == (4, Status.OPTIMAL)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+@given(graph=graphs(max_size=14, loops=False), rng=generators)
+def test_relabelling_changes_nothing(function, graph, rng):
+    assert function(graph).value == function(relabelled(graph, rng)).value
+
+
+@given(graphs(), generators)
+def test_the_acyclic_number_bounds_the_greedy_set_and_alpha(graph, rng):
+    largest, alpha = acyclic_number(graph).value, independence_number(graph).value
+    assert len(exploration_set(graph, rng.random(len(graph))).nodes) <= largest
+    assert alpha <= largest
+    assert graph.directed or alpha == largest
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("time_limit", [0, 0.01, 0.3])
+def test_a_hard_graph_returns_at_the_limit(function, time_limit):
+    edges = np.random.default_rng(0).random((300, 300)) < 0.05
+    result = function(edges, time_limit=time_limit)
+    assert result.status is Status.TIME_LIMIT
+    assert 0 < result.lower_bound < result.upper_bound <= 300
+    assert is_witness(function, edges, result.indices)
+
+
+@pytest.mark.parametrize("point", [np.zeros, np.ones])
+def test_a_wrong_point_from_highs_is_not_passed_on(point, monkeypatch):
+    monkeypatch.setattr(highs, "solve", lambda m, *_, **__: highs.Solution(point(m.costs.size)))
+    result = domination_number(nx.grid_2d_graph(7, 7))
+    assert result.status is Status.INACCURATE
+    assert result.lower_bound <= 12 < result.upper_bound
+
+
+def test_the_witness_is_rechecked(monkeypatch):
+    monkeypatch.setattr(domination, "smallest_cover", lambda *_: (np.array([1], np.int32), 1))
+    with pytest.raises(RuntimeError, match="no member of the set reveals 2"):
+        domination_number(families.star(3))
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+@given(graph=any_graph, rng=generators)
+def test_witness_fault_agrees_with_the_definition(function, graph, rng):
+    members = np.flatnonzero(rng.random(len(graph)) < rng.random())
+    fault = witness_fault(function.__name__, graph, members)
+    assert (fault is None) == is_witness(function, graph.to_dense() > 0, members)
+
+
+@pytest.mark.parametrize("indices", [[0, 0], [-1], [3], [0.5], [[0]], [True], 0])
+def test_witness_fault_rejects_what_is_no_set_of_positions(indices):
+    assert "distinct positions" in witness_fault("acyclic_number", np.eye(3), indices)
+
+
+@given(graphs(loops=False, revealed=False, weighted=True))
+def test_observability_follows_the_definition(graph):
+    edges = graph.to_dense() > 0
+    hidden, weak = np.flatnonzero(~edges.any(axis=0)).tolist(), weakly_observable(edges)
+    found = observability(graph)
+    assert found.kind == ("none" if hidden else "weak" if weak else "strong")
+    assert found.indices.tolist() == (hidden or weak)
+    assert found.nodes == tuple(graph.labels[i] for i in hidden or weak)
+
+
+@pytest.mark.parametrize("graph", [families.apple_tasting(), families.cops_and_robbers(4)])
+def test_a_graph_can_be_strongly_observable_without_self_loops(graph):
+    assert observability(graph).kind == "strong"
+    assert weak_domination_number(graph).nodes == ()
+
+
+@pytest.mark.parametrize("function", FUNCTIONS[:2])
+def test_a_node_that_nothing_reveals_is_named(function):
+    with pytest.raises(InputError, match="no action reveals node 'b'"):
+        function(FeedbackGraph([[1, 0], [1, 0]], labels="ab"))
