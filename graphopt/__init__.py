@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING
 from . import families
 from .core.errors import InputError, InputWarning, SolveError
 from .core.graph import FeedbackGraph
-from .core.results import Attempt, DecResult, DominationResult, NodeSetResult, Result, Status
+from .core.results import (
+    Attempt,
+    DecResult,
+    DominationResult,
+    InformationRatioResult,
+    NodeSetResult,
+    Result,
+    Status,
+)
 
 __version__ = "0.1.0"
 
@@ -30,6 +38,7 @@ _HOMES = {
     "exploration_set": "exploration.sets",
     "exploration_sets": "exploration.sets",
     "inverse_gap_weights": "exploration.sets",
+    "minimize_information_ratio": "exploration.information",
     "read_graph": "formats",
     "read_graphs": "formats",
     "Table": "formats",
@@ -54,6 +63,7 @@ __all__ = [
     "DominationResult",
     "ExplorationSet",
     "FeedbackGraph",
+    "InformationRatioResult",
     "InputError",
     "InputWarning",
     "NodeSetResult",
@@ -75,6 +85,7 @@ __all__ = [
     "load_result",
     "minimize_dec",
     "minimize_dec_batch",
+    "minimize_information_ratio",
     "observability",
     "read_graph",
     "read_graphs",
@@ -97,6 +108,7 @@ if TYPE_CHECKING:
         observability,
         weak_domination_number,
     )
+    from .exploration.information import minimize_information_ratio
     from .exploration.sets import (
         ExplorationSet,
         exploration_set,

@@ -7,6 +7,7 @@ from .dec import minimize_dec, minimize_dec_batch
 from .domination import first_order, fractional_domination
 from .domination.problem import pose
 from .domination.quantities import acyclic_number, domination_number
+from .exploration.information import minimize_information_ratio
 from .exploration.sets import METHODS, exploration_set, inverse_gap_weights
 from .independence.warming import run_each_kernel
 
@@ -27,5 +28,6 @@ def warm_up() -> None:
     for method in METHODS:
         exploration_set(cycle, losses, method=method, rng=0)
     inverse_gap_weights(losses, 0)
+    minimize_information_ratio(cycle, regrets=losses, gains=losses)
     run_each_kernel()
     least_squares.warm_up()
