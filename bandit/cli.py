@@ -161,21 +161,11 @@ def _terminate_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, previous)
 
 
-class _EachOnce(logging.Handler):
-    """Says each message once, though several scenarios may read one file."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._say = cache(_say)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._say(record.getMessage())
-
-
 @contextmanager
 def _readings() -> Iterator[None]:
-    """Say how each file was read."""
-    handler = _EachOnce()
+    """Say how each file was read: once, though several scenarios may read it."""
+    handler, say_once = logging.Handler(), cache(_say)
+    handler.emit = lambda record: say_once(record.getMessage())  # type: ignore[method-assign]
     with ExitStack() as stack:
         for logger in map(logging.getLogger, ("graphopt", "graphbandit")):
             stack.callback(logger.setLevel, logger.level)

@@ -9,15 +9,33 @@ from typing import Any
 
 from graphopt import FeedbackGraph, InputError
 
-from .kinds import Table, as_table
+from ..arguments import located
+from .schema import Section, Table, as_table, parsed
 
 MAX_COMBINATIONS = 1000
+MAX_VARIANTS = 64
 
 
-def combinations(grid: object, key: str) -> list[dict[str, Any]]:
+def variants(sections: list[Any], key: str) -> list[Table]:
+    """Return each ``[[key]]`` section once for each point of its grid, under its own name."""
+    found: dict[str, Table] = {}
+    for number, section in enumerate(sections, 1):
+        with located(place := f"{key} {number}"):
+            table = as_table(section, key)
+            kind = table.get("kind", place)
+            head = parsed({"name": getattr(kind, "__name__", str(kind))} | table, Section)
+            for point in combinations(head.grid, "grid"):
+                name = f"{head.name} ({describe(point)})" if point else head.name
+                if name in found:
+                    raise InputError(f"{name!r} appears 2 times; give each its own name")
+                found[name] = overridden(table, point) | {"name": name}
+        if len(found) > MAX_VARIANTS:
+            raise InputError(f"there are over {MAX_VARIANTS} [[{key}]] variants; split the file")
+    return list(found.values())
+
+
+def combinations(grid: Table, key: str) -> list[dict[str, Any]]:
     """List a grid's points, each as ``{"dotted.key": value}``. An empty grid has one point."""
-    if not isinstance(grid, Mapping):
-        raise InputError(f"{key} must be a table such as {{ eta = [1, 10] }}, not {grid!r:.60}")
     axes = dict(_axes(grid, key))
     size = math.prod(map(len, axes.values()))
     if size > MAX_COMBINATIONS:

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +28,7 @@ from ..policies.adacb import FALCON, AdaCB, AdaCBG
 from ..policies.baselines import Greedy, LinUCB, Thompson, Uniform
 from ..policies.squarecb import SquareCB, SquareCBG
 from . import graphs
-
-Table: TypeAlias = Mapping[str, Any]
+from .schema import Table, as_table, check_keys
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,12 @@ class Recipe:
     needs: tuple[str, ...]
 
     def __call__(self, **supplied: object) -> Any:
-        return self.factory(**self.options, **{name: supplied[name] for name in self.needs})
+        try:
+            return self.factory(**self.options, **{name: supplied[name] for name in self.needs})
+        except InputError as error:
+            if isinstance(self.options.get(str(error).partition(" must be ")[0]), list):
+                raise InputError(f"{error}; several values go under grid or tune") from None
+            raise
 
 
 @dataclass(frozen=True)
@@ -56,37 +60,14 @@ class Family:
         """Check a table's kind and keys. ``others`` are further keys, which the caller reads."""
         options = as_table(table, self.noun)
         if "kind" not in options:
-            for key in options.keys() - set(others):
-                if str(key).lower() in ("kind", "type"):
-                    choice(key, "key", ["kind"])
-            raise InputError(f"the {self.noun} needs a kind, one of: {', '.join(self.kinds)}")
+            raise InputError(
+                f"the {self.noun} needs a kind, as in kind = ..., one of: {', '.join(self.kinds)}"
+            )
         kind = options.pop("kind")
         factory = kind if callable(kind) else self.kinds[choice(kind, "kind", self.kinds)]
-        parameters = inspect.signature(factory).parameters
-        _check_keys(
-            options, [p for p in parameters.values() if p.name not in self.supplied], others
-        )
-        own = {key: value for key, value in options.items() if key not in others}
-        return Recipe(factory, own, tuple(name for name in self.supplied if name in parameters))
-
-
-def as_table(value: object, noun: str) -> dict[str, Any]:
-    """Copy a table. A bare kind stands for a table with that kind alone."""
-    if isinstance(value, str) or callable(value):
-        return {"kind": value}
-    if not isinstance(value, Mapping):
-        raise InputError(f'{noun} must be a table such as {{ kind = "..." }}, not {value!r:.60}')
-    return dict(value)
-
-
-def _check_keys(given: Table, parameters: list[inspect.Parameter], others: tuple[str, ...]) -> None:
-    named = [p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-    if not any(p.kind is p.VAR_KEYWORD for p in parameters):
-        for key in given:
-            choice(key, "key", [*(p.name for p in named), *others])
-    for parameter in named:
-        if parameter.default is parameter.empty and parameter.name not in given:
-            raise InputError(f"the key {parameter.name!r} is missing")
+        needs = [name for name in self.supplied if name in inspect.signature(factory).parameters]
+        check_keys(options, factory, needs, others)
+        return Recipe(factory, {k: v for k, v in options.items() if k not in others}, tuple(needs))
 
 
 def _finite(instance: Instance) -> Oracle:
@@ -128,7 +109,7 @@ def _named_estimator(name: str, parameters: Table, dimension: int) -> Any:
     """Look the name up among scikit-learn's own regressors: a file never names code to import."""
     known = dict(sklearn_module("utils").all_estimators("regressor"))
     build = known[choice(name, "estimator", known)]
-    _check_keys(parameters, list(inspect.signature(build).parameters.values()), ())
+    check_keys(parameters, build)
     rows = np.random.default_rng(0).random((64, dimension))
     with warnings.catch_warnings(action="ignore"):
         try:  # scikit-learn checks its parameters only when it fits.

@@ -90,7 +90,7 @@ def _fill(
     done = 0
     for list_keys in (tuning_keys, reported_keys):
         keys = list_keys(folder)
-        tasks = [_task(plan, key) for key in keys if _is_due(folder, key)]
+        tasks = [_task(plan, key) for key in keys if not (old := folder.load(key)) or old.error]
         done += len(keys) - len(tasks)
         yield done
         with closing(run(tasks)) as finished:
@@ -100,14 +100,9 @@ def _fill(
                 yield done
 
 
-def _is_due(folder: Folder, key: RunKey) -> bool:
-    record = folder.load(key)
-    return record is None or record.error is not None
-
-
 def _task(plan: Experiment, key: RunKey) -> Task:
     recipe = list(plan.contenders[key.policy].settings.values())[key.setting]
-    return Task(key, recipe, plan.horizon, plan.seed)
+    return Task(key, recipe, plan.document.horizon, plan.document.seed)
 
 
 def _manifest(plan: Experiment) -> Manifest:
@@ -118,6 +113,6 @@ def _manifest(plan: Experiment) -> Manifest:
         files=plan.files,
         scenarios=[scenario.name for scenario in plan.scenarios],
         policies=[PolicyEntry(c.name, c.repeats, list(c.settings)) for c in plan.contenders],
-        tuning_repeats=plan.tuning_repeats,
-        checkpoints=checkpoints(plan.horizon).tolist(),
+        tuning_repeats=plan.document.tuning_repeats,
+        checkpoints=checkpoints(plan.document.horizon).tolist(),
     )

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -18,10 +19,9 @@ from threadpoolctl import threadpool_limits
 
 from graphopt import InputError, InputWarning
 
-from .experiment import REHEARSAL
 from .folder import Record, RunKey
 from .kinds import PolicyRecipe
-from .simulation import TRACES, Scenario, simulate
+from .simulation import TRACES, Scenario, rehearse, simulate
 
 Finished: TypeAlias = Generator[tuple[RunKey, Record], None, None]
 _PHASES = ("run", "tune")
@@ -41,7 +41,7 @@ def perform(task: Task, scenario: Scenario) -> tuple[RunKey, Record]:
     key, recipe, horizon, _ = task
     seed = np.random.SeedSequence(task.seed, spawn_key=(_PHASES.index(key.phase), key.repeat))
     try:
-        simulate(scenario, recipe, horizon, seed, min(REHEARSAL, horizon))  # Compile off the clock.
+        rehearse(scenario, recipe, horizon)  # Compile off the clock.
         with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads.
             outcome = simulate(scenario, recipe, horizon, seed)
         if not np.isfinite(outcome.regret).all():
@@ -116,9 +116,10 @@ def run_on_cluster(tasks: list[Task], scenarios: list[Scenario], client: Any) ->
     from distributed import KilledWorker, as_completed
 
     # Unlike scattered data, a task's result is made again when the worker that holds it is lost.
-    shared = [client.submit(_Box(scenario).open, pure=False) for scenario in scenarios]
+    # Dask searches an argument's tuples and dataclasses for tasks, but not what a function holds.
+    shared = [client.submit(lambda held=scenario: held, pure=False) for scenario in scenarios]
     keys = {
-        client.submit(_Box(task).perform, shared[task.key.scenario], pure=False): task.key
+        client.submit(partial(perform, task), shared[task.key.scenario], pure=False): task.key
         for task in tasks
     }
     for future in as_completed(list(keys), loop=client.loop):
@@ -131,19 +132,6 @@ def run_on_cluster(tasks: list[Task], scenarios: list[Scenario], client: Any) ->
             yield key, Record(error="its workers died, perhaps for lack of memory")
         except Exception as error:  # Such as a worker on which graphopt is not installed.
             yield key, Record(error=_explained(error))
-
-
-class _Box:
-    """Keeps Dask from searching an argument's tuples and dataclasses for tasks."""
-
-    def __init__(self, content: Any) -> None:
-        self._content = content
-
-    def open(self) -> Any:
-        return self._content
-
-    def perform(self, scenario: Scenario) -> tuple[RunKey, Record]:
-        return perform(self._content, scenario)
 
 
 def _explained(error: Exception) -> str:

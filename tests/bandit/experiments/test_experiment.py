@@ -1,6 +1,7 @@
 """Experiment files, and the user's own tables and graphs."""
 
 import inspect
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -55,6 +56,12 @@ def test_built_in_experiments_pass_their_checks(name):
         ("horizon = 4", "", "'horizon' is missing"),
         ("horizon = 4", "horizon = 4.5", "horizon must be a whole number"),
         ("horizon = 4", "horizon = 4\nrepeats = 1000000000", "repeats must be .* to 10,000"),
+        ("horizon = 4", "horizon = true", "horizon must be a whole number .*, not True"),
+        ("horizon = 4", "horizon = 4\nseed = -1", "seed must be a whole number, 0 or more"),
+        ("café", " ", "scenario 1: name must be text in quotes"),
+        ("count = 2", "probability = nan", "probability must be a number from 0 to 1"),
+        ("count = 2", "redraw = 1", "redraw must be true or false"),
+        ("graph =", "grahp =", "did you mean 'graph'"),
         ("horizon = 4", "horizon = ", "not valid TOML.*line 1"),
         ("[[policy]]", "[policy]", "double brackets"),
         ("[[policy]]", "[[policies]]", "did you mean 'policy'"),
@@ -77,7 +84,7 @@ def test_built_in_experiments_pass_their_checks(name):
         ('"adacb-g"', '"adacb-g"\nelimnation = false', "did you mean 'elimination'"),
         ('"adacb-g"', '"adacb-g"\nseed = 3', "unknown key 'seed'"),
         ('"adacb-g"', '"adacb-g"\neta = nan', "eta must be a finite number"),
-        ('"adacb-g"', '"adacb-g"\ntune = { eta = [1, -1] }', "eta must be above 0"),
+        ('"adacb-g"', '"adacb-g"\ntune = { eta = [1, -1] }', "eta must be a finite number above 0"),
         ('"adacb-g"', '"adacb-g"\ntune = { etta = [1, 2] }', "did you mean 'eta'"),
         ('"adacb-g"', '"adacb-g"\ngrid.eta = [1, 2]\ntune.eta = [3, 4]', "'eta' is under both"),
         (
@@ -197,3 +204,20 @@ def test_built_in_experiments_break_ties_at_random(name):
     for policy in read_toml(built_in()[name])["policy"]:
         if "ties" in inspect.signature(POLICIES.kinds[policy["kind"]]).parameters:
             assert policy["ties"] == "random"
+
+
+def test_python_may_give_numpy_numbers_tuples_and_any_mapping():
+    graph = {"kind": "random", "redraw": np.True_, "probability": np.float32(0.5)}
+    policy = MappingProxyType(
+        {"kind": "greedy", "tune": MappingProxyType({}), "max_repeats": 10**30}
+    )
+    plan = load(
+        {
+            "horizon": np.int64(3),
+            "seed": 2**100,
+            "scenario": ({"name": np.str_("x"), "environment": "needle", "graph": graph},),
+            "policy": (policy,),
+        }
+    )
+    assert (plan.document.horizon, plan.document.seed) == (3, 2**100)
+    assert (plan.scenarios[0].graphs.redraw, plan.scenarios[0].graphs.probability) == (True, 0.5)
