@@ -5,17 +5,12 @@ others pay 0.5. Every function but one raises one further action, in one context
 ``0.5 + 2 gap``. Contexts are one-hot.
 """
 
-import copy
-from collections.abc import Iterator
-from typing import Self
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..arguments import MAX_ACTIONS, check_model_size, integer, positive, real
-from ..arrays import Floats, Mask
-from ..oracles.batches import CheckedOracle, trusting_copy
+from ..arrays import Floats
 from ..oracles.finite import FiniteLinearClass
+from ..oracles.product import ProductClass
 from .environment import Instance, Rounds
 
 
@@ -94,53 +89,3 @@ def _tables(actions: int, contexts: int, rare: int, gap: float) -> Floats:
     tables[:, 1] += gap
     tables[1 + needles, 2 + needles // rare, needles % rare] += 2 * gap
     return tables
-
-
-class ProductClass(CheckedOracle):
-    """Every way to pick one function for each block of contexts, without listing them.
-
-    The loss is a sum over blocks, so the fit, the candidates and the posterior all factor.
-    """
-
-    def __init__(self, blocks: list[FiniteLinearClass], width: int) -> None:
-        self.actions = blocks[0].actions
-        self.context_shape = (len(blocks) * width,)
-        self.log_size = sum(block.log_size for block in blocks)
-        self._blocks = [trusting_copy(block) for block in blocks]
-
-    def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
-        contexts = self._rounds(contexts)
-        result = np.zeros((len(contexts), self.actions), dtype=np.bool_)
-        for block, rows, own in self._split(contexts):
-            result[rows] = block.candidates(own, beta)
-        return result
-
-    def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
-        contexts = self._rounds(contexts)
-        result = np.zeros((len(contexts), self.actions))
-        for block, rows, own in self._split(contexts):
-            result[rows] = block.sample(own, noise, rng)
-        return result
-
-    def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin._blocks = [block.copy() for block in self._blocks]
-        return twin
-
-    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
-        for block, rows, own in self._split(contexts):
-            block.update(own, rewards[rows], seen[rows])
-
-    def _predict(self, contexts: Floats) -> Floats:
-        result = np.zeros((len(contexts), self.actions))
-        for block, rows, own in self._split(contexts):
-            result[rows] = block.predict(own)
-        return result
-
-    def _split(self, contexts: Floats) -> Iterator[tuple[FiniteLinearClass, Mask, Floats]]:
-        """Yield each block that occurs, its rounds, and its own part of their contexts."""
-        count = len(self._blocks)
-        parts = contexts.reshape(len(contexts), count, contexts.shape[1] // count)
-        inside = np.logical_or.reduce(parts, axis=2)
-        for i in inside.any(axis=0).nonzero()[0]:
-            yield self._blocks[i], inside[:, i], parts[inside[:, i], i]

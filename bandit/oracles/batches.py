@@ -14,8 +14,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphopt import InputError, InputWarning
+from graphopt.core.frames import (
+    aligned,
+    are_placeholders,
+    is_series,
+    is_table,
+    match,
+    order,
+    real_array,
+    unpack,
+)
 
-from ..arguments import listed, real
+from ..arguments import real
 from ..arrays import Floats, Integers, Mask
 from .oracle import Oracle
 
@@ -62,7 +72,7 @@ class CheckedOracle(ABC):
             rounds = self._rounds(contexts)
             self._learn(rounds, *self._feedback(rounds, rewards, seen))
             return
-        contexts, rewards, seen = _rows_aligned(contexts, rewards, seen)
+        contexts, rewards, seen = _rows_aligned(contexts=contexts, rewards=rewards, seen=seen)
         features = self.feature_names or _own_names(contexts)
         actions = self.action_names or _own_names(rewards) or _own_names(seen)
         rounds, rewards = self._rounds(contexts), _ordered(rewards, "rewards", actions)
@@ -189,76 +199,43 @@ def _numbers(values: Any, name: str) -> NDArray[Any]:
     """Return an array of any real dtype, with NaN for what is masked or missing."""
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(object), np.nan)
-    elif hasattr(values, "toarray"):
-        values = values.toarray()
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind == "O":
-            missing = np.asarray(values.isna()) if hasattr(values, "isna") else False
-            return np.where(missing, np.nan, array).astype(_FLOAT)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be an array of numbers: {error}") from None
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
-    return array
+    return real_array(values.toarray() if hasattr(values, "toarray") else values, name)
 
 
 def _ordered(values: Any, name: str, known: Names | None) -> NDArray[Any]:
     """Return an array whose columns are in the order of the ``known`` names."""
-    if type(values) is np.ndarray and values.dtype.kind in "biuf":
-        return values
-    if isinstance(values, list | tuple) and values and _names(values[0]):  # Rows with names.
-        wanted = known or _own_names(values)
-        values = [_ordered(row, name, wanted) for row in values]
-    names = _names(values)
-    array = _numbers(list(values.values()) if isinstance(values, Mapping) else values, name)
-    if not names:
-        return array
+    if type(values) is np.ndarray or not (names := _names(values)):
+        return _numbers(values, name)
+    if isinstance(values, Mapping):
+        array = _numbers(list(values.values()), name).T  # Its values are columns.
+    else:
+        array = _numbers(unpack(values).cells if is_table(values) else values, name)
     if len(set(names)) < len(names):
         raise InputError(f"{name} has the column {max(names, key=names.count)!r} twice")
-    if isinstance(values, Mapping):
-        array = array.T  # Its values are columns.
-    if _are_positions(names):
-        return array[..., np.argsort([int(str(each)) for each in names])]
-    if known and set(known) == set(names):
-        return array[..., [names.index(each) for each in known]]
-    if known and len(known) == len(names):
-        found, first = (listed(list(map(repr, each))) for each in (names, known))
-        warn(f"{name} has the columns {found}, not {first}; they are taken by position")
+    if (found := match(names, range(len(names)))) is not None:
+        return array[..., found]
+    if known:
+        return array[..., order(names, known, f"the columns of {name}", "the earlier ones")]
     return array
 
 
 def _names(values: Any) -> Names:
-    """A frame's columns, or the names in one row: a mapping, or a pandas Series."""
+    """A table's columns, or the names in one row: a mapping, or a pandas Series."""
+    if isinstance(values, list | tuple) and values:
+        values = values[0]
     return tuple(values.keys() if hasattr(values, "keys") else getattr(values, "columns", ()))
 
 
 def _own_names(values: Any) -> Names | None:
-    names = _names(values[0] if isinstance(values, list | tuple) and values else values)
-    return None if _are_positions(names) else names
+    names = _names(values)
+    return None if are_placeholders(names) or match(names, range(len(names))) else names
 
 
-def _are_positions(names: Names) -> bool:
-    return set(map(str, names)) == set(map(str, range(len(names))))
-
-
-def _rows_aligned(*tables: Any) -> list[Any]:
+def _rows_aligned(**tables: Any) -> list[Any]:
     """Put the rows of pandas objects in the order of the first one's index."""
-    first = next((table.index for table in tables if hasattr(table, "iloc")), None)
-
-    def aligned(table: Any) -> Any:
-        if first is None or not hasattr(table, "iloc"):
-            return table
-        if not table.index.equals(first):
-            if not (first.is_unique and table.index.sort_values().equals(first.sort_values())):
-                raise InputError(
-                    "contexts, rewards and seen have different row labels; "
-                    "give them one index, or pass .to_numpy() to go by position"
-                )
-            table = table.loc[first]
-        return table.to_frame(0) if table.ndim == 1 else table  # A column, and not a named row.
-
-    return list(map(aligned, tables))
+    first = next((table for table in tables.values() if hasattr(table, "iloc")), None)
+    ordered = (aligned(table, first, name) for name, table in tables.items())
+    return [table.to_frame(0) if is_series(table) else table for table in ordered]  # Columns.
 
 
 def _reward_table(rewards: NDArray[Any], shape: tuple[int, int]) -> Floats:

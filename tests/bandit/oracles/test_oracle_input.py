@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.linear_model import LinearRegression
 
 import graphbandit as gb
-from graphbandit.environments.needles import ProductClass
+from graphbandit.oracles.product import ProductClass
 from graphopt import InputError, InputWarning
 
 K, N = 3, 300
@@ -103,6 +103,8 @@ def test_contexts_follow_the_names_of_the_first_frame(oracle, named):
         assert draws == pytest.approx(TABLE.T, abs=0.02)
     with pytest.warns(InputWarning, match="taken by position"):
         oracle.predict(frame(QUERIES, "xz"))
+    with pytest.raises(InputError, match="lack 'x' and have 'z'"):
+        oracle.predict(frame(QUERIES, "yz"))
 
 
 @pytest.mark.parametrize(
@@ -118,9 +120,9 @@ def test_contexts_follow_the_names_of_the_first_frame(oracle, named):
         ((X, Y, SEEN * 2), "seen holds 2"),
         ((X * 1j, Y, SEEN), "real numbers"),
         ((X.astype(str), Y, SEEN), "real numbers"),
-        (([[1, 0], [1]], Y[:2], SEEN[:2]), "array of numbers"),
+        (([[1, 0], [1]], Y[:2], SEEN[:2]), "different lengths"),
         ((frame(X, "xx"), Y, SEEN), "'x' twice"),
-        ((frame(X, "xy")[1:], frame(Y, "abc")[:-1], SEEN[1:]), "row labels"),
+        ((frame(X, "xy")[:-1], frame(Y, "abc")[1:], SEEN[1:]), "rows of rewards do not match"),
         ((None, Y, SEEN), "contexts must be"),
     ],
 )

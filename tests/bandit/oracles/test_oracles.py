@@ -7,7 +7,7 @@ import pytest
 from sklearn import linear_model
 
 import graphbandit as gb
-from graphbandit.environments.needles import ProductClass
+from graphbandit.oracles.product import ProductClass
 from graphopt import InputError
 
 K, D = 4, 3

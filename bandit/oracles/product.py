@@ -1,0 +1,62 @@
+"""A finite class that is too large to list, but falls into independent blocks."""
+
+import copy
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, Mask
+from .batches import CheckedOracle, trusting_copy
+from .finite import FiniteLinearClass
+
+
+class ProductClass(CheckedOracle):
+    """Every way to pick one function for each block of contexts, without listing them.
+
+    The loss is a sum over blocks, so the fit, the candidates and the posterior all factor.
+    """
+
+    def __init__(self, blocks: list[FiniteLinearClass], width: int) -> None:
+        self.actions = blocks[0].actions
+        self.context_shape = (len(blocks) * width,)
+        self.log_size = sum(block.log_size for block in blocks)
+        self._blocks = [trusting_copy(block) for block in blocks]
+
+    def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
+        contexts = self._rounds(contexts)
+        result = np.zeros((len(contexts), self.actions), dtype=np.bool_)
+        for block, rows, own in self._split(contexts):
+            result[rows] = block.candidates(own, beta)
+        return result
+
+    def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
+        contexts = self._rounds(contexts)
+        result = np.zeros((len(contexts), self.actions))
+        for block, rows, own in self._split(contexts):
+            result[rows] = block.sample(own, noise, rng)
+        return result
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin._blocks = [block.copy() for block in self._blocks]
+        return twin
+
+    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        for block, rows, own in self._split(contexts):
+            block.update(own, rewards[rows], seen[rows])
+
+    def _predict(self, contexts: Floats) -> Floats:
+        result = np.zeros((len(contexts), self.actions))
+        for block, rows, own in self._split(contexts):
+            result[rows] = block.predict(own)
+        return result
+
+    def _split(self, contexts: Floats) -> Iterator[tuple[FiniteLinearClass, Mask, Floats]]:
+        """Yield each block that occurs, its rounds, and its own part of their contexts."""
+        count = len(self._blocks)
+        parts = contexts.reshape(len(contexts), count, contexts.shape[1] // count)
+        inside = np.logical_or.reduce(parts, axis=2)
+        for i in inside.any(axis=0).nonzero()[0]:
+            yield self._blocks[i], inside[:, i], parts[inside[:, i], i]
