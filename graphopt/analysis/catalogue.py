@@ -23,22 +23,17 @@ class Quantity(NamedTuple):
     arguments: tuple[str, ...] = ()  # With the graph, these define the problem.
     tol: float = 1e-6  # The relative gap that is optimal, unless `tol` is an argument and given.
     packing: bool = False  # It bounds how many nodes fit together, so self-loops do not matter.
-    title: str = ""  # What the commands call it, if not by its name.
 
 
 # By a result's `quantity`. `analyze` keeps this order, which has the quick ones first.
 QUANTITIES = {
     "dec": Quantity(DecResult, prove_dec, ("losses", "rewards", "gamma", "tol")),
     "weak_domination_number": Quantity(NodeSetResult, prove_weakly_dominating),
-    "fractional_domination": Quantity(
-        DominationResult, prove_cover, ("costs", "targets"), title="fractional domination number"
-    ),
+    "fractional_domination": Quantity(DominationResult, prove_cover, ("costs", "targets")),
     "domination_number": Quantity(NodeSetResult, prove_dominating, ("costs", "targets")),
     "independence_number": Quantity(NodeSetResult, prove_independent, ("weights",), packing=True),
     "acyclic_number": Quantity(NodeSetResult, prove_acyclic, packing=True),
-    "lovasz_theta": Quantity(
-        ThetaResult, prove_theta, ("tol",), tol=1e-4, packing=True, title="Lovász number"
-    ),
+    "lovasz_theta": Quantity(ThetaResult, prove_theta, ("tol",), tol=1e-4, packing=True),
     "information_ratio": Quantity(InformationRatioResult, prove_ratio, ("regrets", "gains")),
 }
 

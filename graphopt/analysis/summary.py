@@ -11,8 +11,9 @@ import numpy as np
 import graphopt
 
 from ..core.deadline import Deadline
+from ..core.display import comparison, html_paragraphs, html_table
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, diagonal
-from ..core.results import DominationResult, NodeSetResult, Status
+from ..core.results import DominationResult, NodeSetResult, Result, Status
 from ..core.scalars import listing
 from .catalogue import QUANTITIES
 
@@ -31,6 +32,14 @@ class Analysis:
     acyclic_number: NodeSetResult
     observability: graphopt.Observability
     advice: tuple[str, ...]
+
+    def _repr_html_(self) -> str:
+        table = html_table(comparison("quantity", results_of(self)))
+        return table + html_paragraphs([f"Observability: {self.observability.kind}", *self.advice])
+
+
+def results_of(analysis: Analysis) -> dict[str, Result]:
+    return {name: part for name, part in vars(analysis).items() if isinstance(part, Result)}
 
 
 def analyze(graph: GraphLike, *, time_limit: float | None = None) -> Analysis:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import textwrap
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -13,10 +12,11 @@ from typer import Option
 import graphopt
 
 from ..analysis.catalogue import QUANTITIES
-from ..core.results import Result
+from ..analysis.summary import results_of
+from ..core.display import comparison, plain
 from ..formats.saved import as_document, to_json
 from .inputs import TIME_LIMIT, GraphPath, Json, Reading, TimeLimit, load_graphs
-from .output import figure, finish, node_list, plain, print_result, print_table
+from .output import finish, node_list, print_result, print_table
 from .progress import announcing_compilation, showing_bounds
 
 
@@ -73,12 +73,11 @@ def analyze(
         check_drawable(loaded, plot)
     with announcing_compilation():
         analysis = graphopt.analyze(loaded, time_limit=time_limit)
-    parts = {field.name: getattr(analysis, field.name) for field in fields(analysis)}
-    results = {name: part for name, part in parts.items() if isinstance(part, Result)}
+    results = results_of(analysis)
     if json:
-        print(to_json(parts | {name: as_document(result) for name, result in results.items()}))
+        print(to_json(vars(analysis) | {name: as_document(r) for name, r in results.items()}))
     else:
-        _print_analysis(analysis, results)
+        _print_analysis(analysis)
     if plot is not None:
         draw(loaded, analysis, plot)
     finish(results.values())
@@ -94,22 +93,14 @@ def _answer(name: str, path: Path, reading: Reading, json: bool, **options: obje
     if json:
         print(*(to_json(as_document(result)) for result in results), sep="\n")
     elif len(results) > 1:
-        _print_results("graph", {str(i): result for i, result in enumerate(results, 1)})
+        print_table(comparison("graph", {str(i): r for i, r in enumerate(results, 1)}))
     else:
         print_result(results[0])
     finish(results)
 
 
-def _print_results(heading: str, results: dict[str, Result]) -> None:
-    rows = [
-        (name, *map(figure, (result.value, result.lower_bound, result.upper_bound)), result.status)
-        for name, result in results.items()
-    ]
-    print_table([(heading, "value", "lower bound", "upper bound", "status"), *rows])
-
-
-def _print_analysis(analysis: graphopt.Analysis, results: dict[str, Result]) -> None:
-    _print_results("quantity", {name.replace("_", " "): result for name, result in results.items()})
+def _print_analysis(analysis: graphopt.Analysis) -> None:
+    print_table(comparison("quantity", results_of(analysis)))
     seen = analysis.observability
     because = f", because of {node_list(seen.nodes)}" if seen.nodes else ""
     for paragraph in (f"Observability: {seen.kind}{because}", *analysis.advice):

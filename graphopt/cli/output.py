@@ -4,29 +4,18 @@ import sys
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NoReturn
 
-import numpy as np
 import typer
 
-from ..analysis.catalogue import quantity_of
 from ..core.arrays import Vector
+from ..core.display import by_node, largest, plain, summary
 from ..core.results import Result, Status
 
 ONLY_BOUNDS = 3
-MOST_ROWS = 30
 MOST_NODES = 200
 
 
 def say(message: str) -> None:
     print(plain(message), file=sys.stderr)
-
-
-def plain(text: object) -> str:
-    """Spell out control characters, so that a name in a file cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
-
-
-def figure(value: float) -> str:
-    return f"{value:.9g}"
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:
@@ -42,22 +31,19 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
 
 def print_result(result: Any, *more: tuple[str, object]) -> None:
     """Print the value, the bounds and the status, and then the witness or the largest weights."""
-    title = quantity_of(result).title or result.quantity.replace("_", " ")
-    bounds = f"{figure(result.lower_bound)} to {figure(result.upper_bound)}"
-    rows = [(title, figure(result.value)), ("bounds", bounds), ("status", result.status), *more]
-    print_table([*rows, ("nodes", node_list(result.nodes))] if hasattr(result, "nodes") else rows)
-    for name, heading in (("probabilities", "probability"), ("weights", "weight")):
-        if hasattr(result, name):
-            print_weights(heading, result.labels, getattr(result, name))
+    rows, (labels, columns) = [*summary(result), *more], by_node(result)
+    print_table([*rows, ("nodes", node_list(labels))] if "position" in columns else rows)
+    for name in columns.keys() & {"probability", "weight"}:
+        print_weights(name, labels, columns[name])
 
 
 def print_weights(name: str, labels: Sequence[Hashable], weights: Vector) -> None:
     """Print the largest weights, by node."""
-    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    shown, more = largest(weights)
     print()
-    print_table([("node", name), *((labels[i], f"{weights[i]:.6g}") for i in order[:MOST_ROWS])])
-    if order.size > MOST_ROWS:
-        print(f"and {order.size - MOST_ROWS:,} more, which --json lists")
+    print_table([("node", name), *((labels[i], f"{weights[i]:.6g}") for i in shown)])
+    if more:
+        print(f"{more}, which --json lists")
 
 
 def node_list(nodes: Sequence[Hashable]) -> str:

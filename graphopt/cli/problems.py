@@ -10,6 +10,7 @@ from typer import Option
 
 import graphopt
 
+from ..core.display import figure
 from ..core.results import DecResult
 from ..formats import Problem
 from ..formats.saved import as_document, to_json
@@ -24,7 +25,7 @@ from .inputs import (
     Tol,
     load_problem,
 )
-from .output import figure, finish, node_list, print_result, print_table, print_weights
+from .output import finish, node_list, print_result, print_table, print_weights
 from .progress import announcing_compilation
 
 

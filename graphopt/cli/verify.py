@@ -9,9 +9,10 @@ from typer import Argument, Exit
 import graphopt
 
 from ..analysis.catalogue import quantity_of
+from ..core.display import figure
 from ..formats.saved import to_json
 from .inputs import Gamma, Json, Reading, Rewards, Tol, load_graphs, load_problem
-from .output import figure, print_table
+from .output import print_table
 
 REFUTED = 1
 

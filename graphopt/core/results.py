@@ -3,9 +3,13 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
+from . import display
 from .arrays import Indices, Matrix, Vector
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Status(StrEnum):
@@ -24,6 +28,13 @@ class Result:
     lower_bound: float
     upper_bound: float
     status: Status
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return the point as a frame indexed by label. A set has a row for each member."""
+        return display.result_frame(self)
+
+    def _repr_html_(self) -> str:
+        return display.result_html(self)
 
 
 @dataclass(frozen=True, eq=False)

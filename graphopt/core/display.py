@@ -1,0 +1,108 @@
+"""A result as a table: for a terminal, a notebook or pandas."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ROWS = 30
+LONGEST_NAME = 40
+
+# Without these classes, a notebook would typeset what stands between two dollar signs.
+_NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
+
+
+def plain(text: object) -> str:
+    """Spell out control characters, so that a name in a file cannot steer what shows it."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
+
+
+def figure(value: float) -> str:
+    return f"{value:.9g}"
+
+
+def summary(result: Any) -> list[tuple[str, str]]:
+    """Return the rows of the value, the bounds and the status."""
+    titles = {"fractional_domination": "fractional domination number", "lovasz_theta": "theta"}
+    name = getattr(result, "quantity", "value")
+    bounds = f"{figure(result.lower_bound)} to {figure(result.upper_bound)}"
+    title = titles.get(name, name.replace("_", " "))
+    return [(title, figure(result.value)), ("bounds", bounds), ("status", str(result.status))]
+
+
+def comparison(heading: str, results: dict[str, Any]) -> list[tuple[str, ...]]:
+    """Return a header, and a row for each named result."""
+    return [(heading, "value", "lower bound", "upper bound", "status")] + [
+        (name.replace("_", " "), *map(figure, (r.value, r.lower_bound, r.upper_bound)), r.status)
+        for name, r in results.items()
+    ]
+
+
+def by_node(result: Any) -> tuple[Sequence[Hashable], dict[str, NDArray[Any]]]:
+    """Return the labels of a result's rows and its columns, of which the first is the answer."""
+    if hasattr(result, "nodes"):
+        return result.nodes, {"position": result.indices}
+    if hasattr(result, "probabilities"):
+        return result.labels, {"probability": result.probabilities}
+    if hasattr(result, "weights"):
+        return result.labels, {"weight": result.weights, "dual": result.dual}
+    if hasattr(result, "primal"):
+        return result.labels, {"primal diagonal": result.primal.diagonal()}
+    return (), {}
+
+
+def largest(values: NDArray[Any]) -> tuple[NDArray[np.intp], str]:
+    """Return the positions of the few largest values above 0, and a line on the rest, if any."""
+    order = np.argsort(-values, kind="stable")[: np.count_nonzero(values > 0)]
+    rest = values[order[MOST_ROWS:]]
+    more = f"and {rest.size:,} more, with {rest.sum():.3g} in all" if rest.size else ""
+    return order[:MOST_ROWS], more
+
+
+def result_html(result: Any) -> str:
+    labels, columns = by_node(result)
+    html = html_table(summary(result))
+    if not labels:
+        return html
+    rows: list[tuple[object, ...]]
+    if hasattr(result, "nodes"):
+        rows, left = (
+            list(zip(labels[:MOST_ROWS], result.indices, strict=False)),
+            len(labels) - MOST_ROWS,
+        )
+        more = f"and {left:,} more" if left > 0 else ""
+    else:
+        shown, more = largest(next(iter(columns.values())))
+        rows = [(labels[i], *(f"{x[i]:.6g}" for x in columns.values())) for i in shown]
+    return html + html_table([("node", *columns), *rows]) + html_paragraphs([more] if more else [])
+
+
+def html_table(rows: Iterable[Sequence[object]]) -> str:
+    """Make the first row the header."""
+    lines: list[str] = []
+    for row in rows:
+        tag = "td" if lines else "th"
+        lines.append("".join(f"<{tag}>{escape(_short(cell))}</{tag}>" for cell in row))
+    return f"<table {_NO_MATH}>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+
+
+def html_paragraphs(texts: Iterable[str]) -> str:
+    return "".join(f"<p {_NO_MATH}>{escape(plain(text))}</p>" for text in texts)
+
+
+def result_frame(result: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    labels, columns = by_node(result)
+    index = pd.Index(list(labels), name="node", tupleize_cols=False)
+    return pd.DataFrame(columns, index=index, copy=True)
+
+
+def _short(cell: object) -> str:
+    text = plain(cell)
+    return text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…"
