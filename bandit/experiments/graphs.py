@@ -13,7 +13,7 @@ import graphopt
 from graphopt import FeedbackGraph, InputError
 
 from ..arguments import choice, flag, located, text
-from ..policies.inputs import checked_order
+from ..policies.inputs import checked_graph, checked_order
 
 
 @dataclass(frozen=True)
@@ -35,20 +35,13 @@ class GraphSource:
         return itertools.repeat(self._draw(rng))
 
     def _draw(self, rng: np.random.Generator) -> FeedbackGraph:
-        graph = sized(self.graph(rng) if callable(self.graph) else self.graph, self.actions)
+        source = self.graph(rng) if callable(self.graph) else self.graph
+        graph = checked_graph(source, self.actions)
         if self.probability == 1.0:
             return graph
         edges = graph.to_sparse().tocoo()
         edges.data[edges.row != edges.col] *= self.probability
         return FeedbackGraph(edges, add_self_loops=False, labels=graph.labels)
-
-
-def sized(source: Any, actions: int) -> FeedbackGraph:
-    """Return a graph with a node for each action."""
-    graph = source if isinstance(source, FeedbackGraph) else FeedbackGraph(source)
-    if len(graph) != actions:
-        raise InputError(f"the graph has {len(graph):,} nodes, but there are {actions:,} actions")
-    return graph
 
 
 def from_file(

@@ -12,8 +12,9 @@ from graphopt import FeedbackGraph, InputError
 from ..arguments import finite_array
 from ..arrays import Floats, Integers
 from ..environments.environment import Environment, GraphRounds, Instance, Rounds
+from ..policies.inputs import checked_graph
 from .game import TRACES, Game
-from .graphs import GraphSource, drawn, sized
+from .graphs import GraphSource, drawn
 from .kinds import PolicyRecipe
 
 __all__ = ["REGRETS", "TRACES", "Outcome", "Scenario", "checkpoints", "rehearse", "simulate"]
@@ -132,7 +133,7 @@ class _Run:
                 "GraphRounds, with a graph for each round"
             )
         labels = getattr(self._scenario.environment, "labels", None)
-        return (sized(drawn(graph, labels), self._actions) for graph in block.graphs)
+        return (checked_graph(drawn(graph, labels), self._actions) for graph in block.graphs)
 
     def _regrets(self, means: Floats, played: Integers) -> Floats:
         """Return what each round adds to the regret."""

@@ -45,6 +45,14 @@ def named_context(context: Any, known: Names) -> tuple[Floats, Names]:
     return values, known
 
 
+def checked_graph(source: Any, size: int) -> FeedbackGraph:
+    """Return a graph with a node for each action."""
+    graph = source if isinstance(source, FeedbackGraph) else FeedbackGraph(source)
+    if len(graph) != size:
+        raise InputError(f"the graph has {len(graph):,} nodes, but there are {size:,} actions")
+    return graph
+
+
 def check_rows(context: Any, labels: Names) -> None:
     """Warn if a frame has a row for each action, but in another order than the graph's."""
     rows = tuple(context.index) if hasattr(context, "iloc") and context.ndim == 2 else ()

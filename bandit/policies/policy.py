@@ -14,11 +14,13 @@ from graphopt import FeedbackGraph, InputError
 
 from ..arguments import choice, flag, integer
 from ..arrays import Floats, Integers, Mask
+from ..oracles.batches import trusting_copy
 from ..oracles.oracle import Oracle
 from .inputs import (
     Names,
     check_rows,
     checked_available,
+    checked_graph,
     checked_order,
     checked_rewards,
     checked_sources,
@@ -126,7 +128,7 @@ class BatchPolicy(ABC):
             among them, and the others have probability 0.
         """
         values, names = named_context(context, self._names)
-        graph, labels = self._checked_graph(graph), self._labels
+        graph, labels = checked_graph(graph, self._size), self._labels
         if graph.labels is not labels:
             labels = checked_order(graph.labels, labels)
         if values.ndim == 2:
@@ -259,12 +261,6 @@ class BatchPolicy(ABC):
             f"context has shape {context.shape}, but the oracle takes {self._context_shape}"
         )
 
-    def _checked_graph(self, graph: Any) -> FeedbackGraph:
-        checked = graph if isinstance(graph, FeedbackGraph) else FeedbackGraph(graph)
-        if len(checked) != self._size:
-            raise InputError(f"graph has {len(checked)} nodes, but there are {self._size} actions")
-        return checked
-
 
 class OraclePolicy(BatchPolicy):
     """A policy that learns through its own copy of a regression oracle."""
@@ -274,7 +270,7 @@ class OraclePolicy(BatchPolicy):
     ) -> None:
         require(oracle, Oracle, "oracle must be an oracle such as Ridge(...)")
         super().__init__(oracle.actions, side_observations, seed, ties)
-        self._oracle = oracle.copy()
+        self._oracle = trusting_copy(oracle)
         require(self._oracle, Oracle, "the oracle's copy() must return an oracle")
         self._names = tuple(getattr(oracle, "feature_names", None) or ())
         shape = oracle.context_shape

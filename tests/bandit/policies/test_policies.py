@@ -182,3 +182,83 @@ def test_adacb_g_refuses_graphs_without_exploration_sets(graph):
 def test_bad_settings_are_named(build, message):
     with pytest.raises(InputError, match=message):
         build()
+
+
+def fixed(*tables):
+    return gb.FiniteLinearClass(np.array(tables)[:, :, None])
+
+
+def explored(policy, graph):
+    return set(policy.decide([1], graph).distribution.nonzero()[0])
+
+
+@pytest.mark.parametrize(("option", "expected"), [(2, {0, 1}), ("weighted-lp", {1, 2, 3, 4})])
+def test_only_the_weighted_lp_avoids_a_costly_hub(option, expected):
+    policy = gb.AdaCBG(fixed([0, 1, 0.99, 0.98, 0.97]), T, option=option, elimination=False)
+    assert explored(policy, families.star(5)) == expected
+
+
+@pytest.mark.parametrize("repair", [False, True])
+def test_repair_leaves_no_candidate_unseen(repair):
+    cycle = np.eye(7) + np.roll(np.eye(7), 1, axis=0) + np.roll(np.eye(7), -1, axis=0)
+    policy = gb.AdaCBG(fixed(range(7)), T, option=2, repair=repair, elimination=False, seed=0)
+    graph = FeedbackGraph(cycle)
+    assert all(cycle[list(explored(policy, graph))].any(axis=0).all() for _ in range(20)) == repair
+
+
+@pytest.mark.parametrize(("count", "expected"), [(2, {1, 2}), (3, {0, 1})])
+def test_a_set_as_large_as_the_candidates_gives_way_to_them(count, expected):
+    policy = gb.AdaCBG(fixed(*np.eye(5)[1 : 1 + count]), T, option=2)
+    assert explored(policy, families.star(5)) == expected
+
+
+@pytest.mark.parametrize("width", [0.5, 2.0])
+def test_linucb_follows_its_formula(width):
+    policy, rng = gb.LinUCB(ridge(), width=width), np.random.default_rng(0)
+    grams, moments = np.tile(np.eye(D), (K, 1, 1)), np.zeros((K, D))
+    for x in rng.standard_normal((40, D)):
+        u = np.linalg.inv(grams) @ x
+        action = np.argmax((u * moments).sum(axis=1) + width * np.sqrt(u @ x))
+        decision = policy.decide(x, np.eye(K))
+        assert decision.action == action
+        policy.learn(decision, {action: TRUTH[action] @ x})
+        grams[action] += np.outer(x, x)
+        moments[action] += TRUTH[action] @ x * x
+
+
+@pytest.mark.parametrize(("noise", "share"), [(0.5, 0.119), (1.0, 0.378)])
+def test_thompson_plays_each_action_as_often_as_it_is_likely_best(noise, share):
+    policy = gb.Thompson(fixed([1, 0], [0, 1]), noise=noise, seed=0)
+    policy.learn(gb.Decision(0, context=np.ones(1)), {0: 1.0})  # The losses are now 0 and 1.
+    graph = families.bandit(2)
+    actions = [policy.decide([1], graph).action for _ in range(1000)]
+    assert np.mean(actions) == pytest.approx(share, abs=0.05)
+
+
+def test_falcon_follows_its_formula():
+    policy = gb.FALCON(fixed([1, 0.5]), 16, preset="practical", delta=0.3, reward_scale=2)
+    chances = [policy.decide([1], np.eye(2)).distribution[1] for _ in range(6)]
+    gammas = np.sqrt(100 * 2 * np.array([0, 0, 2, 2, 4, 4]) / (2 * np.log(2 * 16**2 / 0.3))) / 2
+    assert chances == pytest.approx(1 / (2 + gammas * 0.5))
+
+
+@pytest.mark.parametrize("kind", [gb.AdaCB, gb.AdaCBG, gb.FALCON])
+@pytest.mark.parametrize("side_observations", [False, True])
+def test_epochs_learn_from_side_observations_only_if_told_to(kind, side_observations):
+    policy = kind(fixed([1, 0], [1, 2]), 8, side_observations=side_observations)
+    for _ in range(2):
+        policy.learn(policy.recall([1], 0), {0: 1.0, 1: 2.0})
+    assert policy.decide([1], np.eye(2)).distribution.argmax() == side_observations
+
+
+def test_squarecb_g_hands_the_solver_its_settings_and_its_last_answer(monkeypatch):
+    calls = []
+
+    def recorded(graph, **keys):
+        calls.append((keys, minimize_dec(graph, **keys)))
+        return calls[-1][1]
+
+    monkeypatch.setattr("graphopt.minimize_dec", recorded)
+    play(gb.SquareCBG(ridge(), scale=3, exponent=1, tol=0.02), 2)
+    (_, first), (keys, _) = calls
+    assert (keys["gamma"], keys["tol"], keys["warm_start"]) == (6, 0.02, first)
