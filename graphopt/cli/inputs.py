@@ -13,7 +13,7 @@ from ..analysis.catalogue import Quantity
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.scalars import real
-from ..formats import FORMATS, Problem, read_file, read_problem, read_rewards
+from ..formats import FORMATS, ProblemFile, read_file, read_problem, read_rewards
 from ..formats.graphs import only_graph
 from .output import say
 
@@ -100,7 +100,7 @@ def load_graphs(path: Path, reading: Reading, *, only_one: bool = False) -> list
 
 def load_problem(
     path: Path, reading: Reading, rewards: Path | None, gamma: float | None
-) -> Problem:
+) -> ProblemFile:
     """Read a problem file, or a graph file and its rewards."""
     if gamma is not None:
         real(gamma, "--gamma", 0)
@@ -110,7 +110,7 @@ def load_problem(
         if gamma is None:
             raise InputError("--rewards needs --gamma too, such as --gamma 100")
         (graph,) = load_graphs(path, reading, only_one=True)
-        return Problem(graph, -read_rewards(rewards, graph), gamma, None, None, None, "")
+        return ProblemFile(graph, -read_rewards(rewards, graph), gamma, None, None, None, "")
     try:
         problem = read_problem(path, **reading.keywords)
     except InputError as error:

@@ -12,7 +12,7 @@ import graphopt
 
 from ..core.display import figure
 from ..core.results import DecResult
-from ..formats import Problem
+from ..formats import ProblemFile
 from ..formats.saved import as_document, to_json
 from .inputs import (
     TIME_LIMIT,
@@ -80,7 +80,9 @@ def dec(
     finish([result])
 
 
-def _compare(problem: Problem, best: DecResult, tol: float, time_limit: float, json: bool) -> None:
+def _compare(
+    problem: ProblemFile, best: DecResult, tol: float, time_limit: float, json: bool
+) -> None:
     from ..dec.comparison import compare
 
     rows = compare(problem.graph, problem.losses, problem.gamma, tol, time_limit)

@@ -1,14 +1,14 @@
 """Readers of graph files, problem files and tables."""
 
 from .graphs import FORMATS, GraphFile, read_file, read_graph, read_graphs
-from .problem import Problem, read_problem
+from .problem import ProblemFile, read_problem
 from .rewards import read_rewards
 from .table import Table, read_table
 
 __all__ = [
     "FORMATS",
     "GraphFile",
-    "Problem",
+    "ProblemFile",
     "Table",
     "read_file",
     "read_graph",

@@ -46,10 +46,10 @@ class Cells:
     def __getitem__(self, which: slice | Mask | Integers) -> Cells:
         return Cells(self.data, self.starts[which], self.ends[which], self.lines[which])
 
-    def line(self, k: int | np.integer) -> int:
+    def line(self, k: int) -> int:
         return int(self.lines[k])
 
-    def text(self, k: int | np.integer) -> str:
+    def text(self, k: int) -> str:
         return self.data[self.starts[k] : self.ends[k]].tobytes().decode()
 
     def texts(self) -> list[str]:
@@ -99,14 +99,13 @@ class Rows:
         return self.first.size
 
     def __getitem__(self, which: slice | Mask) -> Rows:
-        return replace(
-            self, first=self.first[which], widths=self.widths[which], lines=self.lines[which]
-        )
+        kept = self.first[which], self.widths[which], self.lines[which]
+        return Rows(self.data, self.starts, self.ends, *kept)
 
-    def line(self, r: int | np.integer) -> int:
+    def line(self, r: int) -> int:
         return int(self.lines[r])
 
-    def texts(self, r: int | np.integer) -> list[str]:
+    def texts(self, r: int) -> list[str]:
         return self[r : r + 1].cells().texts()
 
     def column(self, j: int) -> Cells:
@@ -199,9 +198,8 @@ def _records(
             yield line, row or [""]
             line = first_line + reader.line_num
     except csv.Error as error:
-        raise source.error(
-            f'a quoted cell is not closed properly ({error}); inside one, write " as ""', line
-        ) from None
+        message = f'a quoted cell is not closed properly ({error}); inside one, write " as ""'
+        raise source.error(message, line) from None
 
 
 def _words(block: Bytes) -> tuple[Integers, Integers, Integers]:

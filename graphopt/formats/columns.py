@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..core.arguments import listing
+from ..core.scalars import listing
 from .cells import SPACES
 from .delimited import Layout, Line, find_column
-from .edges import no_weights
+from .edges import UNWEIGHTED
 from .source import counted, option
-from .values import is_number, is_value
+from .values import is_count, is_number, is_value
 
 _NODE = "(?:node|vertex|id|name|label|action|user)"
 _PAIR = re.compile(rf"({_NODE}+)[01a]? \1[12b]|u v|i j")
@@ -44,7 +44,7 @@ class Columns:
     def weight_column(self, layout: Layout, weight: str) -> int:
         """Find a column by name, or by its number counted from 1."""
         if not self.others:
-            raise no_weights(layout.source, weight)
+            raise layout.source.error(f"the file has no edge weights; {UNWEIGHTED}")
         numbered = {str(j + 1): j for j in self.others}
         if weight in numbered and weight not in self.names:
             return numbered[weight]
@@ -52,10 +52,8 @@ class Columns:
             return find_column(layout.source, weight, {self.names[j]: j for j in self.others})
         if len(self.others) == 1 and not weight.isdigit():
             return self.others[0]
-        raise layout.source.error(
-            f"weight is {weight!r}, but the columns have no names; give the number of one, "
-            f"as in {option('weight', str(self.others[0] + 1))}"
-        )
+        advice = f"give the number of one, as in {option('weight', str(self.others[0] + 1))}"
+        raise layout.source.error(f"weight is {weight!r}, but the columns have no names; {advice}")
 
     def notes(self, weight: int | None) -> list[str]:
         notes = [f"{counted(len(self.titles), 'title line')} skipped"] * bool(self.titles)
@@ -91,10 +89,9 @@ def find_columns(layout: Layout) -> Columns:
 def named_ends(cells: list[str]) -> tuple[int, int] | None:
     """Find the ends in a header such as ``source, target`` or ``node1, node2``."""
     words = [_word(cell) for cell in cells[:50]]
-    found = [
-        (j, j + 1) for j, pair in enumerate(pairwise(words)) if _PAIR.fullmatch(" ".join(pair))
-    ]
-    found += [(0, 1)] * bool(_FIRST_PAIR.fullmatch(" ".join(words[:2])))
+    pairs = list(map(" ".join, pairwise(words)))
+    found = [(j, j + 1) for j, pair in enumerate(pairs) if _PAIR.fullmatch(pair)]
+    found += [(0, 1) for pair in pairs[:1] if _FIRST_PAIR.fullmatch(pair)]
     for *ends, last in _END_WORDS:
         tails, heads = (
             [j for j, word in enumerate(words) if re.fullmatch(f"{_NODE}*({end}){_NODE}*", word)]
@@ -118,8 +115,7 @@ def _margin(names: list[str], body: list[Line]) -> int:
 
 
 def _counts_rows(body: list[Line]) -> bool:
-    column = [line.cells[0] for line in body]
-    return any(column == [str(start + r) for r in range(len(body))] for start in (0, 1))
+    return is_count([line.cells[0] for line in body])
 
 
 def _header_and_start(layout: Layout) -> tuple[int | None, int]:
@@ -191,8 +187,5 @@ def heads_numbers(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row of words has one above a column of numbers, past the two ids."""
     if not below or any(map(is_number, row)):
         return False
-    return any(
-        cell and all(is_value("".join(other[j : j + 1])) for other in below)
-        for j, cell in enumerate(row[:50])
-        if j >= 2
-    )
+    named = [j for j, cell in enumerate(row[:50]) if cell and j >= 2]
+    return any(all(j < len(other) and is_value(other[j]) for other in below) for j in named)

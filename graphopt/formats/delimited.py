@@ -1,21 +1,17 @@
 """The layout of delimited text, judged from its first lines: edge lists, matrices and tables."""
 
-from __future__ import annotations
-
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import NamedTuple, TypeVar
+from functools import cached_property
+from typing import NamedTuple
 
-from ..core.arguments import listing
+from ..core.scalars import listing
 from .cells import SPACES, Rows, split_quoted
-from .source import Source
+from .source import Source, counted
 from .values import is_number, normalised
-
-T = TypeVar("T")
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces"}
 SAMPLE_ROWS = 100
@@ -43,10 +39,11 @@ class Layout:
     separator: str
     sample: list[Line]
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The usual number of cells in a row."""
-        return _usual([len(line.cells) for line in _past_titles(self.sample)])
+        widths = [len(line.cells) for line in self.sample[len(self.sample) // 3 :]]  # Past titles.
+        return max(widths, key=lambda width: (width > 1, widths.count(width)))
 
     @property
     def separators(self) -> str:
@@ -63,6 +60,17 @@ class Layout:
             filled = rows.filled() > 0
             if filled.any():
                 yield rows if filled.all() else rows[filled]
+
+    def check_width(self, rows: Rows, width: int, advice: str, *needed: int) -> None:
+        """Refuse a row of another width, or one that is empty in a column that is needed."""
+        wrong = (rows.widths < width) | (rows.filled() > width)
+        for j in needed:
+            wrong |= rows.column(j).empty()
+        if wrong.any():
+            r = int(wrong.argmax())
+            found = f"{listing(rows.texts(r)):.200} is {counted(int(rows.widths[r]), 'cell')}"
+            message = f"{found} separated by {self.separators}; a row needs {width}, {advice}"
+            raise self.source.error(message, rows.line(r))
 
 
 def find_layout(source: Source, data: bytes) -> Layout:
@@ -120,10 +128,8 @@ def _cells(text: str, separator: str) -> list[str]:
 
 
 def _separator(texts: list[str]) -> str:
-    body = _past_titles(texts)
-    numeric = [
-        text for text in body if len(words := text.split()) > 1 and all(map(is_number, words))
-    ]
+    body = texts[len(texts) // 3 :]  # Past any titles.
+    numeric = [text for text in body if len(row := text.split()) > 1 and all(map(is_number, row))]
     if 2 * len(numeric) > len(body):
         # Columns of numbers may be aligned with any mix of spaces and tabs.
         tabbed = all(_cells(text.strip(), "\t") == text.split() for text in numeric)
@@ -135,21 +141,10 @@ def _separator(texts: list[str]) -> str:
 
 
 def _divides(separator: str, texts: list[str]) -> bool:
-    count = sum(
-        separator in _QUOTED.sub("", text) and len(_cells(text, separator)) > 1 for text in texts
-    )
-    return count > 0 and 2 * count >= len(texts)
+    marked = [text for text in texts if separator in _QUOTED.sub("", text)]
+    return 2 * sum(len(_cells(text, separator)) > 1 for text in marked) >= len(texts) > 0
 
 
 def _agreement(separator: str, texts: list[str]) -> int:
     """Count the lines that this separator divides."""
     return sum(len(_cells(text + separator + "end", separator)) > 2 for text in texts)
-
-
-def _past_titles(lines: list[T]) -> list[T]:
-    return lines[len(lines) // 3 :]
-
-
-def _usual(widths: list[int]) -> int:
-    counts = Counter(widths)
-    return max(counts, key=lambda width: (width > 1, counts[width], -widths.index(width)))

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..core.errors import InputError
-from .edges import blaming
 from .source import Source
 
 T = TypeVar("T")
@@ -20,7 +19,7 @@ def read_object(source: Source, expected: str) -> dict[str, Any]:
     if "\xa0" in text:  # Text copied from a page is indented with no-break spaces.
         text = re.sub(r'("(?:[^"\\]|\\.)*+"?)|\xa0', lambda found: found[1] or " ", text)
     try:
-        with blaming(source):
+        with source.blamed():
             document = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         advice = "" if text.lstrip()[:1] == "{" and error.msg != "Extra data" else f"; {expected}"

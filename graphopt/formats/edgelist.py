@@ -4,9 +4,7 @@ import re
 
 import numpy as np
 
-from ..core.arguments import listing
-from .cells import Rows
-from .columns import Columns, find_columns
+from .columns import find_columns
 from .delimited import Layout, find_layout
 from .doubts import review
 from .edges import UNWEIGHTED, Edges, Options, check_written
@@ -21,6 +19,10 @@ _QUOTED_COMMENT = rb'"# (?:[^"\n]|"")*+"(?:[ \t,;|]|"")*+(?=\n)'
 _COMMENT = re.compile(rb"\n[ \t]*(?!%b)(?:[#%%]|//|%b).*" % (SPREADSHEET_ERROR, _QUOTED_COMMENT))
 _REMARK = re.compile(rb"(\n[-+\d.,;eE \t]*\d)[ \t]+#(?: .*|(?=\n))")
 _ATTRIBUTES = re.compile(rb"[ \t,;]\{(?:'[^\n{]*)?\}(?=\n)")
+_ROWS = (
+    "with both ends of an edge. Give every edge the same columns, and quote any name that holds a "
+    "separator; if the file is no edge list, name its format (--format)"
+)
 
 
 def graph_layout(source: Source, weight: str | None = None) -> Layout:
@@ -43,14 +45,13 @@ def parse_edgelist(source: Source, options: Options) -> list[Edges]:
     check_written(source, layout.data, b"\n", b" \t,;|", 1 if options.directed else 2)
     columns = find_columns(layout)
     weighted = None if weight is None else columns.weight_column(layout, weight)
-    ids, weights, count = Ids(), [], 0
+    ids, weights = Ids(), []
     for rows in layout.rows(columns.first):
-        _check_rows(layout, columns, rows)
+        layout.check_width(rows, columns.width, _ROWS, columns.tail, columns.head)
         ids.add(rows.columns(np.array([columns.tail, columns.head])))
         if weighted is not None:
             weights.append(probabilities(source, rows.column(weighted), UNWEIGHTED))
-        count += len(rows)
-    if not count:
+    if not ids.size:
         raise source.error("the file has no edges")
     labels, positions = ids.numbered()
     notes = [f"separated by {layout.separators}", *columns.notes(weighted)]
@@ -58,7 +59,7 @@ def parse_edgelist(source: Source, options: Options) -> list[Edges]:
         notes.append("edge attributes ignored")
     tails, heads = positions[0::2], positions[1::2]
     values = np.concatenate(weights) if weights else None
-    edges = Edges(labels, tails, heads, values, "unknown", notes)
+    edges = Edges(labels, tails, heads, values, "", notes)
     review(layout, columns, edges)
     return [as_declared(source, edges)]
 
@@ -70,18 +71,3 @@ def _attribute(dictionary: bytes, weight: str | None) -> bytes:
     key = re.escape(weight.encode(errors="replace"))
     found = re.search(b"'" + key + rb"': (?:np\.\w+\()?([^,)}]+)", dictionary)
     return dictionary[:1] + found[1] if found else b""
-
-
-def _check_rows(layout: Layout, columns: Columns, rows: Rows) -> None:
-    endless = rows.column(columns.tail).empty() | rows.column(columns.head).empty()
-    wrong = endless | (rows.widths < columns.width) | (rows.filled() > columns.width)
-    if wrong.any():
-        r = wrong.argmax()
-        advice = "give every edge the same columns, and quote any name that holds a separator"
-        advice = "every edge needs both ends" if endless[r] else advice
-        raise layout.source.error(
-            f"expected an edge of {columns.width} cells separated by {layout.separators}, not "
-            f"{listing(rows.texts(r)):.200}; {advice}. "
-            "If the file is no edge list, name its format (--format)",
-            rows.line(r),
-        )

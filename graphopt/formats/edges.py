@@ -1,26 +1,24 @@
-"""What every parser returns, and the rules of direction and self-loops that make it a graph."""
+"""What every parser takes and returns, and the rules of direction and self-loops."""
 
-from __future__ import annotations
-
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from ..core import matrices
 from ..core.arrays import Indices, Mask, Vector
-from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
-from ..core.matrices import check_size, from_edges, to_scipy
 from .source import Source, counted, option
 
 UNWEIGHTED = "leave out weight (--weight) to take every edge as 1"
+AS_MATRIX, AS_EDGES = option("format", "matrix"), option("format", "edgelist")
+# What a file says: outright, by its format's custom, in an edge list's comment, or not at all.
+Direction: TypeAlias = Literal["directed", "undirected", "usually undirected", "said directed", ""]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
     """The keywords of `read_graph`."""
 
@@ -32,103 +30,83 @@ class Options:
 
 @dataclass(frozen=True)
 class Edges:
-    """A file's edges, by position in ``labels``.
-
-    ``direction`` is what the file says: ``"usually undirected"`` is its format's custom,
-    ``"unknown"`` is an edge list's silence, and ``"said directed"`` is a comment in one.
-    ``notes`` tell the user what was skipped or assumed.
-    """
+    """A file's edges, by position in ``labels``. ``notes`` say what was skipped or assumed."""
 
     labels: Sequence[Hashable]
     tails: Indices
     heads: Indices
     weights: Vector | None
-    direction: Literal["directed", "undirected", "usually undirected", "unknown", "said directed"]
+    direction: Direction
     notes: Sequence[str] = ()
     is_matrix: bool = False
 
 
-def build(
-    source: Source, edges: Edges, directed: bool | None, add_self_loops: bool | None
-) -> tuple[FeedbackGraph, int]:
+def build(source: Source, edges: Edges, options: Options) -> tuple[FeedbackGraph, int]:
     """Return the graph, and the number of self-loops that the file itself has."""
-    one_way = edges.direction == "directed"
-    if directed is not None and edges.direction != "undirected":
-        one_way = directed
-    loops = edges.tails == edges.heads
-    if edges.weights is not None:
-        loops &= edges.weights != 0
-    bare = np.ones(len(edges.labels), dtype=np.bool_)
-    bare[edges.tails[loops]] = False
-    own = bare.size - int(np.count_nonzero(bare))
-    if add_self_loops is None:
-        add_self_loops = _self_loops_by_default(source, edges, own)
-    with blaming(source):
-        # Where it is simple, loops join the edges, which spares two copies of a large matrix.
-        early = add_self_loops and edges.weights is None
-        matrix = _matrix(_with_loops(edges, bare) if early else edges, directed=one_way)
-        graph = FeedbackGraph(
-            matrix, add_self_loops=add_self_loops and not early, labels=edges.labels
-        )
-    del matrix
-    if directed is None and edges.direction in ("unknown", "said directed"):
-        _warn_of_one_way_pairs(source, edges, graph.edge_count)
-    return graph, own
+    tails, heads, weights, size = edges.tails, edges.heads, edges.weights, len(edges.labels)
+    directed = edges.direction == "directed"
+    if options.directed is not None and edges.direction != "undirected":
+        directed = options.directed
+    present = True if weights is None else weights != 0
+    loops = np.unique(tails[(tails == heads) & present]).size
+    add = options.add_self_loops
+    add = _self_loops_by_default(source, edges, loops) if add is None else add
+    if add and weights is None:  # Loops that join the edges spare two copies of a large matrix.
+        nodes = np.arange(size, dtype=np.int32)
+        tails, heads, add = np.append(tails, nodes), np.append(heads, nodes), False
+    with source.blamed():
+        if edges.is_matrix and directed and weights is not None:  # No entry can repeat.
+            matrix = sparse.csr_array((weights, (tails, heads)), shape=(size, size))
+        else:
+            rows = matrices.from_edges(edges.labels, tails, heads, weights, directed=directed)
+            matrix = matrices.to_scipy(rows)
+        del tails, heads
+        graph = FeedbackGraph(matrix, add_self_loops=add, labels=edges.labels)
+    if options.directed is None and edges.direction in ("", "said directed"):
+        _check_symmetry(source, edges, (edges.tails != edges.heads) & present, graph.edge_count)
+    return graph, loops
 
 
 def summary(graph: FeedbackGraph, own_loops: int) -> str:
     """Describe a graph's size, direction and self-loops."""
-    added = graph.self_loop_count - own_loops
     loops = f"{counted(own_loops, 'self-loop')} as written" if own_loops else "no self-loops"
-    if added:
+    if added := graph.self_loop_count - own_loops:
         loops = f"{loops} and {added:,} added" if own_loops else "self-loops added"
-    direction = "directed" if graph.directed else "undirected"
-    return (
-        f"{counted(len(graph), 'node')}, {counted(graph.edge_count, 'edge')}, {direction}, {loops}"
-    )
+    size = f"{counted(len(graph), 'node')}, {counted(graph.edge_count, 'edge')}"
+    return f"{size}, {'directed' if graph.directed else 'undirected'}, {loops}"
 
 
-@contextmanager
-def blaming(source: Source, line: int | None = None) -> Iterator[None]:
-    """Name the file in the errors of checks that know nothing of files."""
-    try:
-        yield
-    except InputError as error:
-        raise source.error(str(error), line) from None
-
-
-def check_declared(source: Source, nodes: int, edges: int, line: int | None = None) -> None:
+def check_declared(source: Source, nodes: int, entries: int, line: int | None = None) -> None:
     """Refuse a size that is past the limits, before anything is allocated for it."""
-    with blaming(source, line):
-        check_size(nodes, edges, "the graph")
+    with source.blamed(line):
+        matrices.check_size(nodes, entries, "the graph")
+
+
+def count_pieces(data: bytes, ends: bytes, skipped: bytes) -> int:
+    """Count the pieces of a text that stop at one of ``ends``, and are not all ``skipped``."""
+    return data.translate(bytes(b"x\n"[byte in ends] for byte in range(256)), skipped).count(b"x\n")
 
 
 def check_written(source: Source, data: bytes, ends: bytes, skipped: bytes, times: int = 1) -> None:
-    """Refuse too many edges before any is parsed, by counting the pieces of a text.
-
-    A piece stops at one of ``ends``, and makes ``times`` edges unless it is only ``skipped`` bytes.
-    """
+    """Refuse too many edges before any is parsed. Each piece of the text makes ``times`` edges."""
     if len(data) // 2 * times > matrices.MAX_ENTRIES:
-        table = bytes(b"x\n"[byte in ends] for byte in range(256))
-        check_declared(source, 1, times * data.translate(table, skipped).count(b"x\n"))
+        check_declared(source, 1, times * count_pieces(data, ends, skipped))
 
 
-def no_weights(source: Source, weight: str) -> InputError:
-    return source.error(f"weight is {weight!r}, but the file has no edge weights; {UNWEIGHTED}")
+def check_count(source: Source, found: int, declared: int, what: str) -> None:
+    """Refuse a body that does not fit its header."""
+    if found != declared:
+        cause = "it may be cut short" if found < declared else "correct the header"
+        message = f"the file ends after {counted(found, what)}, but its header declares"
+        raise source.error(f"{message} {declared:,}; {cause}", source.data.count(b"\n"))
 
 
-def _with_loops(edges: Edges, bare: Mask) -> Edges:
-    nodes = np.flatnonzero(bare).astype(np.int32)
-    return replace(edges, tails=np.append(edges.tails, nodes), heads=np.append(edges.heads, nodes))
-
-
-def _matrix(edges: Edges, *, directed: bool) -> sparse.csr_array[np.float64]:
-    if edges.is_matrix and directed and edges.weights is not None:  # No entry can repeat.
-        shape = (len(edges.labels),) * 2
-        return sparse.csr_array((edges.weights, (edges.tails, edges.heads)), shape=shape)
-    return to_scipy(
-        from_edges(edges.labels, edges.tails, edges.heads, edges.weights, directed=directed)
-    )
+def weight_notes(source: Source, options: Options, valued: bool) -> list[str]:
+    """Say what became of the edges' one value, and refuse a weight where they have none."""
+    if options.weight is not None and not valued:
+        raise source.error(f"the file has no edge weights; {UNWEIGHTED}")
+    use = "ignored" if options.weight is None else "as probabilities"
+    return [f"edge weights {use}"] * valued
 
 
 def _self_loops_by_default(source: Source, edges: Edges, loops: int) -> bool:
@@ -146,10 +124,7 @@ def _self_loops_by_default(source: Source, edges: Edges, loops: int) -> bool:
     return not edges.is_matrix
 
 
-def _warn_of_one_way_pairs(source: Source, edges: Edges, pairs: int) -> None:
-    kept = edges.tails != edges.heads
-    if edges.weights is not None:
-        kept &= edges.weights != 0
+def _check_symmetry(source: Source, edges: Edges, kept: Mask, pairs: int) -> None:
     both_ways, said = 0, edges.direction == "said directed"
     if np.count_nonzero(kept) > pairs:
         arcs = np.sort(edges.tails[kept].astype(np.int64) << 32 | edges.heads[kept])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from ..core.arguments import listing
+from ..core.scalars import listing
 from .edges import Edges, Options
 from .markup import FLAGS, Attributes, Edge, Markup, markup_edges
 from .source import Source

@@ -1,50 +1,43 @@
 """Graph files: which format a file has, and the functions that read any of them."""
 
-from __future__ import annotations
-
 import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from typing import Any
 
-import numpy as np
-
-from ..core.arguments import choice
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
+from ..core.scalars import choice, flag
 from .binary import NPY_MAGIC, ZIP_MAGIC, parse_numpy
 from .edgelist import parse_edgelist
-from .edges import Edges, Options, build, summary
+from .edges import AS_EDGES, Edges, Options, build, summary
 from .gml import parse_gml
 from .graph6 import HEADER, is_graph6, parse_graph6
 from .graphml import parse_graphml
 from .market import BANNER, parse_market
 from .matrix import is_matrix, parse_matrix
-from .numbered import parse_dimacs, parse_metis, parse_pace
+from .numbered import parse_dimacs, parse_metis
 from .source import PathLike, Source, counted, opened, option
 
-_PARSERS: dict[str, tuple[str, Callable[[Source, Options], list[Edges]]]] = {
-    "edgelist": ("an edge list", parse_edgelist),
-    "matrix": ("an adjacency matrix", parse_matrix),
-    "npy": ("a NumPy matrix", parse_numpy),
-    "npz": ("a NumPy or SciPy matrix", parse_numpy),
-    "dimacs": ("DIMACS", parse_dimacs),
-    "pace": ("PACE", parse_pace),
-    "metis": ("METIS", parse_metis),
-    "mtx": ("Matrix Market", parse_market),
-    "gml": ("GML", parse_gml),
-    "graphml": ("GraphML", parse_graphml),
-    "graph6": ("graph6", parse_graph6),
+# Each format's title, its parser, and the endings of names that suggest it.
+_FORMATS: dict[str, tuple[str, Callable[[Source, Options], list[Edges]], str]] = {
+    "edgelist": ("an edge list", parse_edgelist, ""),
+    "matrix": ("an adjacency matrix", parse_matrix, ""),
+    "npy": ("a NumPy matrix", parse_numpy, ""),
+    "npz": ("a NumPy or SciPy matrix", parse_numpy, ""),
+    "dimacs": ("DIMACS", parse_dimacs, ".clq .col .dimacs .gph .mis"),
+    "pace": ("PACE", partial(parse_dimacs, lettered=False), ".gr"),
+    "metis": ("METIS", parse_metis, ".graph .metis .chaco"),
+    "mtx": ("Matrix Market", parse_market, ".mtx"),
+    "gml": ("GML", parse_gml, ".gml"),
+    "graphml": ("GraphML", parse_graphml, ""),
+    "graph6": ("graph6", parse_graph6, ".g6 .graph6 .s6 .d6"),
 }
-FORMATS = tuple(_PARSERS)
-
-_SUFFIXES = {
-    **dict.fromkeys([".clq", ".col", ".dimacs", ".gph", ".mis"], "dimacs"),
-    **dict.fromkeys([".graph", ".metis", ".chaco"], "metis"),
-    **dict.fromkeys([".g6", ".graph6", ".s6", ".d6"], "graph6"),
-    **{".gr": "pace", ".mtx": "mtx", ".gml": "gml"},
-}
+FORMATS = tuple(_FORMATS)
+_SUFFIXES = {end: format for format, (*_, ends) in _FORMATS.items() for end in ends.split()}
 _STATEMENT = re.compile(rb"^[ \t]*+(?!c\s|c$|[#%])\S.{0,200}", re.MULTILINE)
 _PROBLEM_LINE = re.compile(rb"\s*p\s+[A-Za-z]\S*\s+\d+\s+\d+\s*")
 _GML = re.compile(rb"^\s{0,80}graph\s+\[|^graph\[", re.MULTILINE)
@@ -148,43 +141,19 @@ def read_graphs(
     return list(file.graphs)
 
 
-def read_file(
-    path: PathLike,
-    *,
-    format: str | None = None,
-    directed: bool | None = None,
-    add_self_loops: bool | None = None,
-    weight: str | None = None,
-) -> GraphFile:
+def read_file(path: PathLike, **keywords: Any) -> GraphFile:
     """Read a file as `read_graphs` does, and say how it was read."""
-    _check_options(format, directed, add_self_loops, weight)
+    options = _checked(Options(**keywords))
     with opened(path) as source:
-        return _read(source, Options(format, directed, add_self_loops, weight))
-
-
-def _read(source: Source, options: Options) -> GraphFile:
-    directed, add_self_loops, weight = options.directed, options.add_self_loops, options.weight
-    format = options.format or _declared_format(source)
-    by_name = None if format else _SUFFIXES.get(source.suffix)
-    format = format or by_name or _apparent_format(source)
-    if weight is not None and format in ("matrix", "npy", "npz"):
-        raise source.error("a matrix's entries are its probabilities; leave out weight (--weight)")
-    title, parse = _PARSERS[format]
-    try:
-        parsed = parse(source, options)
-    except InputError as error:
-        if format != by_name or weight is not None:
-            raise
-        advice = f"If the file is not {title}, as its name suggests, name its format (--format)"
-        raise InputError(f"{error}. {advice}") from None
-    if directed and parsed[0].direction == "undirected":
-        source.warn(f"the file says that it is undirected, so {option('directed', True)} is unused")
-    graphs, loops = zip(*(build(source, e, directed, add_self_loops) for e in parsed), strict=True)
-    contents = summary(graphs[0], loops[0])
-    if len(graphs) > 1:
-        contents = f"{counted(len(graphs), 'graph')}, the first with {contents}"
+        format, parsed = _parse(source, options)
+        if options.directed and parsed[0].direction == "undirected":
+            unused = option("directed", True)
+            source.warn(f"the file says that it is undirected, so {unused} is unused")
+        graphs, loops = zip(*(build(source, edges, options) for edges in parsed), strict=True)
+    many = f"{counted(len(graphs), 'graph')}, the first with " * (len(graphs) > 1)
     notes = f" ({'; '.join(parsed[0].notes)})" if parsed[0].notes else ""
-    return GraphFile(graphs, format, f"Read {source.path} as {title}: {contents}{notes}")
+    contents = many + summary(graphs[0], loops[0]) + notes
+    return GraphFile(graphs, format, f"Read {source.path} as {_FORMATS[format][0]}: {contents}")
 
 
 def only_graph(path: PathLike, file: GraphFile) -> FeedbackGraph:
@@ -196,14 +165,31 @@ def only_graph(path: PathLike, file: GraphFile) -> FeedbackGraph:
     return file.graphs[0]
 
 
-def _check_options(format: object, directed: object, loops: object, weight: object) -> None:
-    if format is not None:
-        choice(format, "format", FORMATS)
-    for name, value in ("directed", directed), ("add_self_loops", loops):
-        if not (value is None or isinstance(value, bool | np.bool_)):
-            raise InputError(f"{name} must be True or False, not {value!r:.60}")
-    if not (weight is None or isinstance(weight, str)):
-        raise InputError(f"weight must be text, such as 'weight' or '3', not {weight!r:.60}")
+def _checked(options: Options) -> Options:
+    for name, value in vars(options).items():
+        if value is not None and name in ("directed", "add_self_loops"):
+            flag(value, name)
+        elif value is not None and name == "format":
+            choice(value, name, FORMATS)
+        elif not isinstance(value, str | None):
+            raise InputError(f"{name} must be text, in quotes, not {value!r:.60}")
+    return options
+
+
+def _parse(source: Source, options: Options) -> tuple[str, list[Edges]]:
+    format = options.format or _declared_format(source)
+    by_name = None if format else _SUFFIXES.get(source.suffix)
+    format = format or by_name or _apparent_format(source)
+    if options.weight is not None and format in ("matrix", "npy", "npz"):
+        raise source.error("a matrix's entries are its probabilities; leave out weight (--weight)")
+    title, parse, _ = _FORMATS[format]
+    try:
+        return format, parse(source, options)
+    except InputError as error:
+        if format != by_name or options.weight is not None:
+            raise
+        advice = f"If the file is not {title}, as its name suggests, name its format (--format)"
+        raise InputError(f"{error}. {advice}") from None
 
 
 def _declared_format(source: Source) -> str | None:
@@ -232,7 +218,6 @@ def _apparent_format(source: Source) -> str:
     lines = data[: data.find(b"\n", 200)].split(b"\n")
     if data.startswith(HEADER) or all(map(is_graph6, lines)):
         if all(line[1:-1].count(b"|") == 1 for line in lines):
-            advice = f"if they are edges, pass {option('format', 'edgelist')}"
-            source.warn(f"the lines were read as graph6, but each has a bar; {advice}")
+            source.warn(f"the lines were read as graph6, but each has a bar; or pass {AS_EDGES}")
         return "graph6"
     return "matrix" if is_matrix(source) else "edgelist"

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..core.arguments import listing
 from ..core.arrays import Vector
+from ..core.scalars import listing
 from .edges import UNWEIGHTED, Edges, Options
 from .source import Source
 from .values import TRUTH, as_labels

@@ -6,17 +6,17 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from ..core.arguments import listing
 from ..core.arrays import Indices, Vector
+from ..core.scalars import listing
 from .cells import SPACES
 from .columns import named_ends
 from .delimited import SAMPLE_ROWS, Layout, Line
 from .edgelist import graph_layout
-from .edges import Edges, Options, check_declared, check_written
-from .source import Source, counted, option
-from .values import TRUTH, as_labels, is_value, probabilities, value_of
+from .edges import AS_EDGES, AS_MATRIX, Edges, Options, check_declared, check_written
+from .source import Source, counted
+from .values import TRUTH, as_labels, is_count, is_value, probabilities, value_of
 
-_EDGES = f"if the file is an edge list, pass {option('format', 'edgelist')}"
+_EDGES = f"if the file is an edge list, pass {AS_EDGES}"
 
 
 def parse_matrix(source: Source, options: Options) -> list[Edges]:
@@ -51,7 +51,7 @@ def is_matrix(source: Source) -> bool:
     if named_ends(rows[0]) and (len(rows[0]) < 4 or len(rows) != len(rows[0]) + 1):
         unit = all(0 <= value_of(cell) <= 1 for row in rows[1:] for cell in row)
         if unit and len(rows) == len(rows[0]) + 1:
-            source.warn(f"this square was read as edges; if not, pass {option('format', 'matrix')}")
+            source.warn(f"this square was read as edges; if not, pass {AS_MATRIX}")
         return False
     if _names_recur(rows) or {cell.lower() for cell in rows[-1]} <= TRUTH.keys():
         return True
@@ -67,10 +67,8 @@ def is_matrix(source: Source) -> bool:
         return False
     if width <= 3 and any(value % 1 > 0 for row in values for value in row[:2]):
         return True  # These are no ids.
-    raise source.error(
-        f"these rows of {width} numbers could be an adjacency matrix or an edge list; "
-        f"pass {option('format', 'matrix')} or {option('format', 'edgelist')}"
-    )
+    message = f"these rows of {width} numbers could be an adjacency matrix or an edge list"
+    raise source.error(f"{message}; pass {AS_MATRIX} or {AS_EDGES}")
 
 
 def _could_be_either(values: list[list[float]], width: int) -> bool:
@@ -141,11 +139,8 @@ def _margins(lines: list[Line], height: int, width: int) -> tuple[int, int]:
     top |= distinct and height == width + 1
     down = [row[0] for row in rows[top:]]
     left = not any(map(is_value, down)) or (top and not first[0])
-    left |= (
-        len(set(down)) == len(down)
-        and width == height - top + 1
-        and any(value_of(cell) > 1 for cell in down)
-    )
+    spare = width == height - top + 1 and len(set(down)) == len(down)
+    left |= spare and any(value_of(cell) > 1 for cell in down)
     return int(top), int(left)
 
 
@@ -156,14 +151,7 @@ def _entries(
     places, weights, height, line = [], [], 0, first.number
     for block in layout.rows(first):
         rows, line = block[block.lines >= first.number + top], block.line(-1)
-        wrong = (rows.widths < left + size) | (rows.filled() > left + size)
-        if wrong.any():
-            r = wrong.argmax()
-            raise layout.source.error(
-                f"expected a matrix row of {left + size} cells separated by {layout.separators}, "
-                f"not {rows.filled()[r]}; {_EDGES}",
-                rows.line(r),
-            )
+        layout.check_width(rows, left + size, f"as in the rest of the matrix; {_EDGES}")
         advice = f"write 1 for an edge, or scale the matrix; {_EDGES}"
         values = probabilities(layout.source, rows.columns(np.arange(left, left + size)), advice)
         places.append(height * size + np.flatnonzero(values))
@@ -187,8 +175,7 @@ def _labels(
         if count > 1 or not name:
             found = f"{name!r} comes {count} times" if name else "one is empty"
             raise source.error(f"each node needs a name of its own, but {found}", line)
-    numbered = down in ([str(i + start) for i in range(size)] for start in (0, 1))
-    if across and numbered and set(across).isdisjoint(down):  # As pandas and R number rows.
+    if across and is_count(down) and set(across).isdisjoint(down):
         return as_labels(across), order
     if across and set(across) != set(down):
         strays = sorted(set(across) ^ set(down))

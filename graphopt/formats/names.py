@@ -26,7 +26,7 @@ class Ids:
     """A growing sequence of ids."""
 
     def __init__(self) -> None:
-        self._size = 0
+        self.size = 0
         self._integers: list[Integers] = []  # Until the first id that is no plain integer.
         # Names and their places in the sequence, by padded width, so that a long one widens few.
         self._names: dict[int, list[tuple[Words, Indices]]] = defaultdict(list)
@@ -36,14 +36,14 @@ class Ids:
             values, plain = cells.integers()
             if plain.all():
                 self._integers.append(values)
-                self._size += values.size
+                self.size += values.size
                 return
         widths = 8 << np.frexp((cells.ends - cells.starts - 1) // 8)[1].astype(np.int64)
         for width in np.unique(widths).tolist():
             places = np.flatnonzero(widths == width)
             words = _padded(cells[places], width)
-            self._names[width].append((words, (self._size + places).astype(np.int32)))
-        self._size += len(cells)
+            self._names[width].append((words, (self.size + places).astype(np.int32)))
+        self.size += len(cells)
 
     def numbered(self) -> tuple[Sequence[Hashable], Indices]:
         """Return the sorted labels, and the position among them of each id."""
@@ -52,7 +52,7 @@ class Ids:
         if not self._names:
             return _numbered_integers(integers)
         code: dict[str, int] = defaultdict(count().__next__)
-        codes = np.empty(self._size, dtype=np.int32)
+        codes = np.empty(self.size, dtype=np.int32)
         if integers.size:
             distinct, positions = _numbered_integers(integers)
             codes[: integers.size] = np.array([code[str(value)] for value in distinct])[positions]

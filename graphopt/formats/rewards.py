@@ -3,16 +3,14 @@
 from collections.abc import Hashable
 from difflib import get_close_matches
 
-from ..core.arguments import listing, vector
+from ..core.arguments import vector
 from ..core.arrays import Vector
 from ..core.graph import FeedbackGraph
-from .cells import Rows
+from ..core.scalars import listing
 from .delimited import find_layout
-from .edges import blaming
-from .problem import labels_by_text
 from .source import PathLike, Source, opened
-from .table import first_row, table_rows
-from .values import is_value, parse_numbers, value_of
+from .table import column_texts, first_row, table_rows
+from .values import is_value, normalised, parse_numbers, value_of
 
 _NODE_WORDS = ("node", "name", "action", "arm", "label", "id")
 _REWARD_WORDS = ("reward", "estimate", "value", "mean")
@@ -30,25 +28,21 @@ def read_rewards(path: PathLike, graph: FeedbackGraph) -> Vector:
 def _rewards(source: Source, graph: FeedbackGraph) -> Vector:
     layout = find_layout(source, source.data)
     blocks = table_rows(layout, first_row(layout))
-    label = labels_by_text(graph)
+    label = {normalised(str(label)): label for label in graph.labels}
     first = blocks[0].texts(0)[: blocks[0].filled()[0]]
     has_header = not any(map(is_value, first)) and label.keys().isdisjoint(first[:1])
     has_header |= not first[0] and first[1:] == ["0"]  # A pandas Series with no name.
     node, reward = _columns(source, first, has_header, blocks[0].line(0))
     blocks[0] = blocks[0][int(has_header) :]
     lines = [line for rows in blocks for line in rows.lines.tolist()]
-    nodes = _nodes(source, _column(blocks, node), lines, label)
+    nodes = _nodes(source, column_texts(blocks, node), lines, label)
     values = parse_numbers(
-        _column(blocks, reward),
+        column_texts(blocks, reward),
         lambda k, why: source.error(why, lines[k]),
         grouping=layout.grouping,
     )
-    with blaming(source):
+    with source.blamed():
         return vector(graph, dict(zip(nodes, values, strict=True)), "the table")
-
-
-def _column(blocks: list[Rows], j: int) -> list[str]:
-    return [text for rows in blocks for text in rows.column(j).texts()]
 
 
 def _columns(source: Source, first: list[str], has_header: bool, line: int) -> tuple[int, int]:

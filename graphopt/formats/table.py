@@ -1,7 +1,5 @@
 """Tables with a header row, as spreadsheets save them."""
 
-from __future__ import annotations
-
 import logging
 from collections import Counter
 from collections.abc import Iterable
@@ -9,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..core.arguments import listing
 from ..core.arrays import Matrix
 from ..core.errors import InputError
+from ..core.scalars import listing
 from .cells import Rows
 from .delimited import Layout, Line, find_column, find_layout
 from .source import PathLike, Source, counted, opened
-from .values import TRUTH, is_number, is_value, parse_numbers
+from .values import TRUTH, is_count, is_number, is_value, parse_numbers
 
 
 class Table:
@@ -61,8 +59,7 @@ class Table:
         return texts
 
     def _cells(self, name: str) -> list[str]:
-        j = find_column(self._source, name, self._positions)
-        return [text for rows in self._blocks for text in rows.column(j).texts()]
+        return column_texts(self._blocks, find_column(self._source, name, self._positions))
 
     def _error(self, name: str, row: int, reason: str) -> InputError:
         return self._source.error(f"in column {name!r}, {reason}", int(self._lines[row]))
@@ -97,11 +94,8 @@ def _table(source: Source) -> Table:
     layout = find_layout(source, source.data)
     header = first_row(layout)
     if _is_data(header, layout.sample[-1]):
-        raise source.error(
-            f"the table needs a header row of column names, but begins with "
-            f"{listing(header.cells)}",
-            header.number,
-        )
+        message = f"the table needs a header of names, but begins with {listing(header.cells)}"
+        raise source.error(message, header.number)
     blocks = table_rows(layout, header)
     names = blocks[0].texts(0)
     names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
@@ -114,20 +108,15 @@ def _table(source: Source) -> Table:
     notes = f"separated by {layout.separators}; header on line {header.number}"
     if unnamed := [j for j, name in enumerate(names[: len(header.cells)], 1) if not name]:
         notes += f"; unnamed column{'s' * (len(unnamed) > 1)} {listing(unnamed)} ignored"
-    logging.getLogger("graphopt").info(
-        "Read %s as a table: %s (%s)", source.path, counted(len(table), "row"), notes
-    )
+    rows = counted(len(table), "row")
+    logging.getLogger("graphopt").info("Read %s as a table: %s (%s)", source.path, rows, notes)
     return table
 
 
 def first_row(layout: Layout) -> Line:
     """Find where a table starts, below any titles."""
-    width = layout.width
-    full = [
-        line
-        for line in layout.sample
-        if len(line.cells) >= width and sum(map(bool, line.cells)) >= min(width, 2)
-    ] or layout.sample
+    wide = [line for line in layout.sample if len(line.cells) >= layout.width]
+    full = [line for line in wide if any(line.cells[:-1]) or layout.width < 2] or layout.sample
     for line, below in pairwise(full):
         apart = below.number > line.number + 1 or line.cells[0].startswith("#")
         grouped = sum(map(bool, line.cells)) < sum(map(bool, below.cells)) - (not line.cells[0])
@@ -137,36 +126,27 @@ def first_row(layout: Layout) -> Line:
 
 
 def table_rows(layout: Layout, first: Line) -> list[Rows]:
-    """Return the rows from the first on, each checked to be as wide as it."""
-    blocks: list[Rows] = []
-    for rows in layout.rows(first):
-        if not blocks:
-            width = int(rows.filled()[0])
-        comment = rows.column(0).begin_with(b"#") & (rows.filled() < width)
-        comment &= rows.lines > first.number
-        rows = rows[~comment]
-        wrong = (rows.widths < width) | (rows.filled() > width)
-        if wrong.any():
-            r = wrong.argmax()
-            advice = "; quote any cell that holds a separator" * bool(rows.widths[r] > width)
-            found = counted(int(rows.widths[r]), "cell")
-            raise layout.source.error(
-                f"{listing(rows.texts(r)):.200} is {found} separated by "
-                f"{layout.separators}, but line {first.number} has {width}{advice}",
-                rows.line(r),
-            )
-        blocks.append(rows)
+    """Return the rows from the first on, without comments, each checked to be as wide as it."""
+    blocks = list(layout.rows(first))
     if not blocks:
         raise layout.source.error("the file has no data, only empty cells")
+    width = int(blocks[0].filled()[0])
+    advice = f"as on line {first.number}. Quote any cell that holds a separator"
+    for b, rows in enumerate(blocks):
+        comment = rows.column(0).begin_with(b"#") & (rows.filled() < width)
+        blocks[b] = rows[~comment]
+        layout.check_width(blocks[b], width, advice)
     return blocks
+
+
+def column_texts(blocks: list[Rows], j: int) -> list[str]:
+    return [text for rows in blocks for text in rows.column(j).texts()]
 
 
 def _is_data(line: Line, last: Line) -> bool:
     """Whether a row is numbers, other than the 0, 1, 2, ... with which pandas heads columns."""
     flags = [j for j, cell in enumerate(last.cells) if cell.lower() in TRUTH]
     numbers = [c for j, c in enumerate(line.cells) if (is_value if j in flags else is_number)(c)]
-    if len(numbers) > 1 and numbers[0] in ("0", "1"):
-        start = int(numbers[0])
-        if numbers == [str(start + j) for j in range(len(numbers))]:
-            return False
+    if len(numbers) > 1 and is_count(numbers):
+        return False
     return len(numbers) == len(line.cells) or not all(map(str.isdigit, numbers))

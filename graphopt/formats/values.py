@@ -34,6 +34,11 @@ def value_of(text: str) -> float:
     return float(TRUTH.get(text.lower(), np.nan))
 
 
+def is_count(cells: list[str]) -> bool:
+    """Whether cells count up from 0 or 1, as pandas and R number rows and columns."""
+    return any(cells == [str(start + k) for k in range(len(cells))] for start in (0, 1))
+
+
 def is_plain_integer(text: str) -> bool:
     return _PLAIN_INTEGER.fullmatch(text) is not None
 
@@ -41,6 +46,13 @@ def is_plain_integer(text: str) -> bool:
 def normalised(name: str) -> str:
     """Give names that look the same one spelling, so that they are the same node or column."""
     return unicodedata.normalize("NFC", name).replace("\xa0", " ")
+
+
+def label_finder(labels: Sequence[Hashable]) -> Callable[[Hashable], Hashable]:
+    """Look names up by their exact spelling, then their normal one. Others stay as they are."""
+    exact = {str(label): label for label in labels}
+    normal = {normalised(text): label for text, label in exact.items()}
+    return lambda name: exact.get(str(name), normal.get(normalised(str(name)), name))
 
 
 def as_labels(ids: Sequence[str]) -> list[Hashable]:
@@ -85,7 +97,7 @@ def probabilities(source: Source, cells: Cells, advice: str) -> Vector:
     )
     outside = (values < 0) | (values > 1)
     if outside.any():
-        k = outside.argmax()
+        k = int(outside.argmax())
         message = f"{cells.text(k):.60} is not a probability in [0, 1]; {advice}"
         raise source.error(message, cells.line(k))
     return values

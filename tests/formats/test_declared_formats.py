@@ -25,6 +25,8 @@ WEIGHTED = [
     ("metis", "g.METIS", "4 2 111 2\n7 7 7 2 0.5\n7 7 7 1 0.5 3 1\n7 7 7 2 1\n7 7 7\n"),
     ("mtx", "g", MTX + "coordinate real symmetric\n% hello\n4 4 3\n2 1 0.5\n3 2 1\n4 1 0\n"),
     ("mtx", "g", MTX + "array real symmetric\n4 4\n0\n.5\n0\n0\n0\n1\n0\n0\n0\n0\n"),
+    ("mtx", "g", MTX + "coordinate integer symmetric\n4 4 2\n 2\t1 0,5\n% hello\n\n3 2 +1E+0 "),
+    ("mtx", "g", MTX + "array real skew-symmetric\n4 4\n.5 0 0\n1 0\n0\n"),
     ("gml", "g.gml", GML),
     ("graphml", "g", GRAPHML),
 ]
@@ -97,13 +99,17 @@ def test_many_graphs_need_read_graphs(save):
         ("g", "p edge 4 2\ne 0 2\ne 2 3\n", "line 2: '0' is not a node"),
         ("g", "p edge 4 1\np edge 4 1\ne 2 3\n", "line 2"),
         ("g", "e 1 2\ne 2 3\n", "line 1: expected a header"),
-        ("g", "p cnf 4 1\n1 2 0\n", "not a graph"),
+        ("g", "p cnf 4 1\n1 2 0\n", "for a graph, not 'p cnf"),
         ("g", "p edge 0 0\n", "empty"),
         ("g", f"p edge {10**12} 1\ne 1 2\n", "line 1: .*1,000,000,000,000 nodes.*limit"),
         ("g", f"p td 5 {10**12}\n1 2\n", "line 1: .*limit"),
         ("g", "p td 4 2\n1 2\n2 5\n", "line 3: '5' is not a node"),
         ("g.graph", f"{10**12} 1\n2\n1\n", "limit"),
-        ("g.graph", "3 2\n2\n1 3\n", "line 3: the file ends after 2 of its 3 nodes"),
+        (
+            "g.graph",
+            "3 2\n2\n1 3\n",
+            "line 3: the file ends after 2 nodes, but its header declares 3",
+        ),
         ("g.graph", "3 2\n2\n1 3\n1\n", "line 3: node 2 lists 3, but"),
         ("g.graph", "2 1\n2\n1\n1\n", "line 4.*--format"),
         ("g.graph", "2 1 1\n2\n1 5\n", "line 2: expected its neighbours with weights"),
@@ -112,6 +118,16 @@ def test_many_graphs_need_read_graphs(save):
         ("g", MTX + "coordinate pattern general\n2 3 1\n1 2\n", "line 2: .*square"),
         ("g", MTX + "coordinate real general\n2 2 1\n1 2\n", "line 3: expected an entry"),
         ("g", MTX + "coordinate complex general\n2 2 0\n", "real matrix"),
+        # SciPy's reader would misread each of these, or crash on it.
+        ("g", MTX + "coordinate real general\n2 2 1\n1 2 1e", "line 3: expected an entry"),
+        ("g", MTX + "coordinate real general\n2 2 1\n1 2 1D-3\n", "line 3: expected an entry"),
+        ("g", MTX + "coordinate real general\n2 2 1\n1 2.7 1\n", "line 3: expected an entry"),
+        ("g", MTX + "coordinate pattern general\n2 2 1\n1 2 0\n", "line 3: expected an entry"),
+        ("g", MTX + "array real general\n0 0\n", "empty"),
+        ("g", MTX + "array real symmetric\n2 2\n1\n", "line 3: .*cut short"),
+        ("g", MTX + "array real skew-symmetric\n1 1\n1\n2\n", "correct the header"),
+        ("g", MTX + "coordinate pattern general\n%\n2 2 2\n1 2\n\n1 3\n", "line 6: .*bounds"),
+        ("g", MTX + f"coordinate pattern general\n2 2 1\n1 {10**30}\n", "line 3: .*range"),
         ("g.g6", "BW\nF??F\n", "line 2: .*7 nodes has 5 characters"),
         ("g.g6", "~~~~~~~~\n", "limit"),
         ("g.s6", ":Fa@x^\n", "sparse6"),
@@ -148,7 +164,6 @@ def test_bad_arguments_are_named(save, tmp_path):
 
 def test_the_size_limit_holds_after_unpacking(save, monkeypatch):
     monkeypatch.setattr(source, "MAX_BYTES", 1000)
-    monkeypatch.setattr(source, "_TRUSTED_BYTES", 100)
     assert len(read_graph(save(gzip.compress(b"5 6\n" * 250)))) == 2
     for contents in b"5 6\n" * 251, gzip.compress(b"5 6\n" * 251):
         with pytest.raises(InputError, match="limit of 1,000 bytes"):

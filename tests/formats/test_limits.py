@@ -39,7 +39,9 @@ def test_a_small_gzip_of_a_huge_list_is_refused(save, monkeypatch, name, head, l
 
 def test_a_matrix_may_shrink_any_number_of_times(save, monkeypatch):
     monkeypatch.setattr(source, "_SMALL_BYTES", 1000)
-    assert len(read_graph(save(gzip.compress((b"1 " * 300 + b"\n") * 300)))) == 300
+    assert len(source.Source(save(gzip.compress((b"0 " * 2048 + b"\n") * 2048))).raw) == 2048 * 4097
+    np.save(file := io.BytesIO(), np.ones((300, 300)))
+    assert len(read_graph(save(gzip.compress(file.getvalue())))) == 300
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def out_of_range():
     ("contents", "message"),
     [
         (lines(BODY[:3]), "line 3: the matrix has 3 rows and 4 columns"),
-        (lines(BODY)[:-3], "line 4: expected a matrix row of 4 cells"),
+        (lines(BODY)[:-3], "line 4: .* is 3 cells.*needs 4"),
         (lines(BODY).replace("0.5", ""), "line 1: a number is missing"),
         (",a,b\na,1,7\nb,0,1\n", "line 2: 7 is not a probability"),
         (",a,b,c,x\n" + lines(BODY, "abcd"), "'d', 'x' differ"),
@@ -112,7 +112,7 @@ def out_of_range():
         (saved(np.save, np.array([[None]])), "cannot load"),
         (saved(np.save, MATRIX)[:-9], "cannot load"),
         (saved(np.savez, a=MATRIX, b=MATRIX), "'a', 'b'"),
-        (saved(sparse.save_npz, out_of_range()), "cannot load"),
+        (saved(sparse.save_npz, out_of_range()), "ind"),
         (saved(sparse.save_npz, sparse.coo_array((10**12, 10**12))), "limit"),
     ],
     ids=lambda value: repr(value)[:30],
