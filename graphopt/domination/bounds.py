@@ -12,7 +12,7 @@ from ..core.arguments import VectorLike
 from ..core.arrays import Adjacency, Vector
 from ..core.graph import GraphLike, as_graph
 from ..core.matrices import real_array
-from .problem import Point, Problem, multiply, pose
+from .problem import Covering, Point, multiply, pose
 
 TOLERANCE = 1e-6
 """An answer is optimal when ``upper - lower <= TOLERANCE * upper``."""
@@ -70,7 +70,7 @@ def certify(
     return lower, upper
 
 
-def bracket(problem: Problem, point: Point) -> Bracket:
+def bracket(problem: Covering, point: Point) -> Bracket:
     """Move a copy of any point to a feasible one nearby. A feasible vertex stays as it is."""
     z, y = (np.where(np.isfinite(x) & (x > 0.0), x, 0.0) for x in point)
     reveals, revealers, costs, demand = problem
@@ -89,12 +89,12 @@ def _is_point(x: Vector, size: int) -> bool:
     return x.shape == (size,) and bool((np.isfinite(x) & (x >= 0.0)).all())
 
 
-def _share(problem: Problem, z: Vector) -> float:
+def _share(problem: Covering, z: Vector) -> float:
     """The smallest share of a node's demand that ``z`` meets."""
     return _least_ratio(multiply(problem.revealers, z), problem.demand)
 
 
-def _load(problem: Problem, y: Vector) -> float:
+def _load(problem: Covering, y: Vector) -> float:
     """The largest share of an action's cost that ``y`` uses."""
     room = _least_ratio(problem.costs, multiply(problem.reveals, y))
     return 1.0 / room if room else math.inf
@@ -116,7 +116,7 @@ def _add_row(matrix: Adjacency, i: int, amount: float, total: Vector) -> None:
 
 
 @kernel
-def _top_up(problem: Problem, z: Vector, coverage: Vector) -> None:
+def _top_up(problem: Covering, z: Vector, coverage: Vector) -> None:
     """Meet each shortfall from the node's cheapest revealer, and among those the widest."""
     reveals, revealers, costs, demand = problem
     for j in range(demand.size):
@@ -134,7 +134,7 @@ def _top_up(problem: Problem, z: Vector, coverage: Vector) -> None:
 
 
 @kernel
-def trim(problem: Problem, z: Vector, coverage: Vector, order: NDArray[np.intp]) -> None:
+def trim(problem: Covering, z: Vector, coverage: Vector, order: NDArray[np.intp]) -> None:
     """Take from each action, in this order, the weight that no node needs."""
     reveals, _, _, demand = problem
     for i in order:
@@ -154,7 +154,7 @@ def trim(problem: Problem, z: Vector, coverage: Vector, order: NDArray[np.intp])
 
 
 @kernel
-def _shrink(problem: Problem, y: Vector, load: Vector) -> None:
+def _shrink(problem: Covering, y: Vector, load: Vector) -> None:
     """Divide each node's value by the worst overload among its revealers."""
     _, revealers, costs, demand = problem
     for j in range(y.size):
@@ -167,7 +167,7 @@ def _shrink(problem: Problem, y: Vector, load: Vector) -> None:
 
 
 @kernel
-def _grow(problem: Problem, y: Vector, load: Vector) -> None:
+def _grow(problem: Covering, y: Vector, load: Vector) -> None:
     """Raise each node's value until one of its revealers is full."""
     _, revealers, costs, demand = problem
     for j in range(y.size):

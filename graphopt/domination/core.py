@@ -13,14 +13,14 @@ import numpy as np
 
 from ..compiled.jit import kernel
 from ..core.arrays import Adjacency, Indices, Mask, Vector
-from .problem import Point, Problem
+from .problem import Covering, Point
 from .reductions import Reduction
 
 
 class Core(NamedTuple):
     """The rescaled problem, and what carries its points back to the caller's."""
 
-    problem: Problem
+    problem: Covering
     reduction: Reduction
     costs: Vector
     prices: Vector
@@ -33,18 +33,23 @@ class Core(NamedTuple):
         return Point(cover, packing)
 
 
-def extract(problem: Problem, reduction: Reduction) -> Core:
+def extract(problem: Covering, reduction: Reduction) -> Core:
     """Build the core of a problem that has some node left."""
-    reveals = _submatrix(problem.reveals, reduction.actions, reduction.nodes)
-    revealers = _submatrix(problem.revealers, reduction.nodes, reduction.actions)
-    costs = problem.costs[reduction.actions]
+    reveals, revealers, costs, _ = restrict(problem, reduction.actions, reduction.nodes)
     quotes = _quotes(costs[revealers.indices], revealers.data)
     prices = np.minimum.reduceat(quotes, revealers.indptr[:-1])
     revealers.data[:] = prices.repeat(np.diff(revealers.indptr)) / quotes
     quotes = _quotes(costs.repeat(np.diff(reveals.indptr)), reveals.data)
     reveals.data[:] = prices[reveals.indices] / quotes
-    scaled = Problem(reveals, revealers, np.ones(costs.size), prices / prices.max())
+    scaled = Covering(reveals, revealers, np.ones(costs.size), prices / prices.max())
     return Core(scaled, reduction, costs, prices)
+
+
+def restrict(problem: Covering, actions: Mask, nodes: Mask) -> Covering:
+    """Copy the part of a problem that lies among these actions and nodes."""
+    reveals = _submatrix(problem.reveals, actions, nodes)
+    revealers = _submatrix(problem.revealers, nodes, actions)
+    return Covering(reveals, revealers, problem.costs[actions], problem.demand[nodes])
 
 
 def _quotes(costs: Vector, chances: Vector) -> Vector:

@@ -19,7 +19,7 @@ from ..compiled.jit import kernel
 from ..core.arrays import Adjacency, Vector
 from ..core.deadline import Deadline
 from .bounds import Bracket, bracket
-from .problem import Point, Problem, multiply, origin
+from .problem import Covering, Point, multiply, origin
 
 _FIRST_CHECK = 16
 _CHECK_GROWTH = 1.2  # A repair costs several iterations, so checks thin out.
@@ -27,7 +27,7 @@ _RESTART_DECAY = 0.2  # Restart when the residual has fallen to this share,
 _RESTART_AGE = 0.36  # or when the anchor has served for this share of all iterations.
 
 
-def solve(problem: Problem, deadline: Deadline, iterations: float = math.inf) -> Point:
+def solve(problem: Covering, deadline: Deadline, iterations: float = math.inf) -> Point:
     """Return the best feasible points found before the bounds meet or either limit comes."""
     best = Bracket(*origin(problem), lower=0.0, upper=math.inf)
     check = float(_FIRST_CHECK)
@@ -41,7 +41,7 @@ def solve(problem: Problem, deadline: Deadline, iterations: float = math.inf) ->
     return Point(best.cover, best.packing)
 
 
-def _iterates(problem: Problem) -> Iterator[Point]:
+def _iterates(problem: Covering) -> Iterator[Point]:
     """Yield ``T`` of each iterate, in arrays that the next step overwrites."""
     reveals, revealers, costs, demand = problem
     # An action whose entries all underflowed has no degree.

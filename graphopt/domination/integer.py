@@ -1,7 +1,10 @@
-"""The smallest set of actions that reveals some targets: the LP's model, in whole numbers.
+"""The cheapest set of actions that reveals some targets: the LP's model, in whole numbers.
 
-With unit costs and 0/1 entries the LP's reductions keep an optimal set too.
+With 0/1 entries the LP's reductions keep an optimal set too. The LP then gives a bound and a first
+set, its dual rules out most actions, and HiGHS searches among the rest.
 """
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,64 +13,106 @@ from .. import highs
 from ..compiled.jit import kernel
 from ..core.arrays import Indices, Mask, Vector
 from ..core.deadline import Deadline
+from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, columns, rows
-from .bounds import trim
-from .core import extract
-from .problem import Problem, multiply
+from .bounds import Bracket, trim
+from .core import restrict
+from .problem import Covering, multiply
 from .reductions import reduce
 from .solver import solve
 
+_ROUNDING = 1e-9  # The relative error allowed for in the LP's bound.
+# HiGHS's tolerances are absolute, so costs are scaled to bring the best total near 2**14. Whole
+# numbers with a total under the second limit are left alone, as they let it round its bound up.
+_TOTAL_EXPONENT = 14
+_MAX_WHOLE_TOTAL = 1e9
+# Restarts and the first heuristic redo what the LP did here, and cost over a third of the time.
+_OPTIONS = {"mip_allow_restart": False, "mip_heuristic_run_feasibility_jump": False}
 
-def smallest_cover(graph: FeedbackGraph, targets: Mask, deadline: Deadline) -> tuple[Indices, int]:
+
+def cheapest_cover(
+    graph: FeedbackGraph, costs: Vector, targets: Mask, deadline: Deadline
+) -> tuple[Mask, float]:
     """Return the best set found and a lower bound. Any edge counts, whatever its probability."""
+    with np.errstate(over="ignore"):
+        if costs.sum() == math.inf:
+            raise InputError("the sum of the costs overflows; divide them by a constant")
     ones = np.ones(rows(graph).data.size)
     reveals, revealers = (side._replace(data=ones) for side in (rows(graph), columns(graph)))
-    problem = Problem(reveals, revealers, np.ones(len(graph)), targets.astype(np.float64))
+    problem = Covering(reveals, revealers, costs, targets.astype(np.float64))
     reduction = reduce(problem, deadline)
-    chosen = reduction.fixed.cover > 0.0
-    lower = int(chosen.sum())
+    z = reduction.fixed.cover
+    lower = float(costs @ z)
     if reduction.nodes.any():
-        chosen[reduction.actions], bound = _search(extract(problem, reduction).problem, deadline)
+        core = restrict(problem, reduction.actions, reduction.nodes)
+        z[reduction.actions], bound = _search(core, deadline)
         lower += bound
-    return np.flatnonzero(chosen).astype(np.int32), lower
+    if not costs.all():  # Every free action was taken, needed or not.
+        trim(problem, z, multiply(revealers, z), np.flatnonzero(costs == 0.0))
+    return z > 0.0, lower
 
 
-def _search(core: Problem, deadline: Deadline) -> tuple[Mask, int]:
+def _search(core: Covering, deadline: Deadline) -> tuple[Vector, float]:
     """Round the LP, and give HiGHS the rest of the time if that leaves a gap."""
     suits_highs = highs.is_worth_trying(core.revealers, deadline)
     relaxed = solve(core, Deadline(deadline.remaining / 2) if suits_highs else deadline)
-    best, lower = _rounded(core, relaxed.cover), highs.whole_bound(relaxed.lower, 1)
-    if best.sum() > lower and suits_highs:
-        model = highs.Model(core.costs, core.revealers, row_lower=1.0, upper=1.0, integer=True)
-        primal, _, bound = highs.solve(model, deadline, start=best)
-        lower = highs.whole_bound(bound, lower)
-        if primal is not None:
-            best = min(best, _rounded(core, primal.round()), key=np.sum)
-    return best > 0.0, lower
+    best = _rounded(core, relaxed.cover)
+    upper = float(core.costs @ best)
+    whole = upper < _MAX_WHOLE_TOTAL and not (core.costs % 1.0).any()
+    lower = highs.whole_bound(relaxed.lower, 1) if whole else relaxed.lower
+    if lower >= (upper if whole else (1.0 - _ROUNDING) * upper):
+        return best, lower
+    useful = _promising(core, relaxed, upper - whole) | (best > 0.0)
+    part = restrict(core, useful, core.demand > 0.0)
+    if not highs.is_worth_trying(part.revealers, deadline):
+        return best, lower
+    shift = 0 if whole else _TOTAL_EXPONENT - math.frexp(upper)[1]
+    costs = np.ldexp(part.costs, shift)
+    model = highs.Model(costs, part.revealers, row_lower=1.0, upper=1.0, integer=True)
+    primal, _, bound = highs.solve(model, deadline, options=_OPTIONS, start=best[useful])
+    if primal is not None:
+        found = np.zeros(best.size)
+        found[useful] = primal.round()
+        best = min(best, _rounded(core, found), key=core.costs.dot)
+    if math.isfinite(bound):
+        lower = max(lower, highs.whole_bound(bound, 1) if whole else math.ldexp(bound, -shift))
+    return best, lower
 
 
-def _rounded(core: Problem, weights: Vector) -> Vector:
-    """Thin out all the actions and a greedy cover, the lightest first, and keep the smaller."""
+def _promising(core: Covering, relaxed: Bracket, budget: float) -> Mask:
+    """The actions that may be in a cover within the budget.
+
+    A cover costs at least the packing's value plus the reduced cost of each of its members.
+    """
+    reduced = core.costs - multiply(core.reveals, relaxed.packing)
+    return relaxed.lower + reduced <= (1.0 + _ROUNDING) * budget
+
+
+def _rounded(core: Covering, weights: Vector) -> Vector:
+    """Thin out all the actions and a greedy cover, the lightest first, and keep the cheaper."""
     widths = np.diff(core.reveals.indptr)
-    order = np.lexsort((widths, weights))
+    order = np.lexsort((-core.costs / np.maximum(widths, 1), weights))
     covers = np.ones(weights.size), np.zeros(weights.size)
-    _choose_greedily(core, order, widths.copy(), int(widths.max()), covers[1])
+    _choose_greedily(core, order, widths, covers[1])
     for z in covers:
         trim(core, z, multiply(core.revealers, z), order)
-    return min(covers, key=np.sum)
+    return min(covers, key=core.costs.dot)
 
 
 @kernel
-def _choose_greedily(
-    core: Problem, order: NDArray[np.intp], gain: Indices, bar: int, z: Vector
-) -> None:
-    """Take each action that reveals ``bar`` new nodes, from the end of ``order``, as bar falls."""
-    reveals, revealers, _, _ = core
+def _choose_greedily(core: Covering, order: NDArray[np.intp], gain: Indices, z: Vector) -> None:
+    """From the end of ``order``, take each action whose cost per new node is under a rising bar."""
+    reveals, revealers, costs, _ = core
     covered = np.zeros(core.demand.size, np.bool_)
-    while bar > 0:
+    bar, cheapest = -1.0, 0.0
+    while cheapest < np.inf:
+        cheapest = np.inf
         for n in range(order.size - 1, -1, -1):
             i = order[n]
-            if gain[i] < bar:
+            if gain[i] == 0:
+                continue
+            if costs[i] / gain[i] > bar:
+                cheapest = min(cheapest, costs[i] / gain[i])
                 continue
             z[i] = 1.0
             for k in range(reveals.indptr[i], reveals.indptr[i + 1]):
@@ -76,4 +121,4 @@ def _choose_greedily(
                     covered[j] = True
                     for e in range(revealers.indptr[j], revealers.indptr[j + 1]):
                         gain[revealers.indices[e]] -= 1
-        bar = bar * 9 // 10
+        bar = max(cheapest, 1.1 * bar)

@@ -6,9 +6,9 @@ from typing import TypeAlias
 from .. import highs
 from ..core.deadline import Deadline
 from . import first_order, tableau
-from .problem import Point, Problem, origin
+from .problem import Covering, Point, origin
 
-Method: TypeAlias = Callable[[Problem, Deadline], Point]
+Method: TypeAlias = Callable[[Covering, Deadline], Point]
 
 # Past either limit, the factorisations of HiGHS can take hours and many GiB.
 _HIGHS_MAX_NODES = 100_000
@@ -18,7 +18,7 @@ _SIMPLEX_MAX_BASIS = 200
 _SIMPLEX_MAX_ENTRIES = 5_000
 
 
-def plan(problem: Problem) -> list[Method]:
+def plan(problem: Covering) -> list[Method]:
     """List the methods to try until the bounds meet. All but the first-order one give a vertex."""
     nodes, actions, entries = problem.demand.size, problem.costs.size, problem.reveals.data.size
     if min(nodes, actions) > _HIGHS_MAX_NODES or entries > _HIGHS_MAX_ENTRIES:
@@ -30,7 +30,7 @@ def plan(problem: Problem) -> list[Method]:
     return [interior_point, simplex]
 
 
-def insurance(problem: Problem, deadline: Deadline) -> Point:
+def insurance(problem: Covering, deadline: Deadline) -> Point:
     """A short first-order run, as HiGHS has little to show if a time limit stops it.
 
     Its length grows with the core, to stay near a tenth of the time that HiGHS needs.
@@ -38,19 +38,19 @@ def insurance(problem: Problem, deadline: Deadline) -> Point:
     return first_order.solve(problem, deadline, min(50 + problem.demand.size // 25, 3000))
 
 
-def dense_simplex(problem: Problem, deadline: Deadline) -> Point:
+def dense_simplex(problem: Covering, deadline: Deadline) -> Point:
     return tableau.solve(problem)
 
 
-def simplex(problem: Problem, deadline: Deadline) -> Point:
+def simplex(problem: Covering, deadline: Deadline) -> Point:
     return _with_highs(problem, deadline, "simplex")
 
 
-def interior_point(problem: Problem, deadline: Deadline) -> Point:
+def interior_point(problem: Covering, deadline: Deadline) -> Point:
     return _with_highs(problem, deadline, "ipm")
 
 
-def _with_highs(problem: Problem, deadline: Deadline, solver: str) -> Point:
+def _with_highs(problem: Covering, deadline: Deadline, solver: str) -> Point:
     options: highs.Options = {
         "solver": solver,
         "run_crossover": "on",

@@ -17,7 +17,7 @@ from ..core.arrays import Adjacency, Vector
 from ..core.graph import FeedbackGraph, columns, rows
 
 
-class Problem(NamedTuple):
+class Covering(NamedTuple):
     """``G`` by action and by node, ``c`` and ``b``. Something reveals each node with a demand."""
 
     reveals: Adjacency
@@ -35,17 +35,17 @@ class Point(NamedTuple):
 
 def pose(
     graph: FeedbackGraph, costs: VectorLike | None, targets: Iterable[Hashable] | None
-) -> Problem:
+) -> Covering:
     """Validate the caller's arguments."""
     prices = np.ones(len(graph)) if costs is None else nonnegative(graph, costs, "costs")
     among = None if targets is None else positions(graph, targets, "targets")
     require_revealed(graph, among)
     demand = np.zeros(len(graph))
     demand[slice(None) if among is None else among] = 1.0
-    return Problem(rows(graph), columns(graph), prices, demand)
+    return Covering(rows(graph), columns(graph), prices, demand)
 
 
-def origin(problem: Problem) -> Point:
+def origin(problem: Covering) -> Point:
     return Point(np.zeros(problem.costs.size), np.zeros(problem.demand.size))
 
 

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from ..compiled.jit import kernel
 from ..core.arrays import Adjacency, Indices, Mask, Vector
 from ..core.deadline import Deadline
-from .problem import Point, Problem, multiply, origin
+from .problem import Covering, Point, multiply, origin
 
 _WORK_PER_CALL = 5_000_000  # Entries visited between two looks at the clock.
 _WORK_PER_ENTRY = 60  # The search is cubic on some dense graphs, so it has a budget.
@@ -55,7 +55,7 @@ class Reduction(NamedTuple):
     fixed: Point
 
 
-def reduce(problem: Problem, deadline: Deadline) -> Reduction:
+def reduce(problem: Covering, deadline: Deadline) -> Reduction:
     """Apply every rule until none applies, or the budget or the time runs out."""
     fixed = origin(problem)
     actions, nodes = begin(problem, fixed)
@@ -66,7 +66,7 @@ def reduce(problem: Problem, deadline: Deadline) -> Reduction:
     return Reduction(actions.live & (actions.length > 0), nodes.live, fixed)
 
 
-def begin(problem: Problem, fixed: Point) -> tuple[Side, Side]:
+def begin(problem: Covering, fixed: Point) -> tuple[Side, Side]:
     """Play the free actions into ``fixed``, and set up the actions and nodes that remain."""
     paid, needed = problem.costs > 0.0, problem.demand > 0.0
     if not paid.all():

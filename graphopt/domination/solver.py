@@ -18,7 +18,7 @@ from ..core.results import DominationResult, Status
 from . import methods, tableau
 from .bounds import Bracket, bracket
 from .core import extract
-from .problem import Problem, pose
+from .problem import Covering, pose
 from .reductions import reduce
 
 _REMEMBERED_PER_GRAPH = 16
@@ -100,7 +100,7 @@ def fractional_domination(
     )
 
 
-def solve(problem: Problem, deadline: Deadline) -> Bracket:
+def solve(problem: Covering, deadline: Deadline) -> Bracket:
     """Try each method on the core, until the bounds on the whole problem meet."""
     reduction = reduce(problem, deadline)
     if deadline.passed or not reduction.nodes.any():
@@ -128,7 +128,7 @@ def cover_each(graph: FeedbackGraph, costs: Matrix, targets: Mask) -> Matrix:
     first = _first_equal_rows(costs.view(np.int64), targets)
     tableau.solve_each(columns(graph), costs, targets, first, covers, unsolved)
     for row in unsolved.nonzero()[0]:
-        problem = Problem(rows(graph), columns(graph), costs[row], 1.0 * targets[row])
+        problem = Covering(rows(graph), columns(graph), costs[row], 1.0 * targets[row])
         covers[first == row] = solve(problem, Deadline(None)).cover
     return covers
 

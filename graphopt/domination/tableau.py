@@ -13,7 +13,7 @@ import numpy as np
 from ..compiled.jit import kernel
 from ..core.arrays import Adjacency, Indices, Mask, Matrix, Vector
 from .bounds import TOLERANCE
-from .problem import Point, Problem, origin
+from .problem import Covering, Point, origin
 
 MAX_CELLS = 200_000
 """The largest tableau to attempt. Past this, HiGHS's sparse methods are quicker."""
@@ -23,7 +23,7 @@ _SMALLEST_PIVOT = 1e-9
 _PIVOTS_PER_LINE = 10  # Ten times what is usual: past that it is cycling, and HiGHS takes over.
 
 
-def solve(problem: Problem) -> Point:
+def solve(problem: Covering) -> Point:
     """Return an optimal vertex, or the last one tried."""
     point = origin(problem)
     _solve(problem.revealers, problem.costs, problem.demand, point.cover, point.packing)
