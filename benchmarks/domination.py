@@ -26,8 +26,7 @@ import highspy
 import numpy as np
 from graph_folder import Case, cases, table
 
-from graphopt import FeedbackGraph, Status, fractional_domination
-from graphopt.domination import warm_up
+from graphopt import FeedbackGraph, Status, fractional_domination, warm_up
 from graphopt.formats import read_graphs
 
 LARGE = 4000

@@ -37,18 +37,18 @@ _HOMES = {
     "ExplorationSet": "exploration.sets",
     "exploration_set": "exploration.sets",
     "exploration_sets": "exploration.sets",
-    "inverse_gap_weights": "exploration.sets",
+    "inverse_gap_weights": "exploration.weights",
     "minimize_information_ratio": "exploration.information",
     "read_graph": "formats",
     "read_graphs": "formats",
     "Table": "formats",
     "read_table": "formats",
     "independence_number": "independence",
-    "acyclic_number": "domination.quantities",
-    "domination_number": "domination.quantities",
-    "weak_domination_number": "domination.quantities",
-    "Observability": "domination.quantities",
-    "observability": "domination.quantities",
+    "acyclic_number": "independence.acyclic_number",
+    "domination_number": "domination",
+    "weak_domination_number": "domination",
+    "Observability": "domination.observability",
+    "observability": "domination.observability",
     "load_result": "formats.saved",
     "save_result": "formats.saved",
     "Verification": "analysis.verification",
@@ -100,24 +100,15 @@ if TYPE_CHECKING:
     from .analysis.summary import Analysis, analyze
     from .analysis.verification import Verification, verify
     from .dec import minimize_dec, minimize_dec_batch
-    from .domination import fractional_domination
-    from .domination.quantities import (
-        Observability,
-        acyclic_number,
-        domination_number,
-        observability,
-        weak_domination_number,
-    )
+    from .domination import domination_number, fractional_domination, weak_domination_number
+    from .domination.observability import Observability, observability
     from .exploration.information import minimize_information_ratio
-    from .exploration.sets import (
-        ExplorationSet,
-        exploration_set,
-        exploration_sets,
-        inverse_gap_weights,
-    )
+    from .exploration.sets import ExplorationSet, exploration_set, exploration_sets
+    from .exploration.weights import inverse_gap_weights
     from .formats import Table, read_graph, read_graphs, read_table
     from .formats.saved import load_result, save_result
     from .independence import independence_number
+    from .independence.acyclic_number import acyclic_number
     from .warming import warm_up
 else:
 

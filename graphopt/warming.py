@@ -4,11 +4,12 @@ from . import least_squares
 from .core.deadline import Deadline
 from .core.graph import FeedbackGraph
 from .dec import minimize_dec, minimize_dec_batch
-from .domination import first_order, fractional_domination
+from .domination import domination_number, first_order, fractional_domination
 from .domination.problem import pose
-from .domination.quantities import acyclic_number, domination_number
 from .exploration.information import minimize_information_ratio
-from .exploration.sets import METHODS, exploration_set, inverse_gap_weights
+from .exploration.sets import METHODS, exploration_set
+from .exploration.weights import inverse_gap_weights
+from .independence.acyclic_number import acyclic_number
 from .independence.warming import run_each_kernel
 
 

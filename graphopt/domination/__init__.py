@@ -1,13 +1,12 @@
-"""The fractional domination LP: reductions, three methods for what they leave, and bounds."""
+"""Covering a graph: the fractional LP, the whole numbers, and observability."""
 
-from .bounds import TOLERANCE, certify
-from .integer import cheapest_cover
+from .numbers import dominate, domination_number, weak_domination_number
 from .solver import cover_each, fractional_domination
 
 __all__ = [
-    "TOLERANCE",
-    "certify",
-    "cheapest_cover",
     "cover_each",
+    "dominate",
+    "domination_number",
     "fractional_domination",
+    "weak_domination_number",
 ]

@@ -1,18 +1,14 @@
 """Bounds from any pair of points: repair both to feasibility, and apply weak duality."""
 
 import math
-from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..compiled.jit import kernel
-from ..core.arguments import VectorLike
 from ..core.arrays import Adjacency, Vector
-from ..core.graph import GraphLike, as_graph
-from ..core.matrices import real_array
-from .problem import Covering, Point, multiply, pose
+from .problem import Covering, Point, multiply
 
 TOLERANCE = 1e-6
 """An answer is optimal when ``upper - lower <= TOLERANCE * upper``."""
@@ -41,35 +37,6 @@ class Bracket(NamedTuple):
         return Bracket(above.cover, below.packing, below.lower, above.upper)
 
 
-def certify(
-    graph: GraphLike,
-    weights: ArrayLike,
-    dual: ArrayLike,
-    *,
-    costs: VectorLike | None = None,
-    targets: Iterable[Hashable] | None = None,
-) -> tuple[float, float]:
-    """Return the lower and upper bound that two untrusted vectors prove, without solving.
-
-    A vector that is infeasible beyond rounding, not finite or of the wrong length proves nothing:
-    its bound is 0 (``dual``) or infinity (``weights``).
-
-    >>> certify([[1, 1], [0, 1]], weights=[1, 0], dual=[0.5, 0])
-    (0.5, 1.0)
-    >>> certify([[1, 1], [0, 1]], weights=[0, 1], dual=[1, 1])
-    (0.0, inf)
-    """
-    problem = pose(as_graph(graph), costs, targets)
-    z, y = (real_array(x, name).astype(float) for x, name in [(weights, "weights"), (dual, "dual")])
-    lower, upper = 0.0, math.inf
-    with np.errstate(over="ignore"):
-        if _is_point(y, problem.demand.size) and (load := _load(problem, y)) <= 1 + _ROUNDING:
-            lower = float(problem.demand @ y) / max(load, 1.0)
-        if _is_point(z, problem.costs.size) and (share := _share(problem, z)) >= 1 - _ROUNDING:
-            upper = float(problem.costs @ z) / min(share, 1.0)
-    return lower, upper
-
-
 def bracket(problem: Covering, point: Point) -> Bracket:
     """Move a copy of any point to a feasible one nearby. A feasible vertex stays as it is."""
     z, y = (np.where(np.isfinite(x) & (x > 0.0), x, 0.0) for x in point)
@@ -83,10 +50,6 @@ def bracket(problem: Covering, point: Point) -> Bracket:
         z /= min(_share(problem, z), 1.0)
         y /= max(_load(problem, y), 1.0)
         return Bracket(z, y, float((demand * y).sum()), float((costs * z).sum()))
-
-
-def _is_point(x: Vector, size: int) -> bool:
-    return x.shape == (size,) and bool((np.isfinite(x) & (x >= 0.0)).all())
 
 
 def _share(problem: Covering, z: Vector) -> float:

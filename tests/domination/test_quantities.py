@@ -12,7 +12,6 @@ from graphopt import (
     InputError,
     Status,
     acyclic_number,
-    domination,
     domination_number,
     exploration_set,
     families,
@@ -21,8 +20,9 @@ from graphopt import (
     observability,
     weak_domination_number,
 )
-from graphopt.domination.quantities import witness_fault
+from graphopt.domination import numbers
 from graphopt.independence import acyclic
+from graphopt.independence import acyclic_number as acyclic_solver
 
 FUNCTIONS = [domination_number, weak_domination_number, acyclic_number]
 any_graph = graphs() | graphs(loops=False) | graphs(loops=False, weighted=True)
@@ -117,23 +117,16 @@ def test_a_wrong_point_from_highs_is_not_passed_on(point, monkeypatch):
     assert result.lower_bound <= 12 < result.upper_bound
 
 
-def test_the_witness_is_rechecked(monkeypatch):
-    monkeypatch.setattr(domination, "smallest_cover", lambda *_: (np.array([1], np.int32), 1))
-    with pytest.raises(RuntimeError, match="no member of the set reveals 2"):
-        domination_number(families.star(3))
-
-
-@pytest.mark.parametrize("function", FUNCTIONS)
-@given(graph=any_graph, rng=generators)
-def test_witness_fault_agrees_with_the_definition(function, graph, rng):
-    members = np.flatnonzero(rng.random(len(graph)) < rng.random())
-    fault = witness_fault(function.__name__, graph, members)
-    assert (fault is None) == is_witness(function, graph.to_dense() > 0, members)
-
-
-@pytest.mark.parametrize("indices", [[0, 0], [-1], [3], [0.5], [[0]], [True], 0])
-def test_witness_fault_rejects_what_is_no_set_of_positions(indices):
-    assert "distinct positions" in witness_fault("acyclic_number", np.eye(3), indices)
+def test_the_witness_and_the_bounds_are_rechecked(monkeypatch):
+    for chosen, lower, fault in [(1, 1.0, "no member of the set reveals 2"), (0, 2.0, "cross")]:
+        answer = np.arange(3) == chosen, lower
+        monkeypatch.setattr(numbers, "cheapest_cover", lambda *_, answer=answer: answer)
+        with pytest.raises(RuntimeError, match=fault):
+            domination_number(families.star(3))
+    whole = np.arange(3, dtype=np.int32), 3
+    monkeypatch.setattr(acyclic_solver, "largest_acyclic_set", lambda *_: whole)
+    with pytest.raises(RuntimeError, match="fails its check"):
+        acyclic_number(nx.cycle_graph(3, nx.DiGraph))
 
 
 @given(graphs(loops=False, revealed=False, weighted=True))
