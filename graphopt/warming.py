@@ -7,7 +7,8 @@ from .dec import minimize_dec, minimize_dec_batch
 from .domination import domination_number, first_order, fractional_domination
 from .domination.problem import pose
 from .exploration.information import minimize_information_ratio
-from .exploration.sets import METHODS, exploration_set
+from .exploration.selection import METHODS
+from .exploration.sets import exploration_set
 from .exploration.weights import inverse_gap_weights
 from .independence.acyclic_number import acyclic_number
 from .independence.warming import run_each_kernel

@@ -47,3 +47,14 @@ def with_extra_edge(graph, rng):
     matrix = graph.to_dense()
     matrix[tuple(rng.integers(len(graph), size=2))] = 1.0
     return FeedbackGraph(matrix, add_self_loops=False, labels=graph.labels)
+
+
+def prices(size, rng):
+    """Costs or weights: whole, nearly tied or over many decades, and some of them zero."""
+    kinds = [
+        1.0 * rng.integers(1, 5, size),
+        rng.uniform(1, 1.001, size),
+        rng.random(size),
+        10 ** rng.uniform(-12, 12, size),
+    ]
+    return kinds[rng.integers(len(kinds))] * (rng.random(size) < rng.choice([0.8, 1]))

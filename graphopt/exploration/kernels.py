@@ -19,13 +19,13 @@ def all_usable(gaps: Matrix) -> bool:
 
 
 @kernel
-def gap_costs(gaps: Matrix, gamma: Vector) -> Matrix:
-    """Return ``1 + gamma * gap``, with gaps measured from each row's smallest.
+def prices(costs: Vector, gaps: Matrix, gamma: Vector) -> Matrix:
+    """Return ``cost + gamma * gap``, with gaps measured from each row's smallest.
 
     A ``gamma`` of NaN stands for the default, ``K**2`` over the largest gap.
     """
     count, size = gaps.shape
-    costs = np.empty((count, size))
+    total = np.empty((count, size))
     for row in range(count):
         least, most = np.inf, 0.0
         for a in range(size):
@@ -33,16 +33,16 @@ def gap_costs(gaps: Matrix, gamma: Vector) -> Matrix:
         spread = most - least if most > least else 1.0
         dearest = size * size if np.isnan(gamma[row]) else min(gamma[row] * spread, _MAX_COST)
         for a in range(size):
-            costs[row, a] = 1.0 + dearest * ((gaps[row, a] - least) / spread)
-    return costs
+            total[row, a] = costs[a] + dearest * ((gaps[row, a] - least) / spread)
+    return total
 
 
 @kernel
-def prune(indptr: Indices, indices: Indices, candidates: Mask, chosen: Mask) -> None:
+def prune(indptr: Indices, indices: Indices, costs: Vector, candidates: Mask, chosen: Mask) -> None:
     """Drop each chosen action that reveals no candidate, and swap one that reveals one for it.
 
-    These are lines 6 to 11 of Algorithm 3. A candidate reveals itself and so always stays, which
-    makes working in place the same as looping over a copy.
+    These are lines 6 to 11 of Algorithm 3, but no swap raises the cost. A candidate reveals itself
+    and so always stays, which makes working in place the same as looping over a copy.
     """
     for row in range(chosen.shape[0]):
         for a in range(chosen.shape[1]):
@@ -52,8 +52,9 @@ def prune(indptr: Indices, indices: Indices, candidates: Mask, chosen: Mask) -> 
             for k in range(indptr[a], indptr[a + 1]):
                 if candidates[row, indices[k]]:
                     count, last = count + 1, indices[k]
-            chosen[row, a] = count > 1
-            if count == 1:
+            swap = count == 1 and costs[last] <= costs[a]
+            chosen[row, a] = count > 0 and not swap
+            if swap:
                 chosen[row, last] = True
 
 

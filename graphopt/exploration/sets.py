@@ -7,21 +7,21 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import VectorLike, by_node, positions, vector
-from ..core.arrays import Indices, Mask, Matrix, Vector
+from ..core.arguments import VectorLike, by_node, nonnegative, positions, vector
+from ..core.arrays import Indices, Mask, Matrix
+from ..core.deadline import Deadline
 from ..core.errors import InputError, warn
 from ..core.frames import aligned, is_frame, match, unpack
-from ..core.graph import FeedbackGraph, GraphLike, as_graph, diagonal, labels_at, per_graph, rows
-from ..core.scalars import choice, generator, listing
-from ..domination import cover_each, fractional_domination
-from . import kernels
+from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at
+from ..core.results import Status
+from ..core.scalars import choice, flag
 from .arguments import checked_gammas, checked_gaps, checked_mask
-
-METHODS = ("greedy", "lp", "weighted-lp")
+from .selection import METHODS, Rounds, cheapest, choose, uncovered
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +34,17 @@ class ExplorationSet:
         The set, by label and by ascending position.
     uncovered
         The labels of the candidates that no member reveals. Only a rounded LP leaves any.
+    cost, lower_bound, status
+        For ``"exact"``, the set's total price, a bound on that of any such set, and whether the
+        two meet. The bound rests on the search. For the other methods, ``None``.
     """
 
     nodes: tuple[Hashable, ...]
     indices: Indices = field(repr=False)
     uncovered: tuple[Hashable, ...]
+    cost: float | None = field(default=None, repr=False)
+    lower_bound: float | None = field(default=None, repr=False)
+    status: Status | None = field(default=None, repr=False)
 
 
 def exploration_set(
@@ -50,6 +56,8 @@ def exploration_set(
     repair: bool = False,
     rng: np.random.Generator | int | None = None,
     gamma: float | None = None,
+    costs: VectorLike | None = None,
+    time_limit: float | None = None,
 ) -> ExplorationSet:
     """Choose a few actions that between them reveal the candidates.
 
@@ -64,7 +72,8 @@ def exploration_set(
     method
         ``"greedy"`` goes by ascending gap and takes each candidate not yet revealed. ``"lp"``
         draws each action with its weight in the fractional domination LP. ``"weighted-lp"`` draws
-        from the LP that covers the candidates alone, at a cost of ``1 + gamma * gap`` an action.
+        from the LP that covers the candidates alone, at a price of ``cost + gamma * gap`` for each
+        action. ``"exact"`` finds a cheapest set at those prices, which is NP-hard.
     candidates
         The labels of the actions that may still be the best. Left out, all of them.
     repair
@@ -72,8 +81,13 @@ def exploration_set(
     rng
         A generator or a seed, which both LP methods need.
     gamma
-        For ``"weighted-lp"``. Left out, it is ``K**2`` over the largest gap, so that the gaps
-        decide and the size of the set breaks near ties.
+        The weight of the gaps in the price. Left out, it is 0, except for ``"weighted-lp"`` with no
+        ``costs``: there it is ``K**2`` over the largest gap, so that size only breaks near ties.
+    costs
+        The cost of each action, 0 or more, as a vector or by label, for any method but
+        ``"greedy"``. Left out, each is 1.
+    time_limit
+        For ``"exact"``, the seconds after which to return the best set so far.
 
     Raises
     ------
@@ -90,17 +104,28 @@ def exploration_set(
     (0, 1)
     >>> exploration_set(star, gaps, method="weighted-lp", gamma=100, rng=0).nodes
     (1, 2, 3)
+    >>> found = exploration_set(star, gaps, method="exact", costs=[5, 1, 1, 1])
+    >>> found.nodes, found.cost
+    ((1, 2, 3), 3.0)
     """
     graph = as_graph(graph)
     wanted = np.full(len(graph), candidates is None)
     if candidates is not None:
         wanted[positions(graph, candidates, "candidates")] = True
     table = checked_gaps(vector(graph, gaps, "gaps")[None], graph)
-    chosen = _choose(graph, table, wanted[None], method, repair, rng, gamma)
-    members = chosen[0].nonzero()[0].astype(np.int32)
-    kernels.strike_revealed(*rows(graph)[:2], members, wanted)
-    uncovered = wanted.nonzero()[0].astype(np.int32)
-    return ExplorationSet(labels_at(graph, members), members, labels_at(graph, uncovered))
+    rounds = _rounds(graph, table, wanted[None], method, repair, gamma, costs)
+    proof: dict[str, Any] = {}
+    if method == "exact":
+        chosen, rest, best = cheapest(rounds, Deadline(time_limit))
+        cost, lower = best + rest.value, best + rest.lower_bound
+        proof = {"cost": cost, "lower_bound": lower, "status": rest.status}
+    elif time_limit is None:
+        chosen = choose(rounds, method, repair, rng)[0]
+    else:
+        raise InputError(f"time_limit is for method='exact'; leave it out for {method!r}")
+    members = chosen.nonzero()[0].astype(np.int32)
+    missed = uncovered(graph, members, wanted).nonzero()[0].astype(np.int32)
+    return ExplorationSet(labels_at(graph, members), members, labels_at(graph, missed), **proof)
 
 
 def exploration_sets(
@@ -112,13 +137,15 @@ def exploration_sets(
     repair: bool = False,
     rng: np.random.Generator | int | None = None,
     gamma: ArrayLike | None = None,
+    costs: VectorLike | None = None,
 ) -> Mask:
     """Run `exploration_set` on each row of ``gaps``, and return the sets as a mask.
 
     ``gaps``, the boolean mask ``candidates`` and the result all have shape ``(n, K)``, and
-    ``gamma`` is a number or one for each row. The sets are those of ``n`` single calls that share
-    one generator. The columns of a frame, and rows that are Series or mappings, go by label. Those
-    of a plain array, and so of the result, follow ``graph.labels``.
+    ``gamma`` is a number or one for each row. One vector of ``costs`` serves every row. The sets
+    are those of ``n`` single calls that share one generator. The columns of a frame, and rows that
+    are Series or mappings, go by label. Those of a plain array, and so of the result, follow
+    ``graph.labels``.
 
     Examples
     --------
@@ -135,63 +162,27 @@ def exploration_sets(
         candidates = by_node(graph, aligned(candidates, gaps, "candidates"), "candidates")
     wanted = checked_mask(candidates, table.shape, "candidates")
     gamma = aligned(gamma, gaps, "gamma")
-    return _choose(graph, checked_gaps(table, graph), wanted, method, repair, rng, gamma)
+    rounds = _rounds(graph, checked_gaps(table, graph), wanted, method, repair, gamma, costs)
+    return choose(rounds, method, repair, rng)
 
 
-def _choose(
+def _rounds(
     graph: FeedbackGraph,
     gaps: Matrix,
     candidates: Mask,
     method: str,
     repair: bool,
-    rng: object,
     gamma: ArrayLike | None,
-) -> Mask:
-    indptr, indices = _edges(graph)
+    costs: VectorLike | None,
+) -> Rounds:
+    choice(method, "method", METHODS)
+    if isinstance(repair, str):  # Even "false" would count as true.
+        flag(repair, "repair")
+    if costs is not None and method == "greedy":
+        raise InputError("method='greedy' goes by the gaps alone; for costs, use method='exact'")
     gammas = None if gamma is None else checked_gammas(gamma, len(gaps))
-    chosen = np.zeros(gaps.shape, np.bool_)
-    if choice(method, "method", METHODS) != "greedy":
-        if rng is None:
-            raise InputError(f"method={method!r} draws at random; pass rng, a Generator or a seed")
-        draws = generator(rng)
-        if method == "lp":
-            played, weights = _lp_vertex(graph)
-            chosen[:, played] = draws.random((len(gaps), played.size)) < weights
-        else:
-            costs = kernels.gap_costs(
-                gaps, np.full(len(gaps), np.nan) if gammas is None else gammas
-            )
-            weights = cover_each(graph, costs, candidates).ravel()
-            (drawn,) = (weights > 0.0).nonzero()
-            chosen.ravel()[drawn] = draws.random(drawn.size) < weights[drawn]
-        kernels.prune(indptr, indices, candidates, chosen)
-    kernels.add_best(gaps, chosen)
-    if repair or method == "greedy":
-        kernels.complete(indptr, indices, gaps, candidates, chosen)
-    return chosen
-
-
-@per_graph
-def _edges(graph: FeedbackGraph) -> tuple[Indices, Indices]:
-    """The rows of a graph that is fit for exploration sets."""
-    if not graph.binary:
-        fault = "has edge probabilities"
-    elif graph.self_loop_count < len(graph):
-        loopless = np.flatnonzero(diagonal(graph) == 0.0).astype(np.int32)
-        fault = f"has no self-loop at {listing(labels_at(graph, loopless))}"
-    else:
-        return rows(graph)[:2]
-    raise InputError(
-        f"exploration sets need a 0/1 graph with all its self-loops, but this graph {fault}; "
-        "minimize_dec gives a distribution on any graph"
-    )
-
-
-@per_graph
-def _lp_vertex(graph: FeedbackGraph) -> tuple[Indices, Vector]:
-    weights = fractional_domination(graph).weights
-    played = np.flatnonzero(weights).astype(np.int32)
-    return played, weights[played]
+    checked = None if costs is None else nonnegative(graph, costs, "costs")
+    return Rounds(graph, gaps, candidates, checked, gammas)
 
 
 def _warn_if_reordered(graph: FeedbackGraph, gaps: object) -> None:

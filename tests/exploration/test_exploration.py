@@ -16,7 +16,7 @@ from graphopt import (
     inverse_gap_weights,
 )
 from graphopt.domination import cover_each
-from graphopt.exploration.sets import METHODS
+from graphopt.exploration.selection import METHODS
 
 methods = st.sampled_from(METHODS)
 

@@ -1,0 +1,83 @@
+"""Cheapest covers, against brute force."""
+
+import itertools
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import LinearConstraint, milp
+from strategies import generators, graphs, prices
+
+from graphopt import FeedbackGraph, InputError, Status, domination_number, families, verify
+
+
+def cheapest(edges, costs, wanted):
+    sets = np.array(list(itertools.product([0.0, 1.0], repeat=len(edges))))
+    return (sets @ costs)[(sets @ edges > 0)[:, wanted].all(axis=1)].min()
+
+
+@given(
+    graphs(max_size=12) | graphs(max_size=12, weighted=True, loops=False, revealed=False),
+    generators,
+    st.sampled_from([None, None, 0]),
+)
+def test_the_bounds_enclose_brute_force_and_meet_given_time(graph, rng, time_limit):
+    edges, costs = graph.to_dense(), prices(len(graph), rng)
+    wanted = edges.any(axis=0) & (rng.random(len(graph)) < rng.choice([0.5, 1]))
+    targets = [graph.labels[i] for i in np.flatnonzero(wanted)]
+    problem = {"costs": dict(zip(graph.labels, costs, strict=True)), "targets": targets}
+    result = domination_number(graph, time_limit=time_limit, **problem)
+    best = cheapest(edges, costs, wanted)
+    assert result.lower_bound * (1 - 1e-9) <= best <= result.value * (1 + 1e-12)
+    assert result.value == result.upper_bound == costs[result.indices].sum()
+    assert verify(result, graph, **problem)
+    if time_limit is None:
+        assert result.status is Status.OPTIMAL
+        assert result.value == pytest.approx(best, rel=1e-8, abs=0)
+        fewest = domination_number(graph, targets=targets).value
+        assert (type(fewest), fewest) == (int, cheapest(edges, np.ones(len(graph)), wanted))
+
+
+@settings(max_examples=15)
+@given(generators, st.sampled_from([1e-200, 1e-9, 0.37, 1, 1e12, 1e200]))
+def test_a_search_at_any_scale_matches_the_plain_model(rng, scale):
+    graph, costs = FeedbackGraph(nx.grid_2d_graph(5, 6)), 1.0 * rng.integers(8, 12, 30)
+    cover = LinearConstraint(graph.to_dense().T, lb=1)
+    plain = milp(costs, constraints=cover, integrality=1, options={"mip_rel_gap": 0})
+    result = domination_number(graph, costs=scale * costs)
+    assert result.status is Status.OPTIMAL
+    assert result.value / scale == pytest.approx(plain.fun, rel=1e-9)
+
+
+def test_free_actions_are_taken_only_where_needed():
+    assert domination_number(families.complete(5), costs=np.zeros(5)).indices.size == 1
+    assert domination_number(families.star(3), costs=[0, 0, 0], targets=[]).nodes == ()
+
+
+def test_a_hard_graph_with_costs_returns_at_the_limit():
+    rng = np.random.default_rng(0)
+    graph, costs = FeedbackGraph(rng.random((300, 300)) < 0.05), rng.uniform(1, 1.1, 300)
+    result = domination_number(graph, costs=costs, time_limit=0.2)
+    assert result.status is Status.TIME_LIMIT
+    assert 0 < result.lower_bound < result.upper_bound < math.inf
+    assert verify(result, graph, costs=costs)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"costs": [1, -2]}, "-2.0 at node 'b'"),
+        ({"costs": [np.nan, 1]}, "NaN at node 'a'"),
+        ({"costs": {"a": 1, "b": None}}, "NaN at node 'b'"),
+        ({"costs": {"a": 1}}, "no value for node 'b'"),
+        ({"costs": [1e308, 1e308], "targets": ["a"]}, "overflows"),
+        ({"targets": ["c"]}, "'c', which is not a node"),
+        ({"targets": ["b"]}, "no action reveals node 'b'"),
+    ],
+)
+def test_bad_costs_and_targets_are_named(options, message):
+    with pytest.raises(InputError, match=message):
+        domination_number(FeedbackGraph([[1, 0], [1, 0]], labels="ab"), **options)
