@@ -9,10 +9,12 @@ from .environments.environment import Environment, Instance, Rounds
 from .experiments.runner import compare
 from .oracles.finite import FiniteClass, FiniteLinearClass
 from .oracles.oracle import Oracle
+from .oracles.predictor import Predictor
 from .oracles.regressor import Regressor
 from .oracles.ridge import JointRidge, Ridge
 from .policies.adacb import FALCON, AdaCB, AdaCBG
 from .policies.baselines import Greedy, LinUCB, Thompson, Uniform
+from .policies.ids import IDS
 from .policies.policy import Decision, Policy
 from .policies.squarecb import SquareCB, SquareCBG
 from .report.results import Results
@@ -28,6 +30,7 @@ for _module in (
 
 __all__ = [
     "FALCON",
+    "IDS",
     "AdaCB",
     "AdaCBG",
     "Decision",
@@ -40,6 +43,7 @@ __all__ = [
     "LinUCB",
     "Oracle",
     "Policy",
+    "Predictor",
     "Regressor",
     "Results",
     "Ridge",

@@ -26,6 +26,7 @@ from ..oracles.regressor import Regressor
 from ..oracles.ridge import JointRidge, Ridge
 from ..policies.adacb import FALCON, AdaCB, AdaCBG
 from ..policies.baselines import Greedy, LinUCB, Thompson, Uniform
+from ..policies.ids import IDS
 from ..policies.squarecb import SquareCB, SquareCBG
 from . import graphs
 from .schema import Table, as_table, check_keys
@@ -123,6 +124,7 @@ POLICIES = Family(
     "policy",
     ("oracle", "actions", "horizon", "seed"),
     {
+        "ids": IDS,
         "adacb-g": AdaCBG,
         "adacb": AdaCB,
         "falcon": FALCON,

@@ -115,6 +115,12 @@ class CheckedOracle(ABC):
             self._check_unusual(array)
         return array
 
+    def _round(self, context: Any) -> Floats:
+        """Return one context as a stack of one."""
+        if not self._trusting:
+            context = _ordered(context, "context", self.feature_names)
+        return self._rounds(context[None])
+
     def _check_unusual(self, contexts: Floats) -> None:
         """Judge contexts that hold NaN, infinity or huge numbers."""
         refuse_unusual(contexts, "contexts")

@@ -14,6 +14,7 @@ from graphopt import InputError
 from ..arguments import finite_array, integer
 from ..arrays import CACHE_SIZE, Floats, Integers, Mask
 from .batches import CheckedOracle, noise_level, radius, returned
+from .beliefs import EVERY, Among, Belief, finite_belief, plausible
 
 _MAX_CANCELLATION = 1e6  # Past this, expanding the squared error would cost too many digits.
 
@@ -37,6 +38,9 @@ class FiniteClass(CheckedOracle):
     >>> oracle.predict(np.array([[3.0]]))
     array([[0., 3.]])
     """
+
+    # The rewards seen, and the sum of their squares. Version 0.1.0 did not count them.
+    _count, _squares = 0, 0.0
 
     def __init__(self, functions: Sequence[Callable[[Floats], ArrayLike]], actions: int) -> None:
         if not (isinstance(functions, Sequence) and functions and all(map(callable, functions))):
@@ -76,12 +80,19 @@ class FiniteClass(CheckedOracle):
             rewards[i] = self._value(contexts[i : i + 1], which)[0]
         return rewards
 
+    def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
+        """Say what is believed of some actions in one context, under a uniform prior."""
+        which, weights = plausible(self._losses, self._count, self._squares)
+        return finite_belief(self._values(self._round(context), which)[:, among, 0], weights)
+
     def copy(self) -> Self:
         """Return an oracle with the same functions and its own losses."""
         return copy.copy(self)
 
     def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         self._losses = self._losses + self._errors(contexts, rewards, seen)
+        self._count += int(np.count_nonzero(seen))
+        self._squares += float(np.vdot(rewards, rewards))
         self._survivors = None
 
     def _predict(self, contexts: Floats) -> Floats:

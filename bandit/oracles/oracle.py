@@ -5,6 +5,7 @@ from typing import Protocol, Self, runtime_checkable
 import numpy as np
 
 from ..arrays import Floats, Mask
+from .beliefs import Among
 
 
 @runtime_checkable
@@ -57,3 +58,11 @@ class LinearOracle(Oracle, Protocol):
 
     def widths(self, contexts: Floats) -> Floats:
         """Return the n x K norms of ``phi(x, a)`` in ``V^-1``."""
+
+
+@runtime_checkable
+class BeliefOracle(Oracle, Protocol):
+    """An oracle that says how much its best action may be beaten by."""
+
+    def belief(self, context: Floats, among: Among) -> tuple[Floats, Floats, Floats, float]:
+        """Return the fields of a `Belief` for one context, and the actions ``among`` picks."""

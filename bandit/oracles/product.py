@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Mask
 from .batches import CheckedOracle, trusting_copy
+from .beliefs import EVERY, Among, Belief, finite_belief
 from .finite import FiniteLinearClass
 
 
@@ -37,6 +38,12 @@ class ProductClass(CheckedOracle):
         for block, rows, own in self._split(contexts):
             result[rows] = block.sample(own, noise, rng)
         return result
+
+    def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
+        """Ask the context's own block, which estimates the noise from its own rounds."""
+        for block, _, own in self._split(self._round(context)):
+            return block.belief(own[0], among)
+        return finite_belief(np.zeros((1, self.actions))[:, among], np.ones(1))
 
     def copy(self) -> Self:
         twin = copy.copy(self)

@@ -19,6 +19,7 @@ from graphopt.least_squares import LeastSquares
 from ..arguments import check_model_size, integer, positive
 from ..arrays import CACHE_SIZE, Floats, Mask
 from .batches import CheckedOracle, noise_level, radius, returned
+from .beliefs import EVERY, Among, Belief, normal_belief
 
 
 class Ridge(CheckedOracle):
@@ -67,6 +68,13 @@ class Ridge(CheckedOracle):
         rounds, noise = self._rounds(contexts), noise_level(noise, rng)
         spread = noise * np.sqrt(self._fits.variances(rounds))
         return self._predict(rounds) + spread * rng.standard_normal(spread.shape)
+
+    def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
+        """Say what is believed of some actions in one context, each with its own noise."""
+        rounds = self._round(context)
+        means, variances = self._predict(rounds)[0, among], self._fits.variances(rounds)[0, among]
+        spreads, leader = self._fits.noise_levels()[among] * np.sqrt(variances), int(means.argmax())
+        return normal_belief(means, variances, leader, np.hypot(spreads, spreads[leader]))
 
     def copy(self) -> Self:
         """Return an independent oracle with the same data."""
@@ -150,6 +158,14 @@ class JointRidge(CheckedOracle):
         shifts = noise_level(noise, rng) * rng.standard_normal((len(phi), phi.shape[2], 1))
         draws: Floats = phi @ self._fits.weights[0] + (self._whitened(phi) @ shifts)[:, :, 0]
         return draws
+
+    def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
+        """Say what is believed of some actions in one context."""
+        phi = self._phi(self._round(context))[:, among]
+        means, z = phi[0] @ self._fits.weights[0], self._whitened(phi)
+        leader = int(means.argmax())
+        deviations = self._fits.noise_levels() * np.sqrt(_squared_norms(z - z[0, leader])[0])
+        return normal_belief(means, _squared_norms(z)[0], leader, deviations)
 
     def copy(self) -> Self:
         """Return an independent oracle with the same data."""

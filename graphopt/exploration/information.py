@@ -15,7 +15,7 @@ from ..compiled.jit import kernel, step
 from ..core.arguments import VectorLike, nonnegative
 from ..core.arrays import Indices, Vector
 from ..core.errors import InputError
-from ..core.graph import GraphLike, as_graph, rows
+from ..core.graph import FeedbackGraph, GraphLike, as_graph, rows
 from ..core.results import InformationRatioResult, Status
 
 _TOLERANCE = 1e-6
@@ -61,27 +61,40 @@ def minimize_information_ratio(
     (array([0.   , 0.667, 0.333]), 6.0)
     """
     graph = as_graph(graph)
-    regrets, gains = nonnegative(graph, regrets, "regrets"), nonnegative(graph, gains, "gains")
+    regrets, gains = _vector(graph, regrets, "regrets"), _vector(graph, gains, "gains")
     probabilities = np.zeros(len(regrets))
     value, lower, upper, dual = _solve(*rows(graph), regrets, gains, probabilities)
     if math.isnan(value):
+        nonnegative(graph, regrets, "regrets")
+        nonnegative(graph, gains, "gains")
         raise InputError("gains are so large that their sums overflow; divide them by a constant")
     met = lower == upper or upper - lower <= _TOLERANCE * upper < math.inf
     status = Status.OPTIMAL if met else Status.INACCURATE
     return InformationRatioResult(value, lower, upper, status, probabilities, dual, graph.labels)
 
 
+def _vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:
+    """Pass a plain array through, as the kernel checks its entries far faster."""
+    plain = np.dtype(np.float64), (len(graph),), True
+    if type(values) is np.ndarray and (values.dtype, values.shape, values.flags.carray) == plain:
+        return values
+    return nonnegative(graph, values, name)
+
+
 @kernel
 def _solve(
     indptr: Indices, indices: Indices, data: Vector, regrets: Vector, gains: Vector, p: Vector
 ) -> tuple[float, float, float, float]:
-    """Write the optimum to the zeros in ``p``. Return its value, both bounds and the dual."""
+    """Write the optimum to the zeros in ``p``. Return its value, both bounds and the dual.
+
+    The value is NaN if an input is negative or not finite, or the information overflows.
+    """
     information, degree, informative = np.empty(p.size), 0, False
     for a in range(p.size):
         total = 0.0
         for k in range(indptr[a], indptr[a + 1]):
             total += data[k] * gains[indices[k]]
-        if total > _HUGE:
+        if not (0.0 <= regrets[a] <= _HUGE and gains[a] >= 0.0 and max(gains[a], total) <= _HUGE):
             return math.nan, 0.0, 0.0, 0.0
         information[a], degree = total, max(degree, indptr[a + 1] - indptr[a])
     for k in range(indices.size):  # A product may underflow to 0, so ask the factors.

@@ -28,6 +28,7 @@ def add_rows(
     factors: Matrix,
     weights: Matrix,
     counts: NDArray[np.int64],
+    squares: Vector,
     rows: Matrix,
     targets: Matrix,
     seen: Mask,
@@ -48,6 +49,7 @@ def add_rows(
                 for j in range(d):
                     block[j, i] = rows[t, j]
                 block[d, i] = targets[t, model]
+                squares[model] += targets[t, model] ** 2
             _absorb(factors[model], block, m, row)
         if count:
             counts[model] += count

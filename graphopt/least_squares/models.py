@@ -26,8 +26,6 @@ class LeastSquares:
     ----------
     weights
         The models x d solutions, always up to date.
-    counts
-        The number of rows in each model.
     """
 
     def __init__(self, models: int, dimension: int, penalty: float) -> None:
@@ -35,7 +33,8 @@ class LeastSquares:
         self._factors = np.zeros((models, dimension + 1, dimension + 1))
         self._factors[:, range(dimension), range(dimension)] = math.sqrt(penalty)
         self.weights: Matrix = np.zeros((models, dimension))
-        self.counts = np.zeros(models, dtype=np.int64)
+        self._counts = np.zeros(models, dtype=np.int64)
+        self._squares = np.zeros(models)  # Of the targets.
 
     @classmethod
     def from_normal_equations(cls, grams: Matrix, moments: Matrix, penalty: float) -> Self:
@@ -52,37 +51,39 @@ class LeastSquares:
         for name, value in state.items():
             setattr(self, name, np.array(value, order="C") if np.ndim(value) else value)
         models, d = self.weights.shape  # A damaged file must not send a kernel out of bounds.
-        if (self._factors.shape, self.counts.shape) != ((models, d + 1, d + 1), (models,)):
+        shapes = self._factors.shape, self._counts.shape, self._squares.shape
+        if shapes != ((models, d + 1, d + 1), (models,), (models,)):
             raise InputError("the stored ridge model is damaged: its arrays differ in size")
-
-    @property
-    def losses(self) -> Vector:
-        """Each model's least penalised loss."""
-        return np.square(self._factors[:, -1, -1])
 
     def add(self, rows: Matrix, targets: Matrix, seen: Mask) -> None:
         """Give each model the rows that ``seen`` marks. It and ``targets`` are n x models."""
-        if not targets.shape == seen.shape == (len(rows), len(self.counts)):
-            raise InputError(f"the ridge model has {len(self.counts)} parts, not {seen.shape[1:]}")
-        state = self._factors, self.weights, self.counts
-        _kernels().add_rows(*state, self._rows(rows), _plain(targets), _plain(seen))
+        if not targets.shape == seen.shape == (len(rows), len(self._counts)):
+            raise InputError(f"the ridge model has {len(self._counts)} parts, not {seen.shape[1:]}")
+        state = self._factors, self.weights, self._counts, self._squares
+        _module("kernels").add_rows(*state, self._rows(rows), _plain(targets), _plain(seen))
 
     def variances(self, rows: Matrix) -> Matrix:
         """Return the n x models values of ``x'V^-1 x``: the fits' variances under unit noise."""
-        squares = np.empty((len(rows), len(self.counts)))
-        _kernels().whiten(self._factors, self._rows(rows), squares, _NO_ROWS)
+        squares = np.empty((len(rows), len(self._counts)))
+        _module("kernels").whiten(self._factors, self._rows(rows), squares, _NO_ROWS)
         return squares
 
     def whiten(self, rows: Matrix) -> Matrix:
         """Map rows to vectors whose inner products are theirs in the first model's ``V^-1``."""
-        whitened = np.empty(rows.shape)
-        _kernels().whiten(self._factors[:1], self._rows(rows), np.empty((len(rows), 1)), whitened)
+        squares, whitened = np.empty((len(rows), 1)), np.empty(rows.shape)
+        _module("kernels").whiten(self._factors[:1], self._rows(rows), squares, whitened)
         return whitened
+
+    def noise_levels(self) -> Vector:
+        """Estimate the sd of each model's noise."""
+        sds = np.empty(len(self._counts))
+        _module("posterior").noise_levels(self._factors, self._counts, self._squares, sds)
+        return sds
 
     def take(self, sources: NDArray[np.intp]) -> Self:
         """Return copies of the models at these positions, with a new model for each -1."""
         taken, new = copy.copy(self), LeastSquares(1, self.weights.shape[1], self._penalty)
-        for name in ("_factors", "weights", "counts"):
+        for name in ("_factors", "weights", "_counts", "_squares"):
             setattr(taken, name, np.concatenate([vars(self)[name], vars(new)[name]])[sources])
         return taken
 
@@ -92,17 +93,23 @@ class LeastSquares:
         return _plain(rows)
 
 
+def normal_excesses(means: Vector, leader: int, deviations: Vector) -> tuple[Vector, float]:
+    """Return how much each prediction may be expected to beat the leader's, and their norm."""
+    excesses = np.empty(len(deviations))
+    return excesses, _module("posterior").normal_excesses(means, leader, deviations, excesses)
+
+
 def warm_up() -> None:
-    """Compile both kernels."""
+    """Compile every kernel."""
     fits, one = LeastSquares(1, 1, 1.0), np.ones((1, 1))
     fits.add(one, one, one > 0)
-    fits.variances(one)
+    normal_excesses(fits.variances(one)[0], 0, fits.noise_levels())
 
 
 @cache
-def _kernels() -> Any:
+def _module(name: str) -> Any:
     """Load numba only for those who fit something."""
-    return import_module(".kernels", __package__)
+    return import_module(f".{name}", __package__)
 
 
 def _plain(array: NDArray[Any]) -> NDArray[Any]:

@@ -13,8 +13,7 @@ from scipy import sparse
 from strategies import generators, graphs
 
 import graphopt
-from graphopt import InputError, Status
-from graphopt.exploration.information import minimize_information_ratio
+from graphopt import InputError, Status, minimize_information_ratio
 
 
 @settings(max_examples=40)
@@ -93,10 +92,13 @@ def test_a_large_graph_stays_sparse_with_every_action_on_the_hull():
     [
         ([1, -1], [1, 1], "regrets is -1"),
         ([1, 1], [np.nan, 1], "gains is NaN"),
+        ([np.inf, 1], [1, 1], "regrets is inf"),
+        ([1, 1], [1, -2], "gains is -2"),
         ([1], [1, 1], "length 1"),
         ([1, 1], [1e308, 1e308], "overflow"),
     ],
 )
-def test_bad_input_is_named(regrets, gains, message):
+@pytest.mark.parametrize("form", [list, np.float64])
+def test_bad_input_is_named(regrets, gains, message, form):
     with pytest.raises(InputError, match=message):
-        minimize_information_ratio(np.ones((2, 2)), regrets=regrets, gains=gains)
+        minimize_information_ratio(np.ones((2, 2)), regrets=form(regrets), gains=form(gains))

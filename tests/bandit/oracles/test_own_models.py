@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import graphbandit as gb
-from graphbandit.oracles.predictor import Predictor
+from graphbandit import Predictor
 from graphopt import InputError
 
 RNG = np.random.default_rng(0)
