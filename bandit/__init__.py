@@ -5,7 +5,7 @@ The names in ``__all__`` are the public API; the modules behind them are not.
 
 import sys
 
-from .environments.environment import Environment, Instance, Rounds
+from .environments.environment import Environment, GraphRounds, Instance, Rounds
 from .experiments.runner import compare
 from .oracles.finite import FiniteClass, FiniteLinearClass
 from .oracles.oracle import Oracle
@@ -14,9 +14,12 @@ from .oracles.regressor import Regressor
 from .oracles.ridge import JointRidge, Ridge
 from .policies.adacb import FALCON, AdaCB, AdaCBG
 from .policies.baselines import Greedy, LinUCB, Thompson, Uniform
+from .policies.exponential import FTRL, Exp3G
 from .policies.ids import IDS
 from .policies.policy import Decision, Policy
 from .policies.squarecb import SquareCB, SquareCBG
+from .policies.ucb import UCBN
+from .policies.unknown import SquareCBUG, UnknownGraph
 from .report.results import Results
 from .report.writing import write_report
 
@@ -30,13 +33,17 @@ for _module in (
 
 __all__ = [
     "FALCON",
+    "FTRL",
     "IDS",
+    "UCBN",
     "AdaCB",
     "AdaCBG",
     "Decision",
     "Environment",
+    "Exp3G",
     "FiniteClass",
     "FiniteLinearClass",
+    "GraphRounds",
     "Greedy",
     "Instance",
     "JointRidge",
@@ -50,8 +57,10 @@ __all__ = [
     "Rounds",
     "SquareCB",
     "SquareCBG",
+    "SquareCBUG",
     "Thompson",
     "Uniform",
+    "UnknownGraph",
     "compare",
     "write_report",
 ]

@@ -30,6 +30,8 @@ class Needle:
         self._gap = real(positive(gap, "gap"), "gap", 0, 1e6)
         self._hub_reward = real(hub_reward, "hub_reward", -1e6, 1e6)
         self._noise = real(noise, "noise", 0, 1e6)
+        reach = 6 * noise  # Gaussian noise goes further once in a billion draws.
+        self.reward_limits = min(hub_reward, 0.5) - reach, max(hub_reward, 0.5 + 2 * gap) + reach
         check_model_size((actions * contexts) ** 2, "(actions x contexts) squared")
 
     def instance(self, rng: np.random.Generator) -> Instance:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,10 +10,10 @@ from graphopt import FeedbackGraph, InputError
 
 from ..arguments import integer
 from ..arrays import Floats, Integers, Mask
+from ..policies.inputs import matrix_of
 from ..policies.policy import EVERY, Available, Choices, Decision, batch_form
 
 TRACES = ("candidates", "exploration_set", "gamma")
-_DENSE = 512  # Up to this many actions, a dense matrix is small, and its rows are faster to take.
 
 
 class Game:
@@ -24,7 +23,6 @@ class Game:
         self._player = batch_form(policy) or _Online(policy)
         self._steady = steady  # Whether every round has the same graph.
         self._edge_rng = edge_rng
-        self._matrices: WeakKeyDictionary[FeedbackGraph, Any] = WeakKeyDictionary()
         self.seconds = 0.0
 
     def play(
@@ -50,26 +48,24 @@ class Game:
         began = time.perf_counter()
         choices = self._player.choose(contexts, graph, EVERY)
         decided = time.perf_counter()
-        chances = self._rows(graph, choices.actions)
+        chances = _rows(graph, choices.actions)
         seen = chances > (0.0 if graph.binary else self._edge_rng.random(chances.shape))
         revealed = time.perf_counter()
         self._player.observe(contexts, choices, rewards, seen)
         self.seconds += (decided - began) + (time.perf_counter() - revealed)
         return choices
 
-    def _rows(self, graph: FeedbackGraph, actions: Integers) -> Floats:
-        """Return each action's chance of revealing every other."""
-        matrix = self._matrices.get(graph)
-        if matrix is None:
-            matrix = graph.to_dense() if len(graph) <= _DENSE else graph.to_sparse()
-            self._matrices[graph] = matrix
-        if isinstance(matrix, np.ndarray):
-            return matrix.take(actions, axis=0)
-        rows = np.zeros((len(actions), len(graph)))
-        for row, action in zip(rows, actions, strict=True):
-            edges = slice(matrix.indptr[action], matrix.indptr[action + 1])
-            row[matrix.indices[edges]] = matrix.data[edges]
-        return rows
+
+def _rows(graph: FeedbackGraph, actions: Integers) -> Floats:
+    """Return each action's chance of revealing every other."""
+    matrix = matrix_of(graph)
+    if isinstance(matrix, np.ndarray):
+        return matrix.take(actions, axis=0)
+    rows = np.zeros((len(actions), len(graph)))
+    for row, action in zip(rows, actions, strict=True):
+        edges = slice(matrix.indptr[action], matrix.indptr[action + 1])
+        row[matrix.indices[edges]] = matrix.data[edges]
+    return rows
 
 
 def is_uninformed(policy: object) -> bool:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Hashable, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from ..arrays import Floats, Integers, Mask
 
 Names: TypeAlias = tuple[Hashable, ...]
 
+_DENSE = 512  # Up to this many actions, a dense matrix is small, and faster to use.
+_MATRICES: WeakKeyDictionary[FeedbackGraph, Any] = WeakKeyDictionary()
 _PLAIN_NUMBERS = (float, int, np.bool_)
 _MAX_REWARD = 1e100  # Squared errors stay finite, so one wild reward cannot leave NaN in a fit.
 
@@ -51,6 +54,14 @@ def checked_graph(source: Any, size: int) -> FeedbackGraph:
     if len(graph) != size:
         raise InputError(f"the graph has {len(graph):,} nodes, but there are {size:,} actions")
     return graph
+
+
+def matrix_of(graph: FeedbackGraph) -> Any:
+    """Return a graph's matrix, dense only if it is small. It is shared: do not write to it."""
+    matrix = _MATRICES.get(graph)
+    if matrix is None:
+        matrix = _MATRICES[graph] = graph.to_dense() if len(graph) <= _DENSE else graph.to_sparse()
+    return matrix
 
 
 def check_rows(context: Any, labels: Names) -> None:

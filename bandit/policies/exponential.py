@@ -1,0 +1,200 @@
+"""Exponential weights for rewards that an adversary may choose: Exp3.G and the entropy FTRL.
+
+Both ignore the context. They play ``p = (1 - gamma) q + gamma u``, where ``q`` falls exponentially
+in the estimated total losses ``L``, and ``u`` is uniform on an exploration set. Each action ``a``
+that is seen adds its loss over ``(G.T @ p)[a]``, its chance of being seen, to ``L[a]``.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.special import entr
+
+import graphopt
+from graphopt import FeedbackGraph, InputError
+
+from ..arguments import integer, listed, real
+from ..arrays import Floats, Integers, Mask
+from .bounded import BoundedPolicy
+from .inputs import checked_order, matrix_of
+from .policy import EVERY, Available, Choices, carried
+
+_SECONDS = 10.0  # For each NP-hard number. Past that, the best set found will do for tuning.
+_LEAST_CHANCE = 1e-100  # Keeps the totals finite.
+
+
+class _ExponentialWeights(BoundedPolicy):
+    def __init__(self, actions: int, reward_range: Sequence[float], seed: int | None) -> None:
+        super().__init__(actions, reward_range, seed)
+        self._losses: Floats = np.zeros(actions)
+
+    def _weights(self, rate: float, available: Available) -> Floats:
+        losses = self._losses[available]
+        weights: Floats = np.exp(rate * (losses.min() - losses))
+        weights /= weights.sum()
+        return weights
+
+    def _play(self, q: Floats, gamma: float, explored: Available, graph: FeedbackGraph) -> Choices:
+        p = (1 - gamma) * q
+        p[explored] += gamma / p[explored].size
+        return Choices(self._draw(p[None]), p[None], chances=(p @ matrix_of(graph))[None])
+
+    def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
+        if choices.chances is None or choices.chances.shape != seen.shape:
+            raise InputError("the decision needs chances: each action's chance of being seen")
+        chances = choices.chances[seen]
+        if np.count_nonzero(chances > 0.0) < chances.size:
+            action = seen[0].nonzero()[0][np.argmin(chances > 0.0)]
+            raise InputError(f"action {action} has a reward, but had no chance of being seen")
+        losses = self._losses.copy()
+        losses[seen[0]] += (1.0 - self._scaled(rewards, seen)) / np.maximum(chances, _LEAST_CHANCE)
+        self._losses = losses
+
+    def _reindex(self, sources: Integers) -> None:
+        kept = self._losses[sources[sources >= 0]]  # A new action starts level with their leader.
+        self._losses = carried(self._losses, sources, kept.min() if kept.size else 0.0)
+
+
+class Exp3G(_ExponentialWeights):
+    """Exp3.G of Alon, Cesa-Bianchi, Dekel and Koren (2015), tuned as in their Theorem 2.
+
+    With ``q`` proportional to ``exp(-eta L)``, a strongly observable graph of independence number
+    alpha has ``gamma = min(1 / sqrt(alpha T), 1/2)`` and ``eta = 2 gamma``, and explores every
+    action. A weakly observable one explores a smallest weakly dominating set, of size delta, with
+    ``gamma = min((delta log(K) / T)^(1/3), 1/2)`` and ``eta = gamma^2 / delta``.
+
+    Parameters
+    ----------
+    graph
+        Sets gamma and eta. Every edge counts, whatever its probability. Each round's own graph
+        gives the exploration set and the chances of being seen.
+    horizon
+        The planned number of rounds, T.
+    reward_range
+        The least and the greatest reward. Any other is refused.
+    seed
+        Fixes the policy's draws.
+
+    Examples
+    --------
+    >>> graph = graphopt.families.apple_tasting()
+    >>> policy = Exp3G(graph, horizon=100, seed=1)
+    >>> decision = policy.decide([], graph)
+    >>> policy.learn(decision, {0: 0.0, 1: 1.0})
+    >>> policy.decide([], graph).distribution.round(2)
+    array([0.41, 0.59])
+    """
+
+    def __init__(
+        self,
+        graph: Any,
+        horizon: int,
+        *,
+        reward_range: Sequence[float] = (0.0, 1.0),
+        seed: int | None = None,
+    ) -> None:
+        graph = graph if isinstance(graph, FeedbackGraph) else FeedbackGraph(graph)
+        super().__init__(len(graph), reward_range, seed)
+        self._labels = checked_order(graph.labels)
+        horizon, explored = integer(horizon, "horizon", 1, 10**18), _explored(graph)
+        if isinstance(explored, slice):
+            self._gamma = min(1 / math.sqrt(_independence(graph) * horizon), 0.5)
+            self._eta = 2 * self._gamma
+        else:
+            self._gamma = min(math.cbrt(explored.size * math.log(len(graph)) / horizon), 0.5)
+            self._eta = self._gamma**2 / explored.size
+
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+        return self._play(self._weights(self._eta, available), self._gamma, _explored(graph), graph)
+
+
+class FTRL(_ExponentialWeights):
+    """Follow the regularised leader, with the entropy and a rate that adapts to the rewards.
+
+    After Ito, Tsuchiya and Honda (2022), for strongly observable graphs. It needs no horizon.
+    ``q`` is proportional to ``exp(-L / beta)``, and ``gamma = 1 / (2 beta)``. Beta starts at
+    ``scale``, and each round grows by ``scale / sqrt(1 + H / log(K))``, where H sums the entropies
+    of every ``q`` so far.
+
+    Parameters
+    ----------
+    actions
+        The number of actions, K.
+    scale
+        0.5 or more, and a larger one explores more. The default was chosen by trial, and is too
+        small for the guarantee.
+    reward_range
+        The least and the greatest reward. Any other is refused.
+    seed
+        Fixes the policy's draws.
+
+    Examples
+    --------
+    >>> policy = FTRL(2, seed=0)
+    >>> policy.learn(policy.decide([], np.ones((2, 2))), {0: 0.0, 1: 1.0})
+    >>> policy.decide([], np.ones((2, 2))).distribution.round(2)
+    array([0.39, 0.61])
+    """
+
+    def __init__(
+        self,
+        actions: int,
+        *,
+        scale: float = 0.5,
+        reward_range: Sequence[float] = (0.0, 1.0),
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(actions, reward_range, seed)
+        self._scale = self._beta = real(scale, "scale", 0.5, 1e100)  # Gamma is at most 1.
+        self._entropy = 0.0  # H / log(K)
+
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+        if graph.self_loop_count < len(graph) and (weak := _weakly_observable(graph)):
+            raise InputError(
+                f"FTRL needs a strongly observable graph, but these nodes are only weakly "
+                f"observable: {weak}; use Exp3.G (exp3-g)"
+            )
+        q, gamma = self._weights(1 / self._beta, available), 1 / (2 * self._beta)
+        self._raise_beta(q)
+        return self._play(q, gamma, EVERY, graph)
+
+    def _advance(self, contexts: Floats) -> None:
+        for _ in contexts:
+            self._raise_beta(self._weights(1 / self._beta, EVERY))
+
+    def _raise_beta(self, q: Floats) -> None:
+        self._entropy += float(entr(q).sum()) / math.log(max(self._size, 2))
+        self._beta += self._scale / math.sqrt(1 + self._entropy)
+
+
+def _explored(graph: FeedbackGraph) -> Available:
+    """Every action of a strongly observable graph, and otherwise a weakly dominating set."""
+    if graph.self_loop_count < len(graph) and _weakly_observable(graph):
+        return _weakly_dominating(graph)
+    return EVERY
+
+
+# An environment's graphs recur, and every run of a scenario meets the same ones.
+
+
+@lru_cache(maxsize=32)
+def _weakly_observable(graph: FeedbackGraph) -> str:
+    """Name the weakly observable nodes, if any, and refuse a graph that hides some."""
+    found = graphopt.observability(graph)
+    nodes = listed([repr(node) for node in found.nodes[:31]]) if found.nodes else ""
+    if found.kind == "none":
+        raise InputError(f"no action reveals these nodes: {nodes}; add an edge into each")
+    return nodes
+
+
+@lru_cache(maxsize=32)
+def _weakly_dominating(graph: FeedbackGraph) -> Integers:
+    return graphopt.weak_domination_number(graph, time_limit=_SECONDS).indices.astype(np.intp)
+
+
+@lru_cache(maxsize=1)
+def _independence(graph: FeedbackGraph) -> int:
+    return int(graphopt.independence_number(graph, time_limit=_SECONDS).value)

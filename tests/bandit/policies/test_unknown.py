@@ -1,0 +1,94 @@
+"""Learning the graph."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import graphbandit as gb
+from graphopt import FeedbackGraph, InputError
+
+K, D = 4, 2
+
+
+class Spy:
+    """Plays in turn, and keeps the graph that it was given."""
+
+    rounds = 0
+
+    def decide(self, context, graph):
+        self.graph, self.rounds = graph.to_dense(), self.rounds + 1
+        return gb.Decision(self.rounds % K)
+
+    def learn(self, decision, rewards):
+        self.rewards = rewards
+
+
+@pytest.mark.parametrize("feedback", ["row", "graph"])
+@pytest.mark.parametrize("estimator", ["logistic", "counts"])
+def test_the_estimators_follow_their_formulas(feedback, estimator):
+    spy, rng = Spy(), np.random.default_rng(0)
+    policy = gb.UnknownGraph(spy, K, feedback=feedback, estimator=estimator)
+    w, squares = np.zeros((K, K, D)), np.full((K, K), 1e-8)
+    fired, shown = np.zeros((2, K, K))
+    for x in rng.standard_normal((30, D)):
+        actual = rng.random((K, K)) < np.tri(K) * (x[0] > 0)
+        graph = FeedbackGraph(actual, add_self_loops=False)
+        decision = policy.decide(x, graph)
+        chances = np.maximum(1e-6, 1 / (1 + np.exp(-w @ x)))
+        expected = chances if estimator == "logistic" else (fired + 0.5) / (shown + 1)
+        assert spy.graph == pytest.approx(expected)
+        rewards = dict.fromkeys(np.flatnonzero(actual[decision.action]), 0.0)
+        policy.learn(decision, rewards, graph if feedback == "graph" else None)
+        assert spy.rewards == rewards
+        for i in range(K) if feedback == "graph" else [decision.action]:
+            g = chances[i] - actual[i]
+            squares[i] += g**2 * (x @ x) ** 2
+            w[i] -= 4 * np.outer(g / np.sqrt(squares[i]), x)
+            fired[i] += actual[i]
+            shown[i] += 1
+
+
+def test_squarecb_ug_is_squarecb_g_on_the_predicted_graph():
+    settings = {"scale": 3, "exponent": 0.7, "tol": 1e-8, "seed": 1}
+    policy = gb.SquareCBUG(gb.Ridge(K, D), feedback="graph", estimator="counts", **settings)
+    informed = gb.SquareCBG(gb.Ridge(K, D), **settings)
+    for t, x in enumerate(np.random.default_rng(0).random((8, D))):
+        predicted = (t * np.tri(K) + 0.5) / (t + 1)
+        assert policy.predict_graph(x).to_dense() == pytest.approx(predicted)
+        decision, expected = policy.decide(x), informed.decide(x, predicted)
+        assert decision.distribution == pytest.approx(expected.distribution, abs=1e-9)
+        rewards = {a: a * x[0] for a in range(decision.action + 1)}
+        policy.learn(decision, rewards, np.tri(K))
+        informed.learn(expected, rewards)
+        policy = pickle.loads(pickle.dumps(policy))
+
+
+def test_names_in_a_context_count():
+    policy = gb.SquareCBUG(gb.Ridge(K, D))
+    policy.learn(policy.decide({"a": 1, "b": 0}), {0: 1.0})
+    by_name = policy.predict_graph({"b": 0, "a": 1}).to_dense()
+    assert np.array_equal(by_name, policy.predict_graph([1, 0]).to_dense())
+    assert by_name.max() > 0.9
+
+
+def test_refused_calls_change_nothing():
+    row, whole = (gb.SquareCBUG(gb.Ridge(K, D), feedback=way) for way in ("row", "graph"))
+    decision, _ = row.decide([1, 2]), whole.decide([1, 2])
+    before = pickle.dumps((row, whole))
+    for call, message in [
+        (lambda: row.decide([1, 2, 3]), "3 numbers, but the first had 2"),
+        (lambda: row.learn(decision, {K: 1.0}), "action"),
+        (lambda: row.learn(3, {}), "what decide returned"),
+        (lambda: row.learn(decision, {}, np.eye(K)), "only if"),
+        (lambda: whole.learn(decision, {}), "only if"),
+        (lambda: whole.learn(decision, {}, np.eye(3)), "3 nodes"),
+        (lambda: whole.learn(decision, {0: np.nan}, np.eye(K)), "reward"),
+        (lambda: gb.UnknownGraph(gb.Ridge(K, D), K), "decide and learn"),
+        (lambda: gb.UnknownGraph(Spy(), 10**5), "actions x actions"),
+        (lambda: gb.UnknownGraph(Spy(), K, feedback="all"), "feedback"),
+        (lambda: gb.UnknownGraph(gb.AdaCBG(gb.Ridge(K, 1), 9), K).decide([1]), "probabilities"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            call()
+    assert pickle.dumps((row, whole)) == before
