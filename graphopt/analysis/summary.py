@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-import numpy as np
-
 import graphopt
 
 from ..core.deadline import Deadline
 from ..core.display import comparison, html_paragraphs, html_table
-from ..core.graph import FeedbackGraph, GraphLike, as_graph, diagonal
+from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import DominationResult, NodeSetResult, Result, Status
-from ..core.scalars import listing
+from . import advice
 from .catalogue import QUANTITIES
 
 
@@ -85,82 +83,9 @@ def _at_least(acyclic: NodeSetResult, independent: NodeSetResult) -> NodeSetResu
 def _advice(graph: FeedbackGraph, found: Analysis) -> Iterator[str]:
     seen, weak = found.observability, found.weak_domination_number
     if found.fractional_domination is None or weak is None:
-        yield (
-            f"No action reveals {listing(seen.nodes)}, so no algorithm can promise to learn on "
-            "this graph. Remove each such action, or add an edge into it."
-        )
-    elif graph.binary and graph.self_loop_count == len(graph):
-        yield from _advice_on_exploration_sets(
-            graph, found.acyclic_number, found.fractional_domination
-        )
+        yield from advice.if_unobservable(seen)
     else:
-        yield from _advice_without_exploration_sets(graph, seen, found.independence_number, weak)
-
-
-def _advice_without_exploration_sets(
-    graph: FeedbackGraph, seen: graphopt.Observability, alpha: NodeSetResult, weak: NodeSetResult
-) -> Iterator[str]:
-    yield "Use SquareCB.G, which runs on any graph whose nodes are all revealed."
-    if seen.kind == "weak":
-        yield (
-            "The graph is weakly observable, so worst-case regret grows as T^(2/3), and with the "
-            f"weak domination number ({_span(weak)}). Set the exponent of SquareCB.G to 2/3."
+        yield from advice.on_regret(graph, seen, found.independence_number, weak)
+        yield from advice.on_policies(
+            graph, seen, found.acyclic_number, found.fractional_domination
         )
-    else:
-        yield (
-            "The graph is strongly observable, so worst-case regret grows as sqrt(T), and with the "
-            f"independence number ({_span(alpha)}). Keep the exponent of SquareCB.G at 1/2."
-        )
-    if not graph.binary:
-        yield (
-            "The whole numbers count every edge as certain. Where edges are unlikely, learning is "
-            "slower than they suggest; only the fractional domination number weighs them."
-        )
-    yield "AdaCB.G cannot run here: it needs a 0/1 graph in which every action reveals itself."
-    if np.all(diagonal(graph) == 1.0):
-        yield "FALCON can run, but it ignores the side observations."
-    else:
-        yield "FALCON does not suit: it learns from the played action, which may go unseen here."
-
-
-def _advice_on_exploration_sets(
-    graph: FeedbackGraph, acyclic: NodeSetResult, fractional: DominationResult
-) -> Iterator[str]:
-    if graph.edge_count == 0:
-        yield (
-            "No action reveals another, so this is a plain bandit. FALCON loses nothing by "
-            "ignoring the graph, and AdaCB.G can gain on it only by eliminating actions."
-        )
-        return
-    greedy, drawn = acyclic.upper_bound, min(fractional.upper_bound + 1, len(graph))
-    yield (
-        f"Of the {len(graph):,} actions, AdaCB.G explores at most {greedy:,} a round with option 1 "
-        f"and at most {_figure(drawn)} on average with option 2. FALCON explores them all."
-    )
-    if 2 * drawn <= acyclic.lower_bound:
-        yield (
-            "Start with AdaCB.G on the weighted LP, as a few actions reveal many. Option 2 suits "
-            "too if those actions pay well: it ignores gaps, so a small set is no promise of low "
-            "regret."
-        )
-    else:
-        yield (
-            "Start with AdaCB.G option 1, whose set favours small gaps and always covers the "
-            "candidates. The sets of option 2 and the weighted LP cover only on average."
-        )
-    if graph.directed:
-        yield (
-            "The graph is directed, so option 1's set is bounded by the acyclic number, and can be "
-            "larger than the independence number."
-        )
-    yield "SquareCB.G suits too, at the price of a convex program every round."
-
-
-def _span(result: NodeSetResult) -> str:
-    if result.status is Status.OPTIMAL:
-        return f"{result.value:,}"
-    return f"{result.lower_bound:,} to {result.upper_bound:,}"
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.2f}".rstrip("0").rstrip(".")

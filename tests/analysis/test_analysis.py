@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from scipy import sparse
 from strategies import graphs
 
 import graphopt
@@ -32,19 +33,28 @@ def test_each_field_is_its_functions_answer(graph):
 @pytest.mark.parametrize(
     ("graph", "phrases"),
     [
-        (families.cliques(50, 5), ["at most 5 a round", "Start with AdaCB.G option 1"]),
-        (families.star(50), ["at most 2 on average", "on the weighted LP", "no promise"]),
+        (families.cliques(50, 5), ["Start with IDS", "at most 5 a round", "use FTRL"]),
+        (families.star(50), ["at most 2 on average", "the weighted LP", "no promise"]),
         (families.inventory(8), ["at most 8 a round", "acyclic number"]),
-        (families.bandit(5), ["plain bandit"]),
-        (families.apple_tasting(), ["Use SquareCB.G", "1/2", "FALCON does not", "cannot run"]),
-        (WEAK, ["Use SquareCB.G", "weak domination number (1)", "to 2/3"]),
-        ([[1, 0.5], [0.5, 1]], ["Use SquareCB.G", "FALCON can run", "as certain"]),
+        (families.bandit(5), ["plain bandit", "only by eliminating"]),
+        (families.apple_tasting(), ["Start with IDS", "exponent to 1/2", "cannot run", "FTRL"]),
+        (WEAK, ["Start with IDS", "weak domination number (1)", "to 2/3", "use Exp3.G"]),
+        ([[1, 0.5], [0.5, 1]], ["use SquareCB.G", "cannot run", "as certain"]),
         (HIDDEN, ["No action reveals 'unseen'"]),
     ],
 )
 def test_the_advice_fits_the_graph(graph, phrases):
     advice = " ".join(analyze(graph).advice)
     assert [phrase for phrase in phrases if phrase not in advice] == []
+
+
+@pytest.mark.parametrize(("size", "dec_limit"), [(50_000, 0), (50_001, 50_001), (50_001, 50_000)])
+def test_the_advice_names_only_what_runs_at_that_size(monkeypatch, size, dec_limit):
+    monkeypatch.setattr("graphopt.dec.problem.MAX_ACTIONS", dec_limit)
+    advice = " ".join(analyze(sparse.eye_array(size)).advice)
+    assert {name in advice for name in ("IDS", "SquareCB.G", "AdaCB.G", "FTRL")} == {size <= 50_000}
+    assert ("minimize_dec" in advice) == (size <= dec_limit)
+    assert "weighted LP" not in advice
 
 
 def test_quantities_that_use_all_their_time_do_not_starve_the_rest(monkeypatch):
