@@ -1,8 +1,8 @@
 """Readers of graph files, problem files and tables."""
 
 from .graphs import FORMATS, GraphFile, read_file, read_graph, read_graphs
+from .nodes import read_nodes, read_rewards, read_values
 from .problem import ProblemFile, read_problem
-from .rewards import read_rewards
 from .table import Table, read_table
 
 __all__ = [
@@ -13,7 +13,9 @@ __all__ = [
     "read_file",
     "read_graph",
     "read_graphs",
+    "read_nodes",
     "read_problem",
     "read_rewards",
     "read_table",
+    "read_values",
 ]

@@ -25,7 +25,7 @@ _TAG = re.compile(rb"^(?!%b)[#%%]\w.*" % SPREADSHEET_ERROR, re.MULTILINE)
 
 def review(layout: Layout, columns: Columns, edges: Edges) -> None:
     """Refuse what surely was misread, and warn of what may have been."""
-    names = [label for label in edges.labels if isinstance(label, str)]
+    names = list(map(str, edges.labels)) if isinstance(edges.labels[0], str) else []
     for message, place in _faults(columns, names):
         raise layout.source.error(message, _line_of(layout, columns, place))
     first = _header(layout, columns, names) if columns.names else _first(layout, columns, edges)

@@ -18,7 +18,7 @@ AS_MATRIX, AS_EDGES = option("format", "matrix"), option("format", "edgelist")
 Direction: TypeAlias = Literal["directed", "undirected", "usually undirected", "said directed", ""]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Options:
     """The keywords of `read_graph`."""
 
@@ -26,6 +26,7 @@ class Options:
     directed: bool | None = None
     add_self_loops: bool | None = None
     weight: str | None = None
+    label: str | None = None
 
 
 @dataclass(frozen=True)

@@ -73,8 +73,13 @@ def _defaults(keys: list[Element], names: Attributes, kind: str) -> Attributes:
 
 
 def _data(element: Element, names: Attributes) -> Attributes:
-    values = {data.get("key", ""): data.text or "" for data in element if _tag(data) == "data"}
-    return {names.get(key, key): text for key, text in values.items()}
+    values = {}
+    for data in (child for child in element if _tag(child) == "data"):
+        key = data.get("key", "")
+        values[names.get(key, key)] = data.text or ""
+        if len(data) and (drawn := data.findtext(".//{*}NodeLabel")):  # As yEd keeps a label.
+            values.setdefault("label", drawn)
+    return values
 
 
 def _required(source: Source, element: Element, name: str) -> str:

@@ -65,6 +65,7 @@ def read_graph(
     directed: bool | None = None,
     add_self_loops: bool | None = None,
     weight: str | None = None,
+    label: str | None = None,
 ) -> FeedbackGraph:
     """Read a graph from a file, which may be gzipped, in time and memory linear in its size.
 
@@ -88,6 +89,9 @@ def read_graph(
     weight
         The column (by name, or by number from 1) or the edge attribute that holds probabilities.
         Any name serves where the edges have one unnamed value. Left out, each edge is 1.
+    label
+        The node attribute of a GML or GraphML file whose values serve as labels, in place of the
+        ids. Each node needs a value of its own.
 
     Raises
     ------
@@ -109,9 +113,7 @@ def read_graph(
     >>> graph.labels, graph.edge_count
     (('Al', 'Bo', 'Cy'), 2)
     """
-    file = read_file(
-        path, format=format, directed=directed, add_self_loops=add_self_loops, weight=weight
-    )
+    file = read_file(path, **vars(Options(format, directed, add_self_loops, weight, label)))
     logging.getLogger("graphopt").info("%s", file.description)
     return only_graph(path, file)
 
@@ -123,8 +125,9 @@ def read_graphs(
     directed: bool | None = None,
     add_self_loops: bool | None = None,
     weight: str | None = None,
+    label: str | None = None,
 ) -> list[FeedbackGraph]:
-    """Read every graph of a file, as graph6 and GraphML may hold many. See `read_graph`.
+    """Read every graph of a file, as graph6, GML and GraphML may hold many. See `read_graph`.
 
     Examples
     --------
@@ -135,9 +138,7 @@ def read_graphs(
     ...     [graph.edge_count for graph in read_graphs(path)]
     [2, 3]
     """
-    file = read_file(
-        path, format=format, directed=directed, add_self_loops=add_self_loops, weight=weight
-    )
+    file = read_file(path, **vars(Options(format, directed, add_self_loops, weight, label)))
     return list(file.graphs)
 
 
@@ -183,6 +184,8 @@ def _parse(source: Source, options: Options) -> tuple[str, list[Edges]]:
     if options.weight is not None and format in ("matrix", "npy", "npz"):
         raise source.error("a matrix's entries are its probabilities; leave out weight (--weight)")
     title, parse, _ = _FORMATS[format]
+    if options.label is not None and format not in ("gml", "graphml"):
+        raise source.error(f"{title} has no node attributes; leave out label (--label)")
     try:
         return format, parse(source, options)
     except InputError as error:

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Vector
 from ..core.scalars import listing
 from .edges import UNWEIGHTED, Edges, Options
-from .source import Source
+from .source import Source, option
 from .values import TRUTH, as_labels
 
 Attributes: TypeAlias = dict[str, str]
@@ -45,10 +45,27 @@ def markup_edges(source: Source, graph: Markup, options: Options) -> Edges:
     if options.weight is not None:
         weights = _weights(source, edges, options.weight, names)
         notes = [f"{options.weight!r} as probabilities"]
-    if any("label" in attributes for attributes in graph.nodes.values()):
-        notes.append("nodes named by id, not by label")
-    labels = as_labels(list(graph.nodes))
+    if options.label is not None:
+        notes.append(f"nodes named by {options.label!r}")
+    elif any("label" in attributes for attributes in graph.nodes.values()):
+        notes.append(f"nodes named by id; for their labels, pass {option('label', 'label')}")
+    labels = as_labels(_names(source, graph.nodes, options.label))
     return Edges(labels, tails, heads, weights, "directed" if directed else "undirected", notes)
+
+
+def _names(source: Source, nodes: dict[str, Attributes], label: str | None) -> list[str]:
+    if label is None:
+        return list(nodes)
+    owner: dict[str, str] = {}
+    for node, attributes in nodes.items():
+        if not (name := attributes.get(label, "").strip()):
+            choices = listing(sorted({key for each in nodes.values() for key in each}), 12)
+            message = f"node {node!r} has no {label!r} to be named by"
+            raise source.error(f"{message}; the nodes' attributes are {choices or 'none'}")
+        if owner.setdefault(name, node) != node:
+            message = f"the nodes {owner[name]!r} and {node!r} both have the {label} {name!r:.60}"
+            raise source.error(f"{message}; rename one, or leave out label (--label)")
+    return list(owner)
 
 
 def _weights(source: Source, edges: list[Edge], weight: str, names: list[str]) -> Vector:

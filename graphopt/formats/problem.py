@@ -69,8 +69,8 @@ def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:
         path = source.path.parent / keys.graph.replace("\\", "/")  # As typed on Windows.
         file = read_file(path, **{key: getattr(keys, key) for key in Options.__dataclass_fields__})
         return only_graph(path, file), file.description
-    if keys.weight is not None or keys.format is not None:
-        raise source.error("format and weight are for a graph file, but graph is a matrix")
+    if (keys.format, keys.weight, keys.label) != (None, None, None):
+        raise source.error("format, weight and label are for a graph file, but graph is a matrix")
     graph, loops = build(source, matrix_edges(source, keys.graph), keys)
     return graph, f"Read {source.path} as a problem with a matrix: {summary(graph, loops)}"
 

@@ -1,8 +1,12 @@
 """GML as igraph and Gephi write it, and GraphML by its specification."""
 
+import json
+
+import networkx as nx
 import pytest
 
 from graphopt import InputError, InputWarning, read_graph, read_graphs
+from graphopt.formats import read_problem
 
 GML = "graph [ directed %d node [ id 0 %s ] node [ id 1 ] edge [ source 0 target 1 %s ] ]"
 GEPHI = """graph
@@ -145,3 +149,48 @@ def test_doubtful_graphml_is_read_with_a_warning(save, body, message):
 def test_bad_markup_is_reported(save, text, message):
     with pytest.raises(InputError, match=message):
         read_graph(save(text))
+
+
+@pytest.mark.parametrize("names", [("Zoë", 'Old "Town" & co'), (7, 3)])
+@pytest.mark.parametrize("write", [nx.write_gml, nx.write_graphml_xml])
+def test_an_attribute_names_the_nodes(tmp_path, write, names):
+    peer = nx.DiGraph([("x", "y")])
+    nx.set_node_attributes(peer, dict(zip("xy", names, strict=True)), "town")
+    write(peer, tmp_path / "g")
+    for graph in (
+        read_graph(tmp_path / "g", label="town"),
+        *read_graphs(tmp_path / "g", label="town"),
+    ):
+        assert (graph.labels, graph.to_dense().tolist()) == (names, [[1, 1], [0, 1]])
+
+
+def test_labels_from_gephi_and_yed(save):
+    assert read_graph(save(GEPHI), label="label").labels == ('The "old" town', "Quay")
+    shape = '<y:ShapeNode xmlns:y="yworks"><y:NodeLabel>Quay</y:NodeLabel></y:ShapeNode>'
+    text = graphml(f'<node id="n0"><data key="d6">{shape}</data></node>')
+    assert read_graph(save(text), label="label").labels == ("Quay",)
+
+
+def test_a_problem_file_may_name_the_attribute(save):
+    save(GEPHI, "g.gml")
+    keys = {
+        "graph": "g.gml",
+        "label": "label",
+        "losses": [0, 1],
+        "gamma": 1,
+        "candidates": ["Quay"],
+    }
+    assert read_problem(save(json.dumps(keys))).candidates == ("Quay",)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (GML % (1, 'label "a"', ""), "node '1' has no 'label'.*are 'id', 'label'"),
+        (GML.replace("id 1", 'id 1 label "a"') % (1, 'label "a"', ""), "'0' and '1' both have"),
+        ("a b\n", "an edge list has no node attributes"),
+    ],
+)
+def test_names_that_cannot_serve_are_reported(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_graph(save(text), label="label")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from graphopt import FeedbackGraph, InputError, read_table
-from graphopt.formats import read_rewards
+from graphopt.formats import read_nodes, read_rewards, read_values
 
 
 @pytest.mark.parametrize(
@@ -114,3 +114,56 @@ def test_true_and_false_are_one_and_zero(save):
 def test_a_quoted_name_may_run_over_a_line_end(save):
     table = read_table(save('"price\nin euros",age,kind\n1,2,a\n3,4,b\n'))
     assert table.columns == ("price\nin euros", "age", "kind")
+
+
+TOWNS = FeedbackGraph(np.eye(3), labels=["Quay", "Old\xa0Town", "Pier 2"])
+
+
+def test_one_table_may_hold_every_kind_of_value(save):
+    path = save("costs;Node;weight;target\n1;Pier 2;4;1\n0;Quay;5;0\n2,5;Old Town;6;TRUE\n")
+    assert read_values(path, TOWNS, "cost").tolist() == [0, 2.5, 1]
+    assert read_values(path, TOWNS, "weight").tolist() == [5, 6, 4]
+    assert read_nodes(path, TOWNS) == ["Old\xa0Town", "Pier 2"]
+    with pytest.raises(InputError, match="name them 'node' and 'gain'"):
+        read_values(path, TOWNS, "gain")
+
+
+@pytest.mark.parametrize("row", ["%s,-1", "%s,NaN", "%s,inf", "%s,", "%s,n/a", "%s", "%.0s"])
+@pytest.mark.parametrize("header", ["", "node,cost\n"])
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_bad_value_is_an_error_that_names_its_node(save, row, header, place):
+    rows = ["Old Town,1", "Pier 2,1"]
+    rows.insert(place, row % "Quay")
+    with pytest.raises(InputError, match="'Quay'"):
+        read_values(save(header + "\n".join(rows)), TOWNS, "cost")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Old Town\nPier 2\n",
+        '\ufeffTargets,\r\n"Old Town",\r\n,\r\n Pier 2 ,',
+        "Quay,False\nOld Town,True\nPier 2,True\n",
+    ],
+)
+def test_nodes_are_listed_or_flagged(save, text):
+    assert read_nodes(save(text), TOWNS) == ["Old\xa0Town", "Pier 2"]
+
+
+def test_listed_nodes_may_be_numbers(save):
+    assert read_nodes(save("node\n2\n0.0\n"), FeedbackGraph(np.eye(3))) == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Quai\nOld Town\n", "line 1: 'Quai' is not a node.*did you mean 'Quay'"),
+        ("Quay\nPier 3\n", "'Pier 3' is not a node.*did you mean 'Pier 2'"),
+        ("Quay\nQuay\n", "line 2: 'Quay' already"),
+        ("Quay,2\nOld Town,1\nPier 2,0\n", "line 1: 2 must be 0 or 1.*'Quay'"),
+        ("Old Town,1\nPier 2,0\n", "no value for node 'Quay'"),
+    ],
+)
+def test_bad_nodes_are_reported(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_nodes(save(text), TOWNS)

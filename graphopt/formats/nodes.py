@@ -1,0 +1,126 @@
+"""Tables by node name: one value for each node, or a choice of nodes."""
+
+import re
+from collections.abc import Hashable
+from difflib import get_close_matches
+
+import numpy as np
+
+from ..core.arguments import vector
+from ..core.arrays import Vector
+from ..core.errors import InputError
+from ..core.graph import FeedbackGraph
+from ..core.scalars import listing
+from .delimited import find_layout
+from .source import PathLike, Source, opened
+from .table import column_texts, first_row, table_rows
+from .values import is_number, is_value, label_finder, parse_numbers, value_of
+
+_NODE_WORDS = ("node", "name", "action", "arm", "label", "id")
+_REWARD_WORDS = ("reward", "estimate", "value", "mean")
+
+
+def read_rewards(path: PathLike, graph: FeedbackGraph) -> Vector:
+    """Read each node's reward, as `read_values` does."""
+    return read_values(path, graph, "reward")
+
+
+def read_values(path: PathLike, graph: FeedbackGraph, kind: str) -> Vector:
+    """Read a name and a value for each node, and return the values in label order.
+
+    ``kind`` is the value's name, such as ``"cost"``, and only a ``"reward"`` may be negative. A
+    header is optional with two columns. With more, it must name one ``node`` and one ``kind``.
+    """
+    with opened(path) as source:
+        return _values(source, graph, kind)
+
+
+def read_nodes(path: PathLike, graph: FeedbackGraph) -> list[Hashable]:
+    """Read a name to a line, or a table that gives each node a ``target`` of 0 or 1."""
+    with opened(path) as source:
+        find, known = label_finder(graph.labels), set(graph.labels)
+        lines = enumerate(source.data.decode().split("\n"), 1)
+        names = {line: name for line, text in lines if (name := _only_cell(text))}
+        cells = [find(name) for name in names.values()]
+        if cells and known.isdisjoint(cells) and _is_row(str(cells[-1])):
+            return [graph.labels[i] for i in np.flatnonzero(_values(source, graph, "target"))]
+        header = str(cells[0]).lower().removesuffix("s") if cells and cells[0] not in known else ""
+        skipped = int(header in (*_NODE_WORDS, "target"))
+        return _nodes(source, graph, [*names.values()][skipped:], [*names][skipped:], "place")
+
+
+def _only_cell(line: str) -> str:
+    cell = line.strip(" \t,;")
+    return cell[1:-1].replace('""', '"').strip() if re.fullmatch(r'"([^"]|"")*+"', cell) else cell
+
+
+def _is_row(line: str) -> bool:
+    cells = re.split(r'[\s,;|"]+', line)
+    return len(cells) > 1 and any(map(is_value, cells))
+
+
+def _values(source: Source, graph: FeedbackGraph, kind: str) -> Vector:
+    layout = find_layout(source, source.data)
+    blocks = table_rows(layout, first_row(layout))
+    first = blocks[0].texts(0)[: blocks[0].filled()[0]]
+    named = label_finder(graph.labels)(first[0]) in graph.labels
+    has_header = not (named or any(map(is_value, first)))
+    has_header |= not first[0] and first[1:] == ["0"]  # A pandas Series with no name.
+    with source.blamed(blocks[0].line(0)):
+        node, column = _columns(first, has_header, kind)
+    blocks[0] = blocks[0][int(has_header) :]
+    lines = [line for rows in blocks for line in rows.lines.tolist()]
+    nodes = _nodes(source, graph, column_texts(blocks, node), lines, kind)
+    texts = column_texts(blocks, column)
+
+    def fail(k: int, reason: str) -> InputError:
+        return source.error(f"{reason} (the {kind} of node {nodes[k]!r})", lines[k])
+
+    values = parse_numbers(texts, fail, grouping=layout.grouping)
+    wrong = (values != 0) & (values != 1) if kind == "target" else (values < 0) & (kind != "reward")
+    if wrong.any():
+        k = int(wrong.argmax())
+        raise fail(k, f"{texts[k]} must be 0 or {1 if kind == 'target' else 'more'}")
+    with source.blamed():
+        return vector(graph, dict(zip(nodes, values, strict=True)), "the table")
+
+
+def _columns(first: list[str], has_header: bool, kind: str) -> tuple[int, int]:
+    """Return the columns of the names and of the values."""
+    used = [j for j, cell in enumerate(first) if cell or len(first) <= 2]
+    names = {j: first[j].lower() for j in used if has_header}
+
+    def headed(*words: str, within: bool = False) -> list[int]:
+        return [j for j, n in names.items() if any(w in n if within else w == n for w in words)]
+
+    words = _REWARD_WORDS if kind == "reward" else (kind, "value")
+    nodes = headed("node") or headed(*_NODE_WORDS)
+    # Among several columns, a mere mention of "value" or "mean" (p_value) is too little.
+    values = headed(kind) or headed(kind, within=True) or headed(*words)
+    if len(used) == 2:
+        swapped = nodes == used[1:] or headed(*words, within=True) == used[:1]
+        nodes, values = (used[1:], used[:1]) if swapped else (used[:1], used[1:])
+    if not len(nodes) == len(values) == 1:
+        advice = f"keep two columns, or name them 'node' and {kind!r}"
+        raise InputError(f"expected a node and its {kind}, not {listing(first):.200}; {advice}")
+    if kind == "reward" and values[0] in headed("loss", "cost", "regret", within=True):
+        message = f"the column {first[values[0]]!r} would be read as rewards, where more is better"
+        raise InputError(f"{message}; negate it, and name it 'reward'")
+    return nodes[0], values[0]
+
+
+def _nodes(
+    source: Source, graph: FeedbackGraph, names: list[str], lines: list[int], kind: str
+) -> list[Hashable]:
+    find, known, seen = label_finder(graph.labels), set(graph.labels), dict[Hashable, int]()
+    for name, line in zip(names, lines, strict=True):
+        node = find(name)
+        if node not in known and is_number(name) and value_of(name).is_integer() and len(name) < 16:
+            node = find(str(int(value_of(name))))  # 7.0 is 7.
+        if node not in known:
+            near = get_close_matches(name, list(map(str, graph.labels[:10_000])), n=1)
+            hint = f"did you mean {near[0]!r}?" if near else f"it has {listing(graph.labels)}"
+            raise source.error(f"{name!r:.60} is not a node of the graph; {hint}", line)
+        if seen.setdefault(node, line) != line:
+            raise source.error(f"{name!r} already has a {kind} on line {seen[node]}", line)
+    return list(seen)
