@@ -24,7 +24,7 @@ from graphopt import InputError
 
 from .arguments import choice
 from .experiments import runner
-from .experiments.experiment import built_in, read_toml
+from .experiments.reading import built_in, read_toml
 from .report.display import failure_lines, printable, summary_grid
 from .report.results import Results
 from .report.writing import write_report
@@ -70,11 +70,15 @@ def compare(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
+    plugin: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE.py", help="Run this file, and take its classes as kinds."),
+    ] = None,
 ) -> None:
     """Run every policy in every scenario, and write a report.
 
-    Each run is saved as it finishes, and the same command resumes. The exit status is 1 if a run
-    failed, and 2 for bad input.
+    Each run is saved as it finishes, and a folder grows: only the runs that it lacks are done. The
+    exit status is 1 if a run failed, and 2 for bad input.
     """
     _say("Checking the experiment (the first use compiles the solvers)...")
     try:
@@ -87,6 +91,7 @@ def compare(
                 jobs=jobs,
                 scheduler=scheduler,
                 progress=progress,
+                plugins=plugin or (),
             )
     except KeyboardInterrupt:
         _stop("Stopped. Finished runs are saved, and the same command resumes.", _INTERRUPTED)
@@ -96,7 +101,13 @@ def compare(
 
 
 @app.command(epilog="Example: graphbandit report out/demo")
-def report(out: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder.")]) -> None:
+def report(
+    out: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder.")],
+    plugin: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE.py", help="Taken as by compare, but not run: none is needed."),
+    ] = None,
+) -> None:
     """Write a folder's report again, from the runs it holds."""
     with _readings():
         results = write_report(out)

@@ -1,220 +1,147 @@
-"""Experiment files: read, expanded and checked before any run starts."""
+"""An experiment, expanded and checked before any run starts."""
 
-import contextlib
-import hashlib
-import itertools
 import json
 import os
-import re
-import tomllib
-import warnings
-from collections.abc import Iterator, Mapping
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
-import numpy as np
 
-from graphopt import FeedbackGraph, InputError, InputWarning
+from graphopt import InputError
 
-from ..arguments import MAX_ACTIONS, choice, integer, located, text
-from ..environments.datasets import Dataset
-from ..environments.environment import Environment
-from .graphs import GraphSource, drawn, is_graph, matched
-from .grids import combinations, describe, overridden, to_json, variants
-from .kinds import ENVIRONMENTS, GRAPHS, ORACLES, POLICIES, PolicyRecipe, Recipe
-from .schema import Document, GraphSection, PolicySection, ScenarioSection, Table, as_table, parsed
-from .simulation import Scenario, rehearse
+from ..arguments import choice, located
+from .grids import Variant, columns, to_json, variants
+from .keys import Keys
+from .kinds import PolicyRecipe
+from .manifest import FORMAT_VERSION, Manifest, PolicyEntry, ScenarioEntry, versions
+from .reading import opened
+from .scenarios import Files, build, with_files
+from .schema import Document, Table, parsed
+from .sections import Contender, Setup, contender, setup
+from .simulation import Scenario, checkpoints, rehearse
 
 MAX_RUNS = 1_000_000
-# tomllib takes time and memory in the square of a dotted key's length.
-_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){200}""")
-
-
-@dataclass(frozen=True)
-class Contender:
-    """A named policy, with its settings by description. Several settings are there to be tuned."""
-
-    name: str
-    repeats: int
-    settings: dict[str, PolicyRecipe]
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """Every scenario crossed with every policy.
+    """Scenarios and policies, in the manifest's order. Each scenario has its `Setup` beside it."""
 
-    ``definition`` is the experiment as plain data, and ``files`` the SHA-256 of each file it reads.
-    """
-
-    document: Document
+    seed: int
+    setups: list[Setup]
     scenarios: list[Scenario]
     contenders: list[Contender]
-    definition: dict[str, Any]
-    files: dict[str, str]
+    manifest: Manifest
+    keys: Keys
 
 
-def built_in() -> dict[str, Path]:
-    """Return the files of the built-in experiments, by name."""
-    return {path.stem: path for path in sorted(Path(__file__).parent.glob("builtin/*.toml"))}
+def load(
+    source: str | os.PathLike[str] | Table, plugged: Table | None = None, **overrides: int | None
+) -> Experiment:
+    """Load a built-in experiment, a file, or a mapping with a file's keys.
 
-
-def load(source: str | os.PathLike[str] | Table, **overrides: int | None) -> Experiment:
-    """Load a built-in experiment, a file, or a mapping with a file's keys."""
+    ``plugged`` has further kinds by name. A horizon among the overrides is every scenario's.
+    """
     given = {key: value for key, value in overrides.items() if value is not None}
-    if isinstance(source, Mapping):
-        with _within_means():
-            return _build({**source, **given}, Path())
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"experiment must be a name, a path or a mapping, not {source!r:.60}")
-    path = Path(source)
-    if isinstance(source, str) and source == path.stem and not os.path.isfile(path):
-        path = built_in()[choice(source, "experiment", built_in())]
-    with located(os.fspath(source)), _within_means():
-        return _build({**read_toml(path), **given}, path.parent)
+    with opened(source) as (table, folder):
+        document = parsed({**table, **given}, Document, closed=True)
+        own = plugged or {}
+        contenders = [
+            contender(v, document.repeats, own) for v in variants(document.policy, "policy")
+        ]
+        setups = [setup(v, document.horizon, own) for v in variants(document.scenario, "scenario")]
+        if "horizon" in given:
+            setups = [replace(each, horizon=document.horizon) for each in setups]
+        _check_names(setups, contenders)
+        _check_size(setups, contenders, document.tuning_repeats)
+        return _build(document, setups, contenders, folder)
 
 
-@contextlib.contextmanager
-def _within_means() -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        raise InputError("its tables or lists are nested too deeply") from None
-    except MemoryError:
-        raise InputError("there is not enough memory to set the experiment up") from None
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """Parse an experiment file."""
-    try:
-        content = path.read_text(encoding="utf-8-sig")
-        if _ENDLESS_KEY.search(content):
-            raise RecursionError
-        return tomllib.loads(content)
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text; save it as UTF-8") from None
-    except ValueError as error:
-        escapes = any(word in str(error) for word in ("Unescaped", "hex value"))
-        hint = "; write a Windows path in 'single quotes'" if escapes else ""
-        raise InputError(f"it is not valid TOML: {error}{hint}") from None
-
-
-def _build(table: Table, folder: Path) -> Experiment:
-    document, files = parsed(table, Document, closed=True), _Files(folder)
-    contenders = [_contender(t, document.repeats) for t in variants(document.policy, "policy")]
-    scenarios = [_scenario(t, files) for t in variants(document.scenario, "scenario")]
+def _build(
+    document: Document, setups: list[Setup], contenders: list[Contender], folder: Path
+) -> Experiment:
+    files = Files(folder)
+    found = [with_files(each, files) for each in setups]
+    # Keys come first, as the user's code may change its own variables when it runs.
+    keys = Keys(document.seed, files.digests)
+    written = [keys.scenario(each) for each in setups]
+    policies = [
+        PolicyEntry(
+            *_head(c.variant), c.repeats, [*c.settings], [*map(keys.policy, c.settings.values())]
+        )
+        for c in contenders
+    ]
+    scenarios = [build(each, files) for each in found]
+    full = [keys.with_data(*parts) for parts in zip(written, setups, scenarios, strict=True)]
+    entries = [
+        _cast(each, scenario, key, contenders)
+        for each, scenario, key in zip(setups, scenarios, full, strict=True)
+    ]
+    for position, policy in enumerate(policies):
+        if not any(position in entry.policies for entry in entries):
+            reason = next(e.refusals[policy.name] for e in entries if policy.name in e.refusals)
+            raise InputError(f"policy {policy.name!r} can run in no scenario: {reason}")
     definition = json.loads(to_json(msgspec.structs.asdict(document)))
-    experiment = Experiment(document, scenarios, contenders, definition, files.digests)
-    _check_size(experiment)
-    _rehearse(experiment)
-    return experiment
+    common = FORMAT_VERSION, versions(), definition, files.digests, document.tuning_repeats
+    manifest = Manifest(*common, entries, policies)
+    return Experiment(document.seed, setups, scenarios, contenders, manifest, keys)
 
 
-def _contender(table: Table, repeats: int) -> Contender:
-    with located(f"policy {table['name']!r}"):
-        section = parsed(table, PolicySection)
-        points = combinations(section.tune, "tune")
-        # Either would give a row the name of a setting that its runs did not have.
-        for path in points[0]:
-            if path.partition(".")[0] in set(PolicySection.__struct_fields__) - {"oracle"}:
-                raise InputError(f"{path!r} is no setting of the policy, so it cannot be tuned")
-            for other in combinations(section.grid, "grid")[0]:
-                if f"{other}.".startswith(f"{path}."):
-                    raise InputError(f"{other!r} is under both grid and tune; keep it in one")
-        settings = {describe(point): _policy_recipe(overridden(table, point)) for point in points}
-    return Contender(section.name, min(repeats, section.max_repeats), settings)
+def _head(variant: Variant) -> tuple[str, str, dict[str, bool | int | float | str]]:
+    return variant.name, variant.section, columns(variant.point)
 
 
-def _policy_recipe(table: Table) -> PolicyRecipe:
-    policy = POLICIES.recipe(table, PolicySection.__struct_fields__)
-    if "oracle" in table and "oracle" not in policy.needs:
-        raise InputError("this kind of policy takes no oracle; leave the key out")
-    with located("oracle"):
-        return PolicyRecipe(policy, ORACLES.recipe(table["oracle"]) if "oracle" in table else None)
+def _check_names(setups: list[Setup], contenders: list[Contender]) -> None:
+    _check_distinct("scenario", [each.variant.name for each in setups])
+    known = {name: None for each in setups for name in (each.variant.section, each.variant.name)}
+    for each in contenders:
+        with located(f"policy {each.variant.name!r}"):
+            for name in each.scope.scenarios:
+                choice(name, "scenario", known)
+    for scenario in setups:
+        _check_distinct("policy", [c.variant.name for c in contenders if c.enters(scenario)])
 
 
-class _Files:
-    """Finds the files that an experiment names, beside its own file, and notes their contents."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.digests: dict[str, str] = {}
-
-    def resolved(self, recipe: Recipe) -> Recipe:
-        if "path" not in recipe.options:
-            return recipe
-        given = recipe.options["path"]
-        written = os.fspath(given) if isinstance(given, os.PathLike) else text(given, "path")
-        path = self._folder / os.path.expanduser(written)
-        if os.path.exists(path) and not os.path.isfile(path):
-            raise InputError(f"{str(path)!r} is not an ordinary file")
-        try:
-            with path.open("rb") as file:
-                self.digests[written] = hashlib.file_digest(file, "sha256").hexdigest()
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", error)
-            raise InputError(f"cannot read {str(path)!r}: {reason}") from None
-        return replace(recipe, options={**recipe.options, "path": path})
+def _check_distinct(noun: str, names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{noun} {name!r} appears {count} times; give each its own name")
 
 
-def _scenario(table: Table, files: _Files) -> Scenario:
-    with located(f"scenario {table['name']!r}"):
-        section = parsed(table, ScenarioSection, closed=True)
-        with located("environment"):
-            environment = files.resolved(ENVIRONMENTS.recipe(section.environment))()
-            integer(getattr(environment, "actions", None), "actions", 1, MAX_ACTIONS)
-        graph = getattr(environment, "graph", None) if section.graph is None else section.graph
-        if graph is None:
-            raise InputError("the key 'graph' is missing; \"bandit\" has no side observations")
-        with located("graph"):
-            source = _graph_source(graph, environment, files)
-            next(source.stream(np.random.default_rng(0)))
-    return Scenario(section.name, environment, source)
-
-
-def _graph_source(graph: object, environment: Environment, files: _Files) -> GraphSource:
-    size, labels = environment.actions, getattr(environment, "labels", None)
-    if is_graph(graph):
-        return GraphSource(matched(graph, labels), size)
-    table = as_table(graph, "graph")
-    recipe = files.resolved(GRAPHS.recipe(table, GraphSection.__struct_fields__))
-    redraw, probability = msgspec.structs.astuple(parsed(table, GraphSection))
-    if redraw and "rng" not in recipe.needs:
-        raise InputError("redraw needs a random graph, and this kind is the same every time")
-
-    def draw(rng: np.random.Generator | None) -> FeedbackGraph:
-        return drawn(recipe(size=size, labels=labels, rng=rng), labels)
-
-    return GraphSource(draw if "rng" in recipe.needs else draw(None), size, redraw, probability)
-
-
-def _check_size(experiment: Experiment) -> None:
-    horizon, tuning = experiment.document.horizon, experiment.document.tuning_repeats
-    sizes = [(contender.repeats, len(contender.settings)) for contender in experiment.contenders]
-    runs = len(experiment.scenarios) * sum(repeats + (n > 1) * n * tuning for repeats, n in sizes)
+def _check_size(setups: list[Setup], contenders: list[Contender], tuning: int) -> None:
+    sizes = [(c.repeats, len(c.settings)) for c in contenders for each in setups if c.enters(each)]
+    runs = sum(repeats + (n > 1) * n * tuning for repeats, n in sizes)
     if runs > MAX_RUNS:
         raise InputError(f"the experiment has {runs:,} runs, and the limit is {MAX_RUNS:,}")
-    for scenario in experiment.scenarios:
-        if isinstance(data := scenario.environment, Dataset) and data.rows < horizon:
-            warnings.warn(
-                f"scenario {scenario.name!r} has {data.rows:,} rows for {horizon:,} "
-                "rounds, so policies will meet rows again",
-                InputWarning,
-                stacklevel=2,
-            )
 
 
-def _rehearse(experiment: Experiment) -> None:
-    """Play a few rounds of everything, so that what cannot run says so now."""
-    for scenario, contender in itertools.product(experiment.scenarios, experiment.contenders):
-        for recipe in contender.settings.values():
-            try:
-                rehearse(scenario, recipe, experiment.document.horizon)
-            except InputError as error:
-                place = f"policy {contender.name!r} in scenario {scenario.name!r}"
-                raise InputError(f"{place}: {error}") from None
-            except Exception:
-                continue  # A fault in a plug-in fails its own runs, which report it, and no others.
+def _cast(setup: Setup, scenario: Scenario, key: str, contenders: list[Contender]) -> ScenarioEntry:
+    """Play a few rounds of each policy, so that one that cannot run here says so now."""
+    running, refusals = [], {}
+    for position, each in enumerate(contenders):
+        if not each.enters(setup):
+            continue
+        name = each.variant.name
+        reasons = [_refusal(setup, scenario, recipe) for recipe in each.settings.values()]
+        if each.scope.optional and all(reasons):
+            refusals[name] = reasons[0]
+        elif reason := next(filter(None, reasons), ""):
+            raise InputError(f"policy {name!r} in scenario {scenario.name!r}: {reason}")
+        else:
+            running.append(position)
+    if not running:
+        reasons = [f"; {name!r}: {reason}" for name, reason in refusals.items()]
+        raise InputError(f"no policy runs in scenario {scenario.name!r}{''.join(reasons[:1])}")
+    marks = checkpoints(setup.horizon).tolist()
+    return ScenarioEntry(*_head(setup.variant), key, scenario.regret, marks, running, refusals)
+
+
+def _refusal(setup: Setup, scenario: Scenario, recipe: PolicyRecipe) -> str:
+    try:
+        rehearse(scenario, setup.completed(recipe), setup.horizon)
+    except InputError as error:
+        return str(error) or "it raised InputError"
+    except Exception:
+        pass  # A fault in a plug-in fails its own runs, which report it, and no others.
+    return ""

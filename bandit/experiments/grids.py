@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphopt import FeedbackGraph, InputError
 
@@ -14,11 +14,21 @@ from .schema import Section, Table, as_table, parsed
 
 MAX_COMBINATIONS = 1000
 MAX_VARIANTS = 64
+_MOST_SPELLED_OUT = 100  # Nodes of a graph that is written as its matrix.
 
 
-def variants(sections: list[Any], key: str) -> list[Table]:
-    """Return each ``[[key]]`` section once for each point of its grid, under its own name."""
-    found: dict[str, Table] = {}
+class Variant(NamedTuple):
+    """A section at one point of its grid. ``section`` is the name that all its variants share."""
+
+    name: str
+    section: str
+    point: dict[str, Any]
+    table: Table
+
+
+def variants(sections: list[Any], key: str) -> list[Variant]:
+    """Return each ``[[key]]`` section once for each point of its grid."""
+    found = []
     for number, section in enumerate(sections, 1):
         with located(place := f"{key} {number}"):
             table = as_table(section, key)
@@ -26,12 +36,12 @@ def variants(sections: list[Any], key: str) -> list[Table]:
             head = parsed({"name": getattr(kind, "__name__", str(kind))} | table, Section)
             for point in combinations(head.grid, "grid"):
                 name = f"{head.name} ({describe(point)})" if point else head.name
-                if name in found:
-                    raise InputError(f"{name!r} appears 2 times; give each its own name")
-                found[name] = overridden(table, point) | {"name": name}
+                found.append(
+                    Variant(name, head.name, point, overridden(table, point) | {"name": name})
+                )
         if len(found) > MAX_VARIANTS:
             raise InputError(f"there are over {MAX_VARIANTS} [[{key}]] variants; split the file")
-    return list(found.values())
+    return found
 
 
 def combinations(grid: Table, key: str) -> list[dict[str, Any]]:
@@ -61,9 +71,18 @@ def describe(point: Table) -> str:
     return ", ".join(f"{k}={_shown(v)}" for k, v in zip(keys, point.values(), strict=True))
 
 
+def columns(point: Table) -> dict[str, bool | int | float | str]:
+    """Return a point as cells of a table: numbers and truth values, or else text."""
+    plain = json.loads(to_json(point))
+    return {
+        key: v if isinstance(v, int | float) and abs(v) < math.inf else _shown(v)
+        for key, v in plain.items()
+    }
+
+
 def to_json(value: object) -> str:
     """Write part of an experiment as JSON. Classes and functions go by their names."""
-    return json.dumps(value, default=_stand_in, ensure_ascii=False)
+    return json.dumps(value, default=_stand_in, ensure_ascii=False, skipkeys=True)
 
 
 def _axes(grid: Table, key: str, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
@@ -85,7 +104,7 @@ def _stand_in(value: Any) -> object:
         return value.__qualname__
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, FeedbackGraph):
+    if isinstance(value, FeedbackGraph) and len(value) <= _MOST_SPELLED_OUT:
         return {"labels": value.labels, "matrix": value.to_dense()}
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]

@@ -6,7 +6,7 @@ Python interface cannot drift apart. The runner supplies some parameters itself.
 
 import inspect
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -34,8 +34,12 @@ from .schema import Table, as_table, check_keys
 
 @dataclass(frozen=True)
 class Recipe:
-    """A callable with the user's options, and the parameters that are left for the runner."""
+    """A callable with the user's options, and the parameters that are left for the runner.
 
+    ``kind`` is the callable's name in a `Family`, or ``None`` if it is the user's own.
+    """
+
+    kind: str | None
     factory: Callable[..., Any]
     options: Table
     needs: tuple[str, ...]
@@ -51,24 +55,42 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Family:
-    """The kinds of one thing, and the parameters that the runner supplies to those that ask."""
+    """The kinds of one thing, and the parameters that the runner supplies to those that ask.
+
+    One ``on_request`` is supplied only if it has no default and the table does not give it: a
+    factory may have a key of its own by that name.
+    """
 
     noun: str
     supplied: tuple[str, ...]
     kinds: Mapping[str, Callable[..., Any]]
+    on_request: tuple[str, ...] = ()
 
-    def recipe(self, table: object, others: tuple[str, ...] = ()) -> Recipe:
+    def factory(self, table: Table, plugged: Table) -> Any:
+        """Look a table's kind up, among the family's own and those of plug-ins."""
+        if "kind" not in table:
+            raise InputError(f"the {self.noun} needs a kind, one of: {', '.join(self.kinds)}")
+        kind, known = table["kind"], {**plugged, **self.kinds}
+        if callable(kind):
+            return kind
+        if choice(kind, "kind", known) in plugged and kind in self.kinds:
+            raise InputError(f"{kind!r} is both a built-in kind and a plug-in's; rename yours")
+        return known[kind]
+
+    def recipe(self, value: object, plugged: Table, others: Collection[str] = ()) -> Recipe:
         """Check a table's kind and keys. ``others`` are further keys, which the caller reads."""
-        options = as_table(table, self.noun)
-        if "kind" not in options:
-            raise InputError(
-                f"the {self.noun} needs a kind, as in kind = ..., one of: {', '.join(self.kinds)}"
-            )
-        kind = options.pop("kind")
-        factory = kind if callable(kind) else self.kinds[choice(kind, "kind", self.kinds)]
-        needs = [name for name in self.supplied if name in inspect.signature(factory).parameters]
-        check_keys(options, factory, needs, others)
-        return Recipe(factory, {k: v for k, v in options.items() if k not in others}, tuple(needs))
+        table = as_table(value, self.noun)
+        factory = self.factory(table, plugged)
+        del table["kind"]
+        needs = tuple(
+            name
+            for name, p in inspect.signature(factory).parameters.items()
+            if name in self.supplied
+            or (name in self.on_request and p.default is p.empty and name not in table)
+        )
+        check_keys(table, factory, needs, others)
+        kind = next((name for name, known in self.kinds.items() if known is factory), None)
+        return Recipe(kind, factory, {k: v for k, v in table.items() if k not in others}, needs)
 
 
 def _finite(instance: Instance) -> Oracle:
@@ -135,6 +157,7 @@ POLICIES = Family(
         "linucb": LinUCB,
         "uniform": Uniform,
     },
+    on_request=("graph",),
 )
 ORACLES = Family(
     "oracle",
@@ -153,6 +176,7 @@ ENVIRONMENTS = Family(
         "digits": datasets.digits,
         "csv": datasets.from_csv,
     },
+    on_request=("horizon",),
 )
 GRAPHS = Family(
     "graph",
@@ -178,9 +202,11 @@ class PolicyRecipe:
     policy: Recipe
     oracle: Recipe | None
 
-    def __call__(self, instance: Instance, actions: int, horizon: int, seed: int) -> Any:
+    def __call__(
+        self, instance: Instance, actions: int, horizon: int, seed: int, graph: object = None
+    ) -> Any:
         oracle = self._oracle(instance, actions) if "oracle" in self.policy.needs else None
-        return self.policy(oracle=oracle, actions=actions, horizon=horizon, seed=seed)
+        return self.policy(oracle=oracle, actions=actions, horizon=horizon, seed=seed, graph=graph)
 
     def _oracle(self, instance: Instance, actions: int) -> Any:
         if self.oracle is not None:

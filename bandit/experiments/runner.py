@@ -1,9 +1,11 @@
 """Run an experiment into a folder, skipping whatever that folder already holds."""
 
+import logging
 import os
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import joblib
@@ -11,11 +13,12 @@ import joblib
 from graphopt import InputError
 
 from ..arguments import integer, text
-from ..report.results import Results, reported_keys, tuning_keys
+from ..report.results import Results
 from ..report.writing import write_report
 from .experiment import Experiment, load
-from .folder import FORMAT_VERSION, Folder, Manifest, PolicyEntry, RunKey, claim, versions
-from .simulation import checkpoints
+from .folder import Folder, RunKey
+from .growth import claim
+from .plugins import plugged_in
 from .workers import Finished, Task, connected, run_locally, run_on_cluster
 
 
@@ -28,10 +31,12 @@ def compare(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], object] | None = None,
+    plugins: Iterable[str | os.PathLike[str]] = (),
 ) -> Results:
     """Run every policy in every scenario, and write the report.
 
-    Each run is saved as it finishes. The same call resumes, and tries failed runs again.
+    Each run is saved as it finishes. A later call does only the runs that the folder lacks, and
+    tries failed ones again, so the experiment may be resumed, extended or changed.
 
     Parameters
     ----------
@@ -48,11 +53,13 @@ def compare(
         The address of a Dask scheduler, whose workers then do the runs.
     progress
         Called with the number of runs that are finished, and their total.
+    plugins
+        Python files to run, whose classes and functions the experiment may name as kinds.
 
     Raises
     ------
     InputError
-        Before any run, if the experiment has a mistake or ``out`` holds a different one.
+        Before any run, if the experiment has a mistake or ``out`` holds files that are not ours.
         A run that fails raises nothing: it is listed in the result's ``failures``.
 
     Examples
@@ -68,19 +75,32 @@ def compare(
     if jobs is not None and scheduler is not None:
         raise InputError("give jobs or scheduler, not both: a cluster decides its own workers")
     jobs = joblib.cpu_count() if jobs is None else integer(jobs, "jobs", 1, 1024)
-    plan = load(experiment, repeats=repeats, horizon=horizon)
     with ExitStack() as stack:
-        run = partial(run_locally, scenarios=plan.scenarios, jobs=jobs)
+        plugged = stack.enter_context(plugged_in(plugins))
+        plan = load(experiment, plugged, repeats=repeats, horizon=horizon)
+        stack.callback(plan.keys.settle)
+        run = partial(run_locally, scenarios=plan.scenarios, jobs=jobs, code=plan.keys.own_code)
         if scheduler is not None:
             client = stack.enter_context(connected(text(scheduler, "scheduler")))
             run = partial(run_on_cluster, scenarios=plan.scenarios, client=client)
-        folder = claim(out, _manifest(plan))
-        total = len(tuning_keys(folder))
-        total += len(plan.scenarios) * sum(contender.repeats for contender in plan.contenders)
+        folder = claim(out, plan.manifest)
+        _say_refusals(folder)
+        total = len(_tuning_keys(folder))
+        total += sum(plan.contenders[policy].repeats for _, policy in folder.cells())
         for done in stack.enter_context(closing(_fill(folder, plan, run))):
             if progress is not None:
                 progress(done, total)
+    if Folder(out).manifest != folder.manifest:  # Another comparison has used the folder meanwhile.
+        claim(out, plan.manifest)
     return write_report(folder.path)
+
+
+def _say_refusals(folder: Folder) -> None:
+    for scenario in folder.manifest.scenarios:
+        for name, reason in scenario.refusals.items():
+            logging.getLogger("graphbandit").info(
+                "%r is left out of %r: %s", name, scenario.name, reason
+            )
 
 
 def _fill(
@@ -88,31 +108,42 @@ def _fill(
 ) -> Generator[int, None, None]:
     """Do the runs that the folder lacks, tuning first, and yield the count of finished ones."""
     done = 0
-    for list_keys in (tuning_keys, reported_keys):
-        keys = list_keys(folder)
-        tasks = [_task(plan, key) for key in keys if not (old := folder.load(key)) or old.error]
-        done += len(keys) - len(tasks)
+    for list_keys in (_tuning_keys, _reported_keys):
+        due: dict[Path, list[RunKey]] = {}
+        for key in list_keys(folder):
+            if (saved := folder.load(key)) and not saved.error:
+                done += 1
+            else:
+                due.setdefault(folder.file(key), []).append(key)
         yield done
-        with closing(run(tasks)) as finished:
+        with closing(run([_task(plan, alike[0]) for alike in due.values()])) as finished:
             for key, record in finished:
                 folder.save(key, record)
-                done += 1
+                done += len(due[folder.file(key)])
                 yield done
 
 
+def _tuning_keys(folder: Folder) -> list[RunKey]:
+    return [
+        key
+        for scenario, policy in folder.cells()
+        for setting in range(len(folder.manifest.policies[policy].settings))
+        for key in folder.keys("tune", scenario, policy, setting)
+    ]
+
+
+def _reported_keys(folder: Folder) -> list[RunKey]:
+    """List the runs that are reported, repeat by repeat, so that an early stop leaves pairs."""
+    keys = [
+        key
+        for cell in folder.cells()
+        if (setting := folder.chosen(*cell)) is not None
+        for key in folder.keys("run", *cell, setting)
+    ]
+    return sorted(keys, key=lambda key: key.repeat)
+
+
 def _task(plan: Experiment, key: RunKey) -> Task:
-    recipe = list(plan.contenders[key.policy].settings.values())[key.setting]
-    return Task(key, recipe, plan.document.horizon, plan.document.seed)
-
-
-def _manifest(plan: Experiment) -> Manifest:
-    return Manifest(
-        format_version=FORMAT_VERSION,
-        versions=versions(),
-        experiment=plan.definition,
-        files=plan.files,
-        scenarios=[scenario.name for scenario in plan.scenarios],
-        policies=[PolicyEntry(c.name, c.repeats, list(c.settings)) for c in plan.contenders],
-        tuning_repeats=plan.document.tuning_repeats,
-        checkpoints=checkpoints(plan.document.horizon).tolist(),
-    )
+    setup, settings = plan.setups[key.scenario], plan.contenders[key.policy].settings
+    recipe = setup.completed(list(settings.values())[key.setting])
+    return Task(key, recipe, setup.horizon, plan.seed)

@@ -25,6 +25,7 @@ def _whole(low: int, high: int | None = None) -> Meta:
 # A description completes "KEY must be ...".
 _SECTIONS = Meta(min_length=1, description="one or more sections, each named in double brackets")
 _GRID = Meta(description="a table such as { eta = [1, 10] }")
+_Flag: TypeAlias = Annotated[bool, Meta(description="true or false")]
 
 
 class Document(Struct, kw_only=True):
@@ -49,6 +50,9 @@ class Section(Struct, kw_only=True):
 class ScenarioSection(Section, kw_only=True):
     environment: Any
     graph: Any = None
+    oracle: Any = None
+    regret: Any = None
+    horizon: Annotated[int, _whole(1, MAX_HORIZON)]
 
 
 class PolicySection(Section, kw_only=True):
@@ -59,10 +63,17 @@ class PolicySection(Section, kw_only=True):
     max_repeats: Annotated[int, _whole(1)] = 10_000
 
 
+class Scope(Struct):
+    """The keys that say where a policy runs, unless its kind has a key of the same name."""
+
+    scenarios: Annotated[list[str], Meta(min_length=1, description="a list of names")] = []
+    optional: _Flag = False
+
+
 class GraphSection(Struct):
     """The keys beside those of the graph's kind."""
 
-    redraw: Annotated[bool, Meta(description="true or false")] = False
+    redraw: _Flag = False
     probability: Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")] = 1.0
 
 

@@ -50,38 +50,42 @@ def perform(task: Task, scenario: Scenario) -> tuple[RunKey, Record]:
         return key, Record(error=_explained(error))
     traces = zip(TRACES, outcome.traces, strict=True)
     kept = {name: series.tolist() for name, series in traces if np.isfinite(series).all()}
-    return key, Record(outcome.regret.tolist(), kept, outcome.seconds)
+    return key, Record(outcome.regret.tolist(), kept, outcome.seconds, None, scenario.regret)
 
 
-def run_locally(tasks: list[Task], scenarios: list[Scenario], jobs: int) -> Finished:
-    """Run on ``jobs`` processes. A run that kills its process fails alone."""
+def run_locally(tasks: list[Task], scenarios: list[Scenario], jobs: int, code: str) -> Finished:
+    """Run on ``jobs`` processes. A run that kills its process fails alone.
+
+    ``code`` stands for the user's code. Workers outlive a call, with the modules that they have
+    imported, but joblib starts new ones when their initializer's arguments change.
+    """
     pending = {task.key: task for task in tasks}
     while pending:
         try:
-            for key, record in _in_pool(list(pending.values()), scenarios, jobs):
+            for key, record in _in_pool(list(pending.values()), scenarios, jobs, code):
                 del pending[key]
                 yield key, record
         except BrokenExecutor:
             # Tasks start in order, so the culprit is among the first that have not finished.
             for key in list(itertools.islice(pending, jobs)):
                 try:
-                    yield from _in_pool([pending.pop(key)], scenarios, jobs)
+                    yield from _in_pool([pending.pop(key)], scenarios, jobs, code)
                 except BrokenExecutor:
                     yield key, Record(error="its process died, perhaps for lack of memory")
 
 
-def _in_pool(tasks: list[Task], scenarios: list[Scenario], jobs: int) -> Finished:
+def _in_pool(tasks: list[Task], scenarios: list[Scenario], jobs: int, code: str) -> Finished:
     pool = joblib.Parallel(
         jobs,
         return_as="generator_unordered",
         batch_size=1,
         initializer=_end_with,
-        initargs=(os.getpid(),),
+        initargs=(os.getpid(), code),
     )
     yield from pool(joblib.delayed(perform)(task, scenarios[task.key.scenario]) for task in tasks)
 
 
-def _end_with(parent: int) -> None:
+def _end_with(parent: int, code: str) -> None:
     """End this worker when its parent is gone, which after `kill -9` nothing else would do."""
 
     def watch() -> None:

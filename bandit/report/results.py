@@ -47,38 +47,12 @@ def columns(table: str) -> list[str]:
     return ["scenario", "policy", *COLUMNS[table].split()]
 
 
-def tuning_keys(folder: Folder) -> list[RunKey]:
-    """List the runs that choose among settings."""
-    manifest = folder.manifest
-    return [
-        RunKey("tune", scenario, position, setting, repeat)
-        for scenario in range(len(manifest.scenarios))
-        for position, policy in enumerate(manifest.policies)
-        if len(policy.settings) > 1
-        for setting in range(len(policy.settings))
-        for repeat in range(manifest.tuning_repeats)
-    ]
-
-
-def reported_keys(folder: Folder) -> list[RunKey]:
-    """List the runs that are reported, repeat by repeat, so that an early stop leaves pairs."""
-    manifest = folder.manifest
-    cells = itertools.product(range(len(manifest.scenarios)), range(len(manifest.policies)))
-    keys = [
-        RunKey("run", scenario, policy, setting, repeat)
-        for scenario, policy in cells
-        if (setting := _Cell(folder, scenario, policy).setting) is not None
-        for repeat in range(manifest.policies[policy].repeats)
-    ]
-    return sorted(keys, key=lambda key: key.repeat)
-
-
 def tabulate(folder: Folder) -> Results:
     """Work out every table from the runs that the folder holds."""
     results = Results()
-    for scenario in range(len(folder.manifest.scenarios)):
+    for scenario, entry in enumerate(folder.manifest.scenarios):
         finals = []
-        for policy in range(len(folder.manifest.policies)):
+        for policy in entry.policies:
             cell = _Cell(folder, scenario, policy)
             finals.append((cell, cell.add_to(results)))
         for (cell, own), (rival, theirs) in itertools.combinations(finals, 2):
@@ -112,17 +86,16 @@ class _Cell:
         self.entry = folder.manifest.policies[policy]
         self._failures: list[Row] = []
         self._trials: list[list[float]] = []
-        self.setting: int | None = 0
+        self.setting = folder.chosen(scenario, policy)
+        self._marks = folder.manifest.scenarios[scenario].checkpoints
         if len(self.entry.settings) > 1:
             repeats = folder.manifest.tuning_repeats
             for setting in range(len(self.entry.settings)):
                 records = self._records("tune", setting, repeats)
                 self._trials.append([r.regret[-1] for _, r in records if not r.error])
-            totals = [(sum(t), i) for i, t in enumerate(self._trials) if len(t) == repeats]
-            self.setting = min(totals)[1] if totals else None
 
     def row(self, table: str, *values: object) -> Row:
-        names = self._folder.manifest.scenarios[self._scenario], self.entry.name
+        names = self._folder.manifest.scenarios[self._scenario].name, self.entry.name
         return dict(zip(columns(table), (*names, *values), strict=True))
 
     def add_to(self, results: Results) -> dict[int, float]:
@@ -140,7 +113,7 @@ class _Cell:
         results.tuning.extend(self._tuning())
         results.failures.extend(self._failures)
         if finished:
-            rounds = len(finished) * self._folder.manifest.checkpoints[-1]
+            rounds = len(finished) * self._marks[-1]
             results.timing.append(self.row("timing", sum(r.seconds for r in finished) / rounds))
             results.curves.extend(self._curve(finished))
         return finals
@@ -167,7 +140,7 @@ class _Cell:
             yield self.row("tuning", self.entry.settings[i], len(trial), mean, i == self.setting)
 
     def _curve(self, records: list[Record]) -> Iterator[Row]:
-        rounds = self._folder.manifest.checkpoints
+        rounds = self._marks
         mean, _, low, high = estimate([record.regret for record in records])
         absent = [math.nan] * len(rounds)
         traces = [

@@ -10,7 +10,8 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from ..experiments.folder import Folder, Manifest, write_atomically
+from ..experiments.folder import Folder, write_atomically
+from ..experiments.manifest import Manifest
 from .display import Grid, differences_grid, failure_lines, summary_grid, tuning_grid
 from .results import COLUMNS, Results, Row, columns, tabulate
 
@@ -72,7 +73,9 @@ def _page(manifest: Manifest, results: Results, images: dict[str, bytes]) -> str
     return template.substitute(
         {f"{name}_png": base64.b64encode(image).decode() for name, image in images.items()},
         description=escape(str(manifest.experiment.get("description", ""))),
-        horizon=f"{manifest.checkpoints[-1]:,}",
+        horizon=" or ".join(
+            f"{n:,}" for n in sorted({s.checkpoints[-1] for s in manifest.scenarios})
+        ),
         failures=_optional_section("Failed runs", failures),
         summary=_table(summary_grid(results)),
         differences=_table(differences_grid(results)),

@@ -63,7 +63,7 @@ def test_results_go_to_stdout_as_plain_text(command, tmp_path):
     assert len(out.splitlines()) == 3
     assert (tmp_path / "o/regret.png").read_bytes().startswith(b"\x89PNG")
 
-    (tmp_path / "o/runs/run-0-0-0-1.json").write_text('{"error": "MemoryError"}')
+    next(tmp_path.glob("o/runs/run-*-1.json")).write_text('{"error": "MemoryError"}')
     status, out, err = command("report", "o")
     assert status == 1
     assert "2 of 3" in out

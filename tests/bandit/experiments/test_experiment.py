@@ -6,8 +6,9 @@ from types import MappingProxyType
 import numpy as np
 import pytest
 
-from graphbandit.experiments.experiment import built_in, load, read_toml
+from graphbandit.experiments.experiment import load
 from graphbandit.experiments.kinds import POLICIES
+from graphbandit.experiments.reading import built_in, read_toml
 from graphopt import InputError, InputWarning
 
 FILE = """\
@@ -45,7 +46,7 @@ def rows_of(scenario):
 @pytest.mark.parametrize("name", built_in())
 def test_built_in_experiments_pass_their_checks(name):
     plan = load(name, repeats=2)
-    assert plan.definition["description"]
+    assert plan.manifest.experiment["description"]
     assert {contender.repeats for contender in plan.contenders} == {2}
 
 
@@ -119,7 +120,7 @@ def test_unknown_experiments_are_named(tmp_path):
 def test_files_saved_by_windows(tmp_path):
     path = tmp_path / "notepad.toml"
     path.write_text(FILE, encoding="utf-8-sig", newline="\r\n")
-    assert load(path).definition == load_text(tmp_path, FILE).definition
+    assert load(path).manifest.experiment == load_text(tmp_path, FILE).manifest.experiment
     for encoding in ("utf-16", "cp1252"):
         path.write_text(FILE, encoding=encoding)
         with pytest.raises(InputError, match="save it as UTF-8"):
@@ -219,5 +220,5 @@ def test_python_may_give_numpy_numbers_tuples_and_any_mapping():
             "policy": (policy,),
         }
     )
-    assert (plan.document.horizon, plan.document.seed) == (3, 2**100)
+    assert (plan.setups[0].horizon, plan.seed) == (3, 2**100)
     assert (plan.scenarios[0].graphs.redraw, plan.scenarios[0].graphs.probability) == (True, 0.5)

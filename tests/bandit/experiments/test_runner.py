@@ -155,35 +155,6 @@ def test_tuning_picks_the_best_setting_on_other_seeds(tmp_path):
     assert len(set(seeds)) == 2 + 3
 
 
-@pytest.mark.parametrize(
-    "change",
-    [{"seed": 1}, {"horizon": 41}, {"repeats": 4}, {"policy": [{"kind": "falcon", "eta": 2}]}],
-    ids=str,
-)
-def test_a_different_experiment_is_refused(tmp_path, change):
-    compare(tmp_path)
-    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
-    with pytest.raises(InputError, match=f"differs in {next(iter(change))}"):
-        compare(tmp_path, **change)
-    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
-
-
-def test_a_changed_data_file_is_refused(tmp_path):
-    path = tmp_path / "graph.txt"
-    scenario = [SCENARIO | {"graph": {"kind": "file", "path": path}}]
-    path.write_text("1 2\n3 4\n5 6\n")
-    compare(tmp_path / "out", scenario=scenario)
-    path.write_text("1 3\n2 4\n5 6\n")
-    with pytest.raises(InputError, match=r"differs in .*graph\.txt"):
-        compare(tmp_path / "out", scenario=scenario)
-
-
-def test_graph_objects_serve_and_are_told_apart(tmp_path):
-    compare(tmp_path, scenario=[SCENARIO | {"graph": np.eye(6)}])
-    with pytest.raises(InputError, match="differs in scenario"):
-        compare(tmp_path, scenario=[SCENARIO | {"graph": np.tri(6)}])
-
-
 def test_other_peoples_files_are_left_alone(tmp_path):
     (tmp_path / "summary.csv").write_text("mine")
     with pytest.raises(InputError, match=r"holds summary\.csv"):
@@ -202,7 +173,7 @@ def test_other_versions_warn_and_newer_formats_are_refused(tmp_path):
     path.write_text(json.dumps(manifest | {"versions": {"numpy": "0.1"}}))
     with pytest.warns(InputWarning, match=r"begun with numpy 0\.1"):
         compare(tmp_path)
-    path.write_text('{"format_version": 2}')
+    path.write_text('{"format_version": 3}')
     with pytest.raises(InputError, match="needs a newer graphopt"):
         gb.write_report(tmp_path)
 

@@ -1,0 +1,185 @@
+"""A digest of a value and of all the user's code and data that it reaches.
+
+Code counts by its bytecode, which is what runs: a file may have been edited since its import, and a
+notebook's cell has no file. Installed code counts by its name, its version and its module's source.
+"""
+
+import copyreg
+import dis
+import hashlib
+import importlib
+import sys
+import sysconfig
+import types
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache, cached_property
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphopt import FeedbackGraph, InputWarning
+
+_OURS = ("graphopt", "graphbandit")
+_SCALARS = (type(None), bool, int, float, complex, str, bytes, range)
+# What Python and its tools note on a class, and which says nothing of what the class does.
+_NOTES = ("__doc__", "__module__", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__")
+_NOTES_BEGINNING = ("_abc_", "__annotat")
+# For each of the user's modules, the import that was seen last, and its file's digest then.
+_IMPORTS: dict[str, tuple[object, str]] = {}
+
+
+def fingerprint(value: object, *, code: bool = True) -> str:
+    """Return 20 hex digits, the same in every process. Without ``code``, follow data only."""
+    digest, pending = hashlib.sha256(), [value]
+    seen: dict[int, tuple[int, object]] = {}  # Holding an object keeps its id from being reused.
+    while pending:
+        item = pending.pop()
+        if type(item) in _SCALARS:
+            token = ascii(item)
+        elif id(item) in seen:
+            token = f"again {seen[id(item)][0]}"
+        else:
+            if type(item) not in (tuple, frozenset):  # Python shares equal ones as it pleases.
+                seen[id(item)] = len(seen), item
+            parts = _parts(item, code)
+            pending += parts
+            token = f"{len(parts)} parts"
+        digest.update(f"{token}\n".encode())
+    return digest.hexdigest()[:20]
+
+
+def _parts(item: Any, code: bool) -> list[Any]:
+    if type(item) in (list, tuple):
+        return [type(item).__name__, *item]
+    if type(item) in (dict, types.MappingProxyType):
+        return ["dict", *item.items()]
+    if isinstance(item, set | frozenset):
+        return ["set", *sorted(item, key=repr)]
+    if type(item) is np.ndarray and not item.dtype.hasobject:
+        return [item.dtype.str, item.shape, hashlib.sha256(item.tobytes()).hexdigest()]
+    if isinstance(item, FeedbackGraph):
+        matrix = item.to_sparse().sorted_indices()
+        positions = (matrix.indptr.astype("<i8"), matrix.indices.astype("<i8"))
+        return ["graph", item.labels, *positions, matrix.data.astype("<f8")]
+    if isinstance(item, types.CodeType):
+        names = item.co_names, item.co_varnames
+        return [item.co_code, item.co_exceptiontable, item.co_argcount, *names, item.co_consts]
+    if isinstance(item, types.FunctionType | type | types.ModuleType):
+        return _definition(item, code)
+    return _state(item)
+
+
+def _definition(item: Any, code: bool) -> list[Any]:
+    """Take a function, a class or a module apart if it is the user's, and otherwise name it."""
+    is_module, is_function = isinstance(item, types.ModuleType), type(item) is types.FunctionType
+    if is_function:  # A decorator's wrapper takes the module of what it wraps, but not its globals.
+        home = item.__globals__.get("__name__")
+    else:
+        home = item.__name__ if is_module else item.__module__
+    parts: list[Any] = [getattr(item, "__qualname__", home)]
+    if is_function and code:
+        for cell in item.__closure__ or ():
+            with suppress(ValueError):  # It is empty.
+                parts.append(cell.cell_contents)
+    if (origin := _installed(str(home))) is not None or not code:
+        return [*parts, origin]
+    parts.append(_edit_since_import(str(home)))
+    if is_function:
+        return [
+            *parts,
+            item.__code__,
+            item.__defaults__,
+            item.__kwdefaults__,
+            vars(item),
+            *_used(item),
+        ]
+    skipped = "__" if is_module else _NOTES + _NOTES_BEGINNING
+    members = [pair for pair in vars(item).items() if not pair[0].startswith(skipped)]
+    return [*parts, getattr(item, "__bases__", ()), *sorted(members, key=lambda pair: pair[0])]
+
+
+def _used(function: types.FunctionType) -> Iterator[object]:
+    """Yield the globals that a function reads, and the user's modules that it imports."""
+    codes, known = [function.__code__], function.__globals__
+    while codes:
+        code = codes.pop()
+        codes += [const for const in code.co_consts if isinstance(const, types.CodeType)]
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        for i, step in enumerate(steps):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in known:
+                yield known[step.argval]
+            elif step.opname == "IMPORT_NAME":  # Its level and its list of names come just before.
+                with suppress(Exception):  # If it fails, so will the runs, which say why.
+                    name = resolve_name(
+                        "." * steps[i - 2].argval + step.argval, known.get("__package__")
+                    )
+                    if _installed(name.partition(".")[0]) is None:
+                        yield importlib.import_module(name)
+
+
+def _state(item: Any) -> list[Any]:
+    """Take an object apart as pickle would."""
+    if isinstance(item, staticmethod | classmethod | types.MethodType):
+        return [type(item).__name__, item.__func__, getattr(item, "__self__", None)]
+    if isinstance(item, property):
+        return ["property", item.fget, item.fset]
+    if isinstance(item, cached_property):
+        return ["property", item.func]
+    attributes = getattr(item, "__dict__", None)
+    if isinstance(attributes, Mapping) and "__wrapped__" in attributes:  # As by lru_cache or njit.
+        return [type(item), attributes["__wrapped__"]]
+    try:
+        reducer = copyreg.dispatch_table.get(type(item))
+        reduced = reducer(item) if reducer else item.__reduce_ex__(4)
+    except Exception:
+        return [type(item), attributes]
+    if isinstance(reduced, str):
+        return [reduced]
+    return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
+
+
+def _installed(name: str) -> str | None:
+    """Say which code a module holds, or return ``None`` if it is the user's own."""
+    package = name.partition(".")[0]
+    if package in _OURS or package in sys.builtin_module_names:
+        return package
+    file = getattr(sys.modules.get(name), "__file__", None)
+    if file is None:
+        with suppress(ValueError):
+            file = getattr(find_spec(package), "origin", None)
+    if file is None or package == "__main__":
+        return None
+    if {"site-packages", "dist-packages"} & set(Path(file).parts):
+        version = getattr(sys.modules.get(package), "__version__", "")
+        return f"{name} {version} {_installed_source(file)}"
+    return package if Path(file).is_relative_to(sysconfig.get_path("stdlib")) else None
+
+
+def _source(file: str) -> str:
+    with suppress(OSError):
+        return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+    return ""
+
+
+@cache
+def _installed_source(file: str) -> str:
+    return _source(file) if file.endswith(".py") else ""
+
+
+def _edit_since_import(name: str) -> str | None:
+    """Return the digest of a module's file if it has changed, since workers import it afresh."""
+    spec: Any = getattr(sys.modules.get(name), "__spec__", None)
+    if name == "__main__" or spec is None or not spec.has_location:
+        return None
+    now = _source(spec.origin)
+    if _IMPORTS.get(name, (None,))[0] is not spec:
+        _IMPORTS[name] = spec, now
+    if _IMPORTS[name][1] == now:
+        return None
+    message = f"{spec.origin} has changed since it was imported; reload it, or start Python again"
+    warnings.warn(message, InputWarning, stacklevel=2)
+    return now

@@ -1,0 +1,55 @@
+"""Python files whose classes and functions an experiment may name as kinds.
+
+Only the caller names these files. An experiment file cannot, and so never runs code by itself.
+"""
+
+import os
+import runpy
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from graphopt import InputError
+
+# No module has this name, so a plug-in's code is pickled whole, and workers need no copy of it.
+_MODULE = "graphbandit_plugin"
+
+
+@contextmanager
+def plugged_in(files: Iterable[str | os.PathLike[str]]) -> Iterator[dict[str, Any]]:
+    """Run the files, and give their kinds by name. Meanwhile, modules beside them import."""
+    given = list(files) if isinstance(files, Iterable) and not isinstance(files, str) else [files]
+    if not all(isinstance(file, str | os.PathLike) for file in given):
+        raise InputError(f"plugins must be a list of Python files, not {files!r:.60}")
+    kinds: dict[str, Any] = {}
+    with ExitStack() as stack:
+        for path in dict.fromkeys(Path(file).resolve() for file in given):
+            sys.path.append(folder := str(path.parent))
+            stack.callback(sys.path.remove, folder)
+            found = _kinds(path)
+            if twice := found.keys() & kinds.keys():
+                raise InputError(f"two plug-ins define {min(twice)!r}; rename one, or set __all__")
+            kinds |= found
+        yield kinds
+
+
+def _kinds(path: Path) -> dict[str, Any]:
+    """Return what a file lists in ``__all__``, or else defines. What it imports is no kind."""
+    if not path.is_file():
+        raise InputError(f"there is no plug-in file {path}")
+    try:
+        names = runpy.run_path(str(path), run_name=_MODULE)
+        own = [name for name, v in names.items() if getattr(v, "__module__", None) == _MODULE]
+        public = names.get("__all__", [name for name in own if not name.startswith("_")])
+        kinds = {name: names[name] for name in public if callable(names[name])}
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        place = f"{path}{''.join(lines[-1:])}"
+        raise InputError(f"the plug-in {place} raised {type(error).__name__}: {error}") from None
+    if not kinds:
+        raise InputError(f"the plug-in {path} defines no kind; list imported ones in __all__")
+    return kinds

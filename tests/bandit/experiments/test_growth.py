@@ -1,0 +1,203 @@
+"""A folder grows: what it holds is reused where it applies, never mixed, and never deleted."""
+
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+
+import graphbandit as gb
+import graphopt
+from graphbandit.experiments.experiment import load
+from graphbandit.experiments.folder import Folder
+from graphbandit.report.results import tabulate
+from graphopt import InputError
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*was begun with")
+
+STAR = {"name": "star", "environment": {"kind": "paper", "actions": 6}, "graph": "star"}
+DRAWN = STAR | {"name": "drawn", "graph": "random"}
+FALCON, THOMPSON = {"kind": "falcon"}, {"kind": "thompson", "tune": {"noise": [0.1, 1]}}
+BASE = {"horizon": 12, "repeats": 2, "tuning_repeats": 1, "scenario": [STAR], "policy": [FALCON]}
+
+
+@pytest.fixture
+def grow(tmp_path, played):
+    """Run into one folder, hold that against a fresh start, and count the runs that it took."""
+
+    def call(base=BASE, **changes):
+        out, fresh = tmp_path / "out", tmp_path / "fresh"
+        saved = {path: path.read_bytes() for path in out.glob("runs/*")}
+        played.clear()
+        results, count = gb.compare(base | changes, out, jobs=1), len(played)
+        expected = gb.compare(base | changes, fresh, jobs=1)
+        shutil.rmtree(fresh)
+        assert not results.failures
+        for table in ("summary", "runs", "differences", "curves", "tuning"):
+            ours, theirs = getattr(results, table), getattr(expected, table)
+            assert ours == [pytest.approx(row, nan_ok=True) for row in theirs]
+        assert {path: path.read_bytes() for path in saved} == saved
+        return count
+
+    return call
+
+
+def test_only_what_is_added_is_run(grow):
+    assert grow() == 2
+    assert grow(repeats=3) == 1
+    assert grow(repeats=1) == 0
+    assert grow(policy=[THOMPSON, FALCON]) == 2 + 2
+    assert grow(policy=[FALCON, THOMPSON], scenario=[DRAWN, STAR]) == 6
+    renamed = [STAR | {"name": "drawn"}, DRAWN | {"name": "star"}]
+    assert grow(policy=[FALCON | {"name": "thompson"}], scenario=renamed, description="new") == 0
+
+
+def test_tuning_grows_and_may_choose_anew(grow, tmp_path):
+    def tuned(*etas):
+        return [FALCON | {"tune": {"eta": list(etas)}}]
+
+    def chosen():
+        return tabulate(Folder(tmp_path / "out")).summary[0]["setting"]
+
+    assert (grow(policy=tuned(0.01, 1), horizon=64), chosen()) == (2 + 2, "eta=1")
+    assert (grow(policy=tuned(1e4, 1, 0.01), horizon=64), chosen()) == (1 + 2, "eta=10000.0")
+    assert grow(policy=tuned(1e4, 1), horizon=64, tuning_repeats=2) == 2
+    assert grow(policy=[FALCON | {"grid": {"eta": [1e4, 1, 0.01]}}], horizon=64) == 2
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"seed": 1},
+        {"horizon": 13},
+        {"policy": [FALCON | {"eta": 50}]},
+        {"policy": [FALCON | {"oracle": "ridge"}]},
+        {"policy": [{"kind": "adacb", "name": "falcon"}]},
+        {"scenario": [STAR | {"horizon": 13}]},
+        {"scenario": [STAR | {"oracle": "ridge"}]},
+        {"scenario": [STAR | {"regret": "best-fixed"}]},
+        {"scenario": [STAR | {"graph": "bandit"}]},
+        {"scenario": [STAR | {"graph": {"kind": "star", "probability": 0.5}}]},
+        {"scenario": [STAR | {"environment": {"kind": "paper", "actions": 7}}]},
+    ],
+    ids=str,
+)
+def test_a_change_is_run_afresh_and_can_be_undone(grow, change):
+    assert (grow(), grow(**change), grow(), grow(**change)) == (2, 2, 0, 0)
+
+
+def test_spelling_is_no_change(grow):
+    grow(policy=[FALCON | {"eta": 2, "ties": "random"}])
+    spelt = {"ties": "random", "kind": gb.FALCON, "eta": np.float64(2), "delta": 0.1}
+    assert (
+        grow(policy=[spelt], scenario=[STAR | {"graph": {"kind": "star", "probability": 1}}]) == 0
+    )
+
+
+def test_policies_defined_alike_share_their_runs(grow):
+    assert grow(policy=[FALCON, FALCON | {"name": "twin"}]) == 2
+
+
+def test_a_file_counts_by_its_content(grow, tmp_path):
+    def run(name, content):
+        (tmp_path / name).write_text(content)
+        return grow(scenario=[STAR | {"graph": {"kind": "file", "path": tmp_path / name}}])
+
+    assert run("a.txt", "1 2\n3 4\n5 6\n") == run("a.txt", "1 3\n2 4\n5 6\n") == 2
+    assert run("b.txt", "1 2\n3 4\n5 6\n") == 0
+
+
+def test_a_graph_object_counts_by_its_edges(grow):
+    def run(graph):
+        return grow(scenario=[STAR | {"graph": graph}])
+
+    path, star = nx.path_graph(6), nx.star_graph(5)  # They print alike.
+    assert (run(path), run(star), run(graphopt.FeedbackGraph(path).to_sparse())) == (2, 2, 0)
+
+
+def test_a_large_graph_is_not_spelled_out(grow, tmp_path):
+    scenario = {"environment": {"kind": "paper", "actions": 500, "functions": 2}}
+    grow(scenario=[scenario | {"graph": graphopt.FeedbackGraph(sparse.eye_array(500))}])
+    assert (tmp_path / "out/manifest.json").stat().st_size < 5000
+
+
+def test_an_earlier_experiment_can_be_reported_from_the_history(grow, tmp_path):
+    out = tmp_path / "out"
+    grow()
+    before = tabulate(Folder(out)).runs
+    for horizon in (13, 12, 13):
+        grow(horizon=horizon)
+    assert sorted(p.name for p in out.glob("history/*")) == ["manifest-1.json", "manifest-2.json"]
+    shutil.copy(out / "history/manifest-1.json", out / "manifest.json")
+    assert tabulate(Folder(out)).runs == before
+
+
+def test_two_comparisons_in_one_folder_each_get_their_own_results(tmp_path, played):
+    def intrude(done, total):
+        if done == 1:
+            gb.compare(BASE | {"horizon": 30}, tmp_path, jobs=1)
+
+    assert gb.compare(BASE, tmp_path, jobs=1, progress=intrude).curves[-1]["round"] == 12
+
+
+def test_the_keys_of_format_2_stay_as_they_are():
+    scenarios = [STAR, DRAWN | {"graph": np.eye(6)}]
+    manifest = load(BASE | {"scenario": scenarios, "policy": [THOMPSON]}).manifest
+    assert [entry.key for entry in manifest.scenarios] + manifest.policies[0].keys == [
+        "e7ba488c9dd108e8f563",
+        "9190defa857b0422ca26",
+        "95f3e100fc037d352f72",
+        "9a488de784c0e877eb23",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"key": "', '"key": "../'), ("[\n        0\n", "[1"), ('"keys": [', '"keys": ["a",')],
+)
+def test_a_manifest_that_does_not_hold_together_is_refused(grow, tmp_path, old, new):
+    grow()
+    file = tmp_path / "out/manifest.json"
+    file.write_text(file.read_text().replace(old, new))
+    with pytest.raises(InputError, match="not a graphbandit manifest"):
+        gb.write_report(tmp_path / "out")
+
+
+@pytest.fixture
+def released(tmp_path, monkeypatch):
+    """A folder that release 0.1.0 wrote, and its experiment."""
+    shutil.copytree(Path(__file__).with_name("grown_1"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tomllib.loads((tmp_path / "experiment.toml").read_text())
+
+
+def test_a_folder_of_format_1_grows_to_match_a_fresh_start(grow, released, tmp_path):
+    first = (tmp_path / "out/manifest.json").read_bytes()
+    entry = Folder(tmp_path / "out").manifest.scenarios[0]
+    assert (entry.section, entry.grid) == ("drawn", {"environment.actions": 5})
+    assert grow(released, policy=[FALCON]) == 0
+    policies = ["greedy", *released["policy"][::-1]]
+    added = grow(released, repeats=3, scenario=released["scenario"][::-1], policy=policies)
+    assert added == 2 * (3 + 1 + 1)
+    assert (tmp_path / "out/history/manifest-1.json").read_bytes() == first
+
+
+def test_format_1_is_not_reused_after_its_data_changed(grow, released, tmp_path):
+    (tmp_path / "sees.txt").write_text("source target\na c\nb d\n")
+    assert grow(released) == 2 + 2 + 2
+
+
+@pytest.mark.parametrize("kind", ["Mine", "adacb-g", "ids"])
+def test_format_1_is_not_reused_where_the_code_may_differ(grow, released, tmp_path, kind):
+    """It wrote the user's own code by name alone, and option 1 has been corrected since."""
+
+    file = tmp_path / "out/manifest.json"
+    manifest = json.loads(file.read_text())
+    manifest["experiment"]["policy"][1] = {"name": "falcon", "kind": kind}
+    file.write_text(json.dumps(manifest))
+    assert grow(released, policy=[released["policy"][0]]) == 0
+    assert len(list(tmp_path.glob("out/runs/*"))) == 12 + 8

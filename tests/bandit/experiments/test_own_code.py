@@ -1,0 +1,209 @@
+"""The user's own code in a comparison: plug-in files, and edits that must not meet old runs."""
+
+import importlib
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import graphbandit as gb
+from graphbandit.experiments.fingerprints import fingerprint
+from graphopt import InputError, InputWarning
+
+SCENARIO = {"environment": {"kind": "needle", "actions": 4, "hub_reward": 0}, "graph": "star"}
+CODE = """
+import dataclasses, enum, functools, logging, re, threading
+import numpy as np
+from graphbandit import Greedy
+
+LIMIT, TABLE, WEIGHTS = 3, {"a": [4]}, np.array([5.0])
+WORDS, LOCK, LOG, FORM = {"x", "y", "z"}, threading.Lock(), logging.getLogger("x"), re.compile("g")
+
+class Mood(enum.Enum):
+    CALM = 6
+
+@dataclasses.dataclass
+class Settings:
+    rate: float = 7.0
+
+@functools.cache
+def helper(x, by=8):
+    return x + 9 if x in {"p", "q", "r"} else np.floor(x)
+
+def maker(step):
+    return lambda: step
+
+class Base(Greedy):
+    start = 10
+
+    @property
+    def size(self):
+        return 11
+
+class Mine(Base):  # A remark.
+    @staticmethod
+    def pick():
+        return [LIMIT * n for n in TABLE["a"]], WEIGHTS, WORDS, LOCK, LOG, FORM, Mood.CALM
+
+    def decide(self, context, graph, *, extra=12):
+        return super().decide(helper(context) + STEP() + Settings().rate, graph)
+
+class Unrelated:
+    value = 14
+
+STEP = maker(13)
+"""
+FIXED = """
+import graphbandit
+
+class Fixed:
+    def decide(self, context, graph):
+        return graphbandit.Decision(ACTION)
+
+    def learn(self, decision, rewards):
+        pass
+"""
+
+
+def digest(code):
+    names = {"__name__": "__main__"}
+    exec(code, names)
+    return fingerprint(names["Mine"])
+
+
+def experiment(kind, scenario=SCENARIO):
+    return {"horizon": 10, "repeats": 2, "scenario": [scenario], "policy": [{"kind": kind}]}
+
+
+def regret(*arguments, **options):
+    results = gb.compare(*arguments, **options)
+    assert not results.failures
+    return round(results.summary[0]["regret_mean"], 6)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        *((str(n), "99") for n in range(3, 14)),
+        ("x + 9", "x - 9"),
+        ("floor", "ceil"),
+        ('"z"', '"w"'),
+        ('"g"', '"h"'),
+        ("Greedy", "LinUCB"),
+    ],
+)
+def test_any_edit_that_a_class_reaches_changes_its_digest(old, new):
+    assert digest(CODE.replace(old, new)) != digest(CODE)
+
+
+def test_other_edits_do_not():
+    assert digest("\n\n" + CODE.replace("A remark", "Another").replace("14", "99")) == digest(CODE)
+
+
+def test_a_digest_is_the_same_in_another_process():
+    program = (
+        f"{CODE}\nimport graphbandit.experiments.fingerprints as f; print(f.fingerprint(Mine))"
+    )
+    environment = os.environ | {"PYTHONHASHSEED": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed.strip() == digest(CODE)
+
+
+def test_what_runs_do_to_their_own_variables_is_no_edit(tmp_path, played):
+    calls, settings = [], {"seed": 0}
+
+    def counted(actions):
+        calls.append(1)
+        return gb.Uniform(actions, **settings)
+
+    for repeats in (2, 2, 3):
+        gb.compare(experiment(counted), tmp_path, repeats=repeats, jobs=1)
+    assert len(played) == 3
+    settings["seed"] = 1
+    gb.compare(experiment(counted), tmp_path, jobs=1)
+    assert len(played) == 3 + 2
+
+
+def test_data_that_an_environment_reads_for_itself_counts(tmp_path, played):
+    file = tmp_path / "means.txt"
+
+    class Listed:
+        actions = 2
+
+        def __init__(self):
+            self.means = np.loadtxt(file)
+
+        def instance(self, rng):
+            def draw(n):
+                return gb.Rounds(np.ones((n, 1)), *np.tile(self.means, (2, n, 1)))
+
+            return gb.Instance(draw, 1)
+
+    found = []
+    for content in ("0 1", "0 2", "0 1"):
+        file.write_text(content)
+        plan = experiment("greedy", {"environment": Listed, "graph": "bandit"})
+        found.append(regret(plan, tmp_path / "out", jobs=1))
+    assert (found, len(played)) == ([10, 20, 10], 4)
+
+
+def test_workers_run_a_plug_in_and_its_neighbour_as_last_edited(tmp_path, played, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    plugin, found = tmp_path / "mine.py", []
+    plugin.write_text("import neighbour\n" + FIXED.replace("ACTION", "neighbour.ACTION"))
+    for content in ("ACTION = 0", "ACTION = 1  # Better."):
+        (tmp_path / "neighbour.py").write_text(content)
+        found.append(regret(experiment("Fixed"), tmp_path / "out", jobs=2, plugins=[plugin]))
+        del sys.modules["neighbour"]
+    assert found == [7, 1]
+    assert str(tmp_path) not in sys.path
+
+
+def test_a_module_edited_but_not_reloaded_is_told(tmp_path, played, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "edited.py").write_text(FIXED.replace("ACTION", "0"))
+    module = importlib.import_module("edited")
+    assert regret(experiment(module.Fixed), tmp_path / "out", jobs=1) == 7
+    (tmp_path / "edited.py").write_text(FIXED.replace("ACTION", "0 + 1"))
+    with pytest.warns(InputWarning, match="edited.py has changed since it was imported"):
+        regret(experiment(module.Fixed), tmp_path / "out", jobs=1)
+    assert regret(experiment(importlib.reload(module).Fixed), tmp_path / "out", jobs=1) == 1
+    del sys.modules["edited"]
+
+
+@pytest.mark.parametrize(
+    ("content", "kind", "message"),
+    [
+        (FIXED, "Fixd", "did you mean 'Fixed'"),
+        (FIXED + "from os import getcwd", "getcwd", "unknown kind 'getcwd'"),
+        (FIXED + "def greedy(): pass", "greedy", "both a built-in kind and a plug-in's"),
+        ("x = 1\ny = 1 / 0", "Fixed", r"mine\.py, line 2 raised ZeroDivisionError"),
+        ("def (", "Fixed", r"SyntaxError.*line 1"),
+        ("raise SystemExit(3)", "Fixed", "raised SystemExit"),
+        ("x = 1", "Fixed", "defines no kind"),
+        (None, "Fixed", "there is no plug-in file"),
+    ],
+)
+def test_mistakes_with_a_plug_in_are_named(tmp_path, content, kind, message):
+    if content is not None:
+        (tmp_path / "mine.py").write_text(content)
+    with pytest.raises(InputError, match=message):
+        gb.compare(experiment(kind), tmp_path / "out", plugins=[tmp_path / "mine.py"])
+
+
+def test_a_plug_in_may_list_what_it_imports(tmp_path, played):
+    (tmp_path / "mine.py").write_text("from graphbandit import Uniform as Any\n__all__ = ['Any']")
+    ours = regret(experiment("Any"), tmp_path / "a", jobs=1, plugins=tmp_path / "mine.py")
+    assert ours == regret(experiment("uniform"), tmp_path / "b", jobs=1)
+
+
+@pytest.mark.parametrize("kind", ["Fixed", "mine.Fixed", "mine.py:Fixed"])
+def test_an_experiment_file_alone_runs_no_code(tmp_path, monkeypatch, kind):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(FIXED + "open('ran', 'w').close()")
+    for extra in ({}, {"plugin": "mine.py"}, {"plugins": ["mine.py"]}):
+        with pytest.raises(InputError, match="unknown"):
+            gb.compare(experiment(kind) | extra, "out")
+    assert not (tmp_path / "ran").exists()
