@@ -61,25 +61,25 @@ class IDS(OraclePolicy):
             _require_revealed(graph)
         belief = Belief(*self._oracle.belief(contexts[0], available))
         leader = int(belief.means.argmax())
-        if belief.shortfall > 0.0:
-            regrets = (belief.means[leader] - belief.means) + belief.shortfall
-            gains = _gains(belief, leader)
-            best = graphopt.minimize_information_ratio(graph, regrets=regrets, gains=gains)
-            distributions = best.probabilities[None]
-        else:  # No rival can beat the leader.
+        if not belief.shortfall > 0.0:  # No rival can beat the leader.
             distributions = np.zeros((1, len(graph)))
             distributions[0, leader] = 1.0
-        return Choices(self._draw(distributions), distributions)
+            return Choices(np.array([leader]), distributions)
+        regrets = (belief.means[leader] - belief.means) + belief.shortfall
+        gains = _gains(belief, leader)
+        p = graphopt.minimize_information_ratio(graph, regrets=regrets, gains=gains).probabilities
+        pair = p.nonzero()[0]  # One action or two, which is quicker to draw from than all.
+        return Choices(pair[:1] if self._rng.random() < p[pair[0]] else pair[-1:], p[None])
 
 
 def _gains(belief: Belief, leader: int) -> Floats:
     """What seeing each action is worth: its uncertainty, by its share in the doubt about a gap."""
-    own = belief.uncertainties
+    own, excesses = belief.uncertainties, belief.excesses
     shares = own / (own + max(own[leader], sys.float_info.min))
-    shares[leader] = (1.0 - shares) @ belief.excesses / belief.excesses.sum()
+    shares[leader] = max(0.0, 1.0 - shares.dot(excesses) / excesses.sum())
     # Shares under a half count far less. Otherwise a leader that reveals only its well-known
     # rivals would seem to teach enough, and would never be checked itself.
-    return own * shares * np.square(np.minimum(2.0 * shares, 1.0))
+    return own * np.minimum(shares, 4.0 * shares**3)
 
 
 @lru_cache(maxsize=16)
