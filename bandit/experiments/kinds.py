@@ -17,6 +17,7 @@ from graphopt import InputError, families
 
 from ..arguments import choice
 from ..environments import datasets
+from ..environments.basic import Clicks, Linear, revealing
 from ..environments.environment import Instance
 from ..environments.needles import LowerBound, Needle
 from ..environments.synthetic import AppleTasting, Inventory, Paper
@@ -173,6 +174,8 @@ ENVIRONMENTS = Family(
         "lower-bound": LowerBound,
         "inventory": Inventory,
         "apple-tasting": AppleTasting,
+        "linear": Linear,
+        "clicks": Clicks,
         "digits": datasets.digits,
         "csv": datasets.from_csv,
     },
@@ -190,6 +193,7 @@ GRAPHS = Family(
         "inventory": families.inventory,
         "apple-tasting": families.apple_tasting,
         "cops-and-robbers": families.cops_and_robbers,
+        "revealing": revealing,
         "file": graphs.from_file,
     },
 )
