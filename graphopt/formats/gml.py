@@ -18,7 +18,7 @@ from .values import normalised
 _GAP = r"(?:\s|#.*)*+"
 _WORD = r'[^\s"#\[\]]++'
 # A key with its value or bracket, a closing bracket, or else a fault or the end.
-_STEP = rf'{_GAP}(?:({_WORD}){_GAP}(%s"[^"]*+"|{_WORD}|\[)|(\])|(\S+)|\Z)'
+_STEP = rf'{_GAP}(?:((?!\d){_WORD}){_GAP}(%s"[^"]*+"|{_WORD}|\[)|(\])|(\S+)|\Z)'
 # Gephi gives each pair a line, and neither quotes an id nor escapes the quotes in a label.
 _GEPHI = re.compile(r'\s*graph\n\[\n *Creator "?Gephi')
 _GEPHI_VALUE = r"(?:(?<= id )|(?<= source )|(?<= target )|(?<= label )).*\S|"

@@ -21,6 +21,7 @@ _KINDS = re.compile(
 )
 _SIZE = re.compile(rb"(?:\s*+%.*)*+\s*+((?:\d{1,99}[ \t]++){1,2}\d{1,99}(?=[ \t]*\n))?")
 _VALUE = rb"[-+]?+(?:\d++(?:\.\d*+)?+|\.\d++)(?:[eE][-+]?+\d++)?+(?=[ \n]) *+"
+_PLAIN = bytes.maketrans(b",\t\v\f\x1a", b".    ")  # Decimal commas, other spaces, DOS's end mark.
 _PAIR = rb"\d++ ++\d++(?=[ \n]) *+"
 _FORMS = {"0.5": b"(?:%b)++" % _VALUE, "1 2": _PAIR, "1 2 0.5": _PAIR + _VALUE}
 
@@ -38,7 +39,7 @@ def parse_market(source: Source, options: Options) -> list[Edges]:
     nodes, general = size[0], symmetry == "general"
     body = source.data[found.end() :].replace("\u2212".encode(), b"-")
     body = re.sub(rb"\n[ \t]*%.*", b"\n", body) if b"%" in body else body
-    body = body.translate(bytes.maketrans(b"\t,", b" ."))
+    body = body.translate(_PLAIN)
     if layout == "array":  # By columns: whole, or from the diagonal down, or from below it.
         check_declared(source, nodes, nodes**2, line)
         stored = nodes * (nodes + {"general": nodes, "symmetric": 1}.get(symmetry, -1)) // 2

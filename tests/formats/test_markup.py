@@ -139,6 +139,7 @@ def test_doubtful_graphml_is_read_with_a_warning(save, body, message):
         ('<?xml version="1.0"?><gexf><graph/></gexf>', "not GraphML"),
         (GML % (1, "", "target 0"), "'target' comes twice"),
         (GML % (1, "x", ""), "expected a key and its value, not 'x'"),
+        (GML % (1, "x 1 2 3", ""), "expected a key and its value, not '2'"),
         (GML % (2, "", ""), "must be 0 or 1"),
         (GML.replace("id 1", "id 0") % (1, "", ""), "an id of its own"),
         (GML.replace("id 1", "id 2") % (1, "", ""), "target '1' is no node's id"),
