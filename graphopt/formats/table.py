@@ -15,6 +15,8 @@ from .delimited import Layout, Line, find_column, find_layout
 from .source import PathLike, Source, counted, opened
 from .values import TRUTH, is_count, is_number, is_value, parse_numbers
 
+_HOLES = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+
 
 class Table:
     """A table with named columns, as `read_table` returns it.
@@ -40,21 +42,33 @@ class Table:
         """The names in the header, in order. A column with no name is left out."""
         return tuple(self._positions)
 
-    def numbers(self, names: Iterable[str]) -> Matrix:
-        """Return the named columns as finite floats, with shape ``(len(table), len(names))``."""
+    @property
+    def lines(self) -> tuple[int, ...]:
+        """The line of the file on which each row starts."""
+        return tuple(self._lines.tolist())
+
+    def numbers(self, names: Iterable[str], *, missing: bool = False) -> Matrix:
+        """Return the named columns as finite floats, with shape ``(len(table), len(names))``.
+
+        With ``missing``, an empty cell, or one such as ``NA`` or ``null``, is NaN and no error.
+        """
         names = [names] if isinstance(names, str) else list(names)
         texts = [text for name in names for text in self._cells(name)]
+        holes = [k for k, text in enumerate(texts) if text.lower() in _HOLES] if missing else []
+        for k in holes:
+            texts[k] = "0"
         values = parse_numbers(
             texts,
             lambda k, reason: self._error(names[k // len(self)], k % len(self), reason),
             grouping=self._grouping,
         )
+        values[holes] = np.nan
         return np.ascontiguousarray(values.reshape(len(names), len(self)).T)
 
-    def text(self, name: str) -> list[str]:
-        """Return the named column as text. No cell of it may be empty."""
+    def text(self, name: str, *, missing: bool = False) -> list[str]:
+        """Return the named column as text. Only with ``missing`` may a cell be empty."""
         texts = self._cells(name)
-        if "" in texts:
+        if not missing and "" in texts:
             raise self._error(name, texts.index(""), "the cell is empty; fill it in")
         return texts
 
@@ -134,6 +148,8 @@ def table_rows(layout: Layout, first: Line) -> list[Rows]:
     advice = f"as on line {first.number}. Quote any cell that holds a separator"
     for b, rows in enumerate(blocks):
         comment = rows.column(0).begin_with(b"#") & (rows.filled() < width)
+        for r in np.flatnonzero(comment & (rows.widths >= width) & (rows.filled() > 1)).tolist():
+            comment[r] = " " in rows.texts(r)[0]  # After #N/A or #tag, it is a row with holes.
         blocks[b] = rows[~comment]
         layout.check_width(blocks[b], width, advice)
     return blocks

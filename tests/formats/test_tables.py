@@ -167,3 +167,12 @@ def test_listed_nodes_may_be_numbers(save):
 def test_bad_nodes_are_reported(save, text, message):
     with pytest.raises(InputError, match=message):
         read_nodes(save(text), TOWNS)
+
+
+def test_holes_are_read_only_on_request(save):
+    table = read_table(save("x;y;kind\n1,5;NA;a\n\n# a note; or two;\n#N/A;2;\n;null;b\n"))
+    expected = [[1.5, np.nan], [np.nan, 2], [np.nan, np.nan]]
+    np.testing.assert_array_equal(table.numbers(["x", "y"], missing=True), expected)
+    assert (table.text("kind", missing=True), table.lines) == (["a", "", "b"], (2, 5, 6))
+    with pytest.raises(InputError, match="line 5: in column 'kind', the cell is empty"):
+        table.text("kind")
