@@ -1,7 +1,9 @@
 """Files past a limit are refused before their edges are parsed."""
 
+import bz2
 import gzip
 import io
+import lzma
 import zipfile
 
 import numpy as np
@@ -68,6 +70,14 @@ def test_a_file_at_the_limit_is_read(save, monkeypatch):
     monkeypatch.setattr(matrices, "MAX_ENTRIES", 100)
     assert len(read_graph(save("# a comment\n1 2\n\n" * 98), directed=True)) == 2
     assert len(read_graph(save("1,0.0e+00,False,0,0,0,0,0,0,0,0,0\n" * 12))) == 12
+
+
+@pytest.mark.parametrize(
+    "pack", [bz2.compress, lzma.compress, lambda data: gzip.compress(gzip.compress(data))]
+)
+def test_other_packings_are_never_unpacked(save, pack):
+    with pytest.raises(InputError, match="not UTF-8 text, plain or gzipped"):
+        read_graph(save(pack(b"1 2\n" * 1000)))
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
