@@ -17,9 +17,12 @@ from graphopt import InputError, families
 
 from ..arguments import choice
 from ..environments import datasets
+from ..environments.auction import Auction
 from ..environments.basic import Clicks, Linear, revealing
 from ..environments.environment import Instance
+from ..environments.hubs import HiddenHubs
 from ..environments.needles import LowerBound, Needle
+from ..environments.phases import Phases
 from ..environments.synthetic import AppleTasting, Inventory, Paper
 from ..oracles.estimators import sklearn_module
 from ..oracles.oracle import Oracle
@@ -27,9 +30,13 @@ from ..oracles.regressor import Regressor
 from ..oracles.ridge import JointRidge, Ridge
 from ..policies.adacb import FALCON, AdaCB, AdaCBG
 from ..policies.baselines import Greedy, LinUCB, Thompson, Uniform
+from ..policies.exponential import FTRL, Exp3G
 from ..policies.ids import IDS
 from ..policies.squarecb import SquareCB, SquareCBG
+from ..policies.ucb import UCBN
+from ..policies.unknown import SquareCBUG, UnknownGraph
 from . import graphs
+from .game import is_uninformed
 from .schema import Table, as_table, check_keys
 
 
@@ -119,6 +126,7 @@ def _sklearn(
     growth: float = 1.2,
     min_samples: int = 5,
     log_size: float = 10.0,
+    shared: bool = False,
 ) -> Regressor:
     if not isinstance(parameters, Mapping | None):
         raise InputError(f"parameters must be a table, not {parameters!r:.60}")
@@ -126,7 +134,9 @@ def _sklearn(
         estimator = _named_estimator(estimator, parameters or {}, instance.dimension)
     elif parameters:
         raise InputError("parameters go with an estimator's name; set an object's own directly")
-    return Regressor(estimator, actions, growth=growth, min_samples=min_samples, log_size=log_size)
+    return Regressor(
+        estimator, actions, growth=growth, min_samples=min_samples, log_size=log_size, shared=shared
+    )
 
 
 def _named_estimator(name: str, parameters: Table, dimension: int) -> Any:
@@ -143,6 +153,12 @@ def _named_estimator(name: str, parameters: Table, dimension: int) -> Any:
     return build(**parameters)
 
 
+def _ids_ug(
+    oracle: Any, actions: int, seed: int, feedback: str = "row", estimator: str = "logistic"
+) -> UnknownGraph:
+    return UnknownGraph(IDS(oracle, seed=seed), actions, feedback=feedback, estimator=estimator)
+
+
 POLICIES = Family(
     "policy",
     ("oracle", "actions", "horizon", "seed"),
@@ -157,6 +173,11 @@ POLICIES = Family(
         "thompson": Thompson,
         "linucb": LinUCB,
         "uniform": Uniform,
+        "exp3-g": Exp3G,
+        "ftrl": FTRL,
+        "ucb-n": UCBN,
+        "squarecb-ug": SquareCBUG,
+        "ids-ug": _ids_ug,
     },
     on_request=("graph",),
 )
@@ -176,6 +197,9 @@ ENVIRONMENTS = Family(
         "apple-tasting": AppleTasting,
         "linear": Linear,
         "clicks": Clicks,
+        "phases": Phases,
+        "hidden-hubs": HiddenHubs,
+        "auction": Auction,
         "digits": datasets.digits,
         "csv": datasets.from_csv,
     },
@@ -207,14 +231,17 @@ class PolicyRecipe:
     oracle: Recipe | None
 
     def __call__(
-        self, instance: Instance, actions: int, horizon: int, seed: int, graph: object = None
+        self, instance: Instance, actions: int, horizon: int, seed: int, graph: object
     ) -> Any:
         oracle = self._oracle(instance, actions) if "oracle" in self.policy.needs else None
-        return self.policy(oracle=oracle, actions=actions, horizon=horizon, seed=seed, graph=graph)
+        built = self.policy(oracle=oracle, actions=actions, horizon=horizon, seed=seed, graph=graph)
+        if "graph" in self.policy.needs and is_uninformed(built):
+            raise InputError("a policy that decides without the graph may not be built from one")
+        return built
 
     def _oracle(self, instance: Instance, actions: int) -> Any:
         if self.oracle is not None:
             return self.oracle(instance=instance, actions=actions)
-        if instance.finite_class is None or self.policy.factory is LinUCB:
+        if instance.finite_class is None or getattr(self.policy.factory, "needs_ridge", False):
             return _ridge(instance, actions)
         return _finite(instance)

@@ -122,7 +122,7 @@ class _Run:
         return Outcome(sums[0].cumsum(), sums[1:] / np.diff(marks, prepend=0), game.seconds)
 
     def _begin(self, graph: FeedbackGraph) -> Game:
-        self.policy = self._recipe(self._instance, self._actions, self._horizon, self._seed)
+        self.policy = self._recipe(self._instance, self._actions, self._horizon, self._seed, graph)
         source = self._scenario.graphs
         return Game(self.policy, source is not None and not source.redraw, self._edge_rng)
 

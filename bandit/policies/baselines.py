@@ -53,6 +53,7 @@ class LinUCB(OraclePolicy):
     1
     """
 
+    needs_ridge = True  # So an experiment does not default to a finite class.
     _oracle: LinearOracle
 
     def __init__(
