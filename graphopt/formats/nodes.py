@@ -46,6 +46,8 @@ def read_nodes(path: PathLike, graph: FeedbackGraph) -> list[Hashable]:
             return [graph.labels[i] for i in np.flatnonzero(_values(source, graph, "target"))]
         header = str(cells[0]).lower().removesuffix("s") if cells and cells[0] not in known else ""
         skipped = int(header in (*_NODE_WORDS, "target"))
+        if skipped == len(names):
+            raise source.error("the file names no node")
         return _nodes(source, graph, [*names.values()][skipped:], [*names][skipped:], "place")
 
 

@@ -159,6 +159,7 @@ def test_listed_nodes_may_be_numbers(save):
     [
         ("Quai\nOld Town\n", "line 1: 'Quai' is not a node.*did you mean 'Quay'"),
         ("Quay\nPier 3\n", "'Pier 3' is not a node.*did you mean 'Pier 2'"),
+        ("node\n", "names no node"),
         ("Quay\nQuay\n", "line 2: 'Quay' already"),
         ("Quay,2\nOld Town,1\nPier 2,0\n", "line 1: 2 must be 0 or 1.*'Quay'"),
         ("Old Town,1\nPier 2,0\n", "no value for node 'Quay'"),
