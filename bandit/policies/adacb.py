@@ -93,11 +93,13 @@ class AdaCB(OraclePolicy):
         candidates, counts = epoch.candidates(contexts, available)  # Line 10.
         best = self._best(rewards)
         sets = one_hot(best, len(graph))  # Line 12. It stays in the set, candidate or not.
-        if counts.max() == 1:  # Line 11 holds in every round, so there is nothing to weigh.
+        unsettled = counts > 1  # Line 11.
+        count = np.count_nonzero(unsettled)
+        if count == 0:  # There is nothing to weigh in any round.
             self._rng.random(len(contexts))  # One draw a round, however the rounds are batched.
             return Choices(best, sets.astype(np.float64), counts, counts, epoch.gamma(counts))
         gaps = self._gaps(rewards, best)
-        rows = EVERY if counts.min() > 1 else counts > 1  # Line 13.
+        rows = EVERY if count == len(contexts) else unsettled  # Line 13.
         sets[rows] |= self._explore(graph, gaps[rows], candidates[rows], counts[rows])
         sizes = sets.sum(axis=1)
         gamma = epoch.gamma(sizes)  # Line 17.

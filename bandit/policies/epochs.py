@@ -81,8 +81,8 @@ class Epochs:
     def candidates(self, contexts: Floats, available: Available) -> tuple[Mask, Integers]:
         """Return ``A(x; F_m)`` among the available actions for each context, and its size."""
         if self._plausible is None:
-            candidates = np.ones((len(contexts), self._oracle.actions), np.bool_)[:, available]
-            return candidates, np.full(len(contexts), candidates.shape[1])
+            size = self._oracle.actions if isinstance(available, slice) else len(available)
+            return np.ones((len(contexts), size), dtype=np.bool_), np.full(len(contexts), size)
         candidates = self._plausible.candidates(contexts, self._beta(self._m))
         if available is not EVERY:
             # Where the best may be an action that is not on offer, any other may be next best.

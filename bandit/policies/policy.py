@@ -3,19 +3,18 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import zip_longest
-from typing import Any, NamedTuple, Protocol, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from graphopt import FeedbackGraph, InputError
 
-from ..arguments import choice, flag, integer
+from ..arguments import choice, finite_array, flag, integer
 from ..arrays import Floats, Integers, Mask
 from ..oracles.batches import trusting_copy
 from ..oracles.oracle import Oracle
+from .decisions import Choices, Decision, Policy
 from .inputs import (
     Names,
     check_rows,
@@ -28,57 +27,11 @@ from .inputs import (
     restricted,
 )
 
+__all__ = ["Choices", "Decision", "Policy"]  # Passed on, so that a policy needs one import.
+
 Available: TypeAlias = Integers | slice  # Ascending positions, or `EVERY`.
 EVERY = slice(None)
 _TINY = 1e-300  # A gap that orders actions, and changes no probability.
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Decision:
-    """One choice, with all that a policy needs to learn from it later.
-
-    Attributes
-    ----------
-    action
-        The position of the action to play.
-    probability, distribution
-        The chance of that action and of every action, or ``None`` if the policy has none.
-    context
-        A copy of the context in which the choice was made.
-    chances
-        Each action's chance of being seen, from a policy that weights rewards by it.
-    """
-
-    action: int
-    probability: float | None = None
-    distribution: Floats | None = field(default=None, repr=False)
-    context: Floats | None = field(default=None, repr=False)
-    chances: Floats | None = field(default=None, repr=False)
-
-    def __setstate__(self, state: list[object]) -> None:
-        for name, value in zip_longest(self.__slots__, state):  # Version 0.1.0 had no chances.
-            object.__setattr__(self, name, value)
-
-
-class Policy(Protocol):
-    """What the simulator needs of a policy of your own."""
-
-    def decide(self, context: Floats, graph: FeedbackGraph) -> Decision:
-        """Choose an action."""
-
-    def learn(self, decision: Decision, rewards: Mapping[int, float]) -> None:
-        """Take in the rewards that a decision revealed, by action."""
-
-
-class Choices(NamedTuple):
-    """The decisions of n rounds, and the traces that the policy has (one number, or n)."""
-
-    actions: Integers
-    distributions: Floats | None
-    candidates: Integers | float = math.nan
-    exploration_set: Integers | float = math.nan
-    gamma: Floats | float = math.nan
-    chances: Floats | None = None
 
 
 class BatchPolicy(ABC):
@@ -158,8 +111,9 @@ class BatchPolicy(ABC):
             action = integer(action, "the decision's action", 0, self._size - 1)
         context = self._shaped(named_context(decision.context, self._names)[0])
         values, seen = checked_rewards(rewards, self._size)
-        chances = None if decision.chances is None else np.asarray(decision.chances)[None]
-        choices = Choices(np.array([action]), None, chances=chances)
+        choices = Choices(np.array([action]), None)
+        if decision.chances is not None:
+            choices = choices._replace(chances=finite_array(decision.chances, "chances")[None])
         self._observe(context[None], choices, values[None], seen[None])
 
     def recall(self, context: ArrayLike | Mapping[Any, float], action: int) -> Decision:
@@ -245,8 +199,8 @@ class BatchPolicy(ABC):
 
     def _gaps(self, rewards: Floats, best: Integers) -> Floats:
         """Return each row's gaps to its best action, which is the first with a gap of 0."""
-        at_best = np.arange(len(best)), best
-        gaps: Floats = rewards[at_best][:, None] - rewards
+        at_best = _in_each_row(best)
+        gaps: Floats = rewards[at_best][..., None] - rewards
         if self._tie_rng is not None:
             gaps += _TINY
             gaps[at_best] = 0.0
@@ -293,7 +247,7 @@ class OraclePolicy(BatchPolicy):
             )
         if math.isnan(np.vdot(scores, scores)):
             raise InputError("the oracle returned NaN, so no action is best")
-        return scores[:, available]
+        return scores if available is EVERY else scores[:, available]
 
 
 class BatchForm(NamedTuple):
@@ -337,8 +291,13 @@ def require(oracle: object, protocol: type, need: str) -> None:
 def one_hot(actions: Integers, size: int) -> Mask:
     """Mark one action in each row."""
     marks = np.zeros((len(actions), size), dtype=np.bool_)
-    marks[np.arange(len(actions)), actions] = True
+    marks[_in_each_row(actions)] = True
     return marks
+
+
+def _in_each_row(actions: Integers) -> Any:
+    """Index one action a row. For a single round, plain numbers are several times as fast."""
+    return (0, actions.item()) if len(actions) == 1 else (np.arange(len(actions)), actions)
 
 
 def _leaders(scores: Floats) -> Mask:
@@ -348,6 +307,9 @@ def _leaders(scores: Floats) -> Mask:
 
 def _sample(rng: np.random.Generator, weights: Floats | Mask) -> Integers:
     """Sample each row by inversion. An action of weight 0 is never drawn."""
+    if len(weights) == 1:  # The same draw, in a third of the time.
+        row = weights.cumsum()
+        return np.array([row.searchsorted(rng.random() * row[-1], "right")])
     mass = weights.cumsum(axis=1)
     actions: Integers = (mass > rng.random((len(mass), 1)) * mass[:, -1:]).argmax(axis=1)
     return actions

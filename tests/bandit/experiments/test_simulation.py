@@ -170,3 +170,14 @@ def test_time_is_that_spent_in_the_policy(monkeypatch):
     monkeypatch.setattr("time.perf_counter", lambda: clock[0])
     monkeypatch.setattr(OraclePolicy, "_observe", slow)
     assert run({"kind": "greedy"}, horizon=30).seconds == 30.0
+
+
+@pytest.mark.parametrize("kind", [Paper, Needle])
+def test_noise_is_the_sd_of_a_reward(kind):
+    _, means, rewards = kind(5, noise=0.2).instance(np.random.default_rng(0)).draw(1000)
+    assert (rewards - means).std() == pytest.approx(0.2, rel=0.05)
+
+
+def test_a_level_above_the_demand_loses_its_cost():
+    rewards = Inventory(5, cost=0.2).instance(np.random.default_rng(0)).draw(50).rewards
+    assert set((4 * np.diff(rewards)).round(9).flat) == {0.8, -0.2}

@@ -181,3 +181,16 @@ def test_an_oracle_is_told_what_it_lacks():
     blank = type("Blank", (Constant,), {"predict": lambda *_: np.array([[0, np.nan]])})
     with pytest.raises(InputError, match="returned NaN"):
         gb.Greedy(blank()).decide([1], PAIR)
+
+
+@pytest.mark.parametrize(("side_observations", "seen"), [(True, [1, 1]), (False, [1, 0])])
+def test_an_oracle_is_shown_only_the_rewards_that_it_may_use(side_observations, seen):
+    updates = []
+
+    class Recording(Constant):
+        def update(self, contexts, rewards, seen):
+            updates.append((rewards.tolist(), seen.tolist()))
+
+    policy = gb.Greedy(Recording(), side_observations=side_observations)
+    policy.learn(policy.recall([1], 0), {0: 1.0, 1: 1.0})
+    assert updates == [([seen], [seen])]
