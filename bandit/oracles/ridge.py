@@ -56,8 +56,7 @@ class Ridge(CheckedOracle):
 
     def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
         """Mark the actions that no other action beats throughout the ellipsoid."""
-        rounds, beta = self._rounds(contexts), radius(beta)
-        fit, squares = self._predict(rounds), self._fits.variances(rounds)
+        squares, fit, beta = self.widths(contexts) ** 2, self.predict(contexts), radius(beta)
         if not fit.size or fit.max() - fit.min() <= math.sqrt(2 * beta * squares.min()):
             return np.ones(fit.shape, dtype=np.bool_)  # No gap reaches the smallest radius.
         # Two actions share no feature, so |phi_a - phi_b|^2 = |phi_a|^2 + |phi_b|^2.
@@ -65,9 +64,8 @@ class Ridge(CheckedOracle):
 
     def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
         """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
-        rounds, noise = self._rounds(contexts), noise_level(noise, rng)
-        spread = noise * np.sqrt(self._fits.variances(rounds))
-        return self._predict(rounds) + spread * rng.standard_normal(spread.shape)
+        spread = noise_level(noise, rng) * self.widths(contexts)
+        return self.predict(contexts) + spread * rng.standard_normal(spread.shape)
 
     def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
         """Say what is believed of some actions in one context, each with its own noise."""
@@ -142,22 +140,20 @@ class JointRidge(CheckedOracle):
 
     def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
         """Mark the actions that no other action beats throughout the ellipsoid."""
-        phi = self._phi(self._rounds(contexts))
-        z = self._whitened(phi)
+        z = self._whitened(self._phi(self._rounds(contexts)))
         squares = _squared_norms(z)
 
         def squared_distances(b: slice) -> Floats:
             products = z[:, b] @ z.transpose(0, 2, 1)
             return np.maximum(squares[:, b, None] + squares[:, None] - 2 * products, 0.0)
 
-        return _unbeaten(phi @ self._fits.weights[0], radius(beta), squared_distances)
+        return _unbeaten(self.predict(contexts), radius(beta), squared_distances)
 
     def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
         """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
         phi = self._phi(self._rounds(contexts))
         shifts = noise_level(noise, rng) * rng.standard_normal((len(phi), phi.shape[2], 1))
-        draws: Floats = phi @ self._fits.weights[0] + (self._whitened(phi) @ shifts)[:, :, 0]
-        return draws
+        return self.predict(contexts) + (self._whitened(phi) @ shifts)[:, :, 0]
 
     def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
         """Say what is believed of some actions in one context."""

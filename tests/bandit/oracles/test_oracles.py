@@ -163,3 +163,15 @@ def test_regressor_refits_when_its_data_has_grown_and_when_copied():
 def test_bad_oracles_are_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("base", [gb.Ridge, gb.JointRidge])
+def test_a_subclasss_predictions_reach_its_draws_and_candidates(base):
+    class Biased(base):
+        def predict(self, contexts):
+            return super().predict(contexts) + np.array([0, 100])
+
+    oracle = Biased(2, 1)
+    contexts = np.ones((1, *oracle.context_shape))
+    assert oracle.sample(contexts, 0.1, RNG)[0] == pytest.approx([0, 100], abs=1)
+    assert oracle.candidates(contexts, 1.0).tolist() == [[False, True]]
