@@ -41,7 +41,8 @@ def cliques(size: int, count: int) -> FeedbackGraph:
     >>> cliques(5, 2)
     <FeedbackGraph: 5 nodes, 4 edges, undirected, 5 self-loops>
     """
-    if integer(count, "count") > _size(size):
+    size, count = _size(size), integer(count, "count")
+    if count > size:
         raise InputError(f"count is {count}, but {size} nodes make at most {size} cliques")
     check_size(size, size * size // count)
     nodes = np.arange(size)
@@ -61,7 +62,8 @@ def random(size: int, dense_factor: float, rng: np.random.Generator | int) -> Fe
     This is Algorithm 4 of Gong and Zhang. The share of pairs that end up joined is about
     ``1 - exp(-2 * dense_factor)``. ``rng`` is a generator or a seed.
     """
-    wanted = real(dense_factor, "dense_factor", 0) * _size(size) ** 2
+    size = _size(size)
+    wanted = real(dense_factor, "dense_factor", 0) * size**2
     draws = math.ceil(min(round(wanted, 6), 1e18))  # 0.07 * 100 is 7, not 7.000000000000001.
     check_size(size, 2 * draws)
     tails, heads = generator(rng).integers(size, size=(2, draws), dtype=np.int32)
@@ -70,7 +72,8 @@ def random(size: int, dense_factor: float, rng: np.random.Generator | int) -> Fe
 
 def inventory(size: int) -> FeedbackGraph:
     """Stocking a level reveals that level and every lower one."""
-    check_size(_size(size), size * (size + 1) // 2)
+    size = _size(size)
+    check_size(size, size * (size + 1) // 2)
     return FeedbackGraph(np.tri(size, dtype=np.bool_))
 
 
@@ -81,12 +84,14 @@ def apple_tasting() -> FeedbackGraph:
 
 def cops_and_robbers(size: int) -> FeedbackGraph:
     """Each action reveals every action but itself."""
-    check_size(_size(size), size * (size - 1))
+    size = _size(size)
+    check_size(size, size * (size - 1))
     return FeedbackGraph(~np.eye(size, dtype=np.bool_), add_self_loops=False)
 
 
 def _size(size: int) -> int:
-    check_size(integer(size, "size"), 0)
+    size = integer(size, "size")  # A NumPy integer would wrap round when squared.
+    check_size(size, 0)
     return size
 
 

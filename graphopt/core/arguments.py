@@ -105,7 +105,7 @@ def unrevealed(graph: FeedbackGraph) -> Indices:
 def _row(graph: FeedbackGraph, row: Any, name: str) -> Any:
     if is_series(row):
         return row.to_numpy()[order(row.index.tolist(), graph.labels, f"the names in {name}")]
-    return _in_label_order(graph, row, name) if hasattr(row, "keys") else row
+    return real_array(_in_label_order(graph, row, name) if hasattr(row, "keys") else row, name)
 
 
 def _in_label_order(graph: FeedbackGraph, values: Any, name: str) -> list[Any]:
@@ -119,7 +119,11 @@ def _in_label_order(graph: FeedbackGraph, values: Any, name: str) -> list[Any]:
             plural = "s" * (len(nodes) > 1)
             raise InputError(f"{name} has {fault} for node{plural} {listing(nodes)}")
     given = values.tolist() if is_series(values) else [values[key] for key in keys]
-    return [given[i] for i in places.argsort().tolist()]
+    ordered = [given[i] for i in places.argsort().tolist()]
+    if str in map(type, ordered):
+        node, word = next(x for x in zip(graph.labels, ordered, strict=True) if type(x[1]) is str)
+        raise InputError(f"{name} must hold real numbers, but is {word!r:.60} at node {node!r}")
+    return ordered
 
 
 def _finite(graph: FeedbackGraph, array: Vector, name: str) -> Vector:

@@ -77,8 +77,9 @@ def _end_columns(names: list[Hashable]) -> tuple[Hashable, Hashable]:
 def _split_rows(edges: Any, weight: Hashable | None) -> _Columns:
     if isinstance(edges, str) or hasattr(edges, "__fspath__"):
         raise InputError(f"edges is the path {str(edges)!r}; open it with read_graph(path)")
-    # networkx's view of edges is a mapping too, but a plain one's values would be lost.
-    if isinstance(edges, dict) or is_network(edges) or not np.iterable(edges):
+    if type(edges).__module__.startswith("networkx") and callable(edges):
+        edges = edges(data=True)  # Left as it is, a multigraph's keys would pass for probabilities.
+    if isinstance(edges, Mapping) or is_network(edges) or not np.iterable(edges):
         raise InputError(f"edges must be pairs, triples or a frame, not {edges!r:.60}")
     rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
     for i, row in enumerate(rows):

@@ -16,7 +16,7 @@ from ..core.arguments import VectorLike, by_node, nonnegative, positions, vector
 from ..core.arrays import Indices, Mask, Matrix
 from ..core.deadline import Deadline
 from ..core.errors import InputError, warn
-from ..core.frames import aligned, is_frame, match, unpack
+from ..core.frames import aligned, is_frame, is_table, match, unpack
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at
 from ..core.results import Status
 from ..core.scalars import choice, flag
@@ -157,7 +157,7 @@ def exploration_sets(
     graph = as_graph(graph)
     table = by_node(graph, gaps, "gaps")
     if candidates is not None:
-        if is_frame(gaps) and isinstance(candidates, np.ndarray):
+        if is_frame(gaps) and not is_table(candidates):
             _warn_if_reordered(graph, gaps)
         candidates = by_node(graph, aligned(candidates, gaps, "candidates"), "candidates")
     wanted = checked_mask(candidates, table.shape, "candidates")

@@ -129,3 +129,9 @@ def test_bad_nodes_are_named(nodes, message):
 def test_only_a_node_reveals():
     with pytest.raises(InputError, match="not a node"):
         families.star(3).reveals(-1)
+
+
+def test_the_keys_of_a_multigraph_are_no_probabilities():
+    edges = nx.MultiGraph([(0, 1, {"p": 0.5}), (0, 1, {"p": 0.5})]).edges
+    assert from_edges(edges).to_dense()[0, 1] == 1
+    assert from_edges(edges, weight="p").to_dense()[0, 1] == 0.5

@@ -155,3 +155,12 @@ def test_the_random_family_joins_the_expected_share_of_pairs_reproducibly():
 def test_a_bad_family_argument_is_refused(build):
     with pytest.raises(InputError):
         build()
+
+
+def test_a_size_may_be_a_small_numpy_integer():
+    small = np.int8(100)
+    assert families.random(small, 0.1, 0).edge_count == families.random(100, 0.1, 0).edge_count
+    assert families.cliques(small, np.int8(50)).edge_count == 50
+    for family in (families.inventory, families.cops_and_robbers):
+        with pytest.raises(InputError, match="limit"):
+            family(np.int32(65_536))

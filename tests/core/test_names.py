@@ -101,6 +101,8 @@ def test_a_batch_is_copied_and_its_faults_are_named():
         (pd.DataFrame(gapped).astype("Float64"), "NaN at node 'b' in row 1"),
         (pl.DataFrame(gapped), "NaN at node 'b' in row 1"),
         (pd.DataFrame(ROWS)[["a", "b"]], "lack 'hub'"),
+        ([np.ma.array([1, 2, 3], mask=[0, 1, 0])], "row 0 of x has masked entries"),
+        ([{"a": "dear", "b": 1, "hub": 1}], "'dear' at node 'a'"),
         ([1, 2, 3], "needs \\(n, 3\\)"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -124,7 +126,7 @@ def test_masks_and_gammas_are_matched_to_the_gaps_by_row_and_by_column():
     assert np.allclose(go.inverse_gap_weights(gaps, gamma, support=mask), expected)
     assert np.allclose(go.inverse_gap_weights(ROWS, [4, 80], support=mask[::-1]), expected)
     with pytest.warns(InputWarning, match="candidates has no names"):
-        go.exploration_sets(HUB, gaps, candidates=gaps.to_numpy() < 0.6)
+        go.exploration_sets(HUB, gaps, candidates=(gaps.to_numpy() < 0.6).tolist())
     gaps.loc["mon"] = gaps.loc["tue"]
     gamma = pd.Series({"tue": 0.0, "mon": 1e3})
     options = {"method": "weighted-lp", "rng": 0, "candidates": gaps < 0.6}
