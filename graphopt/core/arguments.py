@@ -10,18 +10,10 @@ from .arrays import Indices, Matrix, Vector
 from .errors import InputError, warn
 from .frames import are_placeholders, is_frame, is_series, match, order, real_array, unpack
 from .graph import FeedbackGraph, labels_at, named_by_table, per_graph, positions_of, rows
-from .scalars import choice as choice
-from .scalars import integer, positive, real
-from .scalars import listing as listing
+from .scalars import listing
 from .sources import node_list
 
 VectorLike: TypeAlias = ArrayLike | Mapping[Any, float]
-
-whole_number = integer
-
-
-def number(value: object, name: str, *, allow_zero: bool = False) -> float:
-    return real(value, name, 0) if allow_zero else positive(value, name)
 
 
 def vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -16,16 +16,23 @@ from .errors import InputError, warn
 from .frames import is_table
 from .matrices import (
     check_size,
-    from_dense,
-    from_sparse,
-    from_trusted,
+    diagonal_of,
     row_of_entries,
     submatrix,
     to_scipy,
     transposed,
+    with_self_loops,
 )
 from .scalars import flag, listing
-from .sources import Labels, checked_labels, from_network, from_table, is_network, node_list
+from .sources import (
+    Labels,
+    check_entries,
+    checked_labels,
+    convert,
+    node_list,
+    renamed,
+    self_loops_by_default,
+)
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -84,14 +91,17 @@ class FeedbackGraph:
     ) -> None:
         if not (add_self_loops is None or isinstance(add_self_loops, _TRUTHS)):
             raise InputError(f"add_self_loops must be True or False, not {add_self_loops!r}")
-        matrix, own_labels = _convert(source, weight)
+        if isinstance(source, FeedbackGraph) and weight is None:
+            matrix, own_labels, add_self_loops = source._rows, source._labels, bool(add_self_loops)
+        else:
+            matrix, own_labels = convert(source, weight)
         if labels is not None:
-            own_labels = _renamed(own_labels, labels)
-        _check_entries(matrix, own_labels)
+            own_labels = renamed(own_labels, labels)
+        check_entries(matrix, own_labels)
         if add_self_loops is None:
-            add_self_loops = _self_loops_by_default(source, matrix)
-        self._rows = _with_self_loops(matrix) if add_self_loops else matrix
-        self._labels = own_labels
+            add_self_loops = self_loops_by_default(source, matrix)
+        self._rows: Adjacency = with_self_loops(matrix) if add_self_loops else matrix
+        self._labels: Labels = own_labels
         self._derived: dict[object, Any] = {}
         if labels is None and type(own_labels) is tuple and is_table(source):
             self._derived[named_by_table] = True
@@ -130,14 +140,14 @@ class FeedbackGraph:
         (('hill', 'quay'), [[1.0, 0.0], [0.5, 1.0]])
         """
         matrix, labels = from_edge_table(edges, weight, nodes, directed=flag(directed, "directed"))
-        _check_entries(matrix, labels)
-        if add_self_loops is None and 0 < np.count_nonzero(_diagonal(matrix)) < len(labels):
+        check_entries(matrix, labels)
+        if add_self_loops is None and 0 < np.count_nonzero(diagonal_of(matrix)) < len(labels):
             warn(
                 "only some nodes have a self-loop, and the rest were given one; pass "
                 "add_self_loops=True to confirm, or False to take the edges as written"
             )
         if add_self_loops is None or flag(add_self_loops, "add_self_loops"):
-            matrix = _with_self_loops(matrix)
+            matrix = with_self_loops(matrix)
         return cls._of(matrix, labels)
 
     @classmethod
@@ -282,7 +292,7 @@ def columns(graph: FeedbackGraph) -> Adjacency:
 @per_graph
 def diagonal(graph: FeedbackGraph) -> Vector:
     """For each action, the chance that it reveals itself."""
-    return _diagonal(graph._rows)
+    return diagonal_of(graph._rows)
 
 
 def labels_at(graph: FeedbackGraph, indices: Indices) -> tuple[Hashable, ...]:
@@ -324,85 +334,3 @@ def _is_binary(graph: FeedbackGraph) -> bool:
 @per_graph
 def _self_loop_count(graph: FeedbackGraph) -> int:
     return int(np.count_nonzero(diagonal(graph)))
-
-
-def _diagonal(matrix: Adjacency) -> Vector:
-    loops = row_of_entries(matrix) == matrix.indices
-    result = np.zeros(matrix.indptr.size - 1)
-    result[matrix.indices[loops]] = matrix.data[loops]
-    return result
-
-
-def _convert(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
-    if type(source) is np.ndarray and weight is None:
-        return from_dense(source), range(len(source))
-    if not (weight is None or isinstance(weight, str)):
-        raise InputError(f"weight must be the name of an edge attribute, not {weight!r:.60}")
-    if is_network(source):
-        return from_network(source, weight)
-    if weight is not None:
-        raise InputError(
-            f"weight={weight!r} names an edge attribute, which only a networkx or igraph graph "
-            "has; a matrix's entries are its probabilities, so leave weight out"
-        )
-    if isinstance(source, FeedbackGraph):
-        return source._rows, source._labels
-    if isinstance(source, str) or hasattr(source, "__fspath__"):
-        raise InputError(f"graph is the path {str(source)!r}; open it with read_graph(path)")
-    if is_table(source):
-        return from_table(source)
-    matrix = from_sparse(source) if sparse.issparse(source) else from_dense(source)
-    return matrix, range(matrix.indptr.size - 1)
-
-
-def _renamed(own: Labels, labels: Iterable[Hashable]) -> Labels:
-    new = checked_labels(labels)
-    if len(new) != len(own):
-        raise InputError(f"labels has {len(new)} names, but the graph has {len(own)} nodes")
-    named = not isinstance(own, range) and own != tuple(range(len(own)))
-    if named and own != tuple(new) and set(own) == set(new):
-        warn(
-            "labels has the graph's own names in another order, and renames the nodes by position; "
-            "to reorder them instead, use FeedbackGraph(g).subgraph(labels)"
-        )
-    return new
-
-
-def _check_entries(matrix: Adjacency, labels: Sequence[Hashable]) -> None:
-    valid = (matrix.data >= 0.0) & (matrix.data <= 1.0)
-    if np.count_nonzero(valid) < valid.size:
-        k = valid.argmin()
-        tail, head = labels[row_of_entries(matrix)[k]], labels[matrix.indices[k]]
-        value = "NaN" if np.isnan(matrix.data[k]) else matrix.data[k]
-        raise InputError(
-            f"graph has {value} on the edge from {tail!r} to {head!r}; "
-            "entries are probabilities and must lie in [0, 1]"
-        )
-
-
-def _self_loops_by_default(source: object, matrix: Adjacency) -> bool:
-    if isinstance(source, FeedbackGraph):
-        return False
-    loops = np.count_nonzero(row_of_entries(matrix) == matrix.indices)
-    size = matrix.indptr.size - 1
-    if is_network(source):
-        if loops in (0, size):
-            return bool(loops == 0)
-        doubt = f"only {loops} of the graph's {size} nodes have a self-loop"
-    elif loops:
-        return False
-    else:
-        doubt = "the matrix has no self-loop"
-    raise InputError(
-        f"{doubt}, and self-loops change the answer. If every action reveals itself, write "
-        "FeedbackGraph(g, add_self_loops=True); to take it as written, "
-        "FeedbackGraph(g, add_self_loops=False)"
-    )
-
-
-def _with_self_loops(matrix: Adjacency) -> Adjacency:
-    missing = _diagonal(matrix) == 0.0
-    if not missing.any():
-        return matrix
-    total = to_scipy(matrix) + sparse.diags_array(missing.astype(np.float64), format="csr")
-    return from_trusted(total)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from .arrays import Adjacency, Indices, Vector
 from .errors import InputError
-from .frames import real_array as real_array
+from .frames import real_array
 from .rebuilding import rebuilt
 
 # Both keep positions within 32 bits, and a graph within a few GiB.
@@ -52,6 +52,21 @@ def transposed(matrix: Adjacency) -> Adjacency:
     order = indices.astype(np.uint16).argsort(kind="stable")
     starts = indices[order].searchsorted(np.arange(indptr.size, dtype=np.int32)).astype(np.int32)
     return Adjacency(starts, row_of_entries(matrix)[order], data[order])
+
+
+def diagonal_of(matrix: Adjacency) -> Vector:
+    loops = row_of_entries(matrix) == matrix.indices
+    result = np.zeros(matrix.indptr.size - 1)
+    result[matrix.indices[loops]] = matrix.data[loops]
+    return result
+
+
+def with_self_loops(matrix: Adjacency) -> Adjacency:
+    missing = diagonal_of(matrix) == 0.0
+    if not missing.any():
+        return matrix
+    total = to_scipy(matrix) + sparse.diags_array(missing.astype(np.float64), format="csr")
+    return from_trusted(total)
 
 
 def submatrix(matrix: Adjacency, kept: Indices) -> Adjacency:

@@ -1,17 +1,91 @@
-"""Graphs that name their nodes, each turned into an `Adjacency` and its labels."""
+"""Whatever serves as a graph, turned into an `Adjacency` and its labels."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from .arrays import Adjacency, Indices, Vector
 from .errors import InputError, warn
-from .frames import are_placeholders, is_frame, is_instance, match, order, real_array, unpack
-from .matrices import from_dense, from_edges
+from .frames import (
+    are_placeholders,
+    is_frame,
+    is_instance,
+    is_table,
+    match,
+    order,
+    real_array,
+    unpack,
+)
+from .matrices import from_dense, from_edges, from_sparse, row_of_entries
 
 Labels: TypeAlias = range | tuple[Hashable, ...]
+
+
+def convert(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
+    """Read any kind of source. Its entries are yet to be checked."""
+    if type(source) is np.ndarray and weight is None:
+        return from_dense(source), range(len(source))
+    if not (weight is None or isinstance(weight, str)):
+        raise InputError(f"weight must be the name of an edge attribute, not {weight!r:.60}")
+    if is_network(source):
+        return _from_network(source, weight)
+    if weight is not None:
+        raise InputError(
+            f"weight={weight!r} names an edge attribute, which only a networkx or igraph graph "
+            "has; a matrix's entries are its probabilities, so leave weight out"
+        )
+    if isinstance(source, str) or hasattr(source, "__fspath__"):
+        raise InputError(f"graph is the path {str(source)!r}; open it with read_graph(path)")
+    if is_table(source):
+        return _from_table(source)
+    matrix = from_sparse(source) if sparse.issparse(source) else from_dense(source)
+    return matrix, range(matrix.indptr.size - 1)
+
+
+def renamed(own: Labels, labels: Iterable[Hashable]) -> Labels:
+    new = checked_labels(labels)
+    if len(new) != len(own):
+        raise InputError(f"labels has {len(new)} names, but the graph has {len(own)} nodes")
+    named = not isinstance(own, range) and own != tuple(range(len(own)))
+    if named and own != tuple(new) and set(own) == set(new):
+        warn(
+            "labels has the graph's own names in another order, and renames the nodes by position; "
+            "to reorder them instead, use FeedbackGraph(g).subgraph(labels)"
+        )
+    return new
+
+
+def check_entries(matrix: Adjacency, labels: Sequence[Hashable]) -> None:
+    valid = (matrix.data >= 0.0) & (matrix.data <= 1.0)
+    if np.count_nonzero(valid) < valid.size:
+        k = valid.argmin()
+        tail, head = labels[row_of_entries(matrix)[k]], labels[matrix.indices[k]]
+        value = "NaN" if np.isnan(matrix.data[k]) else matrix.data[k]
+        raise InputError(
+            f"graph has {value} on the edge from {tail!r} to {head!r}; "
+            "entries are probabilities and must lie in [0, 1]"
+        )
+
+
+def self_loops_by_default(source: object, matrix: Adjacency) -> bool:
+    loops = np.count_nonzero(row_of_entries(matrix) == matrix.indices)
+    size = matrix.indptr.size - 1
+    if is_network(source):
+        if loops in (0, size):
+            return bool(loops == 0)
+        doubt = f"only {loops} of the graph's {size} nodes have a self-loop"
+    elif loops:
+        return False
+    else:
+        doubt = "the matrix has no self-loop"
+    raise InputError(
+        f"{doubt}, and self-loops change the answer. If every action reveals itself, write "
+        "FeedbackGraph(g, add_self_loops=True); to take it as written, "
+        "FeedbackGraph(g, add_self_loops=False)"
+    )
 
 
 def checked_labels(labels: Iterable[Hashable], name: str = "labels") -> Labels:
@@ -43,7 +117,7 @@ def is_network(source: object) -> bool:
     return is_instance(source, "networkx", "Graph") or is_instance(source, "igraph", "Graph")
 
 
-def from_network(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
+def _from_network(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
     """Convert a graph of networkx or igraph."""
     read = _networkx if is_instance(source, "networkx", "Graph") else _igraph
     labels, ends, weights = read(source, weight)
@@ -51,7 +125,7 @@ def from_network(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
     return matrix, labels
 
 
-def from_table(source: Any) -> tuple[Adjacency, Labels]:
+def _from_table(source: Any) -> tuple[Adjacency, Labels]:
     """Match a table's columns to its rows. Where only one of the two has names, they serve both."""
     cells, index, columns = unpack(source)
     if not is_frame(source) and match(columns, index) is None:
