@@ -8,6 +8,7 @@ import copyreg
 import dis
 import hashlib
 import importlib
+import random
 import sys
 import sysconfig
 import types
@@ -70,7 +71,7 @@ def _parts(item: Any, code: bool) -> list[Any]:
         return [item.co_code, item.co_exceptiontable, item.co_argcount, *names, item.co_consts]
     if isinstance(item, types.FunctionType | type | types.ModuleType):
         return _definition(item, code)
-    return _state(item)
+    return ["unseeded"] if _unseeded(item) else _state(item)
 
 
 def _definition(item: Any, code: bool) -> list[Any]:
@@ -119,6 +120,14 @@ def _used(function: types.FunctionType) -> Iterator[object]:
                     )
                     if _installed(name.partition(".")[0]) is None:
                         yield importlib.import_module(name)
+
+
+def _unseeded(item: object) -> bool:
+    """Whether this is a random generator that starts anywhere, so that its state says nothing."""
+    if isinstance(item, np.random.Generator):  # The system gives it 128 bits.
+        entropy = getattr(item.bit_generator.seed_seq, "entropy", None)
+        return isinstance(entropy, int) and entropy >= 2**64
+    return any(item is getattr(draw, "__self__", draw) for draw in (np.random.rand, random.random))
 
 
 def _state(item: Any) -> list[Any]:

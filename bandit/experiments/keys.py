@@ -4,9 +4,11 @@ Names, positions, the number of repeats and a file's place are no part of a key.
 stored format: a release that changes what a kind computes must change that kind's key.
 """
 
+import hashlib
 import inspect
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -77,7 +79,7 @@ class Keys:
             return recipe
         options = sorted(recipe.options.items(), key=lambda item: str(item[0]))
         if recipe.kind is None:
-            return self._own([recipe.factory, options])
+            return [self._own([recipe.factory, options]), _content(recipe.options.get("path"))]
         parameters = inspect.signature(recipe.factory).parameters.values()
         defaults = {p.name: self._plain(p.default) for p in parameters}
         plain = [(key, self._plain(value)) for key, value in options]
@@ -93,3 +95,12 @@ class Keys:
         if isinstance(value, list | tuple):
             return [self._plain(item) for item in value]
         return self._own(sorted(value.items()) if isinstance(value, Mapping) else value)
+
+
+def _content(path: object) -> str | None:
+    """Digest the file that a policy or an oracle of the user's is given, if it is one."""
+    if not (isinstance(path, str | os.PathLike) and os.path.isfile(path)):
+        return None
+    with suppress(OSError), open(path, "rb") as file:  # If it is unreadable, the runs will say so.
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return None

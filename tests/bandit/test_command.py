@@ -215,3 +215,16 @@ def test_running_out_of_memory_gets_a_message(command, tmp_path, monkeypatch, pl
     monkeypatch.setattr(place, exhausted)
     status, _, err = command("compare", "mine.toml", "--out", "o", "--jobs", "1")
     assert (status, "memory" in err) == (2, True)
+
+
+def test_a_plug_in_is_run_by_compare_alone(command, tmp_path):
+    (tmp_path / "mine.toml").write_text(FILE.replace('"thompson"', '"Mine"'))
+    (tmp_path / "mine.py").write_text(
+        "import graphbandit\nprint('ran')\nclass Mine(graphbandit.Uniform): pass"
+    )
+    arguments = ("compare", "mine.toml", "--out", "o", "--jobs", "1")
+    assert command(*arguments)[0] == 2
+    status, out, _ = command(*arguments, "--plugin", "mine.py")
+    assert (status, "ran\n" in out, "Mine" in out) == (0, True, True)
+    status, out, _ = command("report", "o", "--plugin", "mine.py")
+    assert (status, "ran\n" in out, "Mine" in out) == (0, False, True)

@@ -15,11 +15,13 @@ from graphopt import InputError, InputWarning
 SCENARIO = {"environment": {"kind": "needle", "actions": 4, "hub_reward": 0}, "graph": "star"}
 CODE = """
 import dataclasses, enum, functools, logging, re, threading
+from random import choice
 import numpy as np
 from graphbandit import Greedy
 
 LIMIT, TABLE, WEIGHTS = 3, {"a": [4]}, np.array([5.0])
 WORDS, LOCK, LOG, FORM = {"x", "y", "z"}, threading.Lock(), logging.getLogger("x"), re.compile("g")
+DRAWS = np.random.default_rng(), np.random.rand, choice, np.random.default_rng(0)
 
 class Mood(enum.Enum):
     CALM = 6
@@ -45,7 +47,7 @@ class Base(Greedy):
 class Mine(Base):  # A remark.
     @staticmethod
     def pick():
-        return [LIMIT * n for n in TABLE["a"]], WEIGHTS, WORDS, LOCK, LOG, FORM, Mood.CALM
+        return [LIMIT * n for n in TABLE["a"]], WEIGHTS, WORDS, LOCK, LOG, FORM, Mood.CALM, DRAWS
 
     def decide(self, context, graph, *, extra=12):
         return super().decide(helper(context) + STEP() + Settings().rate, graph)
@@ -89,6 +91,7 @@ def regret(*arguments, **options):
         *((str(n), "99") for n in range(3, 14)),
         ("x + 9", "x - 9"),
         ("floor", "ceil"),
+        ("rng(0)", "rng(1)"),
         ('"z"', '"w"'),
         ('"g"', '"h"'),
         ("Greedy", "LinUCB"),
@@ -207,3 +210,15 @@ def test_an_experiment_file_alone_runs_no_code(tmp_path, monkeypatch, kind):
         with pytest.raises(InputError, match="unknown"):
             gb.compare(experiment(kind) | extra, "out")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_file_given_to_a_policy_counts(tmp_path, played):
+    def seeded(actions, path):
+        return gb.Uniform(actions, seed=int(path.read_text()))
+
+    policy, counts = {"kind": seeded, "path": tmp_path / "seed.txt"}, []
+    for content in "001":
+        policy["path"].write_text(content)
+        gb.compare(experiment(None) | {"policy": [policy]}, tmp_path / "out", jobs=1)
+        counts.append(len(played))
+    assert counts == [2, 2, 4]

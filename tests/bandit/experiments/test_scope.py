@@ -1,5 +1,6 @@
 """What a scenario and a policy may ask of each other, and where a policy runs."""
 
+import numpy as np
 import pytest
 
 import graphbandit as gb
@@ -67,6 +68,21 @@ def test_a_scenario_has_its_own_horizon_oracle_and_regret(tmp_path, played):
     assert [entry.regret for entry in folder.manifest.scenarios] == ["per-round", "best-fixed"]
     assert folder.load(RunKey("run", 1, 0, 0, 0)).regret_kind == "best-fixed"
     assert [s.horizon for s in load(experiment(policies, [STAR, own]), horizon=5).setups] == [5, 5]
+
+
+def test_factories_may_ask_for_the_graph_and_the_horizon():
+    asked = {}
+
+    def environment(horizon):
+        asked["horizon"] = horizon
+        return Paper(4)
+
+    def policy(graph):
+        asked["graph"] = graph.to_dense()
+        return gb.Uniform(len(graph))
+
+    load(experiment([policy], [{"environment": environment, "graph": np.tri(4)}]))
+    assert (asked["horizon"], asked["graph"].tolist()) == (20, np.tri(4).tolist())
 
 
 def test_factories_keep_keys_of_their_own_by_those_names():
