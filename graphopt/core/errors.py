@@ -5,6 +5,8 @@ import warnings
 
 from .results import DecResult
 
+_OURS = ("graphopt.", "graphbandit.")
+
 
 class InputError(ValueError):
     """An argument or a file is unusable. The message names the cause and the mend."""
@@ -26,8 +28,8 @@ class SolveError(RuntimeError):
 
 
 def warn(message: str) -> None:
-    """Issue an `InputWarning` at the nearest line outside this package."""
+    """Issue an `InputWarning` at the nearest line outside the solvers and the bandits."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("graphopt."):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_OURS):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, InputWarning, stacklevel=level)

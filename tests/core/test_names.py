@@ -154,3 +154,10 @@ def test_no_library_of_frames_is_imported_unasked():
         "sys.exit(bool({'pandas', 'polars', 'igraph'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_warning_points_past_both_packages():
+    inside = {"__name__": "graphbandit.serving", "FeedbackGraph": FeedbackGraph}
+    with pytest.warns(InputWarning) as caught:
+        eval("FeedbackGraph.from_edges([(0, 0), (0, 1)])", inside)
+    assert caught[0].filename == __file__
