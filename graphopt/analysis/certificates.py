@@ -7,7 +7,6 @@ reads none of the result's claims. ``G`` is the graph's matrix and ``K`` its num
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
@@ -132,7 +131,7 @@ def prove_ratio(
     if regret.min() > 0.0 and not information.any():  # Every p gives infinity.
         return Proof(upper, math.inf, upper)
     lower = (t * (2 * regret - (1 + eps) * t * information)).min()
-    return Proof(upper, float(min(lower, sys.float_info.max)) if lower > 0.0 else 0.0, upper)
+    return Proof(upper, float(min(lower, 1e308)) if lower > 0.0 else 0.0, upper)
 
 
 def prove_theta(result: ThetaResult, graph: FeedbackGraph) -> Proof:

@@ -1,7 +1,7 @@
 """Holding a result's claims against what its points prove, without solving.
 
-Every comparison here is one that NaN fails, and its slack is a share of the proved number that it
-guards, so no claim can buy slack for itself or for another.
+Every comparison here is one that NaN fails. The most slack that it gives is set by the proved
+number that it guards, so no claim can buy more for itself or for another.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import sys
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -82,14 +83,9 @@ def verify(
     False
     """
     quantity = quantity_of(result)
-    given = {
-        "losses": losses,
-        "rewards": rewards,
-        "gamma": gamma,
-        "costs": costs,
-        "targets": targets,
-    }
-    given |= {"weights": weights, "regrets": regrets, "gains": gains}
+    given: dict[str, object] = {"losses": losses, "rewards": rewards, "gamma": gamma}
+    given |= {"costs": costs, "targets": targets, "weights": weights}
+    given |= {"regrets": regrets, "gains": gains}
     problem = {name: value for name, value in given.items() if value is not None}
     if unused := [name for name in problem if name not in quantity.arguments]:
         raise InputError(f"{unused[0]} is no part of this result's problem; drop it")
@@ -109,8 +105,9 @@ def verify(
 
 def _check_types(result: Result) -> None:
     for name in ("value", "lower_bound", "upper_bound"):
-        claim, real = getattr(result, name), isinstance(getattr(result, name), Real)
-        if not real or sys.float_info.max < abs(claim) < math.inf:
+        claim: Any = getattr(result, name)
+        is_real, is_whole = isinstance(claim, Real), isinstance(claim, int)
+        if not is_real or (is_whole and abs(claim) > sys.float_info.max):
             raise Refuted(f"{name} is {claim!r:.60}, which is no float")
     if result.status not in list(Status):
         raise Refuted(f"status is {result.status!r:.60}, which is none of {', '.join(Status)}")
@@ -161,7 +158,8 @@ def _set_faults(result: NodeSetResult, proof: Proof, proved: str, tol: float) ->
     forgot = counted and isinstance(result.value, float)
     hint = "; were there weights or costs?" if forgot else ""
     for name in ("value", proved):
-        if not abs((claim := getattr(result, name)) - proof.value) <= slack * proof.value:
+        claim = getattr(result, name)
+        if not abs(float(claim) - proof.value) <= slack * proof.value < math.inf:
             yield f"{name} is {claim}, but the witness has {amount.format(proof.value)}{hint}"
     if proved == "lower_bound" and upper > proof.upper * (1.0 + slack):
         yield f"upper_bound is {upper}, but the graph has {amount.format(proof.upper)}"

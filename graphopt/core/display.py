@@ -71,10 +71,8 @@ def result_html(result: Any) -> str:
         return html
     rows: list[tuple[object, ...]]
     if hasattr(result, "nodes"):
-        rows, left = (
-            list(zip(labels[:MOST_ROWS], result.indices, strict=False)),
-            len(labels) - MOST_ROWS,
-        )
+        rows = list(zip(labels[:MOST_ROWS], result.indices, strict=False))
+        left = len(labels) - MOST_ROWS
         more = f"and {left:,} more" if left > 0 else ""
     else:
         shown, more = largest(next(iter(columns.values())))

@@ -226,6 +226,11 @@ def test_lucky_rounding_proves_nothing():
         assert "lower_bound is" in check.faults[0]
 
 
+def test_a_total_that_overflows_excuses_no_claim():
+    claim = NodeSetResult(1.0, 1.0, 1.0, Status.OPTIMAL, "domination_number", (0, 1), np.arange(2))
+    assert "a total of inf" in verify(claim, np.eye(2), costs=[1e308, 1e308]).faults[0]
+
+
 def test_optimal_needs_the_claimed_bounds_to_meet():
     star = families.star(4)
     for claim in ({"lower_bound": 0.5}, {"upper_bound": np.inf}):
