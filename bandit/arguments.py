@@ -13,7 +13,7 @@ from .arrays import Floats
 
 __all__ = ["choice", "flag", "integer", "listed", "positive", "real", "text"]  # Passed on.
 
-MAX_ACTIONS = 2000
+MAX_ACTIONS = 50_000
 MAX_HORIZON = 10**9
 MAX_MODEL_SIZE = 50_000_000  # Numbers in one array of a model: 400 MB.
 

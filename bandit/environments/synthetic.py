@@ -73,6 +73,7 @@ class Inventory:
 
     def __init__(self, actions: int = 20, dimension: int = 5, cost: float = 0.5) -> None:
         self.actions = integer(actions, "actions", 2, MAX_ACTIONS)
+        check_model_size(actions**2, "actions squared, as the graph is dense,")
         self.graph = families.inventory(actions)
         self._dimension = integer(dimension, "dimension", 1, _MAX_DIMENSION)
         self._cost = real(cost, "cost", 0, 1)

@@ -68,7 +68,7 @@ def test_built_in_experiments_pass_their_checks(name):
         ("[[policy]]", "[[policies]]", "did you mean 'policy'"),
         ('"paper"', '"papre"', "scenario 'café': environment: .*did you mean 'paper'"),
         ("actions = 6", "action = 6", "did you mean 'actions'"),
-        ("actions = 6", "actions = 1000000000000", "actions must be .* to 2,000"),
+        ("actions = 6", "actions = 1000000000000", "actions must be .* to 50,000"),
         ("actions = 6", "actions = [6, 8]", "go under grid"),
         ("actions = 6", r'path = "C:\Users\x.csv"', "single quotes"),
         ("count = 2", "count = 7", "graph: count is 7"),

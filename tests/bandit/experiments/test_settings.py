@@ -1,12 +1,14 @@
 """Unknown and drawn graphs, adversaries, and what a policy cannot take."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
 import graphbandit as gb
 from graphbandit.experiments.experiment import load
 from graphbandit.experiments.simulation import checkpoints, simulate
-from graphopt import FeedbackGraph, InputError
+from graphopt import FeedbackGraph, InputError, families
 
 
 def run(policy, horizon=40, before=lambda: None, **scenario):
@@ -177,3 +179,33 @@ def test_one_model_for_all_actions_is_a_key_of_the_oracle():
     oracle = {"kind": "sklearn", "estimator": "LinearRegression", "shared": "yes"}
     with pytest.raises(InputError, match="shared must be true or false"):
         run({"kind": "greedy", "oracle": oracle}, environment="inventory")
+
+
+@pytest.mark.parametrize("policy", ["ids", "exp3-g", "ftrl", "ucb-n", "falcon", "adacb-g"])
+def test_fifty_thousand_actions_take_memory_in_proportion(policy):
+    keys = {"elimination": False} if policy == "adacb-g" else {}
+    graph = {"kind": "star", "probability": 1.0 if keys else 0.5}
+    scenario = {"environment": {"kind": "clicks", "actions": 50_000}, "graph": graph}
+    try:
+        outcome = run({"kind": policy} | keys, 5, tracemalloc.start, **scenario)
+        assert tracemalloc.get_traced_memory()[1] < 50 * 2**20
+    finally:
+        tracemalloc.stop()
+    assert outcome.regret[-1] > 0
+
+
+def test_blocks_of_rounds_shrink_as_the_actions_grow():
+    sizes = []
+
+    class Wide:
+        actions = 8000
+
+        def instance(self, rng):
+            def draw(n):
+                sizes.append(n)
+                return gb.Rounds(np.ones((n, 1)), *np.zeros((2, n, 8000)))
+
+            return gb.Instance(draw, 1)
+
+    run("uniform", 300, sizes.clear, environment=Wide, graph=families.bandit(8000))
+    assert sizes == [256, 44]
