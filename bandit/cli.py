@@ -13,11 +13,8 @@ from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
-from rich import box
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-from rich.table import Table
-from rich.text import Text
 
 import graphopt
 from graphopt import InputError
@@ -25,7 +22,8 @@ from graphopt import InputError
 from .arguments import choice
 from .experiments import runner
 from .experiments.reading import built_in, read_toml
-from .report.display import failure_lines, printable, summary_grid
+from .report import terminal
+from .report.display import failure_lines, printable
 from .report.results import Results
 from .report.writing import write_report
 
@@ -145,16 +143,7 @@ def main() -> None:
 
 
 def _present(results: Results, out: Path) -> None:
-    grid = summary_grid(results)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for i, title in enumerate(grid.header):
-        is_name = i < grid.labels
-        table.add_column(
-            title, justify="left" if is_name else "right", no_wrap=not is_name, overflow="fold"
-        )
-    for row in grid.rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 1000).print(table)
+    terminal.show(results, Console(width=None if sys.stdout.isatty() else 1000))
     _say(f"Report: {out / 'report.html'}")
     for line in failure_lines(results):
         _say(f"failed: {line}")

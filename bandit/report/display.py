@@ -1,18 +1,31 @@
-"""How figures are written for people, in the terminal and in the page alike."""
+"""The report's words and tables as plain text, for the terminal, the page and LaTeX alike."""
 
 import math
 import unicodedata
 from typing import NamedTuple
 
-from .results import Results, Row
+from .ranking import WINNING, Row
+from .sweeps import Sweep
+from .tables import Tables, grouped, standings
+
+_KINDS = {
+    "per-round": "against each round's best action",
+    "best-fixed": "against the best fixed action",
+}
+_REMARKS = {"best": "best", "tie": "best", "unclear": "unclear", "worse": "", "": "no run"}
 
 
-class Grid(NamedTuple):
-    """A table of text. Its first ``labels`` columns are names, and the rest are figures."""
+class Table(NamedTuple):
+    """A table of text. ``align`` has an ``l`` or an ``r`` for each column.
 
+    ``verdicts`` holds the verdict of each cell, by row and column, that is to be marked.
+    """
+
+    title: str
     header: list[str]
-    labels: int
+    align: str
     rows: list[list[str]]
+    verdicts: dict[tuple[int, int], str] = {}  # noqa: RUF012
 
 
 def printable(text: str) -> str:
@@ -20,80 +33,226 @@ def printable(text: str) -> str:
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
 
 
-def summary_grid(results: Results) -> Grid:
-    """Final regret, with its spread and the time per decision."""
-    seconds = {(r["scenario"], r["policy"]): r["seconds_per_decision"] for r in results.timing}
-    rows = [
+def number(value: float) -> str:
+    """Write a regret or a time to about three digits."""
+    if math.isnan(value):
+        return "-"
+    if abs(value) >= 1e12 or 0 < abs(value) < 1:
+        return f"{value:#.2g}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value + 0.0:.1f}"
+
+
+def times(ratio: float) -> str:
+    """Write a ratio to the best."""
+    return f"{ratio:.2f}" if ratio < 9.995 else number(ratio)
+
+
+def headline(tables: Tables) -> str:
+    """Give the answer in a sentence."""
+    leaders = [row for row in tables.overall if row["rank"] == 1]
+    if not leaders:
+        return "No run has finished."
+    names, first = _listed([row["policy"] for row in leaders]), leaders[0]
+    if sum(row["scenarios"] > 0 for row in tables.overall) == 1:
+        return f"Only {names} has finished runs, so there is nothing to compare."
+    if len(tables.scenarios) == 1:
+        close = [row["policy"] for row in tables.ranking if row["verdict"] == "unclear"]
+        doubt = f" These runs cannot tell {_listed(close)} from the best." if close else ""
+        return f"{names} {'tie for' if leaders[1:] else 'has'} the least regret.{doubt}"
+    if leaders[1:]:
+        return f"{names} tie for first overall, at {times(first['ratio'])} times the best regret."
+    return (
+        f"{names} is first overall, with the least regret in {first['wins']} of "
+        f"{first['out_of']} scenarios and {times(first['ratio'])} times the best in geometric mean."
+    )
+
+
+def regret_kind(scenarios: list[Row]) -> str:
+    """Say what regret is counted against."""
+    kinds = grouped(scenarios, "regret_kind")
+    if len(kinds) < 2:
+        kind = next(iter(kinds), "per-round")
+        return _KINDS.get(kind, kind)
+    *rare, usual = sorted(kinds, key=lambda kind: len(kinds[kind]))
+    names = ", ".join(row["scenario"] for kind in rare for row in kinds[kind])
+    return f"{regret_kind(kinds[rare[0]])} in {names}, and elsewhere {regret_kind(kinds[usual])}"
+
+
+def notes(tables: Tables) -> list[str]:
+    """Say how to read the rankings, as far as these results need it."""
+    lines = [f"Regret is counted {regret_kind(tables.scenarios)}. Lower is better."]
+    if any(row["verdict"] == "unclear" for row in tables.ranking):
+        lines.append(
+            "Unclear: these runs cannot tell it from the best, since the 95% interval of their "
+            "paired difference reaches zero, or there is only one pair."
+        )
+    if any(row["verdict"] in WINNING and row["regret_mean"] <= 0 for row in tables.ranking):
+        lines.append(
+            "Where the best regret b is not positive, the ratio of a regret r is "
+            "1 + (r - b) / max(|b|, 1)."
+        )
+    if len(tables.scenarios) > 1 and any(r["scenarios"] < r["out_of"] for r in tables.overall):
+        lines.append(
+            "A policy that lacks some scenarios is averaged over its own, and is not ranked "
+            "against those that ran in all."
+        )
+    if missing := sum(row["missing"] for row in tables.summary):
+        lines.append(f"Runs that failed or are not done, and so are in no mean: {missing:,}.")
+    return lines
+
+
+def answer(tables: Tables) -> list[Table]:
+    """Return the overall ranking and each scenario's winners, if there are several scenarios."""
+    if len(tables.scenarios) < 2:
+        return []
+    ranks = _places(tables.overall)
+    overall = [
         [
-            row["scenario"],
-            f"{row['policy']} [{row['setting']}]" if row["setting"] else row["policy"],
-            f"{row['repeats']} of {row['repeats'] + row['missing']}"
-            if row["missing"]
-            else str(row["repeats"]),
-            _figure(row["regret_mean"]),
-            _figure(row["regret_sd"]),
-            _interval(row, "regret"),
-            _figure(1e6 * seconds.get((row["scenario"], row["policy"]), math.nan)),
+            *(rank, row["policy"], times(row["ratio"]), times(row["worst_ratio"])),
+            *(str(row["wins"]), f"{row['scenarios']} of {row['out_of']}"),
         ]
-        for row in results.summary
+        for rank, row in zip(ranks, tables.overall, strict=True)
     ]
-    return Grid(["scenario", "policy", "runs", "regret", "sd", "95% interval", "us/round"], 2, rows)
+    header = ["rank", "policy", "geometric mean", "worst", "wins", "scenarios"]
+    firsts = {(i, 1): "best" for i, row in enumerate(tables.overall) if row["rank"] == 1}
+    winners = []
+    for scenario, rows in grouped(tables.ranking, "scenario").items():
+        best = [row["policy"] for row in rows if row["verdict"] in WINNING]
+        close = [row["policy"] for row in rows if row["verdict"] == "unclear"]
+        winners.append([scenario, ("tie: " if best[1:] else "") + _listed(best), _listed(close)])
+    return [
+        Table("Overall: regret over each scenario's best", header, "llrrrr", overall, firsts),
+        Table("The best in each scenario", ["scenario", "best", "unclear"], "lll", winners),
+    ]
 
 
-def differences_grid(results: Results) -> Grid:
-    """Each policy's regret minus each later one's, on the same draws."""
+def rankings(tables: Tables) -> list[Table]:
+    """Return a table for each scenario, with its policies from best to worst."""
+    seconds = {(r["scenario"], r["policy"]): r["seconds_per_decision"] for r in tables.timing}
+    header = ["rank", "policy", "", "regret", "sd", "95% interval", "runs", "us/round"]
+    details = {
+        row["scenario"]: f": regret {regret_kind([row])} after {row['horizon']:,} rounds"
+        for row in tables.scenarios
+    }
+    found = []
+    for scenario, ranked in standings(tables).items():
+        rows = [
+            [
+                rank,
+                f"{row['policy']} [{row['setting']}]" if row["setting"] else row["policy"],
+                _REMARKS[row["verdict"]],
+                number(row["regret_mean"]),
+                number(row["regret_sd"]),
+                _interval(row, "regret"),
+                _runs(row),
+                number(1e6 * seconds.get((scenario, row["policy"]), math.nan)),
+            ]
+            for rank, row in zip(_places(ranked), ranked, strict=True)
+        ]
+        best = {(i, 1): "best" for i, row in enumerate(ranked) if row["verdict"] in WINNING}
+        found.append(Table(scenario + details.get(scenario, ""), header, "lllrrrrr", rows, best))
+    return found
+
+
+def final_regrets(tables: Tables, title: str, corner: str, heads: dict[str, str]) -> Table:
+    """Return a row for each policy and a column for each scenario, given its heading."""
+    cells = {(r["policy"], s): r for s, rows in standings(tables).items() for r in rows}
+    policies = [p for p in grouped(tables.summary, "policy") if any((p, s) in cells for s in heads)]
+    rows, verdicts = [[policy] for policy in policies], {}
+    for i, policy in enumerate(policies):
+        for j, scenario in enumerate(heads, 1):
+            row = cells.get((policy, scenario))
+            rows[i].append(_with_margin(row) if row else "")
+            verdicts[i, j] = row["verdict"] if row else ""
+    return Table(title, [corner, *heads.values()], "l" + "r" * len(heads), rows, verdicts)
+
+
+def sweep_table(tables: Tables, sweep: Sweep) -> Table:
+    """Return final regret against the number that a grid varies."""
+    heads = {scenario: f"{value:.12g}" for scenario, value in sweep.values.items()}
+    return final_regrets(tables, f"{sweep.title}: regret against {sweep.key}", sweep.label, heads)
+
+
+def differences_table(tables: Tables) -> Table:
+    """Return each policy's regret minus each later one's, on the same draws."""
     rows = [
         [
             *(row[key] for key in ("scenario", "policy", "versus")),
             _winner(row),
             str(row["repeats"]),
-            _figure(row["difference_mean"]),
+            number(row["difference_mean"]),
             _interval(row, "difference"),
         ]
-        for row in results.differences
+        for row in tables.differences
     ]
     header = ["scenario", "policy", "versus", "lower regret", "pairs", "difference", "95% interval"]
-    return Grid(header, 4, rows)
+    return Table("Every pair", header, "llllrrr", rows)
 
 
-def tuning_grid(results: Results) -> Grid:
-    """Each setting's regret on the tuning seeds."""
+def tuning_table(tables: Tables) -> Table:
+    """Return each setting's regret on the tuning seeds."""
     rows = [
         [
             *(row[key] for key in ("scenario", "policy", "setting")),
             "chosen" if row["chosen"] else "",
             str(row["repeats"]),
-            _figure(row["regret_mean"]),
+            number(row["regret_mean"]),
         ]
-        for row in results.tuning
+        for row in tables.tuning
     ]
-    return Grid(["scenario", "policy", "setting", "", "runs", "regret"], 4, rows)
+    header = ["scenario", "policy", "setting", "", "runs", "regret"]
+    return Table("Tuning, on seeds of its own", header, "llllrr", rows)
 
 
-def failure_lines(results: Results) -> list[str]:
+def refusals_table(tables: Tables) -> Table:
+    """Return why each optional policy was left out of a scenario."""
+    rows = [[s["scenario"], *pair] for s in tables.scenarios for pair in s["refusals"].items()]
+    return Table("Policies left out", ["scenario", "policy", "reason"], "lll", rows)
+
+
+def failure_lines(tables: Tables) -> list[str]:
     """Name each failed run, with its error."""
     return [
         f"{row['scenario']} / {row['policy']}"
         + (f" / tuning {row['setting']}" if row["phase"] == "tune" else "")
         + f" / repeat {row['repeat']}: {row['error']}"
-        for row in results.failures
+        for row in tables.failures
     ]
 
 
-def _figure(value: float) -> str:
-    if math.isnan(value):
-        return "-"
-    if abs(value) >= 1e12 or 0 < abs(value) < 0.1:
-        return f"{value:.2g}"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.1f}"
+def _listed(names: list[str]) -> str:
+    """Join names, with semicolons if they hold commas."""
+    if any("," in name for name in names):
+        return "; ".join(names)
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _places(rows: list[Row]) -> list[str]:
+    ranks = [row["rank"] for row in rows]
+    return ["-" if math.isnan(r) else f"{r} tie" if ranks.count(r) > 1 else str(r) for r in ranks]
+
+
+def _runs(row: Row) -> str:
+    done, missing = row["repeats"], row["missing"]
+    return f"{done} of {done + missing}" if missing else str(done)
+
+
+def _with_margin(row: Row) -> str:
+    mean, margin = row["regret_mean"], row["regret_high"] - row["regret_mean"]
+    digits = 0 if abs(mean) >= 99.95 else 1  # The margin gets no more decimals than the mean.
+    spread = f"{margin:,.{digits}f}" if 1 <= abs(mean) < 1e12 else number(margin)
+    text = number(mean) + ("" if math.isnan(margin) else f" ± {spread}")
+    return f"{text} ({_runs(row)})" if row["missing"] else text
 
 
 def _interval(row: Row, name: str) -> str:
     low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return "-" if math.isnan(low) else f"{_figure(low)} to {_figure(high)}"
+    return "-" if math.isnan(low) else f"{number(low)} to {number(high)}"
 
 
 def _winner(row: Row) -> str:
+    if row["difference_mean"] == 0:
+        return "tie"
     if row["difference_high"] < 0:
         return str(row["policy"])
     return str(row["versus"]) if row["difference_low"] > 0 else "unclear"

@@ -1,151 +1,114 @@
-"""The tables of a comparison, worked out from its output folder alone."""
+"""What a comparison returns: its tables, as rows, frames and figures."""
 
-import itertools
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from graphopt import InputError
 
-from ..arrays import Floats
-from ..experiments.folder import Folder, Record, RunKey
+from ..arguments import choice
+from ..experiments.folder import Folder
+from .page import notebook
+from .sweeps import sweeps
+from .tables import COLUMNS, Tables, columns, fill, grouped
 
-Row: TypeAlias = dict[str, Any]
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
-COLUMNS = {
-    "summary": "repeats regret_mean regret_sd regret_low regret_high missing setting",
-    "runs": "repeat regret error",
-    "differences": "versus repeats difference_mean difference_low difference_high",
-    "curves": "round regret_mean regret_low regret_high candidates exploration_set gamma",
-    "timing": "seconds_per_decision",
-    "tuning": "setting repeats regret_mean chosen",
-}
+FIGURES = ("ranking", "grid", "regret", "differences", "traces")
+_Names: TypeAlias = str | Iterable[str] | None
 
 
 @dataclass(frozen=True)
-class Results:
-    """The rows of each CSV file of a comparison, as dicts, with NaN for an empty number.
+class Results(Tables):
+    """The tables of a comparison. Each is a list of dicts, with NaN for an empty number.
 
-    ``low`` and ``high`` bound a 95% Student interval for a mean. ``failures`` has the
-    ``scenario``, ``policy``, ``setting``, ``phase``, ``repeat`` and ``error`` of each failed run.
+    Attributes
+    ----------
+    summary, runs, differences, curves, timing, tuning, ranking
+        The rows of each CSV file. ``low`` and ``high`` bound a 95% Student interval for a mean.
+    overall
+        The policies by their ``rank`` across scenarios. ``ratio`` is the geometric mean of regret
+        over each scenario's best, in the ``scenarios`` where it ran, ``out_of`` those that count.
+    failures
+        The ``scenario``, ``policy``, ``setting``, ``phase``, ``repeat`` and ``error`` of each
+        failed run.
+    scenarios
+        Each ``scenario`` with its ``section``, ``grid``, ``horizon``, ``regret_kind``, kind of
+        ``environment``, and the ``refusals`` of optional policies.
     """
 
-    summary: list[Row] = field(default_factory=list)
-    runs: list[Row] = field(default_factory=list, repr=False)
-    differences: list[Row] = field(default_factory=list, repr=False)
-    curves: list[Row] = field(default_factory=list, repr=False)
-    timing: list[Row] = field(default_factory=list, repr=False)
-    tuning: list[Row] = field(default_factory=list, repr=False)
-    failures: list[Row] = field(default_factory=list)
+    def frame(
+        self, table: str = "summary", *, policies: _Names = None, scenarios: _Names = None
+    ) -> "pd.DataFrame":
+        """Return a table as a pandas frame.
 
+        ``policies`` and ``scenarios`` choose some by name, in that order, and ranks are then among
+        those alone. The name of a scenario with a grid stands for all its variants.
 
-def columns(table: str) -> list[str]:
-    """Return the keys of a table's rows, in order."""
-    return ["scenario", "policy", *COLUMNS[table].split()]
+        Raises
+        ------
+        InputError
+            If the table or a name is unknown.
+        ImportError
+            If pandas is not installed.
+        """
+        table = choice(table, "table", [*COLUMNS, "overall", "failures"])
+        rows = getattr(self._among(policies, scenarios), table)
+        try:
+            import pandas as pd
+        except ImportError:
+            raise ImportError("frames need pandas: pip install 'graphopt[pandas]'") from None
+        return pd.DataFrame(rows, columns=columns(self, table))
+
+    def figure(
+        self, name: str = "regret", *, policies: _Names = None, scenarios: _Names = None
+    ) -> "Figure":
+        """Return a matplotlib figure: ranking, grid, regret, differences or traces.
+
+        ``policies`` and ``scenarios`` choose as for `frame`, and each policy keeps its colour.
+
+        Raises
+        ------
+        InputError
+            If a name is unknown, or ``grid`` is asked of scenarios with no grid over a number.
+        """
+        from .plots import figure
+
+        name, chosen = choice(name, "figure", FIGURES), self._among(policies, scenarios)
+        if name == "grid" and not sweeps(chosen.scenarios):
+            raise InputError("the figure 'grid' needs scenarios from a grid over a number")
+        return figure(name, chosen, self)
+
+    def _repr_html_(self) -> str:
+        return notebook(self)
+
+    def _among(self, policies: _Names, scenarios: _Names) -> "Results":
+        if policies is None and scenarios is None:
+            return self
+        sections = {
+            section: [row["scenario"] for row in rows]
+            for section, rows in grouped(self.scenarios, "section").items()
+        }
+        return self._chosen(
+            _names(policies, "policy", list(grouped(self.summary, "policy")), {}),
+            _names(scenarios, "scenario", list(grouped(self.summary, "scenario")), sections),
+        )
 
 
 def tabulate(folder: Folder) -> Results:
     """Work out every table from the runs that the folder holds."""
     results = Results()
-    for scenario, entry in enumerate(folder.manifest.scenarios):
-        finals = []
-        for policy in entry.policies:
-            cell = _Cell(folder, scenario, policy)
-            finals.append((cell, cell.add_to(results)))
-        for (cell, own), (rival, theirs) in itertools.combinations(finals, 2):
-            paired = [own[repeat] - theirs[repeat] for repeat in own if repeat in theirs]
-            mean, _, low, high = map(float, estimate(paired))
-            row = cell.row("differences", rival.entry.name, len(paired), mean, low, high)
-            results.differences.append(row)
+    fill(results, folder)
     return results
 
 
-def estimate(samples: ArrayLike) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return the mean, the sd and the ends of the mean's 95% interval, over the first axis."""
-    values = np.asarray(samples, dtype=np.float64)
-    n, unknown = len(values), np.full(values.shape[1:], np.nan)
-    mean = values.mean(axis=0) if n else unknown
-    if n < 2:
-        return mean, unknown, unknown, unknown
-    sd = values.std(axis=0, ddof=1)
-    margin = stdtrit(n - 1, 0.975) * sd / math.sqrt(n)
-    return mean, sd, mean - margin, mean + margin
-
-
-class _Cell:
-    """One policy in one scenario.
-
-    ``setting`` is the one of least regret in tuning, among those whose runs all finished.
-    """
-
-    def __init__(self, folder: Folder, scenario: int, policy: int) -> None:
-        self._folder, self._scenario, self._policy = folder, scenario, policy
-        self.entry = folder.manifest.policies[policy]
-        self._failures: list[Row] = []
-        self._trials: list[list[float]] = []
-        self.setting = folder.chosen(scenario, policy)
-        self._marks = folder.manifest.scenarios[scenario].checkpoints
-        if len(self.entry.settings) > 1:
-            repeats = folder.manifest.tuning_repeats
-            for setting in range(len(self.entry.settings)):
-                records = self._records("tune", setting, repeats)
-                self._trials.append([r.regret[-1] for _, r in records if not r.error])
-
-    def row(self, table: str, *values: object) -> Row:
-        names = self._folder.manifest.scenarios[self._scenario].name, self.entry.name
-        return dict(zip(columns(table), (*names, *values), strict=True))
-
-    def add_to(self, results: Results) -> dict[int, float]:
-        """Append this cell's rows, and return its final regret by repeat."""
-        records = []
-        if self.setting is not None:
-            records = list(self._records("run", self.setting, self.entry.repeats))
-        finished = [record for _, record in records if not record.error]
-        finals = {repeat: record.regret[-1] for repeat, record in records if not record.error}
-        results.runs.extend(
-            self.row("runs", repeat, finals.get(repeat, math.nan), record.error or "")
-            for repeat, record in records
-        )
-        results.summary.append(self._summary(list(finals.values())))
-        results.tuning.extend(self._tuning())
-        results.failures.extend(self._failures)
-        if finished:
-            rounds = len(finished) * self._marks[-1]
-            results.timing.append(self.row("timing", sum(r.seconds for r in finished) / rounds))
-            results.curves.extend(self._curve(finished))
-        return finals
-
-    def _records(self, phase: str, setting: int, repeats: int) -> Iterator[tuple[int, Record]]:
-        for repeat in range(repeats):
-            record = self._folder.load(RunKey(phase, self._scenario, self._policy, setting, repeat))
-            if record is not None:
-                yield repeat, record
-                if record.error:
-                    failure = self.row("runs", repeat, math.nan, record.error)
-                    del failure["regret"]
-                    failure |= {"phase": phase, "setting": self.entry.settings[setting]}
-                    self._failures.append(failure)
-
-    def _summary(self, finals: list[float]) -> Row:
-        setting = "" if self.setting is None else self.entry.settings[self.setting]
-        missing = self.entry.repeats - len(finals)
-        return self.row("summary", len(finals), *map(float, estimate(finals)), missing, setting)
-
-    def _tuning(self) -> Iterator[Row]:
-        for i, trial in enumerate(self._trials):
-            mean = float(estimate(trial)[0])
-            yield self.row("tuning", self.entry.settings[i], len(trial), mean, i == self.setting)
-
-    def _curve(self, records: list[Record]) -> Iterator[Row]:
-        rounds = self._marks
-        mean, _, low, high = estimate([record.regret for record in records])
-        absent = [math.nan] * len(rounds)
-        traces = [
-            np.mean([record.traces.get(name, absent) for record in records], axis=0)
-            for name in columns("curves")[-3:]
-        ]
-        for t, values in zip(rounds, np.array([mean, low, high, *traces]).T.tolist(), strict=True):
-            yield self.row("curves", t, *values)
+def _names(given: _Names, kind: str, known: list[str], groups: dict[str, list[str]]) -> list[str]:
+    if given is None:
+        return known
+    asked = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not asked:
+        raise InputError(f"choose at least one {kind}, or give None for all")
+    meanings = groups | {name: [name] for name in known}
+    return [name for one in asked for name in meanings[choice(one, kind, meanings)]]

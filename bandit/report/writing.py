@@ -1,30 +1,50 @@
-"""Write a comparison's CSV files, figures and page. Names that users chose stay plain text."""
+"""Write a comparison's files. Names that users chose stay plain text."""
 
-import base64
 import csv
 import io
-import json
 import math
 import os
-from html import escape
-from pathlib import Path
-from string import Template
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 
+from graphopt import InputError
+
+from ..arguments import choice
 from ..experiments.folder import Folder, write_atomically
-from ..experiments.manifest import Manifest
-from .display import Grid, differences_grid, failure_lines, summary_grid, tuning_grid
-from .results import COLUMNS, Results, Row, columns, tabulate
+from .latex import document
+from .page import page
+from .ranking import Row
+from .results import FIGURES, Results, tabulate
+from .tables import COLUMNS, columns
+
+FORMATS = ("png", "pdf", "svg")
+FILES = (
+    *(f"{table}.csv" for table in COLUMNS),
+    *(f"{name}.{form}" for name in FIGURES for form in FORMATS),
+    *("summary.tex", "report.html"),
+)
 
 
-def write_report(out: str | os.PathLike[str]) -> Results:
+def write_report(
+    out: str | os.PathLike[str], *, figures: str | Iterable[str] | None = None
+) -> Results:
     """Write an output folder's tables, figures and page from the runs that it holds.
 
     It needs neither the experiment's files nor its plug-ins, and works on an unfinished folder.
 
+    Parameters
+    ----------
+    out
+        The output folder.
+    figures
+        The figures' formats, among ``png`` (the default), ``pdf`` and ``svg``, as a list or joined
+        by commas. Those that the folder already has are drawn again too, so that none is stale.
+
     Raises
     ------
     InputError
-        If ``out`` is not an output folder, or a file in it cannot be written.
+        If a format is unknown, ``out`` is not an output folder, or a file cannot be written.
 
     Examples
     --------
@@ -36,26 +56,53 @@ def write_report(out: str | os.PathLike[str]) -> Results:
     ...     len(write_report(out).runs)
     2
     """
-    from .plots import draw  # matplotlib is slow to import, and workers never need it.
-
-    folder = Folder(out)
+    formats, folder = checked_formats(figures), Folder(out)
     results = tabulate(folder)
     for table in COLUMNS:
-        write_atomically(
-            folder.path / f"{table}.csv", _csv(columns(table), getattr(results, table))
-        )
-    images = draw(results)
-    for name, image in images.items():
-        write_atomically(folder.path / f"{name}.png", image)
-    write_atomically(folder.path / "report.html", _page(folder.manifest, results, images).encode())
+        content = _csv(columns(results, table), getattr(results, table))
+        write_atomically(folder.path / f"{table}.csv", content)
+    write_atomically(folder.path / "summary.tex", document(results).encode())
+    images = _write_figures(folder, results, formats)
+    write_atomically(folder.path / "report.html", page(folder.manifest, results, images).encode())
     return results
+
+
+def checked_formats(figures: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Return the formats that ``figures`` names, or refuse it."""
+    if figures is None:
+        return FORMATS[:1]
+    if isinstance(figures, str):
+        figures = figures.lower().replace(",", " ").split()
+    if not isinstance(figures, Iterable) or not (names := list(figures)):
+        raise InputError(f"figures must name some of {', '.join(FORMATS)}")
+    return tuple(dict.fromkeys(choice(name, "figure format", FORMATS) for name in names))
+
+
+def _write_figures(folder: Folder, results: Results, asked: tuple[str, ...]) -> dict[str, bytes]:
+    """Write the figures, and return them as PNG for the page."""
+    from .plots import draw  # matplotlib is slow to import, and workers never need it.
+    from .sheet import MAKER
+
+    formats = [f for f in FORMATS if f in asked or (folder.path / f"regret.{f}").exists()]
+    drawn = draw(results, dict.fromkeys(["png", *formats]))
+    for name in FIGURES:
+        for form in formats:
+            file = folder.path / f"{name}.{form}"
+            if name in drawn:
+                write_atomically(file, drawn[name][form])
+                continue
+            with suppress(OSError):  # An earlier experiment's figure goes, but not a user's own.
+                if MAKER.encode() in file.read_bytes():
+                    file.unlink()
+    return {name: files["png"] for name, files in drawn.items()}
 
 
 def _csv(header: list[str], rows: list[Row]) -> bytes:
     buffer = io.StringIO()
-    csv.writer(buffer).writerow(header)
     # Quoted text stays in one cell even where a spreadsheet splits at semicolons or tabs.
     writer = csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC)
+    plain = re.fullmatch(r"[\w.]*", "".join(header))
+    (csv.writer(buffer) if plain else writer).writerow(map(_cell, header))
     writer.writerows([_cell(row[key]) for key in header] for row in rows)
     return buffer.getvalue().encode()
 
@@ -64,36 +111,3 @@ def _cell(value: object) -> object:
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"  # A spreadsheet would run it as a formula.
     return "" if isinstance(value, float) and math.isnan(value) else value
-
-
-def _page(manifest: Manifest, results: Results, images: dict[str, bytes]) -> str:
-    template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    failures = Grid(["run and error"], 1, [[line] for line in failure_lines(results)])
-    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
-    return template.substitute(
-        {f"{name}_png": base64.b64encode(image).decode() for name, image in images.items()},
-        description=escape(str(manifest.experiment.get("description", ""))),
-        horizon=" or ".join(
-            f"{n:,}" for n in sorted({s.checkpoints[-1] for s in manifest.scenarios})
-        ),
-        failures=_optional_section("Failed runs", failures),
-        summary=_table(summary_grid(results)),
-        differences=_table(differences_grid(results)),
-        tuning=_optional_section("Tuning, on seeds of its own", tuning_grid(results)),
-        experiment=escape(json.dumps(manifest.experiment, indent=2, ensure_ascii=False)),
-        versions=escape(versions),
-    )
-
-
-def _optional_section(title: str, grid: Grid) -> str:
-    return f"<h2>{title}</h2>\n{_table(grid)}" if grid.rows else ""
-
-
-def _table(grid: Grid) -> str:
-    def line(cells: list[str], tag: str) -> str:
-        styles = ("" if i < grid.labels else ' class="figure"' for i in range(len(cells)))
-        pairs = zip(styles, cells, strict=True)
-        return f"<tr>{''.join(f'<{tag}{s}>{escape(cell)}</{tag}>' for s, cell in pairs)}</tr>"
-
-    lines = [line(grid.header, "th"), *(line(row, "td") for row in grid.rows)]
-    return "\n".join(["<table>", *lines, "</table>"])

@@ -60,7 +60,7 @@ def test_results_go_to_stdout_as_plain_text(command, tmp_path):
     assert status == 0
     assert r"[bold]x[/red] :smile:\x1b[2J" in out
     assert "3 of 3 runs" in err
-    assert len(out.splitlines()) == 3
+    assert out.startswith("Only thompson has finished runs")
     assert (tmp_path / "o/regret.png").read_bytes().startswith(b"\x89PNG")
 
     next(tmp_path.glob("o/runs/run-*-1.json")).write_text('{"error": "MemoryError"}')

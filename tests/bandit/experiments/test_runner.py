@@ -16,6 +16,7 @@ import pytest
 from scipy import sparse, stats
 
 import graphbandit as gb
+from graphbandit.report.results import FIGURES
 from graphopt import InputError, InputWarning
 
 SCENARIO = {"environment": {"kind": "paper", "actions": 6, "dimension": 2}, "graph": "star"}
@@ -30,8 +31,8 @@ BASE = {
 @pytest.fixture(autouse=True)
 def _no_figures_unless_asked(request, monkeypatch):
     if "figures" not in request.node.name:
-        blank = dict.fromkeys(["regret", "differences", "traces"], b"")
-        monkeypatch.setattr("graphbandit.report.plots.draw", lambda results: blank)
+        blank = {name: {"png": b""} for name in FIGURES}
+        monkeypatch.setattr("graphbandit.report.plots.draw", lambda results, formats: blank)
 
 
 def compare(out, jobs=1, progress=None, **changes):
@@ -210,7 +211,7 @@ def test_names_stay_text_in_tables_page_and_figures(tmp_path):
     assert {*names, "<img src=x> $horizon"} <= set(texts)
     assert "script" not in dict(tags)
     sources = [attributes["src"][:27] for _, attributes in tags if "src" in attributes]
-    assert sources == ["data:image/png;base64,iVBOR"] * 3
+    assert sources == ["data:image/png;base64,iVBOR"] * 4
 
 
 def test_figures_are_drawn_for_no_regret_and_for_no_finished_run(tmp_path):

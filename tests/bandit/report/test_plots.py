@@ -1,26 +1,115 @@
-"""What the figures say, as opposed to how they look."""
+"""What the figures say, and that it can be read."""
 
-from graphbandit import Results
-from graphbandit.report.plots import _Painter
+import io
+
+import matplotlib as mpl
+import pytest
+from matplotlib import font_manager
+
+from graphbandit.report import style
+
+SPREAD = [0.8, 0.9, 1.0, 1.1, 1.2]
 
 
-def painter(policies):
-    return _Painter(Results(summary=[{"scenario": "s", "policy": name} for name in policies]))
+def around(*means, repeats=5):
+    return {f"p{i}": [mean * x for x in SPREAD[:repeats]] for i, mean in enumerate(means)}
 
 
-def test_long_names_keep_the_grid_values_that_tell_them_apart():
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def test_long_names_keep_the_grid_values_that_tell_them_apart(made):
     names = [f"{'a long name ' * n}(elimination=true, option={k})" for n in (4, 40) for k in (1, 2)]
-    legend = painter(names).regret().legends[0].get_texts()
-    ticks = painter(["first", *names]).differences().axes[0].get_yticklabels()
-    for texts in legend, ticks:
-        assert [text.get_text()[-9:] for text in texts] == ["option=1)", "option=2)"] * 2
+    results = made({"s": {name: [i] for i, name in enumerate(names)}})
+    ticks = [text.get_text() for text in results.figure("differences").axes[0].get_yticklabels()]
+    for texts in legend(results.figure()), ticks:
+        assert [text[-9:] for text in texts] == ["option=1)", "option=2)"] * 2
 
 
-def test_forty_policies_have_forty_styles():
-    lines = painter(map(str, range(40))).regret().legends[0].get_lines()
-    assert len({(line.get_color(), line.get_linestyle()) for line in lines}) == 40
+def test_the_most_policies_have_a_colour_each(made):
+    lines = made({"s": around(*range(64), repeats=1)}).figure().axes[0].lines
+    assert len({line.get_color() for line in lines}) == 64
 
 
-def test_a_lone_policy_gets_a_note_in_place_of_differences():
-    (note,) = painter(["only"]).differences().axes[0].texts
+def test_a_policy_keeps_its_colour_in_a_choice(made):
+    results = made({"s": around(1, 2, 3), "t": around(1, 2, 3)})
+    (axes,) = results.figure(policies=["p2", "p0"], scenarios="t").axes
+    whole = {line.get_label(): line.get_color() for line in results.figure().axes[0].lines}
+    assert axes.get_title("left") == "t"
+    assert [(x.get_label(), x.get_color()) for x in axes.lines] == [
+        (name, whole[name]) for name in ("p2", "p0")
+    ]
+
+
+def test_equal_curves_take_turns(made):
+    first, second, apart = made({"s": around(5, 5, 9)}).figure().axes[0].lines
+    assert [line.is_dashed() for line in (first, second, apart)] == [True, True, False]
+    places = [set(line.get_xdata()[line.get_markevery()]) for line in (first, second)]
+    assert not places[0] & places[1]
+
+
+def test_bands_need_repeats_and_do_not_flood_a_log_axis(made):
+    assert not made({"s": around(1, 1000, repeats=3)}).figure().axes[0].collections
+    (axes,) = made({"s": {"good": SPREAD, "erratic": [0, 0, 0, 0, 5000]}}).figure().axes
+    corners = axes.collections[1].get_paths()[0].vertices
+    assert axes.get_yscale() == "log"
+    assert corners[corners[:, 0] == 10, 1].min() == 250
+
+
+def test_panels_share_a_scale_if_alike_or_of_one_grid(made):
+    finals = {"a": around(1, 2), "b": around(3, 4), "c": around(1000, 2000)}
+
+    def scales(results, **choice):
+        return [axes.get_ylim() for axes in results.figure(**choice).axes]
+
+    assert len(set(scales(made(finals), scenarios=["a", "b"]))) == 1
+    assert len(set(scales(made(finals)))) == 3
+    a, b, c = scales(made(finals, grids={"a": {"n": 1}, "c": {"n": 2}}))
+    assert a == c != b
+
+
+def test_negative_regret_is_in_view(made):
+    for means in (-3, 5), (-3, 0, 5000):
+        low, high = made({"s": around(*means)}).figure().axes[0].get_ylim()
+        assert low < -3 < means[-1] < high
+
+
+def test_one_bad_policy_leaves_room_for_the_close_ones(made):
+    (axes,) = made({"s": around(10, 13, 20, 20_000)}).figure("differences").axes
+    dots = [line.get_xydata()[0] for line in axes.lines if line.get_marker() == "o"]
+    assert [x for x, _ in dots] == pytest.approx([3, 10, 19_990])
+    near, next_, _ = (axes.transData - axes.transAxes).transform(dots)[:, 0]
+    assert next_ - near > 0.05
+
+
+def test_a_lone_policy_gets_a_note_in_place_of_differences(made):
+    (note,) = made({"s": {"only": [1]}}).figure("differences").texts
     assert "no other policy" in note.get_text()
+
+
+def test_a_grid_is_drawn_against_its_number(made):
+    grids = {"big": {"environment.actions": 40}, "small": {"environment.actions": 10}}
+    (axes,) = made({"big": around(7), "small": around(3)}, grids).figure("grid").axes
+    assert axes.get_xlabel() == "actions"
+    assert axes.lines[0].get_xydata().ravel() == pytest.approx([10, 3, 40, 7])
+
+
+@pytest.mark.parametrize("name", ["ranking", "regret", "differences"])
+def test_a_figure_saved_later_has_no_mathtext_and_leaves_settings_alone(made, name):
+    before = dict(mpl.rcParams)
+    figure = made({r"$\a{$": {r"$\b{$": [1, 2], "_c": [300, 400]}}).figure(name)
+    assert dict(mpl.rcParams) == before
+    with mpl.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(file := io.StringIO(), format="svg")
+    assert all(f">{text}<" in file.getvalue() for text in (r"$\a{$", r"$\b{$", "_c"))
+
+
+def test_a_font_of_the_machine_is_used_or_else_the_letter_is_spelled_out(made, monkeypatch):
+    script_g = "\u210a"  # DejaVu Sans lacks it, and matplotlib's STIX fonts have it.
+    stix = font_manager.findfont(font_manager.FontProperties(family="STIXGeneral", style="italic"))
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(stix), __file__])
+    monkeypatch.setattr(style, "_fonts_for", style._fonts_for.__wrapped__)
+    figure = made({"s": {script_g: [1], "日": [2]}}).figure()
+    assert legend(figure) == [script_g, r"\u65e5"]
+    assert figure._repr_png_().startswith(b"\x89PNG")  # A missing glyph would warn.

@@ -1,0 +1,158 @@
+"""The tables as LaTeX, in a file that compiles alone and can also be included in a paper."""
+
+import itertools
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterator
+
+from . import display
+from .display import Table, printable
+from .ranking import WINNING
+from .sweeps import sweeps
+from .tables import Tables
+
+_LINE, _NAME, _HEADING = 96, 28, 14  # Characters in 5.5 inches, a row's name and a heading.
+_ROWS = 40  # Lines in a table, which cannot break across pages.
+_OPENING = r"""% Compile this file alone, or \input it in a document that loads booktabs.
+\expandafter\ifx\csname @nodocument\endcsname\relax
+  \def\banditopen{}\def\banditclose{}%
+\else
+  \def\banditopen{\documentclass{article}\usepackage{booktabs}\usepackage[margin=1in]{geometry}%
+    \ifdefined\Umathcode\usepackage{fontspec}%
+      \IfFontExistsTF{Noto Serif CJK SC}{\setmainfont{Noto Serif CJK SC}}{}\fi
+    \begin{document}}%
+  \def\banditclose{\end{document}}%
+\fi
+\banditopen
+% A character and its code point, which pdfLaTeX prints if it does not know the character.
+\providecommand{\banditchar}[2]{\ifdefined\Umathcode#1\else
+  \ifcsname u8:\detokenize{#1}\endcsname
+    {\def\banditplain{OT1}\expandafter\ifx\csname f@encoding\endcsname\banditplain
+      \fontencoding{T1}\selectfont\fi#1}%
+  \else{\tiny[U+#2]}\fi\fi}%
+"""
+_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho"
+_GREEK += " varsigma sigma tau upsilon varphi chi psi omega"
+_ESCAPES = {
+    **{c: f"\\{c}" for c in "&%$#_{}"},
+    **{c: f"{{{c}}}" for c in "[]*"},  # After \\ or a rule, these would be read as its options.
+    **{c: c for c in "ßæÆœŒøØłŁ"},
+    **{chr(i): f"$\\{name}$" for i, name in enumerate(_GREEK.split(), 0x3B1) if name != "o"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "±": r"$\pm$",
+}
+_MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+_ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvc", strict=True))
+
+
+def document(tables: Tables) -> str:
+    """Return the final regrets, with a table for each sweep, and the overall ranking."""
+    found = sweeps(tables.scenarios)
+    swept = {scenario for sweep in found for scenario in sweep.values}
+    heads = {r["scenario"]: r["scenario"] for r in tables.summary if r["scenario"] not in swept}
+    finals = [display.final_regrets(tables, "Final regret", "policy", heads)]
+    finals += [display.sweep_table(tables, sweep) for sweep in found]
+    key = (
+        r"Mean $\pm$ half of its 95\% interval. The best is in bold, and $\dagger$ marks those that"
+        " paired differences cannot tell from it. Regret is counted "
+        f"{escaped(display.regret_kind(tables.scenarios))}."
+    )
+    parts = [_tabular(part) for table in finals for part in _parts(table)]
+    overall = [_tabular(part) for t in display.answer(tables)[:1] for part in _parts(t)]
+    note = f"\\noindent{{\\footnotesize {key}\\par}}\n"
+    return "\n".join([_OPENING, *parts, note, *overall, "\\banditclose\n"])
+
+
+def escaped(text: str) -> str:
+    """Write text so that LaTeX prints it as it is."""
+    letters = "".join(map(_letter, unicodedata.normalize("NFC", printable(text))))
+    return re.sub(r"([-',])(?=\1)", r"\1{}", letters)  # Doubled, these would join in one sign.
+
+
+def _letter(c: str) -> str:
+    if c in _ESCAPES or c.isascii():
+        return _ESCAPES.get(c, c)
+    parts = unicodedata.normalize("NFD", c)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
+    return f"\\banditchar{{{c}}}{{{ord(c):04X}}}"
+
+
+def _parts(table: Table) -> Iterator[Table]:
+    """Cut a table into parts that fit a page. Each repeats the first column."""
+    if not table.rows:
+        return
+    widths = [
+        2 + max(_width(line) for i, text in enumerate(column) for line in _lines(text, i - 1))
+        for column in zip(table.header, *table.rows, strict=True)
+    ]
+    heights = [max(len(_lines(text, 0)) for text in row) for row in table.rows]
+    blocks = [[0, *(j + 1 for j in run)] for run in _runs(widths[1:], _LINE - widths[0])]
+    for n, (block, run) in enumerate(itertools.product(blocks, _runs(heights, _ROWS))):
+        places = itertools.product(enumerate(run), enumerate(block))
+        yield Table(
+            table.title + " (continued)" * (n > 0),
+            [table.header[j] for j in block],
+            "".join(table.align[j] for j in block),
+            [[table.rows[i][j] for j in block] for i in run],
+            {(y, x): table.verdicts.get((i, j), "") for (y, i), (x, j) in places},
+        )
+
+
+def _runs(sizes: list[int], room: int) -> list[list[int]]:
+    """Split positions into runs whose sizes fit in the room."""
+    runs: list[list[int]] = [[]]
+    for i, size in enumerate(sizes):
+        if runs[-1] and sum(sizes[k] for k in runs[-1]) + size > room:
+            runs.append([])
+        runs[-1].append(i)
+    return runs
+
+
+def _lines(text: str, row: int) -> list[str]:
+    """Wrap a cell, or a heading if ``row`` is negative."""
+    text = printable(text)
+    letters = (_HEADING if row < 0 else _NAME) * len(text) // max(_width(text), 1)
+    return textwrap.wrap(text, max(letters, 4), break_on_hyphens=False) or [""]
+
+
+def _width(text: str) -> int:
+    """Count characters, allowing for those that may be printed as code points."""
+    return len(text) + 6 * escaped(text).count(r"\banditchar")
+
+
+def _tabular(table: Table) -> str:
+    def cell(i: int, j: int, text: str) -> str:
+        lines, verdict = [escaped(line) for line in _lines(text, i)], table.verdicts.get((i, j))
+        if i >= 0 and table.align[j] == "r":
+            lines = [re.sub(r"^-(?=\d)", "$-$", line) for line in lines]
+        content = r" \\ ".join(lines)
+        if lines[1:]:
+            layout = f"[{'b' if i < 0 else 't'}]{{@{{}}{table.align[j]}@{{}}}}"
+            content = f"\\begin{{tabular}}{layout}{content}\\end{{tabular}}"
+        if verdict in WINNING:
+            return f"\\textbf{{{content}}}"
+        return r"$^\dagger$" * (verdict == "unclear") + content
+
+    header, *rows = (
+        " & ".join(cell(i, j, text) for j, text in enumerate(row)) + r" \\"
+        for i, row in enumerate([table.header, *table.rows], -1)
+    )
+    return "\n".join(
+        [
+            r"\begin{center}\footnotesize\setlength{\tabcolsep}{4pt}",
+            escaped(table.title) + r"\\*[1ex]",
+            f"\\begin{{tabular}}{{@{{}}{table.align}@{{}}}}",
+            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+            r"\end{tabular}",
+            "\\end{center}\n",
+        ]
+    )

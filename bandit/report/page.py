@@ -1,0 +1,96 @@
+"""The report as HTML: one self-contained page, and the answer alone for a notebook."""
+
+import base64
+import json
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+from string import Template
+
+from ..experiments.manifest import Manifest
+from . import display
+from .display import Table
+from .ranking import WINNING
+from .sweeps import sweeps
+from .tables import Tables
+
+_DESCRIPTIONS = {
+    "ranking": "Final regret for each scenario and policy, shaded by its ratio to the best",
+    "grid": "Final regret against the number that a grid varies",
+    "regret": "Mean regret against rounds, for each scenario and policy",
+    "differences": "Each policy's regret minus that of the scenario's best",
+    "traces": "Candidates, exploration set and gamma against rounds",
+}
+_KEY = "<p>Mean ± half of its 95% interval. <b>Bold</b>: the best. †: unclear.</p>"
+
+
+def page(manifest: Manifest, tables: Tables, images: dict[str, bytes]) -> str:
+    """Return the page, given the figures as PNG files."""
+    template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    failures = [[line] for line in display.failure_lines(tables)]
+    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
+    pictures = {name: _image(name, image) for name, image in images.items()}
+    grids = _tables(display.sweep_table(tables, sweep) for sweep in sweeps(tables.scenarios))
+    return template.substitute(
+        pictures,
+        description=escape(str(manifest.experiment.get("description", ""))),
+        lead=_lead(tables),
+        failures=_tables([Table("Failed runs", ["run and error"], "l", failures)]),
+        answer=_tables(display.answer(tables)),
+        grid=grids and f"<h2>Along the grid</h2>\n{pictures['grid']}\n{grids}\n{_KEY}",
+        rankings=_tables(display.rankings(tables)),
+        pairs=_folded(display.differences_table(tables)),
+        tuning=_folded(display.tuning_table(tables)),
+        refusals=_folded(display.refusals_table(tables)),
+        experiment=escape(json.dumps(manifest.experiment, indent=2, ensure_ascii=False)),
+        versions=escape(versions),
+    )
+
+
+def notebook(tables: Tables) -> str:
+    """Return the answer and a table of final regret, with no style of its own."""
+    heads = {row["scenario"]: row["scenario"] for row in tables.summary}
+    finals = display.final_regrets(tables, "Final regret", "policy", heads)
+    body = _lead(tables) + _tables([*display.answer(tables)[:1], finals]) + _KEY
+    # These classes keep MathJax from reading dollar signs in names.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _lead(tables: Tables) -> str:
+    notes = escape(" ".join(display.notes(tables)))
+    return f'<p class="lead"><b>{escape(display.headline(tables))}</b></p>\n<p>{notes}</p>\n'
+
+
+def _image(name: str, png: bytes) -> str:
+    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    width = int.from_bytes(png[16:20]) * 5 // 8  # It is drawn finer than a screen, for printing.
+    return f'<img alt="{_DESCRIPTIONS[name]}" width="{width}" src="{source}">'
+
+
+def _folded(table: Table) -> str:
+    content = _tables([table._replace(title="")])
+    return content and f"<details><summary>{table.title}</summary>\n{content}</details>"
+
+
+def _tables(tables: Iterable[Table]) -> str:
+    return "\n".join(_table(table) for table in tables if table.rows)
+
+
+def _table(table: Table) -> str:
+    def cell(tag: str, i: int, j: int, text: str) -> str:
+        verdict, content = table.verdicts.get((i, j)), escape(text)
+        content = f"<b>{content}</b>" if verdict in WINNING else content
+        side = ' class="figure"' if table.align[j] == "r" else ' style="text-align: left"'
+        return f"<{tag}{side}>{'† ' * (verdict == 'unclear')}{content}</{tag}>"
+
+    def line(tag: str, i: int, row: list[str]) -> str:
+        return f"<tr>{''.join(cell(tag, i, j, text) for j, text in enumerate(row))}</tr>"
+
+    return "\n".join(
+        [
+            f'<div class="table"><table><caption>{escape(table.title)}</caption>',
+            f"<thead>{line('th', -1, table.header)}</thead>",
+            *(line("td", i, row) for i, row in enumerate(table.rows)),
+            "</table></div>",
+        ]
+    )

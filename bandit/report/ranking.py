@@ -1,0 +1,85 @@
+"""Who won: in each scenario by paired differences, and overall by a geometric mean."""
+
+import math
+import statistics
+from typing import Any, TypeAlias
+
+Row: TypeAlias = dict[str, Any]
+
+WINNING = ("best", "tie")
+_ROUNDING = 1e-12  # Sums of the same terms in another order differ by less than this share.
+_UNKNOWN = (math.nan, math.nan, math.nan)
+
+
+def rank_scenario(summary: list[Row], differences: list[Row]) -> list[Row]:
+    """Order one scenario's rows, and add ``rank``, ``verdict``, ``ratio`` and ``behind``.
+
+    ``behind`` is the paired difference from the best, with the ends of its interval.
+    """
+    gaps = {}
+    for row in differences:
+        mean, low, high = (row[f"difference_{part}"] for part in ("mean", "low", "high"))
+        gaps[row["policy"], row["versus"]] = mean, low, high
+        gaps[row["versus"], row["policy"]] = -mean, -high, -low
+    ran = [row for row in summary if math.isfinite(row["regret_mean"])]
+    blank = {"rank": math.nan, "verdict": "", "ratio": math.nan, "behind": _UNKNOWN}
+    absent = [row | blank for row in summary if not math.isfinite(row["regret_mean"])]
+    if not ran:
+        return absent
+    ran.sort(key=lambda row: row["regret_mean"])
+    # A policy with fewer repeats may owe the least mean to easier draws, which pairs reveal.
+    beaten = {policy for (policy, _), (_, low, _) in gaps.items() if low > 0}
+    best = next((row for row in ran if row["policy"] not in beaten), ran[0])
+    ran.sort(key=lambda row: not equal(row["regret_mean"], best["regret_mean"]))
+    ranks = _ranks([row["regret_mean"] for row in ran])
+    ranked = []
+    for row, rank in zip(ran, ranks, strict=True):
+        behind = (0.0, 0.0, 0.0) if row is best else gaps.get((row["policy"], best["policy"]))
+        behind = behind or _UNKNOWN
+        verdict = "worse" if behind[1] > 0 else "unclear"
+        if rank == 1:
+            verdict = "tie" if ranks.count(1) > 1 else "best"
+        ratio = 1.0 if rank == 1 else _ratio(row["regret_mean"], best["regret_mean"])
+        ranked.append(row | {"rank": rank, "verdict": verdict, "ratio": ratio, "behind": behind})
+    return ranked + absent
+
+
+def rank_overall(scenarios: list[list[Row]]) -> list[Row]:
+    """Rank policies by the geometric mean of their ratios, given each scenario's ranked rows.
+
+    Means over different scenarios do not compare, so a policy that lacks some follows the others
+    without a rank, unless every policy does. A scenario with no contest is left out likewise.
+    """
+    finished = [[row for row in rows if row["verdict"]] for rows in scenarios]
+    counted = [rows for rows in finished if len(rows) > 1] or [rows for rows in finished if rows]
+    overall = []
+    for policy in dict.fromkeys(row["policy"] for rows in scenarios for row in rows):
+        own = [row for rows in counted for row in rows if row["policy"] == policy]
+        ratios = [row["ratio"] for row in own] or [math.nan]
+        overall.append(
+            {"policy": policy, "rank": math.nan, "ratio": statistics.geometric_mean(ratios)}
+            | {"worst_ratio": max(ratios), "wins": sum(row["rank"] == 1 for row in own)}
+            | {"scenarios": len(own), "out_of": len(counted)}
+        )
+    ran = sorted((row for row in overall if row["scenarios"]), key=lambda row: row["ratio"])
+    ranked = [row for row in ran if row["scenarios"] == len(counted)] or ran
+    for row, rank in zip(ranked, _ranks([row["ratio"] for row in ranked]), strict=True):
+        row["rank"] = rank
+    rest = [row for row in ran if math.isnan(row["rank"])]
+    return ranked + rest + [row for row in overall if not row["scenarios"]]
+
+
+def equal(a: float, b: float) -> bool:
+    """Say whether two numbers differ by rounding at most."""
+    return math.isclose(a, b, rel_tol=_ROUNDING, abs_tol=0.0)
+
+
+def _ranks(values: list[float]) -> list[int]:
+    """Number values from 1. Equal ones share a number, as in 1, 2, 2, 4."""
+    return [next(i for i, other in enumerate(values, 1) if equal(other, v)) for v in values]
+
+
+def _ratio(regret: float, best: float) -> float:
+    """Return regret over the best's, or where that is not positive, 1 plus a scaled excess."""
+    excess = max(regret - best, 0.0)
+    return 1 + excess / (best if best > _ROUNDING * excess else max(-best, 1.0))

@@ -1,0 +1,100 @@
+"""Choose scales on which good policies can be told apart, however bad the worst one is."""
+
+import math
+from typing import Literal, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+
+_LINEAR_SPAN = 25  # Past this ratio a linear axis presses the least value against zero.
+_SHARED_SPAN = 5  # Panels whose largest values are within this ratio share one scale.
+_MOST_DECADES = 7
+
+
+class Panel(NamedTuple):
+    """What a panel shows: ``marks`` to be told apart, and an ``extent`` of values to be reached."""
+
+    family: str
+    marks: list[float]
+    extent: list[float]
+
+
+class Scale(NamedTuple):
+    """A matplotlib scale and its ends. A ``symlog`` one is linear within ``unit`` of zero."""
+
+    kind: Literal["linear", "log", "symlog"]
+    low: float
+    high: float
+    unit: float = 0.0
+
+    def apply(self, axes: Axes, name: Literal["x", "y"], most_ticks: int = 6) -> None:
+        axis = axes.xaxis if name == "x" else axes.yaxis
+        options = {"linthresh": self.unit, "linscale": 0.8} if self.kind == "symlog" else {}
+        getattr(axes, f"set_{name}scale")(self.kind, **options)
+        axes.set(**{f"{name}lim": (self.low, self.high)})
+        if self.kind == "linear":
+            axis.set_major_locator(MaxNLocator(most_ticks - 1, steps=[1, 2, 5, 10]))
+        else:
+            axis.set_major_locator(FixedLocator(self._ticks(most_ticks)))
+        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter(FuncFormatter(tick))  # The usual one writes mathtext.
+
+    def _ticks(self, most: int) -> list[float]:
+        least, greatest = self.unit or self.low, max(self.high, -self.low)
+        powers = range(math.floor(math.log10(least)), math.ceil(math.log10(greatest)) + 1)
+        for steps, stride in (((1, 2, 5), 1), ((1, 3), 1), *(((1,), n) for n in range(1, 99))):
+            ticks = [step * 10.0**power for power in powers[stride - 1 :: stride] for step in steps]
+            if self.kind == "symlog":
+                below = [-t for t in reversed(ticks) if self.low < -2 * self.unit]
+                ticks = [*below, 0.0, *ticks]
+            ticks = [t for t in ticks if self.low <= t <= self.high]
+            if len(ticks) <= most and (self.kind == "log" or len(steps) == 1):
+                break
+        return ticks
+
+
+def tick(value: float, _position: object = None) -> str:
+    """Write a number on an axis."""
+    text = f"{value:,.10g}" if 1e-4 <= abs(value) < 1e7 or value == 0 else f"{value:.3g}"
+    return text.replace("-", "\N{MINUS SIGN}")
+
+
+def scales_for(panels: dict[str, Panel], *, zero: bool = False) -> dict[str, Scale]:
+    """Choose a scale for each panel: all linear or else none, and shared within a family.
+
+    Families whose largest values are of a size share one scale too. A logarithmic scale stops a
+    little below the least mark, unless it must show ``zero``.
+    """
+    families: dict[str, list[Panel]] = {}
+    for panel in panels.values():
+        families.setdefault(panel.family, []).append(panel)
+    pooled = {family: _pooled(members) for family, members in families.items()}
+    tops = [max(sizes) for panel in pooled.values() if (sizes := _sizes(panel))]
+    if tops and max(tops) <= _SHARED_SPAN * min(tops):
+        pooled = dict.fromkeys(pooled, _pooled(list(panels.values())))
+    spans = filter(None, map(_sizes, pooled.values()))
+    linear = all(max(sizes) <= _LINEAR_SPAN * min(sizes) for sizes in spans)
+    return {name: _scale(pooled[panel.family], linear, zero) for name, panel in panels.items()}
+
+
+def _pooled(panels: list[Panel]) -> Panel:
+    marks = [value for panel in panels for value in panel.marks if math.isfinite(value)]
+    extent = [value for panel in panels for value in panel.extent if math.isfinite(value)]
+    return Panel("", marks, extent)
+
+
+def _sizes(panel: Panel) -> list[float]:
+    return [abs(value) for value in panel.marks if value]
+
+
+def _scale(panel: Panel, linear: bool, zero: bool) -> Scale:
+    ends, sizes = [0.0, *panel.marks, *panel.extent], _sizes(panel)
+    low, high, lowest_mark = min(ends), max(ends), min(panel.marks, default=0.0)
+    if linear or not sizes:
+        margin = 0.05 * (high - low) or 1.0
+        return Scale("linear", low - margin * (zero or lowest_mark <= 0), high + margin)
+    least = max(min(sizes), max(sizes) / 10**_MOST_DECADES)
+    if lowest_mark >= least and not zero:
+        return Scale("log", least / 2, 1.3 * high)
+    unit = 10.0 ** math.floor(math.log10(least))
+    return Scale("symlog", min(1.3 * low, -0.4 * unit), max(1.3 * high, unit), unit)

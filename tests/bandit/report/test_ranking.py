@@ -1,0 +1,86 @@
+"""Who is called the best, in a scenario and overall."""
+
+import math
+
+import pytest
+
+from graphbandit.report.display import answer, headline, notes, rankings
+
+
+def verdicts(results):
+    return [(row["policy"], row["rank"], row["verdict"]) for row in results.ranking]
+
+
+def test_pairs_decide_and_not_the_overlap_of_intervals(made):
+    finals = {"steady loser": [11, 101, 201.1], "erratic": [300, 20, 400], "winner": [10, 100, 200]}
+    results = made({"s": finals})
+    expected = [("winner", 1, "best"), ("steady loser", 2, "worse"), ("erratic", 3, "unclear")]
+    assert verdicts(results) == expected
+    assert headline(results) == (
+        "winner has the least regret. These runs cannot tell erratic from the best."
+    )
+
+
+def test_exact_ties_are_ties_at_any_rank(made):
+    results = made({"s": {"c": [5, 6], "a": [0.1 + 0.2, 1], "d": [5, 6], "b": [0.3, 1]}})
+    assert [row[1:] for row in verdicts(results)] == [(1, "tie")] * 2 + [(3, "worse")] * 2
+    assert "tie for the least regret" in headline(results)
+    assert [row[0] for row in rankings(results)[0].rows] == ["1 tie", "1 tie", "3 tie", "3 tie"]
+
+
+def test_one_repeat_tells_nothing_apart(made):
+    assert verdicts(made({"s": {"a": [1], "b": [900]}})) == [("a", 1, "best"), ("b", 2, "unclear")]
+
+
+def test_easier_draws_do_not_make_a_beaten_policy_the_best(made):
+    results = made({"s": {"few": [2, 3, 4], "many": [1, 2, 3, 50, 60]}})
+    assert verdicts(results) == [("many", 1, "best"), ("few", 2, "worse")]
+
+
+def test_overall_is_the_geometric_mean_of_ratios(made):
+    results = made({"s": {"a": [8], "b": [1]}, "t": {"a": [1000], "b": [2000]}})
+    found = [(r["policy"], r["rank"], r["ratio"], r["worst_ratio"]) for r in results.overall]
+    assert found == [("b", 1, pytest.approx(2**0.5), 2), ("a", 2, pytest.approx(8**0.5), 8)]
+    assert results.ranking[0]["overall_ratio"] == pytest.approx(2**0.5)
+    assert headline(results).startswith("b is first overall, with the least regret in 1 of 2")
+
+
+def test_an_overall_tie_is_called_one(made):
+    results = made({"s": {"a": [3], "b": [1]}, "t": {"a": [7], "b": [21]}})
+    assert "tie for first overall" in headline(results)
+
+
+@pytest.mark.parametrize(("best", "other", "ratio"), [(0, 3, 4), (-10, -5, 1.5), (-0.5, 2, 3.5)])
+def test_regret_need_not_be_positive(made, best, other, ratio):
+    results = made({"s": {"other": [other], "best": [best]}})
+    assert [(r["policy"], r["ratio"]) for r in results.overall] == [
+        ("best", 1),
+        ("other", pytest.approx(ratio)),
+    ]
+    assert "not positive" in " ".join(notes(results))
+
+
+def test_a_policy_does_not_win_by_skipping_scenarios(made):
+    first = {"picky": [1], "a": [2], "b": [4], "lost": [None]}
+    results = made({"s": first, "t": {"a": [1], "b": [2]}, "alone": {"b": [1]}})
+    assert [row[:2] + row[-1:] for row in answer(results)[0].rows] == [
+        ["1", "a", "2 of 2"],
+        ["2", "b", "2 of 2"],
+        ["-", "picky", "1 of 2"],
+        ["-", "lost", "0 of 2"],
+    ]
+    assert math.isnan(results.overall[-1]["ratio"])
+    assert notes(results)[-1].endswith("in no mean: 1.")
+
+
+def test_all_are_ranked_if_none_ran_everywhere(made):
+    results = made({"s": {"a": [1], "b": [2]}, "t": {"c": [3], "d": [2]}})
+    assert {r["policy"]: r["rank"] for r in results.overall} == {"a": 1, "d": 1, "c": 3, "b": 4}
+
+
+def test_the_kind_of_regret_is_named(made):
+    finals = {name: {"a": [1]} for name in "xyz"}
+    assert "against each round's best action." in notes(made(finals))[0]
+    mixed = made(finals, kinds={"y": "best-fixed"})
+    assert "best fixed action in y, and elsewhere against each round's" in notes(mixed)[0]
+    assert [row["regret_kind"] for row in mixed.ranking] == ["per-round", "best-fixed", "per-round"]
