@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, NoReturn, TypeAlias
 
 import typer
 from rich.console import Console
@@ -28,6 +28,10 @@ from .report.results import Results
 from .report.writing import write_report
 
 _FAILED_RUNS, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+_Figures: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option(metavar="png,pdf,svg", help="The figures' formats; by default png."),
+]
 
 app = typer.Typer(
     add_completion=False,
@@ -72,6 +76,7 @@ def compare(
         list[Path] | None,
         typer.Option(metavar="FILE.py", help="Run this file, and take its classes as kinds."),
     ] = None,
+    figures: _Figures = None,
 ) -> None:
     """Run every policy in every scenario, and write a report.
 
@@ -90,6 +95,7 @@ def compare(
                 scheduler=scheduler,
                 progress=progress,
                 plugins=plugin or (),
+                figures=figures and ",".join(figures),
             )
     except KeyboardInterrupt:
         _stop("Stopped. Finished runs are saved, and the same command resumes.", _INTERRUPTED)
@@ -105,10 +111,11 @@ def report(
         list[Path] | None,
         typer.Option(metavar="FILE.py", help="Taken as by compare, but not run: none is needed."),
     ] = None,
+    figures: _Figures = None,
 ) -> None:
     """Write a folder's report again, from the runs it holds."""
     with _readings():
-        results = write_report(out)
+        results = write_report(out, figures=figures and ",".join(figures))
     _present(results, out)
 
 

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from graphopt import FeedbackGraph, InputError, InputWarning
 
 from ..arguments import listed
+from ..report.writing import FILES
 from .folder import Folder, write_atomically
 from .grids import Variant, variants
 from .keys import Keys
@@ -21,13 +22,6 @@ from .kinds import PolicyRecipe, Recipe
 from .manifest import Manifest, PolicyEntry, ScenarioEntry
 from .sections import contender, setup
 
-_TABLES = ("summary", "runs", "differences", "curves", "timing", "tuning")
-_FIGURES = ("regret", "differences", "traces")
-_OUR_FILES = (
-    *(f"{name}.csv" for name in _TABLES),
-    *(f"{name}.{form}" for name in _FIGURES for form in ("png", "pdf", "svg")),
-    *("summary.tex", "report.html", "runs"),
-)
 # Format 1 wrote a user's function by its name, so only these names are sure to mean our own kinds.
 _KINDS_OF_FORMAT_1 = """
     adacb-g adacb falcon squarecb squarecb-g greedy thompson linucb uniform
@@ -42,7 +36,7 @@ def claim(path: str | os.PathLike[str], manifest: Manifest) -> Folder:
     root = Path(path)
     file = root / "manifest.json"
     if not os.path.lexists(file):
-        for name in _OUR_FILES:
+        for name in (*FILES, "runs"):
             if os.path.lexists(root / name):
                 raise InputError(f"{root} holds {name} but no manifest; choose another folder")
         write_atomically(file, _encoded(manifest))

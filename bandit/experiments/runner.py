@@ -14,7 +14,7 @@ from graphopt import InputError
 
 from ..arguments import integer, text
 from ..report.results import Results
-from ..report.writing import write_report
+from ..report.writing import checked_formats, write_report
 from .experiment import Experiment, load
 from .folder import Folder, RunKey
 from .growth import claim
@@ -32,6 +32,7 @@ def compare(
     scheduler: str | None = None,
     progress: Callable[[int, int], object] | None = None,
     plugins: Iterable[str | os.PathLike[str]] = (),
+    figures: str | Iterable[str] | None = None,
 ) -> Results:
     """Run every policy in every scenario, and write the report.
 
@@ -55,6 +56,8 @@ def compare(
         Called with the number of runs that are finished, and their total.
     plugins
         Python files to run, whose classes and functions the experiment may name as kinds.
+    figures
+        The figures' formats, as in `write_report`.
 
     Raises
     ------
@@ -75,6 +78,7 @@ def compare(
     if jobs is not None and scheduler is not None:
         raise InputError("give jobs or scheduler, not both: a cluster decides its own workers")
     jobs = joblib.cpu_count() if jobs is None else integer(jobs, "jobs", 1, 1024)
+    formats = checked_formats(figures)
     with ExitStack() as stack:
         plugged = stack.enter_context(plugged_in(plugins))
         plan = load(experiment, plugged, repeats=repeats, horizon=horizon)
@@ -92,7 +96,7 @@ def compare(
                 progress(done, total)
     if Folder(out).manifest != folder.manifest:  # Another comparison has used the folder meanwhile.
         claim(out, plan.manifest)
-    return write_report(folder.path)
+    return write_report(folder.path, figures=formats)
 
 
 def _say_refusals(folder: Folder) -> None:

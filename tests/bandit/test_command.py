@@ -104,6 +104,7 @@ def test_compare_says_once_how_it_read_each_file(command, tmp_path):
         ("compare demo --out o --horizon many", "--horizon"),
         ("compare demo --out o --jobs 0", "jobs must be"),
         ("compare demo --out o --jobs 2 --scheduler unused", "not both"),
+        ("compare demo --out o --figures png,pfd", "did you mean 'pdf'"),
         ("show neddle", "did you mean 'needle'"),
         ("report o", "manifest.json"),
     ],
@@ -228,3 +229,11 @@ def test_a_plug_in_is_run_by_compare_alone(command, tmp_path):
     assert (status, "ran\n" in out, "Mine" in out) == (0, True, True)
     status, out, _ = command("report", "o", "--plugin", "mine.py")
     assert (status, "ran\n" in out, "Mine" in out) == (0, False, True)
+
+
+def test_figures_come_in_the_formats_asked_for(command, tmp_path):
+    (tmp_path / "mine.toml").write_text(FILE)
+    command("compare", "mine.toml", "--out", "o", "--jobs", "1", "--figures", "pdf")
+    assert [path.name for path in tmp_path.glob("o/regret.*")] == ["regret.pdf"]
+    command("report", "o", "--figures", "svg,pdf", "--figures", "png")
+    assert {path.suffix for path in tmp_path.glob("o/regret.*")} == {".pdf", ".png", ".svg"}
