@@ -29,8 +29,7 @@ from graph_folder import Case, cases, table
 from independence_peers import PEERS
 from scipy import sparse
 
-from graphopt import FeedbackGraph, NodeSetResult, independence_number
-from graphopt.independence import warm_up
+from graphopt import FeedbackGraph, NodeSetResult, independence_number, warm_up
 
 FLOOR = 0.005  # Shorter times count as this.
 

@@ -17,7 +17,7 @@ from .reductions import Reduction
 from .search import Search, degeneracy_order
 
 # The answer is a largest set, or None if no set has more than the size to beat.
-Problem: TypeAlias = "Generator[Problem, Mask | None, Mask | None]"
+Subproblem: TypeAlias = "Generator[Subproblem, Mask | None, Mask | None]"
 
 # The bitset search has this long to finish a subproblem before it is split.
 _LEAF_WORK = 300_000
@@ -53,13 +53,13 @@ class BranchReduce:
                 self._waiting.pop()
                 self._answer = solved.value
 
-    def _prove(self) -> Problem:
+    def _prove(self) -> Subproblem:
         found = yield self._connected(self._graph, int(self.best.sum()))
         self.best = self.best if found is None else found
         self.upper = int(self.best.sum())
         return None
 
-    def _connected(self, graph: Graph, beat: int) -> Problem:
+    def _connected(self, graph: Graph, beat: int) -> Subproblem:
         """Search briefly, and failing that, try the busiest node out of the set and then in it."""
         best, finished = self._search_briefly(graph, beat)
         if finished:
@@ -75,7 +75,7 @@ class BranchReduce:
             best = best if found is None else found
         return best
 
-    def _reduced(self, reduction: Reduction, beat: int) -> Problem:
+    def _reduced(self, reduction: Reduction, beat: int) -> Subproblem:
         """Solve each component exactly but the largest, which only has to make up the rest."""
         self._work -= 100_000 + 50 * reduction.graph.indices.size
         reduction.exhaust(_NEVER)

@@ -22,21 +22,31 @@ from .reductions import peeled_set
 from .relaxation import even_value, lp_bound, solve_milp
 from .search import Search, degeneracy_order
 
-# The search keeps a bit for each pair of nodes. Beyond this size it is for dense graphs only.
-_SEARCH_SIZE = 4096
-# Up to this size, and on a dense graph, a short search comes before anything else.
-_GLANCE_SIZE, _GLANCE_WORK = 128, 300_000
+# Rounds. Three of them estimate the length of the search, and the first attempt ends with the last.
 _FIRST_ROUND = 200_000
-# These rounds estimate the length of the search. The first attempt ends with the last of them.
 _EARLY_ROUND, _MIDDLE_ROUND, _LATE_ROUND = 2 * _FIRST_ROUND, 16 * _FIRST_ROUND, 128 * _FIRST_ROUND
-# A proof by parts is tried if communities of up to this size cut at most this share of the edges.
-_COMMUNITY_SIZE, _FEW_CUT = 400, 0.22
-# Branch and reduce is tried if a third of the nodes have at most this degree.
-_LOW_DEGREE = 5
-# The LP counts as tight within this share of the best set.
-_TIGHT = 0.15
-# About what HiGHS spends on the root of a MILP, and the fewest nodes that make that worth while.
-_MILP_ROOT, _MILP_NODES = 400_000_000, 2000
+_MINOR = 8  # Estimates, and a hopeless search beside a prover, get one part in this of a round.
+_HEURISTIC = 200  # Times the root of a round: sets come early, so the heuristics' share falls.
+_HOPELESS = 100  # A search of this many rounds has no end in sight, and the share stops falling.
+_SETUP = 100  # Work for each entry of the graph, to find its communities or its clique rows.
+_PASS = 10  # Work for each entry, to build a search or a partition.
+_REPARTITION = (2, 20, 10_000)  # Work to improve a partition: for each entry, each node, the call.
+
+_SEARCH_SIZE, _SEARCH_PAIRS = 4096, 32  # A bit for each pair: larger graphs need 1 edge in so many.
+_GLANCE_SIZE, _GLANCE_WORK = 128, 300_000  # Small or dense graphs often end before a walk would.
+_FAR_BETTER = 3  # Estimates are rough, so a newer order must promise a search this much shorter.
+
+_PROVER_LEAD = 2  # A search that ends within so many rounds leaves a prover no time to pay.
+_COMMUNITY_SIZE, _FEW_CUT = 400, 0.22  # Parts must be easy, and few edges may join them.
+_LOW_DEGREE, _LOW_ONE_IN = 5, 3  # Reductions chain where so many nodes have at most this degree.
+
+_LP_LEAD = 4  # A search that ends within so many rounds does not need the LP.
+_TIGHT = 0.15  # Branching closes the LP's gap only if it is within this share of the best set.
+_LOOSE_PARTITION = 2.2  # A partition is seldom more times the best set when the LP is tight.
+_PATIENCE = 100  # An LP that must be loose waits until it is this much cheaper.
+_ENTRY_WORK, _FILL = 1000, 20  # An LP costs so much an entry, or entries / _FILL once it fills in.
+_MILP_ROOT, _MILP_NODES = 400_000_000, 2000  # The root's cost, and nodes to make that worth while.
+_MILP_SHARE, _MILP_PAUSE = 4, 8  # HiGHS cannot resume: a turn lasts, and awaits, so many rounds.
 
 
 class Component:
@@ -44,7 +54,7 @@ class Component:
 
     def __init__(self, bracket: Bracket) -> None:
         self.bracket = bracket
-        self._graph = bracket.graph
+        self._graph, self._entries = bracket.graph, bracket.graph.indices.size
         self._round = _FIRST_ROUND
         self._searches: list[Search] = []  # The last is the one in use.
         self._search_work = math.inf  # Its estimated length.
@@ -61,10 +71,10 @@ class Component:
     def attempt(self) -> None:
         """Try the cheap methods for a short while. Most components end here."""
         bracket, graph = self.bracket, self._graph
-        if graph.size <= _SEARCH_SIZE or graph.size**2 <= 32 * graph.indices.size:
+        if graph.size <= _SEARCH_SIZE or graph.size**2 <= _SEARCH_PAIRS * graph.indices.size:
             self._searches.append(Search(graph, degeneracy_order(graph)))
         if graph.size <= _GLANCE_SIZE or graph.dense:
-            self._search(_GLANCE_WORK + 10 * graph.indices.size)
+            self._search(_GLANCE_WORK + _PASS * graph.indices.size)
         if bracket.lower < bracket.upper:
             self.sketch()
         if bracket.active and not self._searches:
@@ -83,20 +93,19 @@ class Component:
     def _play_round(self) -> None:
         bracket, work = self.bracket, self._round
         self._round *= 2
-        # The heuristics' share falls as the rounds grow, unless the search has no end in sight.
-        hopeless = self._search_work > 100 * max(work, _MILP_ROOT)
-        share = work if hopeless and work > _LATE_ROUND else int(200 * math.sqrt(work))
+        hopeless = self._search_work > _HOPELESS * max(work, _MILP_ROOT)
+        share = work if hopeless and work > _LATE_ROUND else int(_HEURISTIC * math.sqrt(work))
         self._walk(share)
         self._repartition(share // 2)
         if bracket.active and self._searches and work in (_EARLY_ROUND, _MIDDLE_ROUND, _LATE_ROUND):
-            self._choose_search(work // 8)
+            self._choose_search(work // _MINOR)
         if bracket.active and self._lp_is_due(work):
             self._solve_lp()
         if bracket.active and self._provers_are_due(work):
             self._start_provers()
         for prover in self._provers:
             self._advance(prover, work)
-        self._search(work // 8 if hopeless and self._proving else work)
+        self._search(work // _MINOR if hopeless and self._proving else work)
 
     def _walk(self, work: int) -> None:
         bracket, before = self.bracket, self.bracket.lower
@@ -108,7 +117,8 @@ class Component:
             self._milp_round = max(self._milp_round, 2 * self._round)
 
     def _repartition(self, work: int) -> None:
-        for _ in range(work // (2 * self._graph.indices.size + 20 * self._graph.size + 10_000)):
+        entry, node, call = _REPARTITION
+        for _ in range(work // (entry * self._entries + node * self._graph.size + call)):
             if not self.bracket.active:
                 return
             self._partition.improve()
@@ -118,8 +128,7 @@ class Component:
         """Compare the order by degeneracy with the order by cliques, which suits planted graphs."""
         searches = [*self._searches, Search(self._graph, self._partition.order())]
         estimates = np.array([search.estimate(work, self.bracket.lower) for search in searches])
-        # The estimates are rough, so a newer order has to be far better.
-        chosen = int((estimates * 3 ** np.arange(len(searches))).argmin())
+        chosen = int((estimates * _FAR_BETTER ** np.arange(len(searches))).argmin())
         self._searches = [searches[0], searches[chosen]] if chosen else searches[:1]
         self._search_work = estimates[chosen]
 
@@ -132,7 +141,7 @@ class Component:
             bracket.offer(search.best)
             if search.finished:
                 bracket.cap(bracket.lower)
-        if bracket.active and work > 10 * self._graph.indices.size + _MIDDLE_ROUND:
+        if bracket.active and work > _PASS * self._entries + _MIDDLE_ROUND:
             bracket.cap(bracket.lower + Partition(subgraph(self._graph, search.open_nodes())).count)
 
     @property
@@ -140,11 +149,8 @@ class Component:
         return any(not prover.finished for prover in self._provers)
 
     def _provers_are_due(self, work: int) -> bool:
-        return (
-            self._provers_lower < self.bracket.lower
-            and max(_MIDDLE_ROUND, 100 * self._graph.indices.size) <= work < self._search_work / 2
-            and not self._graph.dense
-        )
+        due = max(_MIDDLE_ROUND, _SETUP * self._entries) <= work < self._search_work / _PROVER_LEAD
+        return due and self._provers_lower < self.bracket.lower and not self._graph.dense
 
     def _start_provers(self) -> None:
         """Start the provers that suit the shape, or start them anew from a better set."""
@@ -152,7 +158,7 @@ class Component:
         self._provers, self._provers_lower = [], self.bracket.lower
         if self._communities is not None:
             self._provers.append(Decomposition(graph, best, self._communities, _SEARCH_SIZE))
-        if self._searches and 3 * np.count_nonzero(graph.degrees <= _LOW_DEGREE) >= graph.size:
+        if self._searches and _LOW_ONE_IN * (graph.degrees <= _LOW_DEGREE).sum() >= graph.size:
             self._provers.append(BranchReduce(graph, best))
 
     def _advance(self, prover: BranchReduce, work: int) -> None:
@@ -166,17 +172,16 @@ class Component:
 
     def _lp_is_due(self, work: int) -> bool:
         """Whether the LP is cheap beside the work so far. One that must be loose can wait."""
-        if self._lp is not None or not _EARLY_ROUND <= work < self._search_work / 4:
+        if self._lp is not None or not _EARLY_ROUND <= work < self._search_work / _LP_LEAD:
             return False
         lower = self.bracket.lower
-        # A partition is seldom further than this from a tight LP, and costs less than the rows.
-        patience = 1 if self._partition.count <= 2.2 * lower else 100
-        if work < 100 * patience * self._graph.indices.size or self._rows is None:
+        patience = 1 if self._partition.count <= _LOOSE_PARTITION * lower else _PATIENCE
+        if work < _SETUP * patience * self._entries or self._rows is None:
             return False
         if even_value(self._rows, self._graph.size) > (1 + _TIGHT) * lower:
-            patience = 100
-        entries = self._rows.indices.size  # The factorisations fill in as the model grows.
-        return work >= patience * entries * max(1000, entries // 20)
+            patience = _PATIENCE
+        entries = self._rows.indices.size
+        return work >= patience * entries * max(_ENTRY_WORK, entries // _FILL)
 
     def _solve_lp(self) -> None:
         if self._rows is not None:
@@ -190,15 +195,14 @@ class Component:
         if self._proving and (self._round < _MILP_ROOT / 2 or self._lp > self.bracket.upper + 1):
             return False
         gap = self._lp - self.bracket.lower
-        long = max(self._search_work, self._round) > _MILP_ROOT * max(gap, 1) ** 2 / 4
+        long = max(self._search_work, self._round) > _MILP_ROOT * (max(gap, 1) / 2) ** 2
         return not self._searches or (long and gap <= _TIGHT * self.bracket.lower)
 
     def _solve_milp(self) -> None:
-        """Give HiGHS a turn. It cannot resume, so its turns are few, and each is far longer."""
         if self._rows is not None:
-            node_work = 1000 * self._rows.indices.size
-            nodes = max(_MILP_NODES, 4 * self._round // node_work)
-            self._milp_round = max(8 * self._round, nodes * node_work)
+            node_work = _ENTRY_WORK * self._rows.indices.size
+            nodes = max(_MILP_NODES, _MILP_SHARE * self._round // node_work)
+            self._milp_round = max(_MILP_PAUSE * self._round, nodes * node_work)
             solve_milp(self._rows, self.bracket, nodes)
 
     @cached_property

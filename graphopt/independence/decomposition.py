@@ -14,7 +14,7 @@ import numpy as np
 
 from ..compiled.bits import Nodes
 from ..core.arrays import Indices, Mask
-from .branch_reduce import BranchReduce, Problem
+from .branch_reduce import BranchReduce, Subproblem
 from .conflicts import Graph, members, subgraph
 from .reductions import Reduction
 
@@ -32,7 +32,7 @@ class Decomposition(BranchReduce):
         self._alpha: list[int] = np.bincount(label).tolist()  # Sizes, until the parts are solved.
         self._rivals: dict[int, Nodes] = {}
 
-    def _prove(self) -> Problem:
+    def _prove(self) -> Subproblem:
         for part in range(len(self._alpha)):
             yield self._solve(part)
         while self._rivals:
@@ -50,7 +50,7 @@ class Decomposition(BranchReduce):
             yield self._solve(part)
         return None
 
-    def _solve(self, part: int) -> Problem:
+    def _solve(self, part: int) -> Subproblem:
         """Find a part's alpha and its rival, if it has one."""
         nodes = members(self._label == part)
         held = int(np.count_nonzero(self.best[nodes]))
@@ -70,7 +70,7 @@ class Decomposition(BranchReduce):
             for other in sorted(set(self._label[around[self.best[around]]].tolist()) - {part}):
                 yield v, other
 
-    def _move_one(self, clashes: list[tuple[int, int]]) -> Generator[Problem, Mask | None, bool]:
+    def _move_one(self, clashes: list[tuple[int, int]]) -> Generator[Subproblem, Mask | None, bool]:
         for v, other in clashes:
             compatible = self._label == other
             compatible[self._graph.neighbours(v)] = False
@@ -88,6 +88,6 @@ class Decomposition(BranchReduce):
         self._rivals.pop(other, None)
         return True
 
-    def _among(self, nodes: Nodes, beat: int) -> Problem:
+    def _among(self, nodes: Nodes, beat: int) -> Subproblem:
         self._work -= 2 * self._graph.size
         return self._reduced(Reduction(subgraph(self._graph, nodes)), beat)

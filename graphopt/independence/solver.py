@@ -8,14 +8,13 @@ import numpy as np
 from ..core.arrays import Mask
 from ..core.deadline import Deadline
 from ..core.errors import InputError
-from ..core.graph import GraphLike, as_graph, labels_at
+from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at, rows
 from ..core.results import NodeSetResult, Status
 from .bracket import Bracket
 from .component import Component
 from .conflicts import Graph, components, conflict_graph, members, subgraph
 from .reductions import Reduction
 from .search import Search, degeneracy_order
-from .witness import conflict
 
 Progress: TypeAlias = Callable[[int, int], None]
 
@@ -71,11 +70,19 @@ def independence_number(
 
     indices = chosen.nonzero()[0].astype(np.int32)
     lower = indices.size
-    if conflict(graph, indices) is not None or lower > upper:
+    if _has_edge(graph, chosen) or lower > upper:
         raise RuntimeError("the set that was found fails its check, which is a bug in graphopt")
     status = Status.OPTIMAL if lower == upper else Status.TIME_LIMIT
     nodes = labels_at(graph, indices)
     return NodeSetResult(lower, lower, upper, status, "independence_number", nodes, indices)
+
+
+def _has_edge(graph: FeedbackGraph, chosen: Mask) -> bool:
+    """Whether the caller's own graph joins two distinct nodes of the set."""
+    indptr, heads, _ = rows(graph)
+    lengths = indptr[1:] - indptr[:-1]
+    tails, heads = chosen.nonzero()[0].repeat(lengths[chosen]), heads[chosen.repeat(lengths)]
+    return bool((chosen.take(heads) & (tails != heads)).any())
 
 
 def _solve_tiny(graph: Graph, progress: Progress | None) -> tuple[Mask, int] | None:

@@ -14,8 +14,8 @@ from hypothesis import given
 from scipy import sparse
 from strategies import generators, graphs, relabelled, with_extra_edge
 
-from graphopt import FeedbackGraph, InputError, Status, independence_number
-from graphopt.independence import component, conflict, solver, warming
+from graphopt import FeedbackGraph, InputError, Status, independence_number, verify
+from graphopt.independence import component, solver, warming
 
 any_graph = graphs(max_size=11, weighted=True, loops=False, revealed=False)
 
@@ -94,7 +94,7 @@ def test_relabelling_keeps_alpha_and_an_edge_costs_at_most_one(graph, rng):
 def test_no_time_at_all_still_gives_valid_bounds(graph):
     result = solve(graph, shortcut=False, time_limit=0)
     assert 1 <= result.lower_bound <= brute_force(graph) <= result.upper_bound <= len(graph)
-    assert conflict(graph, result.indices) is None
+    assert verify(result, graph)
 
 
 class Countdown:
@@ -192,8 +192,8 @@ def test_the_same_graph_gives_the_same_set():
 
 def test_warm_up_compiles_every_kernel():
     script = """
-import sys, numba, graphopt.independence
-graphopt.independence.warm_up()
+import sys, numba, graphopt.independence.warming
+graphopt.independence.warming.run_each_kernel()
 modules = [m for name, m in sys.modules.items() if name.startswith("graphopt.independence")]
 kernels = [k for m in modules for k in vars(m).values() if numba.extending.is_jitted(k)]
 assert kernels and all(len(k.signatures) == 1 for k in kernels)
@@ -208,8 +208,8 @@ def test_self_loops_never_matter():
 
 def test_the_checker_finds_an_edge_in_either_direction():
     graph = FeedbackGraph([[1, 0, 0], [0, 1, 0], [1e-12, 0, 1]])
-    assert conflict(graph, np.array([0, 2])) == (2, 0)
-    assert conflict(graph, np.array([0, 1])) is None
+    assert solver._has_edge(graph, np.array([True, False, True]))
+    assert not solver._has_edge(graph, np.array([True, True, False]))
 
 
 def test_a_wrong_set_is_never_returned(monkeypatch):
