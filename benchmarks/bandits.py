@@ -149,6 +149,8 @@ def online(quick: bool) -> Iterator[Row]:
         "FALCON, ridge": partial(gb.FALCON, ridge, horizon, seed=0),
         "SquareCB.G, ridge, outside the solver": partial(gb.SquareCBG, ridge, seed=0),
         "LinUCB": partial(gb.LinUCB, ridge),
+        "IDS, ridge": partial(gb.IDS, ridge, seed=0),
+        "IDS": partial(gb.IDS, oracle, seed=0),
     }
     jobs: dict[str, Callable[[], float]] = {"river's LinUCB": partial(river_pairs, rounds)}
     jobs |= {name: partial(our_pairs, build, rounds) for name, build in builders.items()}
