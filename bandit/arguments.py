@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from graphopt import InputError
+from graphopt.core.frames import real_array
 from graphopt.core.scalars import choice, flag, integer, listed, positive, real, text
 
 from .arrays import Floats
@@ -20,6 +21,10 @@ MAX_MODEL_SIZE = 50_000_000  # Numbers in one array of a model: 400 MB.
 
 def finite_array(values: object, name: str) -> Floats:
     """Return a fresh array of finite numbers."""
+    if isinstance(values, np.ndarray) and (
+        type(values) is not np.ndarray or values.dtype.kind == "c"
+    ):
+        values = real_array(values, name)  # A cast would drop a mask, or an imaginary part.
     try:
         array = np.array(values, dtype=np.float64, ndmin=1)
     except (TypeError, ValueError, OverflowError):

@@ -194,3 +194,9 @@ def test_an_oracle_is_shown_only_the_rewards_that_it_may_use(side_observations, 
     policy = gb.Greedy(Recording(), side_observations=side_observations)
     policy.learn(policy.recall([1], 0), {0: 1.0, 1: 1.0})
     assert updates == [([seen], [seen])]
+
+
+@pytest.mark.parametrize("context", [np.ma.masked_equal([1.0, 9.0], 9), np.array([1, 1j]), [1, 1j]])
+def test_no_part_of_a_context_is_dropped(context):
+    with pytest.raises(InputError, match="context"):
+        gb.Uniform(2).decide(context, PAIR)
