@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +25,9 @@ from ..core.results import DecResult, Status
 from ..core.scalars import integer
 from .chain import BACK_ENDS, conclude, explain, record, solve
 from .newton.cholesky import LAPACK_FROM
-from .newton.dense import BOLD, COLD, CONVERGED, MAX_ITERATIONS, STATUSES, iterate
+from .newton.dense import COLD, MAX_SWEEPS, iterate
+from .newton.settings import BOLD, MAX_ITERATIONS
+from .newton.steps import CONVERGED, STATUSES
 from .newton.workspace import BEST_P, KEPT, ROWS, scratch
 from .problem import Candidate, Problem, pose
 
@@ -168,7 +169,7 @@ def _solve_chunk(problems: list[Problem]) -> list[DecResult]:
     costs = np.concatenate([problem.c for problem in problems])
     points, report = np.empty((len(problems), 4, max(sizes))), np.empty((len(problems), 5))
     state, (floats, integers) = np.empty((ROWS, padded(max(sizes)))), scratch(KEPT)
-    settings = problems[0].tol, BOLD, COLD, MAX_ITERATIONS
+    settings = problems[0].tol, BOLD, COLD, MAX_SWEEPS, MAX_ITERATIONS
     _iterate_all(
         indptr, indices, data, layout, costs, state, floats, integers, *settings, points, report
     )
@@ -199,6 +200,7 @@ def _iterate_all(
     tol: float,
     stride: float,
     begin: int,
+    sweeps: int,
     steps: int,
     points: NDArray[np.float64],
     report: Matrix,
@@ -212,7 +214,7 @@ def _iterate_all(
                 state[r, j] = 0.0
         report[i, 0], report[i, 1], report[i, 2], report[i, 3], report[i, 4] = iterate(
             indptr[rows:], indices[entries:], data[entries:], costs[start : start + size],
-            state, floats, integers, tol, stride, begin, steps, math.inf, 0.0, math.inf,
+            state, floats, integers, tol, stride, begin, sweeps, steps,
         )  # fmt: skip
         for r in range(4):
             for j in range(size):

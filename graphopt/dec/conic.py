@@ -28,7 +28,7 @@ from ..core.arrays import Matrix, Vector
 from ..core.deadline import GRACE, Deadline
 from ..core.matrices import to_scipy
 from .apart import within
-from .newton.iterate import first_guess
+from .newton.start import first_guess
 from .problem import NO_TIME, Candidate, Problem, judge
 from .quiet import quietly
 from .vectors import spans
@@ -95,16 +95,16 @@ def run(name: str, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
 
 def _start(problem: Problem) -> Candidate:
     size = problem.c.size
-    work = np.zeros((6, padded(size)))
-    work[4, :size] = problem.c
+    work, dual = np.zeros((3, padded(size))), np.zeros((3, size))
+    work[0, :size], dual[0, problem.c.argmin()] = problem.c, 1.0
     _first_guess(*problem.G, work)
-    return judge(problem, work[0, :size], work[1:4, :size])
+    return judge(problem, work[1, :size], dual)
 
 
 @bare_kernel
 def _first_guess(indptr: Indices, indices: Indices, data: Vector, work: Matrix) -> None:
-    size = indptr.size - 1
-    first_guess(spans(indptr, indices, data), prefix(work, 4, size), work, prefix(work, 5, size))
+    G, K = spans(indptr, indices, data), indptr.size - 1
+    first_guess(G, prefix(work, 0, K), prefix(work, 1, K), prefix(work, 2, K))
 
 
 class _Model:

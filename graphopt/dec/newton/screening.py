@@ -12,8 +12,7 @@ from ...compiled.packs import lane_max, lanes, where
 from ...core.arrays import Adjacency, Vector
 from ..vectors import entries
 from .iterate import Iterate
-
-OVERPRICED = 0.25  # An action may retire when its reduced cost is this share of its worth.
+from .settings import OVERPRICED
 
 
 @step

@@ -22,10 +22,9 @@ products: ``G diag(gram) G.T + G diag(cross) + diag(cross) G.T + diag(own) + out
 from typing import NamedTuple
 
 from ...compiled.jit import step
-from ...compiled.packs import WIDTH, lane_max, lane_sum, lanes, load, row, store, where, zeros
+from ...compiled.packs import lane_max, lane_sum, lanes, row, where
 from ...core.arrays import Adjacency, Indices, Matrix, Vector
-from ..vectors import entries, row_product
-from .cholesky import factor
+from ..vectors import row_product
 from .iterate import Iterate
 
 
@@ -40,41 +39,24 @@ class Linearisation(NamedTuple):
 
 
 class System(NamedTuple):
-    """The matrix and its parts. An action's place is its row in M."""
+    """The parts of the matrix. An action's place is its row there."""
 
     played: Indices  # The action at each place.
     places: Indices  # The place of each action, or -1.
-    for_lapack: Indices
-    dense: Matrix  # G[played].T, padded with zeros
     gram: Vector
     cross: Vector
     own: Vector
     outer: Matrix  # The rows a, b, c and d of a b.T + c d.T, by place.
-    M: Matrix
 
 
 @step
-def select(G: Adjacency, p: Vector, system: System) -> int:
-    """Give a place to each action with p_j > 0, and return how many there are."""
+def select(p: Vector, system: System) -> None:
+    """Give a place to each action with p_j > 0."""
     n = 0
     for j in range(p.size):
         system.played[n] = j
         system.places[j] = n if p[j] > 0.0 else -1
         n += p[j] > 0.0
-    _clear(system.dense, n)
-    _clear(system.outer, n)
-    for place in range(n):
-        for k in entries(G, system.played[place]):
-            row(system.dense, G.indices[k])[place] = G.data[k]
-    return n
-
-
-@step
-def _clear(matrix: Matrix, n: int) -> None:
-    for start in range(0, n, 2 * WIDTH):
-        for i in range(matrix.shape[0]):
-            store(row(matrix, i), start, zeros())
-            store(row(matrix, i), start + WIDTH, zeros())
 
 
 @step
@@ -95,8 +77,10 @@ def linearise(x: Iterate, line: Linearisation) -> int:
 
 
 @step
-def weigh(G: Adjacency, x: Iterate, line: Linearisation, k: int, n: int, system: System) -> None:
-    """Compute the parts of the matrix: gram, cross, own and outer."""
+def weigh(
+    G: Adjacency, x: Iterate, line: Linearisation, k: int, column: Vector, n: int, system: System
+) -> None:
+    """Compute gram, cross, own and outer. `column` holds G[:, k], by place."""
     W, f, h, _, over_p = line
     dual, Wh, outer = x.dual, x.scratch, system.outer
     a, b, c, d = row(outer, 0), row(outer, 1), row(outer, 2), row(outer, 3)
@@ -111,52 +95,7 @@ def weigh(G: Adjacency, x: Iterate, line: Linearisation, k: int, n: int, system:
     for place in range(n):
         j = system.played[place]
         m = W[j] * f[j] + row_product(G, j, Wh)
-        Dk = h[k] * row(system.dense, k)[place] + (f[k] if j == k else 0.0)
+        Dk = h[k] * column[place] + (f[k] if j == k else 0.0)
         a[place], b[place] = -m * over_S, m + Wk * Dk
         c[place], d[place] = -Wk * over_S * Dk, m - T * Dk
     W[k] = Wk
-
-
-@step
-def factorise(G: Adjacency, n: int, system: System) -> bool:
-    """Leave the Cholesky factor in M, adding a ridge where rounding has made M indefinite."""
-    ridge = 0.0
-    while ridge < 1.0:
-        assemble(G, n, system, ridge)
-        if factor(system.M, n, system.for_lapack):
-            return True
-        ridge = max(1e-15, 10.0 * ridge)
-    return False
-
-
-@step
-def assemble(G: Adjacency, n: int, system: System, ridge: float) -> None:
-    """Add the parts up in the upper triangle of M, with the diagonal raised by a share `ridge`.
-
-    The Gram matrix is a sparse matrix times a dense one, which suits every density. It goes by
-    strips of two packs, so that a strip of `dense` stays in the cache.
-    """
-    played, places, _, dense, gram, cross, own, outer, M = system
-    a, b, c, d = row(outer, 0), row(outer, 1), row(outer, 2), row(outer, 3)
-    for start in range(0, n, 2 * WIDTH):
-        half = start + WIDTH
-        for place in range(min(n, half + WIDTH)):
-            j = played[place]
-            left = a[place] * load(b, start) + c[place] * load(d, start)
-            right = a[place] * load(b, half) + c[place] * load(d, half)
-            left = left + cross[j] * load(row(dense, j), start)
-            right = right + cross[j] * load(row(dense, j), half)
-            for k in entries(G, j):
-                i = G.indices[k]
-                left = left + (G.data[k] * gram[i]) * load(row(dense, i), start)
-                right = right + (G.data[k] * gram[i]) * load(row(dense, i), half)
-            store(row(M, place), start, left)
-            store(row(M, place), half, right)
-    for place in range(n):
-        M_j, j = row(M, place), played[place]
-        for k in entries(G, j):
-            i = G.indices[k]
-            # What falls outside the upper triangle, or on a retired action, adds zero.
-            inside = places[i] >= place
-            M_j[max(places[i], place)] += G.data[k] * cross[i] if inside else 0.0
-        M_j[place] = (M_j[place] + own[j]) * (1.0 + ridge)

@@ -8,7 +8,7 @@ from graphopt import FeedbackGraph
 from graphopt.compiled.packs import padded, span
 from graphopt.core.graph import rows
 from graphopt.dec import vectors
-from graphopt.dec.newton import cholesky, direction, iterate, system, workspace
+from graphopt.dec.newton import assembly, cholesky, direction, iterate, system, workspace
 
 
 @njit
@@ -52,19 +52,21 @@ def test_the_reduced_system_gives_newtons_direction(size):
     dense = dense.clip(max=1.0)
     G, c = rows(FeedbackGraph(dense)), 5 * rng.random(size)
     state = 0.5 + rng.random((workspace.ROWS, padded(size)))
-    _, x, line, parts, d = workspace.divide(size, state, *workspace.scratch(size))
+    floats, integers = workspace.allocate(size, dense=True)
+    _, x, best, _, line, parts, d = workspace.divide(size, state, floats, integers)
+    matrix = workspace.divide_dense(size, floats, integers)
     p, q, s, lam = x.primal.p, x.dual.q, x.s, x.lam
-    p /= p.sum()
-    q /= q.sum()
 
-    iterate.evaluate(G, c, x)
-    n, k = system.select(G, p, parts), system.linearise(x, line)
-    system.weigh(G, x, line, k, n, parts)
-    with np.errstate(all="ignore"):  # Scratch memory may hold anything.
-        assert system.factorise(G, n, parts)
-    direction.reset(parts, n, d)
+    iterate.assess(G, c, x, best)
+    at = direction.Scalars(system.linearise(x, line), size, 0.0, 0.0)
+    system.select(p, parts)
+    assembly.gather(G, size, parts, matrix)
+    system.weigh(G, x, line, at.k, matrix.columns[at.k], size, parts)
+    assert assembly.factorise(G, size, parts, matrix)
     d.tq[:], d.tl[:] = tq, tl = rng.random((2, size))
-    direction.find_direction(G, c, x, line, parts, d, k, n, 0.0)
+    direction.right_hand_side(G, c, x, line, parts.played, d, at)
+    assembly.solve_on_simplex(matrix, size, d.reduced)
+    direction.complete(G, x, line, parts.played, d, at)
 
     def residual(point):
         p, q, s, lam, (z, nu) = np.split(point, size * np.arange(1, 5))

@@ -1,0 +1,22 @@
+"""The method's tuning numbers. They were chosen by trial, and none can make a bound wrong."""
+
+MAX_ITERATIONS = 200
+
+# The share of the way to the boundary that a step may go. Bold steps are fewer, but can jam there.
+BOLD, CAUTIOUS = 0.999, 0.9
+FALL_OF_V = 0.75  # The share by which any v_i may fall in a step: 1 / v is far from linear.
+
+# The products that must vanish are never aimed at a sum below these shares. Far under the true gap,
+# the iterates stall on the boundary. Far under the tolerance, the slacks of costly actions sink
+# into the rounding error of the bounds.
+FLOOR_OF_GAP, FLOOR_OF_TOLERANCE = 1e-4, 0.1
+
+DAMPING = 3.0  # Added to both sides of a ratio, so that terms far below U do not steer the start.
+LIFT = 0.15  # The first mu, as a share of the mean error in the optimality conditions.
+WARM_GAP = 0.5  # A warm start with a wider relative gap is dropped, as worse than none.
+WARM_SWEEPS = 2
+WARM_FLOOR = 1e-10  # A sweep cannot revive a zero, so a warm start keeps this share of a cold one.
+
+OVERPRICED = 0.25  # An action may retire when its reduced cost is this share of its worth.
+# The share of any v_i that retiring actions may take with them, at the start and after a step.
+FIRST_RETIREMENT, RETIREMENT = 0.2, 0.05

@@ -1,0 +1,65 @@
+"""One iteration of the method, as the stages that lie between its two linear solves.
+
+`dense` and `sparse` run the same stages, and differ in how they solve::
+
+    survey    predict    (solve)    correct    (solve)    move
+"""
+
+import math
+
+from ...compiled.jit import step
+from ...core.arrays import Adjacency
+from .direction import Scalars, advance, aim, complete, reset, right_hand_side
+from .iterate import LOWER, assess, complementarity, proved
+from .screening import recall, retire
+from .settings import FLOOR_OF_GAP, FLOOR_OF_TOLERANCE, RETIREMENT
+from .system import linearise
+from .workspace import Workspace
+
+CONVERGED, PAUSED, BREAKDOWN = range(3)
+STATUSES = ("converged", "stopped", "breakdown")
+
+
+@step
+def survey(G: Adjacency, work: Workspace, tol: float) -> tuple[Scalars, float, bool]:
+    """Evaluate and linearise the iterate. Also return its gap, and whether any action came back."""
+    c, x, recalled = work.c, work.x, False
+    while True:  # Recalling moves p, so the iterate is then evaluated again.
+        gap = assess(G, c, x, work.best)
+        n, mu, nu = complementarity(x)
+        if n == c.size or proved(work.best, tol) or not gap < math.inf:
+            break
+        if not recall(G, x, nu, mu, work.recalled):
+            break
+        recalled = True
+    return Scalars(linearise(x, work.line), n, mu, nu), gap, recalled
+
+
+@step
+def least_target(work: Workspace, at: Scalars, gap: float, tol: float) -> float:
+    """Return the floor under the corrector's target for mu."""
+    allowed = tol * max(work.best.bounds[LOWER], 1.0)
+    return max(FLOOR_OF_GAP * gap, FLOOR_OF_TOLERANCE * allowed) / (work.c.size + at.n)
+
+
+@step
+def predict(G: Adjacency, work: Workspace, at: Scalars) -> None:
+    """Pose the equations of the step that aims straight for the boundary."""
+    reset(work.d)
+    right_hand_side(G, work.c, work.x, work.line, work.system.played, work.d, at)
+
+
+@step
+def correct(G: Adjacency, work: Workspace, at: Scalars, floor: float) -> None:
+    """From the predictor's solution, pose the equations of the step that will be taken."""
+    complete(G, work.x, work.line, work.system.played, work.d, at)
+    aim(work.x, work.line, work.d, at, floor)
+    right_hand_side(G, work.c, work.x, work.line, work.system.played, work.d, at)
+
+
+@step
+def move(G: Adjacency, work: Workspace, at: Scalars, stride: float) -> bool:
+    """Step along the corrector's solution, and say whether any action retired."""
+    complete(G, work.x, work.line, work.system.played, work.d, at)
+    advance(work.x, work.line, work.d, stride)
+    return retire(G, work.c, work.x, at.nu, RETIREMENT, work.recalled) > 0
