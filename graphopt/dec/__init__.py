@@ -3,5 +3,6 @@
 from ..compiled import lowering  # noqa: F401  # The kernels cannot compile without it.
 from .batch import minimize_dec_batch
 from .chain import minimize_dec
+from .stacked import StackedDecResult
 
-__all__ = ["minimize_dec", "minimize_dec_batch"]
+__all__ = ["StackedDecResult", "minimize_dec", "minimize_dec_batch"]

@@ -4,49 +4,67 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from time import perf_counter
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ..compiled.jit import bare_kernel
-from ..compiled.packs import padded
-from ..core.arguments import VectorLike
-from ..core.arrays import Indices, Matrix, Vector
+from ..core.arguments import VectorLike, by_node
+from ..core.arrays import Matrix, Vector
 from ..core.deadline import Deadline
 from ..core.errors import InputError, SolveError
 from ..core.frames import aligned, is_frame, is_series, is_table, real_array, split_rows
-from ..core.graph import GraphLike, as_graph
+from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import DecResult, Status
-from ..core.scalars import integer
-from .chain import BACK_ENDS, conclude, explain, record, solve
-from .newton.cholesky import LAPACK_FROM
-from .newton.dense import COLD, MAX_SWEEPS, iterate
-from .newton.settings import BOLD, MAX_ITERATIONS
+from ..core.scalars import flag, integer, positive
+from .chain import conclude, explain, record, solve
+from .chunks import Pack, on_threads, pack, run_newton
 from .newton.steps import CONVERGED, STATUSES
-from .newton.workspace import BEST_P, KEPT, ROWS, scratch
-from .problem import Candidate, Problem, pose
+from .newton.workspace import KEPT
+from .problem import LEAST_GAMMA, Candidate, Problem, admit, compressed, numbered_nodes, pose
+from .stacked import Stack, StackedDecResult, solve_stack
 
-# Small problems share one compiled call, or threads would only queue for the GIL.
-ACTIONS_IN_A_CHUNK = 2500
-
+Rows: TypeAlias = Sequence[VectorLike] | Matrix
 T = TypeVar("T")
 
 
+@overload
 def minimize_dec_batch(
     graphs: GraphLike | Sequence[GraphLike],
     *,
-    losses: Sequence[VectorLike] | Matrix | None = None,
-    rewards: Sequence[VectorLike] | Matrix | None = None,
+    losses: Rows | None = None,
+    rewards: Rows | None = None,
     gamma: ArrayLike,
     tol: float = 1e-6,
     check: bool = True,
     threads: int | None = None,
-) -> list[DecResult]:
+    stacked: Literal[False] = False,
+) -> list[DecResult]: ...
+@overload
+def minimize_dec_batch(
+    graphs: GraphLike | Sequence[GraphLike],
+    *,
+    losses: Rows | None = None,
+    rewards: Rows | None = None,
+    gamma: ArrayLike,
+    tol: float = 1e-6,
+    check: bool = True,
+    threads: int | None = None,
+    stacked: Literal[True],
+) -> StackedDecResult: ...
+def minimize_dec_batch(
+    graphs: GraphLike | Sequence[GraphLike],
+    *,
+    losses: Rows | None = None,
+    rewards: Rows | None = None,
+    gamma: ArrayLike,
+    tol: float = 1e-6,
+    check: bool = True,
+    threads: int | None = None,
+    stacked: bool = False,
+) -> list[DecResult] | StackedDecResult:
     """Call `minimize_dec` for each vector of losses or rewards, on threads.
 
     Parameters
@@ -60,6 +78,9 @@ def minimize_dec_batch(
         As for `minimize_dec`. An error names the first problem at fault, counting from 0.
     threads
         By default, one for each core. The answers do not depend on it.
+    stacked
+        Return one `StackedDecResult` of arrays in place of a list, which is about twice as fast
+        at ten actions. The graphs must then have the same nodes.
 
     Examples
     --------
@@ -67,35 +88,97 @@ def minimize_dec_batch(
     >>> [round(result.value, 5) for result in results]
     [0.1, 0.01]
     """
-    if (losses is None) == (rewards is None):
-        raise InputError("give either losses or rewards, as a list of vectors")
-    name = "rewards" if losses is None else "losses"
-    vectors: Any = rewards if losses is None else losses
-    listlike = isinstance(vectors, Sequence | np.ndarray) or is_frame(vectors)
-    if not listlike or getattr(vectors, "ndim", 1) == 0:
-        raise InputError(f"{name} must be a list of vectors, not {vectors!r:.60}")
-    count, gamma = len(vectors), aligned(gamma, vectors, "gamma")
-    if is_series(graphs):
-        graphs = aligned(graphs, vectors, "graphs").tolist()
-    if _many(graphs):
-        checked = _numbering_errors(as_graph, _each(graphs, count, "graphs"), range(count))
-    else:
-        checked = [as_graph(cast(GraphLike, graphs))] * count
-    if is_frame(vectors):
-        vectors = split_rows(vectors, [graph.labels for graph in checked], name)
-    listed = real_array(gamma, "gamma").tolist()
-    gammas = _each(listed, count, "gamma") if isinstance(listed, list) else [listed] * count
+    batch = _Batch(graphs, losses, rewards, gamma, positive(tol, "tol"))
     workers = _cores() if threads is None else integer(threads, "threads")
-
-    def problem(i: int) -> Problem:
-        loss, reward = (None, vectors[i]) if losses is None else (vectors[i], None)
-        return pose(checked[i], loss, reward, gammas[i], tol)
-
-    results = _solve_all(problem, count, max(map(len, set(checked)), default=1), workers)
+    if flag(stacked, "stacked"):
+        return solve_stack(batch.stack(), check, workers)
+    largest = max(map(len, set(batch.graphs())), default=1)
+    solver = _solve_together if largest <= KEPT else _solve_singly
+    # A chunk is posed on its thread, so that one thread's Python overlaps another's kernel.
+    solved = on_threads(lambda chunk: solver(batch.problems(chunk)), batch.count, largest, workers)
+    results = [result for chunk in solved for result in chunk]
     for i, result in enumerate(results if check else ()):
         if result.status is Status.INACCURATE:
             raise SolveError(f"problem {i}: {explain(result)}", result)
     return results
+
+
+class _Batch:
+    """The arguments, with one entry for each problem. Each problem is validated as it is posed."""
+
+    def __init__(self, graphs: Any, losses: Any, rewards: Any, gamma: Any, tol: float) -> None:
+        if (losses is None) == (rewards is None):
+            raise InputError("give either losses or rewards, as a list of vectors")
+        self._name, rows = ("rewards", rewards) if losses is None else ("losses", losses)
+        listlike = isinstance(rows, Sequence | np.ndarray) or is_frame(rows)
+        if not listlike or getattr(rows, "ndim", 1) == 0:
+            raise InputError(f"{self._name} must be a list of vectors, not {rows!r:.60}")
+        self.count, self._rows, self._tol = len(rows), rows, tol
+        if is_series(graphs):
+            graphs = aligned(graphs, rows, "graphs").tolist()
+        self._one = None if _many(graphs) else as_graph(graphs)
+        self._graphs: Any = [self._one] * self.count if self._one else self._each(graphs, "graphs")
+        gammas = real_array(aligned(gamma, rows, "gamma"), "gamma")
+        self._gammas = self._each(gammas if gammas.ndim else gammas.repeat(self.count), "gamma")
+        if gammas.ndim > 1:
+            raise InputError(f"gamma has shape {gammas.shape}, but needs one number a problem")
+        if is_frame(rows) and self._one:
+            self._rows = by_node(self._one, rows, self._name)
+        elif is_frame(rows):
+            self._rows = split_rows(rows, [graph.labels for graph in self.graphs()], self._name)
+
+    def graphs(self) -> list[FeedbackGraph]:
+        if not self._one:
+            self._graphs = _numbering_errors(as_graph, self._graphs, range(self.count))
+        return list(self._graphs)
+
+    def problems(self, numbers: range) -> list[Problem]:
+        return _numbering_errors(self._problem, numbers, numbers)
+
+    def stack(self) -> Stack:
+        """Validate all at once. The first problem at fault is then posed alone, for its message."""
+        graphs, nodes = self._pack()
+        rows = by_node(nodes, self._rows, self._name).astype(np.float64, order="C")
+        gamma: Vector = self._gammas.astype(np.float64)
+        with np.errstate(all="ignore"):
+            rows *= 1.0 if self._name == "losses" else -1.0
+            c = (rows - rows.min(axis=1, keepdims=True)) * gamma[:, None]
+        sound = np.isfinite(c).all(axis=1) & (gamma >= LEAST_GAMMA) & (self._gammas.dtype != bool)
+        if not sound.all():
+            self.problems(range(sound.argmin(), self.count))
+        return Stack(graphs, nodes.labels, c, gamma, self._tol, self._problem)
+
+    def _pack(self) -> tuple[Pack, FeedbackGraph]:
+        """Return the graphs, and one with the nodes that they share."""
+        if self._one:
+            G, labels = admit(self._one)
+            return Pack(G, np.tile([0, 0, len(labels)], (self.count, 1))), self._one
+        if (whole := compressed(self._graphs, 3)) is not None:
+            size = self._graphs.shape[1]
+            offsets = np.arange(self.count)[:, None] * [size, 0, 0] + [0, 0, size]
+            return Pack(whole, offsets), numbered_nodes(size)
+        admitted = _numbering_errors(admit, self.graphs(), range(self.count))
+        if not admitted:
+            raise InputError("graphs is empty, so a stacked result would have no nodes")
+        for i, (_, labels) in enumerate(admitted):
+            if labels is not admitted[0][1] and labels != admitted[0][1]:
+                raise InputError(
+                    f"problem {i}: its graph has other nodes than the first, or another order, "
+                    "so the results cannot be stacked"
+                )
+        return pack([G for G, _ in admitted]), self._graphs[0]
+
+    def _problem(self, i: int) -> Problem:
+        row = self._rows[i]
+        losses, rewards = (row, None) if self._name == "losses" else (None, row)
+        return pose(self._graphs[i], losses, rewards, self._gammas.item(i), self._tol)
+
+    def _each(self, values: Any, name: str) -> Any:
+        if len(values) != self.count:
+            raise InputError(
+                f"{name} has {len(values)} entries, but there are {self.count} problems"
+            )
+        return values
 
 
 def _many(graphs: Any) -> bool:
@@ -112,13 +195,6 @@ def _many(graphs: Any) -> bool:
     return not isinstance(first, np.ndarray) or first.ndim == 2
 
 
-def _each(values: Any, count: int, name: str) -> list[Any]:
-    listed = list(values)
-    if len(listed) != count:
-        raise InputError(f"{name} has {len(listed)} entries, but there are {count} problems")
-    return listed
-
-
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -133,46 +209,16 @@ def _numbering_errors(check: Callable[[Any], T], items: Iterable[Any], numbers: 
     return checked
 
 
-def _solve_all(
-    problem: Callable[[int], Problem], count: int, largest: int, workers: int
-) -> list[DecResult]:
-    """Pose and solve a chunk at a time, so that one thread's Python overlaps another's kernel."""
-    length, solver = 1, _solve_singly
-    if largest <= KEPT:
-        length = max(1, min(ACTIONS_IN_A_CHUNK // largest, count // (8 * workers)))
-        solver = _solve_chunk
-    chunks = [range(count)[i : i + length] for i in range(0, count, length)]
-    with ExitStack() as stack:
-        if largest >= LAPACK_FROM and workers > 1:
-            from threadpoolctl import threadpool_limits
-
-            stack.enter_context(threadpool_limits(1, "blas"))
-        pool = ThreadPoolExecutor(workers)
-        stack.callback(pool.shutdown, cancel_futures=True)  # Ctrl-C waits for no queued chunk.
-        solved = pool.map(lambda chunk: solver(_numbering_errors(problem, chunk, chunk)), chunks)
-        return [result for chunk in solved for result in chunk]
-
-
 def _solve_singly(problems: list[Problem]) -> list[DecResult]:
-    return [solve(problem, BACK_ENDS, Deadline(None)) for problem in problems]
+    return [solve(problem, None, Deadline(None)) for problem in problems]
 
 
-def _solve_chunk(problems: list[Problem]) -> list[DecResult]:
+def _solve_together(problems: list[Problem]) -> list[DecResult]:
     """Run Newton's method on all the problems at once. One that it fails goes down the chain."""
-    began = perf_counter()
-    graphs = list({id(problem.G): problem.G for problem in problems}.values())
-    ends = np.cumsum([(0, 0)] + [(G.indptr.size, G.data.size) for G in graphs], axis=0)
-    number = {id(G): i for i, G in enumerate(graphs)}
-    sizes = [problem.c.size for problem in problems]
-    layout = np.column_stack([ends[[number[id(problem.G)] for problem in problems]], sizes])
-    indptr, indices, data = (np.concatenate(parts) for parts in zip(*graphs, strict=True))
+    began, sizes = perf_counter(), [problem.c.size for problem in problems]
     costs = np.concatenate([problem.c for problem in problems])
     points, report = np.empty((len(problems), 4, max(sizes))), np.empty((len(problems), 5))
-    state, (floats, integers) = np.empty((ROWS, padded(max(sizes)))), scratch(KEPT)
-    settings = problems[0].tol, BOLD, COLD, MAX_SWEEPS, MAX_ITERATIONS
-    _iterate_all(
-        indptr, indices, data, layout, costs, state, floats, integers, *settings, points, report
-    )
+    run_newton(pack([problem.G for problem in problems]), costs, problems[0].tol, points, report)
     seconds = (perf_counter() - began) / len(problems)
 
     results, optimal, converged = [], Status.OPTIMAL, STATUSES[CONVERGED]
@@ -185,38 +231,3 @@ def _solve_chunk(problems: list[Problem]) -> list[DecResult]:
         else:
             results += _solve_singly([problems[i]])
     return results
-
-
-@bare_kernel
-def _iterate_all(
-    indptr: Indices,
-    indices: Indices,
-    data: Vector,
-    layout: NDArray[np.int64],
-    costs: Vector,
-    state: Matrix,
-    floats: Vector,
-    integers: Indices,
-    tol: float,
-    stride: float,
-    begin: int,
-    sweeps: int,
-    steps: int,
-    points: NDArray[np.float64],
-    report: Matrix,
-) -> None:
-    """Solve problems that lie end to end. A row of `layout` has two offsets into G, and K."""
-    start = 0
-    for i in range(len(layout)):
-        rows, entries, size = layout[i, 0], layout[i, 1], layout[i, 2]
-        for r in range(ROWS):
-            for j in range(state.shape[1]):
-                state[r, j] = 0.0
-        report[i, 0], report[i, 1], report[i, 2], report[i, 3], report[i, 4] = iterate(
-            indptr[rows:], indices[entries:], data[entries:], costs[start : start + size],
-            state, floats, integers, tol, stride, begin, sweeps, steps,
-        )  # fmt: skip
-        for r in range(4):
-            for j in range(size):
-                points[i, r, j] = state[BEST_P + r, j]
-        start += size

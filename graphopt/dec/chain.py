@@ -1,6 +1,6 @@
 """`minimize_dec`: try one solver after another until the bounds meet."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from time import perf_counter
 
@@ -13,13 +13,26 @@ from ..core.scalars import choice
 from . import conic
 from .bounds import relative_gap
 from .newton import dense as newton
-from .problem import NO_TIME, Candidate, Problem, pose
+from .problem import NO_TIME, Candidate, Problem, Progress, pose
+
+# What may factorise a dense K x K matrix takes no more actions, and cvxpy needs 1 kB for each edge.
+MOST_DENSE_ACTIONS, MOST_CONIC_EDGES = 10_000, 2_000_000
+SPARSE_FROM = 400  # Actions. Under this, `newton` is the faster on all but forests.
+
+
+def _sparse(problem: Problem, deadline: Deadline) -> Iterable[Candidate]:
+    from .newton import sparse  # Loaded on first use, so that small problems do not pay for it.
+
+    return sparse.run(problem, deadline)
+
 
 # A back end gives at least one candidate, and is asked for the next only while the gap is open.
 BACK_ENDS: dict[str, Callable[[Problem, Deadline], Iterable[Candidate]]] = {
     "newton": newton.run,
+    "sparse": _sparse,
     **{name: partial(conic.run, name) for name in conic.SOLVERS},
 }
+_SMALL_ORDER = ("newton", *conic.SOLVERS)
 
 
 def minimize_dec(
@@ -33,6 +46,7 @@ def minimize_dec(
     time_limit: float | None = None,
     check: bool = True,
     warm_start: DecResult | None = None,
+    progress: Progress | None = None,
 ) -> DecResult:
     """Find the distribution that SquareCB.G plays (Zhang et al., 2023), with proof.
 
@@ -41,13 +55,13 @@ def minimize_dec(
 
         gaps @ p + max_a (sum_i (p[i] - [i == a])**2 / v[i] / gamma - gaps[a])
 
-    An iteration costs a few passes over the edges and one dense factorisation, of an order that
-    falls from K towards the number of actions played.
+    An iteration of ``newton`` costs one dense factorisation, of an order that falls from K towards
+    the number of actions played. One of ``sparse`` costs some tens of passes over the edges.
 
     Parameters
     ----------
     graph
-        Up to 10,000 actions, where ``G[i, j]`` is the chance that playing ``i`` reveals ``j``.
+        Up to 2,000,000 actions, where ``G[i, j]`` is the chance that playing ``i`` reveals ``j``.
         A ``FeedbackGraph`` is validated only once, which matters at small sizes.
     losses, rewards
         One of the two: an estimate for each action, in the graph's order or by label.
@@ -56,13 +70,16 @@ def minimize_dec(
     tol
         The answer is optimal when ``upper - lower <= tol * max(upper, 1 / gamma)``.
     solvers
-        The ones to try, in order. By default ``newton``, ``clarabel``, ``ecos`` and ``scs``.
+        The ones to try, in order, of ``newton``, ``sparse``, ``clarabel``, ``ecos`` and ``scs``.
+        By default, the faster of the first two for the graph's shape, and then those that fit.
     time_limit
         Seconds. No work is begun that would end well past them, and the best point is returned.
     check
         If false, an answer that no solver could certify is returned as ``inaccurate``.
     warm_start
-        The result of a similar problem on the same nodes, from which ``newton`` starts.
+        The result of a similar problem on the same nodes, from which to start.
+    progress
+        Called as ``progress(lower, upper)`` as the bounds close, and once at the end.
 
     Raises
     ------
@@ -80,19 +97,32 @@ def minimize_dec(
     optimal 0.1 newton
     """
     deadline = Deadline(time_limit)
-    problem = pose(graph, losses, rewards, gamma, tol, warm_start)
-    result = solve(problem, BACK_ENDS if solvers is None else _names(solvers), deadline)
+    problem = pose(graph, losses, rewards, gamma, tol, warm_start, progress)
+    result = solve(problem, None if solvers is None else _names(solvers, problem), deadline)
+    if progress is not None:
+        progress(result.lower_bound, result.upper_bound)
     if check and result.status is Status.INACCURATE:
         raise SolveError(explain(result), result)
     return result
 
 
-def solve(problem: Problem, names: Iterable[str], deadline: Deadline) -> DecResult:
+def default_order(size: int, edges: int) -> Sequence[str]:
+    """Put the faster of the two Newton methods first, and leave out whatever would not fit."""
+    if size < SPARSE_FROM:
+        return _SMALL_ORDER
+    if size > MOST_DENSE_ACTIONS:
+        return ("sparse",)
+    even_degree = 3.0 * (size / SPARSE_FROM) ** 2.5  # Where the two tie, fitted on random graphs.
+    ours = ("sparse", "newton") if edges < even_degree * size else ("newton", "sparse")
+    return (*ours, *conic.SOLVERS) if edges <= MOST_CONIC_EDGES else ours
+
+
+def solve(problem: Problem, names: Iterable[str] | None, deadline: Deadline) -> DecResult:
     """Keep the best primal point and the best dual point, whichever attempts they come from."""
     attempts: list[Attempt] = []
     primal = dual = None
     solver, began = "", perf_counter()
-    for name in names:
+    for name in names or default_order(problem.c.size, problem.G.data.size):
         for found in BACK_ENDS[name](problem, deadline):
             ended = perf_counter()
             attempts.append(record(name, found, ended - began))
@@ -161,10 +191,15 @@ def explain(result: DecResult) -> str:
     )
 
 
-def _names(solvers: Iterable[str]) -> list[str]:
+def _names(solvers: Iterable[str], problem: Problem) -> list[str]:
     if isinstance(solvers, str) or not isinstance(solvers, Iterable):
         raise InputError(f"solvers must be a list of names, such as ['newton'], not {solvers!r}")
     names = [choice(name, "solver", BACK_ENDS) for name in solvers]
     if not names:
         raise InputError(f"solvers is empty; name one or more of {', '.join(BACK_ENDS)}")
+    if problem.c.size > MOST_DENSE_ACTIONS and (dense := set(names) - {"sparse"}):
+        raise InputError(
+            f"graph has {problem.c.size:,} actions, and {min(dense)} takes at most "
+            f"{MOST_DENSE_ACTIONS:,}, as it may factorise a dense K x K matrix; use sparse"
+        )
     return names

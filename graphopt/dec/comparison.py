@@ -14,7 +14,7 @@ from ..core.deadline import Deadline
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.matrices import to_scipy
-from .chain import BACK_ENDS, solve
+from .chain import solve
 from .conic import SOLVERS, installed
 from .problem import Problem, judge, pose
 from .quiet import quietly
@@ -46,7 +46,7 @@ def compare(
             f"actions, and this graph has {len(graph):,}"
         )
     problem, model, rows = pose(graph, losses, None, gamma, tol), PlainModel(len(graph)), []
-    for name in BACK_ENDS:
+    for name in ("newton", *SOLVERS):
         if name in SOLVERS and not installed(name):
             rows.append(Row("both", name, "not installed", math.nan, math.nan, math.nan))
             continue

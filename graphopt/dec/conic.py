@@ -152,9 +152,10 @@ def _slope(cone: cp.Constraint) -> Vector:
 
 def _solve_in_time(name: str, problem: Problem, estimate: Vector, deadline: Deadline) -> Outcome:
     """No solver looks at the clock while it factorises, so one that may overrun is run apart."""
-    call = partial(_solve, name, problem, estimate, deadline)
     if deadline.allows(_longest_stretch(problem.c.size, problem.G.data.size)):
-        return call()
+        return _solve(name, problem, estimate, deadline)
+    bare = replace(problem, labels=(), guess=None, progress=None)  # Only these may not pickle.
+    call = partial(_solve, name, bare, estimate, deadline)
     late: Outcome = NO_TIME, 0, None
     return within(deadline.remaining + GRACE, call, late=late, failed=("solver_error", 0, None))
 

@@ -1,15 +1,18 @@
 """An instance of the convex program, validated once, and a back end's answer to it."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from ..compiled.jit import brief_kernel
 from ..compiled.packs import padded
 from ..core.arguments import VectorLike, require_revealed, vector
-from ..core.arrays import Adjacency, Matrix, Vector
+from ..core.arrays import Adjacency, Indices, Matrix, Vector
 from ..core.errors import InputError
 from ..core.frames import real_array
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
@@ -17,11 +20,14 @@ from ..core.results import DecResult
 from ..core.scalars import positive
 from .bounds import certify, rounding
 
-MAX_ACTIONS = 10_000
+MAX_ACTIONS = 2_000_000  # A solve takes about 700 bytes for each action, and 100 for each edge.
 LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.
 NO_TIME = "out of time"  # The status of a back end whose next step would not have ended in time.
 
+Progress: TypeAlias = Callable[[float, float], object]
+
 _FLOAT = np.dtype(np.float64)
+_MOST_CELLS = 20_000_000  # Of an array that is copied whole to be compressed.
 
 
 @dataclass(slots=True)  # Not frozen, which would add a tenth to a small solve.
@@ -34,6 +40,14 @@ class Problem:
     tol: float
     labels: tuple[Hashable, ...]
     guess: tuple[Vector, Vector] | None  # p and q from an earlier result
+    progress: Progress | None
+    shown: tuple[float, float] = (0.0, math.inf)
+
+    def report(self, lower: float, upper: float) -> None:
+        """Tell the caller of a back end's bounds, or of better ones from an earlier attempt."""
+        if self.progress is not None:
+            self.shown = max(self.shown[0], lower), min(self.shown[1], upper)
+            self.progress(self.shown[0] / self.gamma, self.shown[1] / self.gamma)
 
 
 @dataclass(slots=True)
@@ -56,10 +70,15 @@ def pose(
     gamma: float,
     tol: float,
     warm_start: DecResult | None = None,
+    progress: Progress | None = None,
 ) -> Problem:
     """Validate the arguments of `minimize_dec`."""
-    graph = as_graph(source)
-    G, labels = _admit(graph)
+    if type(source) is np.ndarray and (G := compressed(source, 2)) is not None:
+        graph = numbered_nodes(len(source))
+        labels = graph.labels
+    else:
+        graph = as_graph(source)
+        G, labels = admit(graph)
     gamma = positive(gamma, "gamma")
     if losses is not None and rewards is None:
         values, name, scale = losses, "losses", gamma
@@ -74,13 +93,15 @@ def pose(
     else:
         c = vector(graph, values, name)
     if not _scale_gaps(c, scale) or gamma < LEAST_GAMMA:
-        vector(graph, values, name)  # Raises if the cause is a NaN or an infinity.
+        vector(graph, values, name)  # Raises if a value is NaN or infinite.
         raise InputError(
             f"gamma={gamma:g} takes the program out of floating-point range: it must be at least "
             f"{LEAST_GAMMA:g}, and gamma times the spread of the losses must be finite"
         )
     guess = None if warm_start is None else _guess(warm_start, labels)
-    return Problem(G, c, gamma, positive(tol, "tol"), labels, guess)
+    if not (progress is None or callable(progress)):
+        raise InputError(f"progress must be a function of (lower, upper), not {progress!r:.60}")
+    return Problem(G, c, gamma, positive(tol, "tol"), labels, guess, progress)
 
 
 def judge(problem: Problem, p: Vector, dual: Matrix) -> Candidate:
@@ -94,15 +115,64 @@ def judge(problem: Problem, p: Vector, dual: Matrix) -> Candidate:
 
 
 @per_graph
-def _admit(graph: FeedbackGraph) -> tuple[Adjacency, tuple[Hashable, ...]]:
+def admit(graph: FeedbackGraph) -> tuple[Adjacency, tuple[Hashable, ...]]:
     if len(graph) > MAX_ACTIONS:
         raise InputError(
             f"graph has {len(graph):,} actions, and the convex program takes at most "
-            f"{MAX_ACTIONS:,}, as it factorises a dense K x K matrix; "
-            "exploration_set and fractional_domination take larger graphs"
+            f"{MAX_ACTIONS:,}; exploration_set and fractional_domination take larger graphs"
         )
     require_revealed(graph)
     return rows(graph), graph.labels
+
+
+def compressed(source: object, dimensions: int) -> Adjacency | None:
+    """Take a plain array of one graph, or of a stack of them, without making a `FeedbackGraph`.
+
+    Return None for anything else, or if a graph is at fault: `FeedbackGraph` has the messages.
+    """
+    if (
+        type(source) is not np.ndarray
+        or source.ndim != dimensions
+        or source.dtype.kind not in "biuf"
+    ):
+        return None
+    size = source.shape[-1]
+    if source.shape[-2] != size or not 0 < source.size <= _MOST_CELLS:
+        return None
+    data, indices = source.astype(_FLOAT, order="C").ravel(), np.empty(source.size + size, np.int32)
+    indptr = np.empty(source.size // size + 1, np.int32)
+    count = _compress(size, indptr, indices, data)
+    return Adjacency(indptr, indices[:count], data[:count]) if count else None
+
+
+@brief_kernel
+def _compress(size: int, indptr: Indices, indices: Indices, data: Vector) -> int:
+    """Squeeze the zeros out of `data`. Return how many entries are left, or 0 at any fault."""
+    seen, count, sound, loops = indices[data.size :], 0, True, 0.0
+    indptr[0] = 0
+    for j in range(size):
+        seen[j] = 0
+    for line in range(indptr.size - 1):
+        cells = data[line * size : (line + 1) * size]
+        loops += cells[line % size]
+        for j in range(size):
+            value, at = cells[j], np.uint32(count)
+            indices[at], data[at] = j, value
+            seen[j] |= value != 0.0
+            count += value != 0.0
+            sound &= (value >= 0.0) & (value <= 1.0)
+        indptr[line + 1] = count
+        if line % size == size - 1:  # Each graph needs a self-loop, and an edge into every node.
+            for j in range(size):
+                sound, seen[j] = sound and seen[j] > 0 and loops > 0.0, 0
+            loops = 0.0
+    return count if sound else 0
+
+
+@lru_cache(maxsize=128)
+def numbered_nodes(size: int) -> FeedbackGraph:
+    """Stand in for a plain array's graph, where only its labels matter."""
+    return FeedbackGraph(sparse.eye_array(size))
 
 
 @brief_kernel

@@ -63,3 +63,17 @@ def transposed_product(G: Adjacency, x: Vector, result: Vector) -> None:
         if weight != 0.0:
             for k in entries(G, j):
                 result[G.indices[k]] += G.data[k] * weight
+
+
+@inlined_step
+def dot(x: Vector, y: Vector) -> float:
+    result = 0.0
+    for i in lanes(x.size):
+        result += lane_sum(x[i] * y[i], i)
+    return result
+
+
+@inlined_step
+def add_multiple(x: Vector, factor: float, y: Vector) -> None:
+    for i in lanes(x.size):
+        x[i] += factor * y[i]

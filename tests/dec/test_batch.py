@@ -12,7 +12,7 @@ from graphopt import (
     minimize_dec_batch,
     verify,
 )
-from graphopt.dec import batch
+from graphopt.dec import chunks
 
 RNG = np.random.default_rng(0)
 
@@ -63,13 +63,58 @@ def test_a_frame_goes_by_the_names_of_its_columns_and_rows():
         minimize_dec_batch(graph, losses=losses[["a", "b"]], gamma=1)
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("size", [1, 7, 140])
+@pytest.mark.parametrize("form", ["one", "list", "array"])
+def test_a_stacked_batch_holds_what_the_list_does(form, size, threads):
+    graphs = [families.random(size, 0.05, rng=seed) for seed in range(30)]
+    given = {"one": graphs[0], "list": graphs, "array": np.array([g.to_dense() for g in graphs])}
+    problems = {"rewards": RNG.random((30, size)), "gamma": 10 ** RNG.uniform(0, 4, 30)}
+    stack = minimize_dec_batch(given[form], **problems, threads=threads, stacked=True)
+    listed = minimize_dec_batch(given[form], **problems)
+    assert (len(stack), stack.labels) == (30, graphs[0].labels)
+    assert (stack.status == "optimal").all()
+    for name in ("probabilities", "dual", "value", "lower_bound", "upper_bound"):
+        np.testing.assert_array_equal(getattr(stack, name), [getattr(r, name) for r in listed])
+    last = {name: values[-1] for name, values in problems.items()}
+    assert verify(stack[-1], graphs[0 if form == "one" else -1], **last).faults == ()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"losses": [[0, 1], [np.inf, 1]]}, "problem 1: losses is inf at node 0"),
+        ({"gamma": [1, 0]}, "problem 1: gamma must be"),
+        ({"gamma": [1, np.inf]}, "problem 1: gamma must be"),
+        ({"losses": np.eye(2, 3)}, "needs .n, 2."),
+        ({"graphs": np.array([np.eye(2), 2 * np.eye(2)])}, "problem 1: graph has 2.0"),
+        ({"graphs": np.array([np.eye(2), [[1, 0], [1, 0]]])}, "problem 1: no action reveals"),
+        ({"graphs": np.array([np.eye(2), 1 - np.eye(2)])}, "problem 1: the matrix has no self"),
+        ({"graphs": [np.eye(2), FeedbackGraph(np.eye(2), labels=[1, 0])]}, "cannot be stacked"),
+    ],
+)
+def test_a_stacked_batch_names_the_problem_at_fault(options, message):
+    with pytest.raises(InputError, match=message):
+        minimize_dec_batch(
+            **{"graphs": np.eye(2), "losses": np.eye(2), "gamma": 1, **options}, stacked=True
+        )
+
+
+def test_a_stacked_batch_says_which_problems_stayed_open():
+    problems = {"losses": [[0, 1]], "gamma": 1, "tol": 1e-18, "stacked": True}
+    assert minimize_dec_batch(np.eye(2), **problems, check=False).status.tolist() == ["inaccurate"]
+    with pytest.raises(SolveError, match="problem 0"):
+        minimize_dec_batch(np.eye(2), **problems)
+
+
 def test_an_empty_batch_is_empty():
     assert minimize_dec_batch(np.eye(2), losses=[], gamma=1) == []
+    assert minimize_dec_batch(np.eye(2), losses=[], gamma=1, stacked=True).dual.shape == (0, 3, 2)
 
 
 def test_what_the_compiled_call_leaves_open_goes_down_the_chain(monkeypatch):
-    monkeypatch.setattr(batch, "MAX_ITERATIONS", 0)
-    results = minimize_dec_batch(families.star(6), losses=RNG.random((4, 6)), gamma=30)
+    monkeypatch.setattr(chunks, "MAX_ITERATIONS", 0)
+    results = minimize_dec_batch(families.star(6), losses=np.random.default_rng(1).random((4, 6)), gamma=5)
     assert all(result.status == "optimal" and result.attempts[0].iterations for result in results)
 
 

@@ -167,7 +167,14 @@ def test_every_form_of_input_gives_one_answer_and_is_left_alone():
     strided.flags.writeable = False
     results = [
         solve(graph, losses=values)
-        for graph in (GRAPH, dense, dense.tolist(), sparse.coo_array(dense))
+        for graph in (
+            GRAPH,
+            dense,
+            np.asfortranarray(dense, ">f4"),
+            dense > 0,
+            dense.tolist(),
+            sparse.coo_array(dense),
+        )
         for values in (losses, strided, losses.tolist(), dict(enumerate(losses)))
     ]
     assert {result.value for result in results} == {solve().value}
@@ -194,12 +201,50 @@ def test_every_form_of_input_gives_one_answer_and_is_left_alone():
         ({"solvers": ["clarabell"]}, "did you mean 'clarabel'"),
         ({"warm_start": LOSSES}, "result of minimize_dec"),
         ({"graph": [[1, 0], [1, 0]], "losses": [0, 1]}, "no action reveals node 1"),
-        ({"graph": families.bandit(10_001)}, "at most 10,000"),
+        ({"graph": np.array([[1.0, 0], [1, 0]]), "losses": [0, 1]}, "no action reveals node 1"),
+        ({"graph": np.array([[1.0, np.nan], [0, 1]]), "losses": [0, 1]}, "NaN on the edge"),
+        ({"graph": np.array([[1.0, -1], [0, 1]]), "losses": [0, 1]}, "must lie in [0, 1]"),
+        ({"graph": np.array([[0.0, 1], [1, 0]]), "losses": [0, 1]}, "no self-loop"),
+        ({"graph": np.ones((2, 3)), "losses": [0, 1]}, "square"),
+        ({"progress": 1}, "progress must be a function"),
+        (
+            {"graph": families.bandit(10_001), "losses": np.zeros(10_001), "solvers": ["newton"]},
+            "newton takes at most 10,000",
+        ),
     ],
 )
 def test_bad_input_is_named(options, message):
     with pytest.raises(InputError, match=re.escape(message)):
         solve(**options)
+
+
+def test_a_graph_past_the_limit_is_refused():
+    with pytest.raises(InputError, match="at most 2,000,000"):
+        solve(sparse.eye_array(2_000_001))
+
+
+@pytest.mark.parametrize(
+    ("size", "degree", "order"),
+    [
+        (300, 1, ["newton", *conic.SOLVERS]),
+        (1000, 5, ["sparse", "newton", *conic.SOLVERS]),
+        (1000, 300, ["newton", "sparse", *conic.SOLVERS]),
+        (9000, 1000, ["sparse", "newton"]),
+        (10_001, 3, ["sparse"]),
+    ],
+)
+def test_the_default_order_follows_the_shape_and_holds_only_what_fits(size, degree, order):
+    assert list(chain.default_order(size, size * degree)) == order
+
+
+@pytest.mark.parametrize("solver", ["newton", "sparse"])
+def test_progress_shows_bounds_that_only_close(solver):
+    graph, losses, seen = families.random(700, 0.002, rng=1), np.linspace(0, 1, 700), []
+    result = solve(graph, losses=losses, solvers=[solver], progress=lambda *pair: seen.append(pair))
+    lower, upper = zip(*seen, strict=True)
+    assert (list(lower), list(upper)) == (sorted(lower), sorted(upper, reverse=True))
+    assert len(set(seen)) > 3
+    assert seen[-1] == (result.lower_bound, result.upper_bound)
 
 
 def test_a_warm_start_for_other_nodes_is_refused():

@@ -61,6 +61,17 @@ def test_a_conic_solver_is_sound_and_agrees_with_newton(problem, solver):
     assert_overlap(result, newton(*problem))
 
 
+@given(problems(max_size=60), st.booleans())
+def test_the_sparse_method_is_sound_and_agrees_with_the_dense_one(problem, warm):
+    graph, losses, gamma = problem
+    guess = newton(graph, 1.001 * losses, gamma) if warm else None
+    result = minimize_dec(graph, losses=losses, gamma=gamma, solvers=["sparse"], warm_start=guess)
+    assert verify(result, graph, losses=losses, gamma=gamma).faults == ()
+    assert_overlap(result, newton(*problem))
+    if len(graph) <= 10:
+        assert_sound(result, *problem)
+
+
 @given(problems(), generators)
 def test_relabelling_leaves_the_optimum_alone(problem, rng):
     graph, losses, gamma = problem

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from ...compiled.jit import bare_kernel, step
 from ...compiled.packs import padded, row
 from ...core.arrays import Adjacency, Indices, Matrix, Vector
-from ...core.deadline import GRACE, Deadline
+from ...core.deadline import Deadline
 from ..problem import NO_TIME, Candidate, Problem
 from ..vectors import spans
 from .assembly import Dense, factorise, gather, solve_on_simplex
 from .iterate import LOWER, UPPER, VALUE, proved
 from .settings import BOLD, CAUTIOUS, LIFT, MAX_ITERATIONS
-from .start import start
+from .start import start, sweeps_in_time
 from .steps import (
     BREAKDOWN,
     CONVERGED,
@@ -49,7 +48,7 @@ MAX_SWEEPS = 60
 
 def run(problem: Problem, deadline: Deadline) -> Iterable[Candidate]:
     """Solve boldly from the problem's guess, if any; if that fails, cautiously from nothing."""
-    first = _run_once(problem, deadline, BOLD)
+    first = _run_once(problem, problem.guess, deadline, BOLD)
     # The usual case is a list, since closing a generator shows in the time of a small solve.
     return [first] if first.status == "converged" else _with_retry(first, problem, deadline)
 
@@ -57,19 +56,20 @@ def run(problem: Problem, deadline: Deadline) -> Iterable[Candidate]:
 def _with_retry(first: Candidate, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
     yield first
     if first.status != NO_TIME:
-        yield _run_once(replace(problem, guess=None), deadline, CAUTIOUS)
+        yield _run_once(problem, None, deadline, CAUTIOUS)
 
 
-def _run_once(problem: Problem, deadline: Deadline, stride: float) -> Candidate:
+def _run_once(
+    problem: Problem, guess: tuple[Vector, Vector] | None, deadline: Deadline, stride: float
+) -> Candidate:
     """Call the kernel for a few milliseconds at a time, so that time limits and Ctrl-C work."""
-    (indptr, indices, data), c, tol, guess = problem.G, problem.c, problem.tol, problem.guess
+    (indptr, indices, data), c, tol = problem.G, problem.c, problem.tol
     size, begin, iterations, steps, sweeps = c.size, COLD, 0, MAX_ITERATIONS, MAX_SWEEPS
     state, (floats, integers) = np.zeros((ROWS, padded(size))), scratch(size)
     if guess is not None:
         begin, (state[P, :size], state[Q, :size]) = WARM, guess
-    if size > KEPT:  # A sweep takes about 2 ns for each edge.
-        steps = int(3e8 / size**3)
-        sweeps = int(min(sweeps, (deadline.remaining + GRACE) / (2e-9 * data.size)))
+    if size > KEPT:
+        steps, sweeps = int(3e8 / size**3), sweeps_in_time(sweeps, problem.G, deadline)
     steps = 0 if deadline.passed else steps
     while True:
         value, lower, upper, taken, outcome = iterate(
@@ -81,6 +81,7 @@ def _run_once(problem: Problem, deadline: Deadline, stride: float) -> Candidate:
             p, dual = state[BEST_P, :size], state[BEST_Q:BOUNDS, :size]
             status = STATUSES[outcome] if ended else NO_TIME
             return Candidate(value, lower, upper, p, dual, status, iterations)
+        problem.report(lower, upper)
         begin, steps = RESUME, min(max(steps, 1), MAX_ITERATIONS - iterations)
 
 
@@ -127,7 +128,7 @@ def _loop(
 ) -> tuple[int, int]:
     taken, retired, system = 0, True, work.system
     while not proved(work.best, tol):
-        at, gap, recalled = survey(G, work, tol)
+        at, gap, recalled = survey(G, work, tol, 0.0)
         if proved(work.best, tol):
             break
         if taken == steps or not gap < math.inf:

@@ -46,15 +46,17 @@ def _fits(G: Adjacency, j: int, weight: float, left: Vector) -> bool:
 
 
 @step
-def recall(G: Adjacency, x: Iterate, nu: float, mu: float, recalled: Vector) -> int:
-    """Bring back retired actions of negative reduced cost. Return how many there were."""
+def recall(
+    G: Adjacency, c: Vector, x: Iterate, nu: float, mu: float, margin: float, recalled: Vector
+) -> int:
+    """Bring back actions whose reduced cost is under `margin` of their worth, and count them."""
     p, r = x.primal.p, x.dual.r
     count = 0
     for j in range(p.size):
-        if (p[j] == 0.0) & (r[j] + nu < 0.0):
+        if (p[j] == 0.0) & (r[j] + nu < margin * abs(c[j] + nu - r[j])):
             impact = 0.0  # The largest relative rise of any v_i, for each unit of p_j.
             for k in entries(G, j):
                 impact = max(impact, G.data[k] * x.primal.over_v[G.indices[k]])
-            x.lam[j] = max(-0.3 * (r[j] + nu), 10.0 * mu * max(impact, 1.0))
+            x.lam[j] = max(r[j] + nu, -0.3 * (r[j] + nu), 10.0 * mu * max(impact, 1.0))
             p[j], recalled[j], count = mu / x.lam[j], 1.0, count + 1
     return count

@@ -5,11 +5,19 @@ import math
 from ...compiled.jit import step
 from ...compiled.packs import lane_max, lane_sum, lanes, larger, root, smaller, where
 from ...core.arrays import Adjacency, Vector
+from ...core.deadline import GRACE, Deadline
 from ..vectors import copy, entries, normalise, transposed_product
 from .iterate import LOWER, UPPER, VALUE, Best, Iterate, assess, proved
 from .screening import retire
 from .settings import DAMPING, FIRST_RETIREMENT, WARM_FLOOR, WARM_GAP, WARM_SWEEPS
 from .workspace import Workspace
+
+
+def sweeps_in_time(wanted: int, G: Adjacency, deadline: Deadline) -> int:
+    """Cut the number of sweeps to what the time limit allows, at about 4 ns for each edge."""
+    return int(
+        min(wanted, (deadline.remaining + GRACE) / (4e-9 * G.data.size + 4e-8 * G.indptr.size))
+    )
 
 
 @step

@@ -21,7 +21,7 @@ STATUSES = ("converged", "stopped", "breakdown")
 
 
 @step
-def survey(G: Adjacency, work: Workspace, tol: float) -> tuple[Scalars, float, bool]:
+def survey(G: Adjacency, work: Workspace, tol: float, margin: float) -> tuple[Scalars, float, bool]:
     """Evaluate and linearise the iterate. Also return its gap, and whether any action came back."""
     c, x, recalled = work.c, work.x, False
     while True:  # Recalling moves p, so the iterate is then evaluated again.
@@ -29,7 +29,7 @@ def survey(G: Adjacency, work: Workspace, tol: float) -> tuple[Scalars, float, b
         n, mu, nu = complementarity(x)
         if n == c.size or proved(work.best, tol) or not gap < math.inf:
             break
-        if not recall(G, x, nu, mu, work.recalled):
+        if not recall(G, c, x, nu, mu, margin, work.recalled):
             break
         recalled = True
     return Scalars(linearise(x, work.line), n, mu, nu), gap, recalled

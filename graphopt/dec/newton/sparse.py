@@ -1,0 +1,133 @@
+"""The back end `sparse`: the method with conjugate gradients, in memory of the graph's size.
+
+The stages are those of `steps`. Python runs the loop, since each stage takes long enough, and
+since the matrices change in size from one step to the next.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...compiled.jit import bare_kernel, step
+from ...compiled.packs import padded, span
+from ...core.arrays import Adjacency, Indices, Matrix, Vector
+from ...core.deadline import Deadline
+from ..bounds import relative_gap
+from ..problem import NO_TIME, Candidate, Problem
+from ..vectors import spans
+from .direction import Scalars
+from .gradients import Gradients
+from .iterate import proved
+from .repair import repair
+from .settings import MAX_ITERATIONS
+from .squares import LONG, Squares, empty_columns, pose
+from .start import start, sweeps_in_time
+from .steps import correct, move, predict, survey
+from .system import select
+from .workspace import BEST_P, BEST_Q, BOUNDS, ROWS, P, Q, Workspace, allocate, divide
+
+# On a large graph the sweeps begin to oscillate, and some node always lags, so the iterates keep
+# further from the boundary than those of `dense`.
+SWEEPS, LIFT, STRIDE = 20, 1.0, 0.9
+FLOOR_OF_MU, FLOOR_OF_GAP = 0.1, 0.05  # Under the target of mu; the gap counts per action.
+# The dual optimum of a large graph is far from unique, and drifts into the actions that retired.
+# One that is recalled while still overpriced by this share comes back without a jolt.
+MARGIN = 0.12
+PREDICTOR_ERROR, CORRECTOR_ERROR = 1.0, 0.2  # The mean of p |residual| allowed, as a share of mu.
+PATIENCE = 30  # A run has stalled once this many steps have not taken a tenth off the gap.
+
+
+class Memory(NamedTuple):
+    G: Adjacency
+    state: Matrix
+    floats: Vector
+    integers: Indices
+
+
+def run(problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
+    size, guess = problem.c.size, problem.guess
+    state = np.zeros((ROWS, padded(size)))
+    memory = Memory(problem.G, state, *allocate(size, dense=False))
+    work = divide(size, state, memory.floats, memory.integers)
+    work.c[:] = problem.c
+    if guess is not None:
+        state[P, :size], state[Q, :size] = guess
+    sweeps = sweeps_in_time(SWEEPS, problem.G, deadline)
+    _start(memory, problem.tol, guess is not None, sweeps, LIFT)
+    status, iterations = _loop(problem, memory, work, deadline)
+    value, lower, upper = work.best.bounds.tolist()
+    p, dual = state[BEST_P, :size].copy(), state[BEST_Q:BOUNDS, :size].copy()
+    yield Candidate(value, lower, upper, p, dual, status, iterations)
+
+
+def _loop(problem: Problem, memory: Memory, work: Workspace, deadline: Deadline) -> tuple[str, int]:
+    size, entries, gaps = work.c.size, problem.G.data.size + work.c.size, []
+    D, B = np.zeros(padded(size)), empty_columns(size, entries)
+    gradients = Gradients(size, entries, deadline)
+    for taken in range(MAX_ITERATIONS):
+        at, own_gap = _survey(memory, problem.tol, MARGIN)
+        _, lower, upper = work.best.bounds.tolist()
+        gaps.append(relative_gap(lower, upper))
+        problem.report(lower, upper)
+        if gaps[-1] <= problem.tol:
+            return "converged", taken
+        if not own_gap < math.inf:
+            return "breakdown", taken
+        if taken >= PATIENCE and gaps[-1] > 0.9 * gaps[-PATIENCE]:
+            return "stalled", taken
+        if not deadline.allows(4e-8 * entries):  # The least that a step takes.
+            return NO_TIME, taken
+        M, side = Squares(D[: at.n], B, work.system.outer), work.d.reduced[: at.n]
+        columns = _predict(memory, at, M, np.zeros(size + 2 * LONG + 2, np.int32))
+        M = M._replace(B=B._replace(indptr=B.indptr[: columns + 1]))
+        gradients.prepare(M, work.x.primal.p[work.system.played[: at.n]])
+        gradients.solve(side, PREDICTOR_ERROR * size * at.mu)
+        _correct(memory, at, max(FLOOR_OF_MU * at.mu, FLOOR_OF_GAP * (upper - lower) / size))
+        gradients.solve(side, CORRECTOR_ERROR * size * at.mu)
+        _move(memory, at, STRIDE)
+    return "stopped", MAX_ITERATIONS
+
+
+@bare_kernel
+def _start(memory: Memory, tol: float, warm: bool, sweeps: int, lift: float) -> None:
+    G, work = _open(memory)
+    start(G, work, tol, warm, sweeps, lift)
+
+
+@bare_kernel
+def _survey(memory: Memory, tol: float, margin: float) -> tuple[Scalars, float]:
+    G, work = _open(memory)
+    at, gap, _ = survey(G, work, tol, margin)
+    if not proved(work.best, tol):
+        repair(G, work, at.nu)
+    return at, gap
+
+
+@bare_kernel
+def _predict(memory: Memory, at: Scalars, M: Squares, zeros: Indices) -> int:
+    G, work = _open(memory)
+    select(work.x.primal.p, work.system)
+    viewed = Squares(span(M.D, at.n), spans(*M.B), M.outer)
+    count = pose(G, work, at, viewed, span(zeros, zeros.size))
+    predict(G, work, at)
+    return count
+
+
+@bare_kernel
+def _correct(memory: Memory, at: Scalars, floor: float) -> None:
+    G, work = _open(memory)
+    correct(G, work, at, floor)
+
+
+@bare_kernel
+def _move(memory: Memory, at: Scalars, stride: float) -> None:
+    G, work = _open(memory)
+    move(G, work, at, stride)
+
+
+@step
+def _open(memory: Memory) -> tuple[Adjacency, Workspace]:
+    G, state, floats, integers = memory
+    return spans(*G), divide(G.indptr.size - 1, state, floats, integers)
