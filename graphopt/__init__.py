@@ -31,6 +31,7 @@ for _name in ("arrays", "errors", "graph", "results"):
 _HOMES = {
     "Analysis": "analysis.summary",
     "analyze": "analysis.summary",
+    "StackedDecResult": "dec",
     "minimize_dec": "dec",
     "minimize_dec_batch": "dec",
     "fractional_domination": "domination",
@@ -70,6 +71,7 @@ __all__ = [
     "Observability",
     "Result",
     "SolveError",
+    "StackedDecResult",
     "Status",
     "Table",
     "Verification",
@@ -99,7 +101,7 @@ __all__ = [
 if TYPE_CHECKING:
     from .analysis.summary import Analysis, analyze
     from .analysis.verification import Verification, verify
-    from .dec import minimize_dec, minimize_dec_batch
+    from .dec import StackedDecResult, minimize_dec, minimize_dec_batch
     from .domination import domination_number, fractional_domination, weak_domination_number
     from .domination.observability import Observability, observability
     from .exploration.information import minimize_information_ratio

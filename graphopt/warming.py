@@ -1,6 +1,6 @@
 """Compiling ahead of the first request."""
 
-from . import least_squares
+from . import families, least_squares
 from .core.deadline import Deadline
 from .core.graph import FeedbackGraph
 from .dec import minimize_dec, minimize_dec_batch
@@ -23,6 +23,9 @@ def warm_up() -> None:
     cycle, losses = FeedbackGraph([[1, 1, 0], [0, 1, 1], [1, 0, 1]]), [0.0, 0.5, 1.0]
     minimize_dec(cycle, losses=losses, gamma=1.0)
     minimize_dec(cycle, losses=losses, gamma=1.0, solvers=["scs"], time_limit=0)
+    # A graph with so much fill that the sparse method meets a dense core.
+    knotted = families.random(200, 0.03, rng=0).to_dense()
+    minimize_dec(knotted, losses=[i / 200 for i in range(200)], gamma=1.0, solvers=["sparse"])
     minimize_dec_batch(cycle, losses=[losses], gamma=1.0)
     for solver in (fractional_domination, domination_number, acyclic_number):
         solver(cycle)

@@ -35,7 +35,12 @@ ALLOWED = {
     },
 }
 # What the two packages share beside the public names: validation, and the ridge oracles' kernels.
-SHARED = ("graphopt.core.errors.warn.", "graphopt.core.scalars.", "graphopt.core.frames.", "graphopt.least_squares.")
+SHARED = (
+    "graphopt.core.errors.warn.",
+    "graphopt.core.scalars.",
+    "graphopt.core.frames.",
+    "graphopt.least_squares.",
+)
 
 
 def sources():

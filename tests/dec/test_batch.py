@@ -114,7 +114,9 @@ def test_an_empty_batch_is_empty():
 
 def test_what_the_compiled_call_leaves_open_goes_down_the_chain(monkeypatch):
     monkeypatch.setattr(chunks, "MAX_ITERATIONS", 0)
-    results = minimize_dec_batch(families.star(6), losses=np.random.default_rng(1).random((4, 6)), gamma=5)
+    results = minimize_dec_batch(
+        families.star(6), losses=np.random.default_rng(1).random((4, 6)), gamma=5
+    )
     assert all(result.status == "optimal" and result.attempts[0].iterations for result in results)
 
 
