@@ -19,6 +19,7 @@ from .core.results import (
     NodeSetResult,
     Result,
     Status,
+    ThetaResult,
 )
 
 __version__ = "0.1.0"
@@ -46,6 +47,7 @@ _HOMES = {
     "read_table": "formats",
     "independence_number": "independence",
     "acyclic_number": "independence.acyclic_number",
+    "lovasz_theta": "independence.theta",
     "domination_number": "domination",
     "weak_domination_number": "domination",
     "Observability": "domination.observability",
@@ -74,6 +76,7 @@ __all__ = [
     "StackedDecResult",
     "Status",
     "Table",
+    "ThetaResult",
     "Verification",
     "acyclic_number",
     "analyze",
@@ -85,6 +88,7 @@ __all__ = [
     "independence_number",
     "inverse_gap_weights",
     "load_result",
+    "lovasz_theta",
     "minimize_dec",
     "minimize_dec_batch",
     "minimize_information_ratio",
@@ -111,6 +115,7 @@ if TYPE_CHECKING:
     from .formats.saved import load_result, save_result
     from .independence import independence_number
     from .independence.acyclic_number import acyclic_number
+    from .independence.theta import lovasz_theta
     from .warming import warm_up
 else:
 
