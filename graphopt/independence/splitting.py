@@ -14,6 +14,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg
 from threadpoolctl import ThreadpoolController
 
@@ -71,7 +72,8 @@ class Splitting:
         self.steps = 0
         self._edge, self._tol = edge, tol
         self._on_edges = edge.astype(np.float32)
-        self._V = self._X = self._W = self.primal.astype(np.float32)  # W is sigma Z.
+        self._V: NDArray[Any] = self.primal.astype(np.float32)
+        self._X = self._W = self._V  # W is sigma Z.
         self._sigma = size**-1.5
         self._history = _Anderson(self._V)
         self._residual = math.inf
