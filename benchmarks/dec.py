@@ -35,6 +35,7 @@ from graphopt.dec.problem import pose
 FIGURE_5 = Path(__file__).parents[1] / "stability_cases" / "figure5.json"
 SIZES = {10: (48, 31), 50: (24, 11), 100: (12, 7), 300: (6, 3)}  # K: instances and passes
 DENSITIES, GAMMAS = (0.03, 0.1, 0.3), (10.0, 100.0, 1000.0)
+BATCHES = [(10, 4000, True), (10, 4000, False), (50, 2000, False), (300, 150, False)]
 PEERS = [name for name in ("clarabel", "ecos") if installed(name)]
 
 
@@ -72,6 +73,14 @@ def ours(cases: list[Instance], *, validate: bool = False) -> list[float]:
     return times
 
 
+def stacked(cases: list[Instance]) -> list[float]:
+    """Time a stacked batch on each case's graph and gamma, with fresh losses, for each problem."""
+    size = len(cases[0].graph)
+    losses = np.random.default_rng(0).random((max(20_000 // size**2, 2), size))
+    solve = partial(minimize_dec_batch, losses=losses, threads=1, stacked=True)
+    return [seconds(partial(solve, case.graph, gamma=case.gamma)) / len(losses) for case in cases]
+
+
 def in_turns(passes: int, *sides: Callable[[], list[float]]) -> Matrix:
     """Return each side's median time on each case. Taking turns evens out a noisy machine."""
     return np.median([[side() for side in sides] for _ in range(passes)], axis=0)
@@ -99,17 +108,33 @@ def solver_only(models: list[cp.Problem], solver: str) -> Callable[[], list[floa
 
 
 def conic(plot: Path | None = None) -> Iterator[tuple[str, ...]]:
-    yield "K", "p", "graphopt", "Clarabel or ECOS", "ratio", "least ratio", "ratio from an array"
+    yield (
+        "K",
+        "p",
+        "graphopt",
+        "Clarabel or ECOS",
+        "ratio",
+        "least ratio",
+        "ratio from an array",
+        "stacked",
+    )
     times = {}
     for size, (count, passes) in SIZES.items():
         for density in DENSITIES:
             cases = instances(size, density, count)
             peers = [solver_only(list(map(cone_model, cases)), solver) for solver in PEERS]
-            sides = partial(ours, cases, validate=True), partial(ours, cases), *peers
-            raw, own, *others = in_turns(passes, *sides)
+            sides = (
+                partial(ours, cases, validate=True),
+                partial(ours, cases),
+                partial(stacked, cases),
+                *peers,
+            )
+            raw, own, together, *others = in_turns(passes, *sides)
             peer = np.min(others, axis=0)
             times[size, density] = a, b = mean(own), mean(peer)
-            ratios = (f"{x:.0f}" for x in (b / a, min(peer / own), b / mean(raw)))
+            ratios = (
+                f"{x:.0f}" for x in (b / a, min(peer / own), b / mean(raw), b / mean(together))
+            )
             yield str(size), str(density), duration(a), duration(b), *ratios
     if plot is not None:
         draw(times, plot)
@@ -129,7 +154,15 @@ def plain() -> Iterator[tuple[str, ...]]:
 
 
 def batch() -> Iterator[tuple[str, ...]]:
-    yield "K", "problems", "each, on one thread", "on two", "ratio", "the machine's own ratio"
+    yield (
+        "K",
+        "problems",
+        "result",
+        "each, on one thread",
+        "on two",
+        "ratio",
+        "the machine's own ratio",
+    )
     gc.freeze()  # Or full collections, which walk all of cvxpy, fall on one side in lockstep.
     angles = np.linspace(0, 1, 100_000)
 
@@ -137,15 +170,15 @@ def batch() -> Iterator[tuple[str, ...]]:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(lambda _: np.sin(angles).sum(), range(100)))
 
-    for size, count in ((10, 4000), (50, 2000), (100, 1000), (300, 150)):
+    for size, count, stack in BATCHES:
         graph = instances(size, 0.1, 1)[0].graph
         losses = np.random.default_rng(0).random((count, size))
-        solve = partial(minimize_dec_batch, graph, losses=losses, gamma=100.0)
+        solve = partial(minimize_dec_batch, graph, losses=losses, gamma=100.0, stacked=stack)
         jobs = [partial(job, threads=n) for job in (solve, control) for n in (1, 2)]
-        one, two, alone, both = np.array([list(map(seconds, jobs)) for _ in range(31)]).T
+        one, two, alone, both = np.array([list(map(seconds, jobs)) for _ in range(21)]).T
         times = (duration(np.median(side) / count) for side in (one, two))
         ratios = (f"{np.median(ratio):.2f}" for ratio in (one / two, alone / both))
-        yield str(size), f"{count:,}", *times, *ratios
+        yield str(size), f"{count:,}", "stacked" if stack else "a list", *times, *ratios
 
 
 def warm() -> Iterator[tuple[str, ...]]:
@@ -166,20 +199,23 @@ LARGE = """
 import json, sys, time, numpy as np, graphopt
 size, factor = int(sys.argv[1]), float(sys.argv[2])
 graph = graphopt.families.random(size, factor, rng=0)
-graphopt.minimize_dec([[1]], losses=[0], gamma=1)
+for solver in ("newton", "sparse"):
+    small = graphopt.families.random(200, 0.03, rng=0)
+    graphopt.minimize_dec(small, losses=np.linspace(0, 1, 200), gamma=1, solvers=[solver])
 began = time.perf_counter()
-graphopt.minimize_dec(graph, losses=np.random.default_rng(0).random(size), gamma=100)
+result = graphopt.minimize_dec(graph, losses=np.random.default_rng(0).random(size), gamma=100)
 took = time.perf_counter() - began
 peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(json.dumps([graph.edge_count, took, int(peak.split()[1]) / 1024]))
+print(json.dumps([graph.edge_count, result.solver, took, int(peak.split()[1]) / 1024]))
 """
 
 
 def large() -> Iterator[tuple[str, ...]]:
-    yield "K", "edges", "time", "peak memory of the process"
+    yield "K", "edges", "solver", "time", "peak memory of the process"
     for size, factor in ((2000, 0.001), (2000, 0.05), (2000, 1.0), (5000, 0.001), (5000, 0.05)):
-        edges, took, peak = json.loads(run(sys.executable, "-c", LARGE, str(size), str(factor)))
-        yield str(size), f"{edges:,}", duration(took), f"{peak:.0f} MiB"
+        said = run(sys.executable, "-c", LARGE, str(size), str(factor))
+        edges, solver, took, peak = json.loads(said)
+        yield str(size), f"{edges:,}", solver, duration(took), f"{peak:.0f} MiB"
 
 
 TRIVIAL = "import numba, scipy.sparse\n@numba.njit(cache=True)\ndef f(x):\n    return x + 1\nf(1)\n"
@@ -242,6 +278,13 @@ def draw(times: dict[tuple[int, float], tuple[float, float]], path: Path) -> Non
     figure.savefig(path, dpi=120)
 
 
+def show(title: str, rows: Iterator[tuple[str, ...]]) -> None:
+    print(f"\n### {title}\n")
+    for i, row in enumerate(rows):
+        rule = "" if i else "\n" + "|---" * len(row) + "|"
+        print("| " + " | ".join(row) + " |" + rule, flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*")
@@ -253,12 +296,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
         for name in arguments.parts or parts:
-            print(f"\n### {name}\n")
-            for i, row in enumerate(parts[name]()):
-                print(
-                    "| " + " | ".join(row) + " |" + ("" if i else "\n" + "|---" * len(row) + "|"),
-                    flush=True,
-                )
+            show(name, parts[name]())
 
 
 if __name__ == "__main__":

@@ -5,15 +5,17 @@ residual of an inexact solve, spoil them. Mending just those nodes brings the ga
 ``sum(q s + p lam)``. Any point gives a valid bound, and the iterate itself is left alone.
 """
 
+import math
+
 from ...compiled.jit import step
 from ...compiled.packs import lane_sum, lanes, larger, root, smaller, where
 from ...core.arrays import Adjacency, Vector
 from ..bounds import Dual, Primal
 from ..vectors import copy, entries, normalise
-from .iterate import offer_dual, offer_primal
+from .iterate import UPPER, offer_dual, offer_primal
 from .workspace import Workspace
 
-DUAL_PASSES = 2
+MOST_PASSES, LEAST_GAIN = 20, 0.05  # The dual is mended while a pass closes this share of the gap.
 MOST_RAISED = 4.0  # The largest factor by which any p_j is raised.
 
 
@@ -27,9 +29,12 @@ def repair(G: Adjacency, work: Workspace, nu: float) -> None:
     copy(x.dual.alpha, dual.alpha)
     copy(x.dual.beta, dual.beta)
     copy(x.dual.r, dual.r)
-    for _ in range(DUAL_PASSES):
+    lower = -math.inf
+    for _ in range(MOST_PASSES):  # Lowering an action's alpha may overload it in turn.
         _lower_slopes(G, c, dual, nu, d.dv)
-        offer_dual(G, c, dual, work.best)
+        last, lower = lower, offer_dual(G, c, dual, work.best)
+        if not lower - last > LEAST_GAIN * (work.best.bounds[UPPER] - lower):
+            break
 
 
 @step
