@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled.bits import SLICE, Counters, Nodes, signed
 from ..compiled.jit import bare_kernel, step
-from ..core.arrays import Adjacency, Indices, Mask
+from ..core.arrays import Adjacency, Indices, Mask, Vector
 from ..core.deadline import Deadline
 from .conflicts import Graph
 
@@ -43,6 +43,20 @@ class Partition:
         self._clique = np.full(size, -1, np.int32)
         self._sizes = np.zeros(size, np.int32)
         self.count = _first_fit(self._graph, order, self._clique, self._sizes, self._sizes.copy())
+
+
+def clique_shares(graph: Graph, weights: Vector) -> Vector:
+    """Split the nodes into cliques, and keep the weight of each clique's heaviest node alone.
+
+    Over any component, the sum of these bounds the weight of an independent set.
+    """
+    order = (-weights).argsort(kind="stable")
+    clique, sizes = np.full(order.size, -1, np.int32), np.zeros(order.size, np.int32)
+    _first_fit(graph, order, clique, sizes, sizes.copy())
+    heaviest = order[np.unique(clique[order], return_index=True)[1]]
+    shares = np.zeros(order.size)
+    shares[heaviest] = weights[heaviest]
+    return shares
 
 
 @bare_kernel

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .. import highs
-from ..core.arrays import Adjacency
+from ..core.arrays import Adjacency, Vector
 from ..core.deadline import Deadline
 from .bracket import Bracket
 
@@ -19,16 +19,21 @@ def even_value(rows: Adjacency, size: int) -> float:
 
 
 def lp_bound(rows: Adjacency, size: int, deadline: Deadline) -> int:
-    """Bound alpha from above by a fractional cover with cliques, checked here."""
-    model = highs.Model(np.full(size, -1.0), rows, row_upper=1.0, upper=1.0)
+    """Bound alpha from above by a fractional cover with cliques."""
+    return min(size, math.floor(cover_weight(rows, np.ones(size), deadline) + 1e-6))
+
+
+def cover_weight(rows: Adjacency, weights: Vector, deadline: Deadline) -> float:
+    """Return the total of a fractional cover of the weights with cliques, checked here."""
+    model = highs.Model(-weights, rows, row_upper=1.0, upper=1.0)
     options = {"solver": "ipm", "run_crossover": "off", "presolve": "off"}
     dual = highs.solve(model, deadline, options=options).dual
     if dual is None or not np.isfinite(dual).all():
-        return size
-    weights = np.maximum(-dual, 0.0)
-    covered = np.bincount(rows.indices, weights.repeat(np.diff(rows.indptr)), size)
+        return float(weights.sum())
+    amounts = np.maximum(-dual, 0.0)
+    covered = np.bincount(rows.indices, amounts.repeat(np.diff(rows.indptr)), weights.size)
     # Each node is a clique too, which makes up for whatever the rows leave uncovered.
-    return min(size, math.floor(weights.sum() + np.maximum(1 - covered, 0.0).sum() + 1e-6))
+    return float(amounts.sum() + np.maximum(weights - covered, 0.0).sum())
 
 
 def solve_milp(rows: Adjacency, bracket: Bracket, nodes: int) -> None:

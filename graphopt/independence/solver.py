@@ -1,11 +1,12 @@
 """The independence number, from the caller's graph to a checked result."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..core.arrays import Mask
+from ..core.arguments import VectorLike, nonnegative
+from ..core.arrays import Mask, Vector
 from ..core.deadline import Deadline
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at, rows
@@ -15,20 +16,24 @@ from .component import Component
 from .conflicts import Graph, components, conflict_graph, members, subgraph
 from .reductions import Reduction
 from .search import Search, degeneracy_order
+from .weighted import heaviest_set
 
-Progress: TypeAlias = Callable[[int, int], None]
+Progress: TypeAlias = Callable[[Any, Any], None]  # Floats if there are weights, and else ints.
 
 # A graph that fits in one machine word is searched in less time than it takes to reduce.
 _TINY_SIZE, _TINY_WORK = 64, 100_000
+_TOLERANCE = 1e-6  # With weights, bounds this close in proportion have met.
+_MAX_TOTAL = 1e300  # This leaves room to compute with the weights.
 
 
 def independence_number(
     graph: GraphLike,
     *,
+    weights: VectorLike | None = None,
     time_limit: float | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> NodeSetResult:
-    """Find a largest set of nodes with no edge between any two.
+    """Find a largest, or a heaviest, set of nodes with no edge between any two.
 
     Self-loops are ignored, and a non-zero entry in either direction is an edge. The answer is
     exact, and can take exponential time; a sparse graph needs memory in proportion to its edges.
@@ -37,6 +42,10 @@ def independence_number(
     ----------
     graph
         A ``FeedbackGraph``, or anything that one can be made from.
+    weights
+        A number, 0 or more, for each node: in the graph's order, or by label in a mapping or a
+        Series. The value and the bounds are then floats, and optimal means within 1e-6 of each
+        other, in proportion.
     time_limit
         Seconds after which to return the best set and bounds so far. Ctrl-C works at any time.
     progress
@@ -60,21 +69,54 @@ def independence_number(
     >>> result = independence_number(path)
     >>> result.value, result.nodes, str(result.status)
     (2, ('a', 'c'), 'optimal')
+    >>> independence_number(path, weights={"a": 1, "b": 3, "c": 1}).nodes
+    ('b',)
     """
     deadline = Deadline(time_limit)
     if not (progress is None or callable(progress)):
         raise InputError(f"progress must be a function of (lower, upper), not {progress!r:.60}")
     graph = as_graph(graph, add_self_loops=False)
     simple = conflict_graph(graph)
-    chosen, upper = _solve_tiny(simple, progress) or _solve(simple, deadline, progress)
-
-    indices = chosen.nonzero()[0].astype(np.int32)
-    lower = indices.size
+    lower: float
+    upper: float
+    if weights is None:
+        chosen, upper = _solve_tiny(simple, progress) or _solve(simple, deadline, progress)
+        lower, slack = int(np.count_nonzero(chosen)), 0.0
+    else:
+        worth = nonnegative(graph, weights, "weights")
+        chosen, lower, upper = _solve_weighted(simple, worth, deadline, progress)
+        slack = _TOLERANCE * upper
     if _has_edge(graph, chosen) or lower > upper:
         raise RuntimeError("the set that was found fails its check, which is a bug in graphopt")
-    status = Status.OPTIMAL if lower == upper else Status.TIME_LIMIT
+    status = Status.OPTIMAL
+    if upper - lower > slack:
+        status = Status.INACCURATE if time_limit is None else Status.TIME_LIMIT
+    indices = chosen.nonzero()[0].astype(np.int32)
     nodes = labels_at(graph, indices)
     return NodeSetResult(lower, lower, upper, status, "independence_number", nodes, indices)
+
+
+def _solve_weighted(
+    graph: Graph, weights: Vector, deadline: Deadline, progress: Progress | None
+) -> tuple[Mask, float, float]:
+    """Return the best set found, its weight and an upper bound."""
+    with np.errstate(over="ignore"):
+        if weights.sum() > _MAX_TOTAL:
+            raise InputError(f"the weights add up to over {_MAX_TOTAL}; divide them by a constant")
+    report, unit = progress or (lambda *_: None), float(weights.max())
+    if unit > 0.0 and np.isin(weights, (0.0, unit)).all():  # Counting is far faster.
+        chosen, nodes = weights > 0.0, members(weights > 0.0)
+        chosen[nodes], count = _solve(
+            subgraph(graph, nodes), deadline, lambda low, high: report(unit * low, unit * high)
+        )
+        upper = unit * count
+    else:
+        chosen, upper = heaviest_set(graph, weights, deadline, report)
+    lower = float(weights[chosen].sum())
+    if lower <= (1 + _TOLERANCE) * upper:  # Otherwise more than rounding is at fault.
+        upper = max(upper, lower)
+    report(lower, upper)
+    return chosen, lower, upper
 
 
 def _has_edge(graph: FeedbackGraph, chosen: Mask) -> bool:

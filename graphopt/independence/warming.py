@@ -11,6 +11,7 @@ from .local_search import LocalSearch, greedy_set
 from .reductions import Reduction
 from .relaxation import lp_bound
 from .search import Search, degeneracy_order
+from .weighted import heaviest_set
 
 
 def run_each_kernel() -> None:
@@ -27,6 +28,7 @@ def run_each_kernel() -> None:
     communities(graph, 2, never)
     if (rows := clique_rows(graph, never)) is not None:
         lp_bound(rows, graph.size, never)  # This loads HiGHS.
+    heaviest_set(graph, np.ones(4), never, lambda *_: None)
     search = Search(graph, degeneracy_order(graph))
     search.run(1, 0)
     search.estimate(1, 0)
