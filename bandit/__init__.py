@@ -22,6 +22,9 @@ from .policies.ucb import UCBN
 from .policies.unknown import SquareCBUG, UnknownGraph
 from .report.results import Results
 from .report.writing import write_report
+from .serving.agent import Agent, Choice
+from .serving.evaluation import Evaluation, evaluate
+from .serving.saving import load_policy, save_policy
 
 # Pickles name a class by its module, and those of release 0.1.0 name no folder.
 for _module in (
@@ -38,8 +41,11 @@ __all__ = [
     "UCBN",
     "AdaCB",
     "AdaCBG",
+    "Agent",
+    "Choice",
     "Decision",
     "Environment",
+    "Evaluation",
     "Exp3G",
     "FiniteClass",
     "FiniteLinearClass",
@@ -62,5 +68,8 @@ __all__ = [
     "Uniform",
     "UnknownGraph",
     "compare",
+    "evaluate",
+    "load_policy",
+    "save_policy",
     "write_report",
 ]

@@ -26,6 +26,7 @@ from .report import terminal
 from .report.display import failure_lines, printable
 from .report.results import Results
 from .report.writing import write_report
+from .serving import command as evaluation
 
 _FAILED_RUNS, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 _Figures: TypeAlias = Annotated[
@@ -130,6 +131,9 @@ def list_experiments() -> None:
 def show(name: Annotated[str, typer.Argument(help="A built-in experiment.")]) -> None:
     """Print a built-in experiment, as a file to start from."""
     print(built_in()[choice(name, "experiment", built_in())].read_text(encoding="utf-8"), end="")
+
+
+app.command("evaluate", epilog=evaluation.EXAMPLE)(evaluation.command)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Policies as a service: names, saved state, logs and offline evaluation."""

@@ -1,0 +1,201 @@
+"""Actions by name, the graph among them, and the floor on their chances of being seen."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import graphopt
+from graphopt import FeedbackGraph, InputError
+from graphopt.core.errors import warn
+
+from ..arguments import choice, listed, located
+from ..arrays import Floats, Integers
+from ..policies.inputs import restricted
+from .features import as_list, distinct, label
+from .records import Edges, Name
+
+_DENSE = 128  # Up to this many actions, a dense product is faster than SciPy's.
+
+
+class Actions:
+    """An agent's actions at one time. Changing them makes a new object.
+
+    Attributes
+    ----------
+    names, keys
+        The actions as the user gave them, and as text, which is how they are compared.
+    known
+        The user's graph, if any. It may lack some actions, and have nodes that are not actions.
+    graph
+        The graph on the actions, in their order.
+    """
+
+    def __init__(self, names: Sequence[Name], known: FeedbackGraph | None, floor: float) -> None:
+        if not names:
+            raise InputError("an agent needs at least one action")
+        self.names, self.keys = tuple(names), tuple(map(str, names))
+        self.position = {key: i for i, key in enumerate(self.keys)}
+        self.known, self.floor = known, floor
+        self.graph = _on(known, self.keys)
+        if floor:
+            self.cover(self.graph, None)
+
+    def find(self, name: object) -> int:
+        """Return an action's position."""
+        key = key_of(name)
+        return self.position[key if key in self.position else choice(key, "action", self.keys)]
+
+    def by_key(self, values: Floats) -> dict[str, float]:
+        """Name the values that are not 0."""
+        return {key: value for key, value in zip(self.keys, values.tolist(), strict=True) if value}
+
+    def offer(self, available: object) -> Integers | None:
+        """Return the ascending positions of the actions on offer, or ``None`` for all."""
+        if available is None:
+            return None
+        positions = sorted({self.find(name) for name in as_list(available, "available")})
+        if not positions:
+            raise InputError("available is empty; a round needs at least one action")
+        return None if len(positions) == len(self.names) else np.array(positions, dtype=np.intp)
+
+    def round_graph(self, graph: Any) -> FeedbackGraph:
+        """Return the graph on the actions for one round."""
+        if graph is None:
+            return self.graph
+        if isinstance(graph, FeedbackGraph):
+            return _remembered(graph, self.keys)
+        return _on(named_graph(graph, self.keys), self.keys)
+
+    def cover(self, graph: FeedbackGraph, offer: Integers | None) -> tuple[Floats, Floats]:
+        """Return the distribution under which the least chance of being seen is greatest.
+
+        It is the fractional dominating set, scaled to sum to 1. Its chances come second.
+        """
+        shares, chances, least = _cover(graph, None if offer is None else offer.tobytes())
+        if least < self.floor * (1 - 1e-9):
+            raise InputError(
+                f"min_probability is {self.floor:g}, but on this graph no way of playing gives "
+                f"each action more than a {least:.6g} chance of being seen"
+            )
+        return shares, chances
+
+
+def seen_chances(graph: FeedbackGraph, distribution: Floats, offer: Integers | None) -> Floats:
+    """Return ``G'p`` on the graph among the actions on offer, and 0 for the others."""
+    chances: Floats = np.minimum(_transposed(graph) @ distribution, 1.0)
+    if offer is None:
+        return chances
+    offered = np.zeros(chances.size)
+    offered[offer] = chances[offer]
+    return offered
+
+
+def least_share(chances: Floats, covered: Floats, floor: float) -> float:
+    """Return the least s for which ``(1 - s) chances + s covered`` reaches the floor.
+
+    An action that is not on offer has 0 in both.
+    """
+    short = (chances < floor) & (covered > chances)
+    needed = (floor - chances[short]) / (covered[short] - chances[short])
+    return min(1.0, float(needed.max(initial=0.0)))
+
+
+def checked_names(given: object, subject: str) -> list[Name]:
+    """Check a list of actions."""
+    names = [_name(each) for each in as_list(given, subject)]
+    distinct(list(map(str, names)), subject)
+    return names
+
+
+def key_of(name: object) -> str:
+    """Return an action's name as text. A frame's row may have turned 3 into 3.0."""
+    if type(name) is str or type(name) is int:
+        return str(name)
+    return str(_name(int(name) if isinstance(name, float) and name.is_integer() else name))
+
+
+def named_graph(source: Any, keys: tuple[str, ...]) -> FeedbackGraph:
+    """Label the user's graph by the actions' keys. Nodes 0 to K - 1 may stand for positions."""
+    graph = source if isinstance(source, FeedbackGraph) else FeedbackGraph(source)
+    with located("graph"):
+        nodes = [key_of(node) for node in graph.labels]
+    distinct(nodes, "graph")
+    bare = isinstance(source, np.ndarray | list | tuple) or sparse.issparse(source)
+    if set(nodes) == set(map(str, range(len(nodes)))):
+        if len(nodes) == len(keys) and (bare or set(nodes) != set(keys)):
+            nodes = [keys[int(node)] for node in nodes]
+        elif bare or set(nodes).isdisjoint(keys):
+            raise InputError(
+                f"graph has {len(nodes)} nodes with no names, but there are {len(keys)} actions"
+            )
+    strangers, lacking = (sorted({*a} - {*b}) for a, b in ((nodes, keys), (keys, nodes)))
+    if len(lacking) == len(keys):
+        raise InputError(f"graph has the nodes {listed(strangers)}, and none of them is an action")
+    if strangers and lacking:
+        warn(
+            f"graph has nodes that are not actions ({listed(strangers)}), and lacks actions, which "
+            f"reveal only themselves ({listed(lacking)}); check their spelling"
+        )
+    return FeedbackGraph(graph.to_sparse(), add_self_loops=False, labels=nodes)
+
+
+def to_edges(graph: FeedbackGraph) -> Edges:
+    """Write a graph as plain data."""
+    entries = graph.to_sparse().tocoo()
+    triples = zip(entries.row.tolist(), entries.col.tolist(), entries.data.tolist(), strict=True)
+    return Edges(list(map(str, graph.labels)), list(triples))
+
+
+def from_edges(stored: Edges) -> FeedbackGraph:
+    """Build a graph from plain data, with all the usual checks."""
+    numbered = FeedbackGraph.from_edges(
+        stored.edges, directed=True, nodes=range(len(stored.nodes)), add_self_loops=False
+    )
+    return FeedbackGraph(numbered.to_sparse(), add_self_loops=False, labels=stored.nodes)
+
+
+def _name(name: object) -> Name:
+    if isinstance(name, Integral) and not isinstance(name, bool):
+        return int(name)
+    return label(name, "an action that is no whole number")
+
+
+def _on(known: FeedbackGraph | None, keys: tuple[str, ...]) -> FeedbackGraph:
+    """Return the graph on these actions. One that ``known`` lacks reveals only itself."""
+    nodes = () if known is None else known.labels
+    if known is not None and nodes == keys:
+        return known
+    have = set(nodes)
+    lacking = [key for key in keys if key not in have]
+    blocks: list[Any] = [] if known is None else [known.to_sparse()]
+    if lacking:
+        blocks.append(sparse.eye_array(len(lacking)))
+    whole = FeedbackGraph(
+        sparse.block_diag(blocks), add_self_loops=False, labels=[*nodes, *lacking]
+    )
+    return whole.subgraph(keys)
+
+
+@lru_cache(maxsize=16)
+def _remembered(graph: FeedbackGraph, keys: tuple[str, ...]) -> FeedbackGraph:
+    return _on(named_graph(graph, keys), keys)
+
+
+@lru_cache(maxsize=16)
+def _transposed(graph: FeedbackGraph) -> Any:
+    return graph.to_dense().T if len(graph) <= _DENSE else graph.to_sparse().T
+
+
+@lru_cache(maxsize=64)
+def _cover(graph: FeedbackGraph, offer: bytes | None) -> tuple[Floats, Floats, float]:
+    positions = np.arange(len(graph)) if offer is None else np.frombuffer(offer, np.intp)
+    with located("min_probability"):
+        best = graphopt.fractional_domination(graph if offer is None else restricted(graph, offer))
+    shares = np.zeros(len(graph))
+    shares[positions] = best.weights / best.weights.sum()
+    chances = seen_chances(graph, shares, positions)
+    return shares, chances, float(chances[positions].min())

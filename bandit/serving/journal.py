@@ -1,0 +1,149 @@
+"""Writing the log, and finding a decision in it again.
+
+The file is opened for each record and only ever appended to. So there is nothing to close, a
+rotated log begins again, and several processes can share one file.
+"""
+
+import mmap
+import os
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from graphopt import InputError
+
+from .records import (
+    UNREADABLE,
+    VERSION,
+    Change,
+    Cut,
+    Declared,
+    Feedback,
+    Name,
+    Round,
+    Start,
+    check_opening,
+    decode,
+    reading,
+)
+
+_APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_encode = msgspec.json.Encoder().encode
+
+
+class Journal:
+    """One agent's numbering of its events, and the file that they go to, if any.
+
+    An event is made and written inside ``with journal:``. Entering does all that can be refused, so
+    a log that cannot be opened changes nothing. Should the write itself fail, the record waits, and
+    no later event begins until it has gone out.
+    """
+
+    def __init__(self, path: Path | None, describe: Callable[[], tuple[list[Name], Declared]]):
+        self.given = path
+        self.path = None if path is None else path.absolute()
+        self._describe = describe
+        self._file = -1
+        self._inode: int | None = None  # Of the file that has this session's start record.
+        self._begin_session()
+
+    def __enter__(self) -> None:
+        if self._process != os.getpid():
+            self._begin_session()
+        if self.path is not None:
+            self._file = os.open(self.path, _APPEND, 0o666)
+            try:
+                self._prepare(self.path)
+            except BaseException:
+                self.__exit__()
+                raise
+
+    def __exit__(self, *_: object) -> None:
+        if self._file >= 0:
+            file, self._file = self._file, -1
+            os.close(file)
+
+    def stamp(self) -> tuple[str, int, float]:
+        """Return the first fields of the next event."""
+        self._count += 1
+        return self._session, self._count, round(time.time(), 3)
+
+    def identifier(self) -> str:
+        """Name the event last stamped. The last part says from where on the file holds it."""
+        return f"{self._session}-{self._count}-{self._end}"
+
+    def write(self, event: Round | Feedback | Change) -> None:
+        if self.path is not None:
+            self._waiting = _encode(event) + b"\n"
+            self._append(self._waiting)
+            self._waiting = b""
+
+    def announce(self) -> None:
+        """Say again, before the next event, what the agent's actions are."""
+        self._inode = None
+
+    def ends_in_cut(self) -> bool:
+        """Check the file and begin to write to it. Return whether its last line was unfinished."""
+        try:
+            with self:
+                return self._found_cut
+        except OSError as error:
+            raise InputError(f"cannot write the log {self.given}: {error.strerror}") from None
+
+    def find(self, identifier: str) -> Round | None:
+        """Look a decision up where its id points, or else anywhere in the file."""
+        if self.path is None or not self.path.is_file() or not self.path.stat().st_size:
+            return None
+        hint = identifier.rpartition("-")[2]
+        if not (identifier.isascii() and hint.isdigit() and len(hint) < 19):
+            return None
+        sought = _encode(identifier)
+        with (
+            reading(self.path) as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            for at in (int(hint), 0):
+                while (at := data.find(sought, at)) >= 0:
+                    data.seek(data.rfind(b"\n", 0, at) + 1)
+                    with suppress(*UNREADABLE):
+                        record = decode(data.readline())
+                        if type(record) is Round and record.id == identifier:
+                            return record
+                    at = data.tell()
+        return None
+
+    def _begin_session(self) -> None:
+        # Not from the agent's seed: after a crash, no id may come again for another decision.
+        self._session, self._process, self._count = secrets.token_hex(6), os.getpid(), 0
+        self._inode = None
+        self._end, self._waiting, self._found_cut = 0, b"", False
+
+    def _prepare(self, path: Path) -> None:
+        status = os.fstat(self._file)
+        if status.st_ino != self._inode or status.st_size < self._end:
+            with reading(path) as file:
+                check_opening(file, path)
+            self._inode, self._end = None, 0
+        if status.st_size != self._end:  # Someone else wrote last, or a write failed.
+            os.lseek(self._file, status.st_size - 1, os.SEEK_SET)
+            self._found_cut = os.read(self._file, 1) != b"\n"
+            mark = b"\n" + _encode(Cut()) + b"\n" if self._found_cut else b""
+            self._append(mark)
+            self._end = status.st_size + len(mark)
+        if self._inode is None:
+            start = Start(VERSION, self._session, round(time.time(), 3), *self._describe())
+            self._append(_encode(start) + b"\n")
+            self._inode = status.st_ino
+        if self._waiting:
+            self._append(self._waiting)
+            self._waiting = b""
+
+    def _append(self, data: bytes) -> None:
+        size = len(data)
+        while data:  # Only a full disk writes a part, and the next attempt then says so.
+            data = data[os.write(self._file, data) :]
+        self._end += size

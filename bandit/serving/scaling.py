@@ -1,0 +1,103 @@
+"""Ridge regression on numbers in their natural units."""
+
+import copy
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, Integers, Mask
+from ..oracles.batches import CheckedOracle, trusting_copy
+from ..oracles.beliefs import EVERY, Among, Belief
+from ..oracles.ridge import Ridge
+
+_SETTLED = 256  # The rounds of feedback that fix the units.
+_FARTHEST = 1e50  # In spreads from the centre, so that a tiny spread cannot overflow a fit.
+
+
+class ScaledRidge(CheckedOracle):
+    """`Ridge` on centred and scaled numbers, so that the penalty does not depend on their units.
+
+    A number's centre is its median, and its spread the median of its distances from there that are
+    not 0, so a wild value moves neither. The first rounds are kept, and fitted again in new units
+    each time that their count doubles. After that the units stay, and no round is kept.
+
+    A context is a vector of `Features`, with a number at each position in ``numbers``.
+    """
+
+    def __init__(self, actions: int, dimension: int, numbers: Integers) -> None:
+        self._ridge = trusting_copy(Ridge(actions, dimension))
+        self.actions, self.context_shape = actions, (dimension,)
+        self.log_size = self._ridge.log_size
+        self._numbers = numbers
+        self._centres = np.full(numbers.size, np.nan)  # Until a value is seen.
+        self._spreads = np.full(numbers.size, np.nan)  # Until two are. Till then a number is 0.
+        self._early: list[tuple[Floats, Floats, Mask]] | None = [] if numbers.size else None
+
+    def widths(self, contexts: ArrayLike) -> Floats:
+        return self._ridge.widths(self._scaled(self._rounds(contexts)))
+
+    def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
+        return self._ridge.candidates(self._scaled(self._rounds(contexts)), beta)
+
+    def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
+        return self._ridge.sample(self._scaled(self._rounds(contexts)), noise, rng)
+
+    def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
+        return self._ridge.belief(self._scaled(self._round(context))[0], among)
+
+    def copy(self) -> Self:
+        return copy.deepcopy(self)
+
+    def reindexed(self, sources: ArrayLike) -> Self:
+        twin = self.copy()
+        old = twin._reindex(sources)
+        twin._ridge = self._ridge.reindexed(old)
+        twin.log_size = twin._ridge.log_size
+        if twin._early:
+            kept = old >= 0
+            twin._early = [(x, r[:, old] * kept, seen[:, old] & kept) for x, r, seen in twin._early]
+        return twin
+
+    def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        if self._early is not None:
+            before = sum(len(part[0]) for part in self._early)
+            self._early.append((contexts.copy(), rewards.copy(), seen.copy()))
+            if (before + len(contexts)).bit_length() > before.bit_length():
+                self._refit(*map(np.concatenate, zip(*self._early, strict=True)))
+                return
+        if np.isnan(self._spreads.sum()):
+            self._measure(contexts, np.isnan(self._spreads))
+        self._ridge.update(self._scaled(contexts), rewards, seen)
+
+    def _predict(self, contexts: Floats) -> Floats:
+        return self._ridge.predict(self._scaled(contexts))
+
+    def _refit(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        self._centres[:] = self._spreads[:] = np.nan
+        self._measure(contexts, np.isnan(self._spreads))
+        self._ridge = trusting_copy(Ridge(self.actions, contexts.shape[1]))
+        self._ridge.update(self._scaled(contexts), rewards, seen)
+        self._early = [(contexts, rewards, seen)] if len(contexts) < _SETTLED else None
+
+    def _measure(self, contexts: Floats, which: Mask) -> None:
+        """Give units to numbers that have none. They were 0 so far, in any units."""
+        values, present = contexts[:, self._numbers], self._present(contexts)
+        for j in np.flatnonzero(which & (present & (values != self._centres)).any(axis=0)):
+            column = values[present[:, j], j]
+            if np.isnan(self._centres[j]):
+                self._centres[j] = np.median(column)
+            distances = np.abs(column - self._centres[j])
+            if distances.any():
+                self._spreads[j] = max(np.median(distances[distances > 0]), 1e-200)
+
+    def _scaled(self, contexts: Floats) -> Floats:
+        values = (contexts[:, self._numbers] - self._centres) / self._spreads
+        usable = self._present(contexts) & (self._spreads > 0)
+        scaled = contexts.copy()
+        scaled[:, self._numbers] = np.where(usable, values.clip(-_FARTHEST, _FARTHEST), 0.0)
+        return scaled
+
+    def _present(self, contexts: Floats) -> Mask:
+        present: Mask = contexts[:, -1 - self._numbers.size : -1] == 0.0
+        return present

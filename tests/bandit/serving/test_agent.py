@@ -1,0 +1,317 @@
+"""Names, features, actions that come and go, the floor, and refusals that change nothing."""
+
+import datetime
+import decimal
+import json
+import pickle
+import threading
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.linear_model import LinearRegression
+
+import graphbandit as gb
+from graphbandit.serving import learner
+from graphbandit.serving.choosing import NAMED
+from graphopt import FeedbackGraph, InputError, InputWarning, families
+
+ACTIONS = ["quay", "hill", "pier"]
+FEATURES = {"age": float, "device": ["phone", "desk"]}
+HUB = FeedbackGraph.from_edges([("quay", "hill"), ("quay", "pier")], directed=True)
+
+
+class Spy:
+    """A policy of one's own, which always plays its last action."""
+
+    def __init__(self):
+        self.contexts, self.graphs, self.rewards = [], [], []
+
+    def decide(self, context, graph):
+        self.contexts.append(context.tolist())
+        self.graphs.append(graph.to_dense().tolist())
+        return gb.Decision(len(graph) - 1, 1.0, np.eye(len(graph))[-1])
+
+    def learn(self, decision, rewards):
+        self.rewards.append(rewards)
+
+
+def last_record(path):
+    return json.loads(path.read_text().splitlines()[-1])
+
+
+@pytest.mark.parametrize("name", sorted(NAMED.keys() - {"uniform"}))
+def test_each_named_policy_learns_the_best_action(name):
+    agent = gb.Agent(ACTIONS, FEATURES, graph=np.ones((3, 3)), policy=name, seed=0)
+    played = []
+    for t in range(80):
+        choice = agent.decide({"age": 20 + t % 7, "device": "desk"})
+        agent.learn(choice, {"quay": 0, "hill": 1, "pier": 0})
+        played.append(choice.action)
+    assert played[40:].count("hill") >= 33
+
+
+ROW = {"device": ["desk"], "age": [31]}
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        {"device": np.str_("desk"), "age": decimal.Decimal(31)},
+        pd.DataFrame(ROW),
+        pd.DataFrame(ROW).iloc[0],
+        next(pd.DataFrame(ROW).itertuples()),
+        pl.DataFrame(ROW),
+    ],
+    ids=lambda context: type(context).__name__,
+)
+def test_a_context_is_read_by_name(context):
+    gb.Agent(ACTIONS, FEATURES, policy=(spy := Spy())).decide(context)
+    assert spy.contexts == [[31, 0, 1, 0, 1]]
+
+
+@pytest.mark.parametrize("hole", [None, np.nan, np.float32("nan"), pd.NA])
+def test_any_feature_may_be_missing(hole):
+    agent = gb.Agent(ACTIONS, FEATURES, policy=(spy := Spy()))
+    agent.decide({"age": hole, "device": hole})
+    agent.decide({})
+    assert spy.contexts == [[0, 0, 0, 1, 1]] * 2
+
+
+def mistakes(unit, origin, wild=None):
+    """The better action depends on a number's side of its middle, and on whether it is missing."""
+    agent, wrong = gb.Agent(["a", "b", "c"], {"x": float}, seed=0), []
+    agent.replay([{"action": "c", "reward": 0, "x": wild}])
+    agent.remove_actions(["c"])
+    for t, x in enumerate(np.random.default_rng(0).uniform(-1, 1, 300)):
+        gain = -0.5 if t % 5 == 4 else x
+        choice = agent.decide({"x": None if t % 5 == 4 else origin + unit * x})
+        agent.learn(choice, gain if choice.action == "a" else 0.0)
+        wrong.append((choice.action == "a") != (gain > 0))
+    return wrong
+
+
+def test_units_change_nothing():
+    plain = mistakes(1.0, 0.0)
+    assert sum(plain[200:]) <= 8
+    assert mistakes(86400.0, 1.7e9) == mistakes(1e-7, 0.0) == plain
+
+
+def test_a_wild_first_value_does_not_fix_the_units():
+    assert sum(mistakes(1.0, 0.0, wild=1e9)[200:]) <= 8
+
+
+def test_a_number_that_first_varies_late_is_learnt():
+    agent = gb.Agent(["a", "b"], {"x": float}, graph=np.ones((2, 2)), policy="greedy", seed=0)
+    agent.replay([{"action": a, "reward": 0, "x": 1e-6} for a in "ab" * 130])
+    for x in [0.0, 2e-6] * 10:
+        agent.learn(agent.decide({"x": x}), {"a": x * 1e6 - 1, "b": 0})
+    assert [agent.decide({"x": x}).action for x in (0.0, 2e-6)] == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("actions", "graph", "expected"),
+    [
+        (ACTIONS, HUB, [[1, 1, 1], [0, 1, 0], [0, 0, 1]]),
+        (ACTIONS, nx.DiGraph([("pier", "quay")]), [[1, 0, 0], [0, 1, 0], [1, 0, 1]]),
+        (ACTIONS, None, np.eye(3).tolist()),
+        (["pier", "quay"], HUB, [[1, 0], [1, 1]]),
+        ([1, 0], [[1, 1], [0, 1]], [[1, 1], [0, 1]]),
+        ([1, 0], FeedbackGraph([[1, 1], [0, 1]]), [[1, 0], [1, 1]]),
+        (["a", "b"], nx.DiGraph([(1, 0)]), [[1, 0], [1, 1]]),
+    ],
+)
+def test_a_graph_is_matched_to_the_actions(actions, graph, expected):
+    gb.Agent(actions, graph=graph, policy=(spy := Spy())).decide()
+    gb.Agent(actions, policy=spy).decide(graph=graph)
+    assert spy.graphs == [expected] * 2
+
+
+def test_a_node_that_may_be_misspelt_is_reported():
+    with pytest.warns(InputWarning, match=r"not actions \(pier\).*\(peir\)"):
+        gb.Agent(["quay", "hill", "peir"], graph=HUB)
+
+
+def test_available_restricts_the_round_and_its_chances(tmp_path):
+    agent = gb.Agent(ACTIONS, graph=HUB, policy="uniform", seed=0, log=tmp_path / "log")
+    assert {agent.decide(available={"hill", "quay"}).action for _ in range(30)} == {"quay", "hill"}
+    record = last_record(tmp_path / "log")
+    assert record["chances"] == {"quay": 0.5, "hill": 1.0}
+    assert (record["available"], record["probability"]) == (["quay", "hill"], 0.5)
+
+
+def test_changing_the_actions_keeps_what_was_learnt():
+    agent = gb.Agent(["quay", "hill"], FEATURES, policy="greedy", seed=0)
+    late = agent.decide({"age": 1})
+    agent.learn(agent.decide({"age": 2}), {"quay": 0.9, "hill": 0.5})
+    agent.add_actions(["pier"])
+    assert agent.decide().action == "quay"
+    agent.remove_actions(["quay"])
+    assert (agent.actions, agent.decide().action) == (("hill", "pier"), "hill")
+    agent.learn(late, {"quay": 9.0, "pier": 2.0})  # This refits the early rounds.
+    assert agent.decide().action == "pier"
+    assert agent.decide(available=["hill", "pier"]).probability == 1.0
+
+
+def test_an_added_action_takes_its_edges_from_the_graph(tmp_path):
+    agent = gb.Agent(["quay", "hill"], graph=HUB, policy="uniform", log=tmp_path / "log")
+    agent.add_actions(["pier", "mole"])
+    agent.decide()
+    assert list(last_record(tmp_path / "log")["chances"].values()) == [0.25, 0.5, 0.5, 0.25]
+    agent.add_actions(["dock"], graph=np.ones((5, 5)))
+    agent.decide()
+    assert last_record(tmp_path / "log")["chances"] == dict.fromkeys(agent.actions, 1.0)
+
+
+def test_the_floor_is_kept_by_playing_the_hub_as_little_as_will_do(tmp_path):
+    agent = gb.Agent(ACTIONS, graph=HUB, policy=Spy(), min_probability=0.2, seed=0)
+    played = [agent.decide() for _ in range(500)]
+    shares = {choice.action: choice.probability for choice in played}
+    assert shares == pytest.approx({"quay": 0.2, "pier": 0.8})
+    assert sum(choice.action == "quay" for choice in played) == pytest.approx(100, abs=30)
+    agent = gb.Agent(ACTIONS, graph=HUB, policy="uniform", min_probability=0.3)
+    assert agent.decide().probability == 1 / 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_floor_holds_on_any_graph_and_offer(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    graph = np.maximum(rng.random((8, 8)) * (rng.random((8, 8)) < 0.3), np.eye(8))
+    agent = gb.Agent(range(8), graph=graph, min_probability=0.1, seed=0, log=tmp_path / "log")
+    for _ in range(20):
+        offer = rng.permutation(8)[: rng.integers(1, 9)]
+        agent.learn(agent.decide(available=offer), rng.random())
+        chances = json.loads((tmp_path / "log").read_text().splitlines()[-2])["chances"]
+        assert chances.keys() == set(map(str, offer))
+        assert min(chances.values()) >= 0.1 - 1e-12
+
+
+def test_a_fitted_model_gets_its_own_columns_in_natural_units():
+    frame = pd.DataFrame({"device_desk": [0, 1, 0], "age": [20, 20, 60]})
+    model = LinearRegression().fit(frame, [[1, 0], [0, 1], [0, 3]])
+    agent = gb.Agent(["a", "b"], FEATURES, policy=gb.Greedy(gb.Predictor(model, 2)))
+    contexts = [(20, "phone"), (20, "desk"), (60, "phone")]
+    assert [agent.decide({"age": a, "device": d}).action for a, d in contexts] == ["a", "b", "b"]
+    with pytest.raises(InputError, match="'age' is missing"):
+        agent.decide({"device": "desk"})
+
+
+def test_a_retry_is_learnt_once():
+    agent = gb.Agent(ACTIONS, policy=(spy := Spy()))
+    choice = agent.decide()
+    agent.learn(choice, 1)
+    agent.learn(choice.id, {"pier": True, "quay": 0.5})
+    agent.learn(pickle.loads(pickle.dumps(choice)), {"quay": 0.5})
+    assert spy.rewards == [{2: 1.0}, {0: 0.5}]
+
+
+def test_only_the_latest_decisions_stay_in_memory(monkeypatch):
+    monkeypatch.setattr(learner, "REMEMBERED", 5)
+    agent = gb.Agent(ACTIONS, policy=(spy := Spy()))
+    choices = [agent.decide() for _ in range(6)]
+    with pytest.raises(InputError, match="with a log, older ones are found"):
+        agent.learn(choices[0].id, 1.0)
+    agent.learn(choices[1].id, 1.0)
+    agent.learn(choices[0], 2.0)
+    assert spy.rewards == [{2: 1.0}, {2: 2.0}]
+
+
+REFUSED = {
+    "did you mean 'age'": lambda a, c: a.decide({"agee": 1}),
+    "unknown category 'tv' of 'device'": lambda a, c: a.decide({"device": "tv"}),
+    r"unknown category \[\]": lambda a, c: a.decide({"device": []}),
+    "'age' must be a number": lambda a, c: a.decide({"age": "31"}),
+    "not inf": lambda a, c: a.decide({"age": np.inf}),
+    "timestamp": lambda a, c: a.decide({"age": datetime.datetime(2026, 1, 1)}),
+    "must name its features": lambda a, c: a.decide([31, "desk"]),
+    "frame of 2 rows": lambda a, c: a.decide(pd.DataFrame({"age": [1, 2]})),
+    "available is empty": lambda a, c: a.decide(available=[]),
+    "available must be a list": lambda a, c: a.decide(available="quay"),
+    "did you mean 'hill'": lambda a, c: a.decide(available=["quay", "hil"]),
+    "none of them is an action": lambda a, c: a.decide(graph=nx.Graph([("x", "y")])),
+    "2 nodes with no names": lambda a, c: a.decide(graph=np.eye(2)),
+    "more than a 0.0333333 chance": lambda a, c: a.decide(graph=np.eye(3) / 10),
+    "unknown action 'mole'": lambda a, c: a.learn(c, {"hill": 1, "mole": 1}),
+    "reward of 'pier'": lambda a, c: a.learn(c, {"hill": 1, "pier": np.nan}),
+    "already has the reward 1": lambda a, c: a.learn(c, {"hill": 1, "quay": 0}),
+    "unknown id": lambda a, c: a.learn(c.id + "0", 1),
+    "choice must be": lambda a, c: a.learn(None, 1),
+    "already an action": lambda a, c: a.add_actions(["mole", "quay"]),
+    "has 'mole' twice": lambda a, c: a.add_actions(["mole", "mole"]),
+    "min_probability is 0.2": lambda a, c: a.add_actions(range(9)),
+    "unknown action 'x'": lambda a, c: a.remove_actions(["quay", "x"]),
+    "at least one action": lambda a, c: a.remove_actions(ACTIONS),
+    r"row 1 .*unknown action": lambda a, c: a.replay(
+        [{"action": name, "reward": 1, "age": 1, "device": None} for name in ("quay", "x")]
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_refusal_names_its_cause_and_changes_nothing(cause, tmp_path):
+    log, saved = tmp_path / "log.jsonl", tmp_path / "saved"
+    agent = gb.Agent(ACTIONS, FEATURES, graph=HUB, policy="squarecb", min_probability=0.2, log=log)
+    agent.learn(choice := agent.decide(), {"quay": 1.0})
+    gb.save_policy(agent, saved)
+    before = log.read_bytes(), saved.read_bytes()
+    with pytest.raises(InputError, match=cause):
+        REFUSED[cause](agent, choice)
+    gb.save_policy(agent, saved)
+    assert (log.read_bytes(), saved.read_bytes()) == before
+
+
+@pytest.mark.parametrize(
+    ("cause", "options"),
+    [
+        ("actions must be a list", {"actions": "quay"}),
+        ("has '1' twice", {"actions": [1, "1"]}),
+        ("must be text", {"actions": [("a", "b")]}),
+        ("features must be like", {"features": ["age"]}),
+        ("list of its categories", {"features": {"town": str}}),
+        ("did you mean 'ids'", {"policy": "IDS"}),
+        ("from an oracle alone", {"policy": gb.AdaCBG}),
+        ("policy must be a name", {"policy": gb.Ridge(3, 5)}),
+        ("policy has 2 actions", {"policy": gb.Uniform(2)}),
+        ("5 columns, or the first 3", {"policy": gb.IDS(gb.Ridge(3, 4))}),
+        ("needs the graph", {"policy": gb.SquareCBUG}),
+        ("more than a 0.333333", {"min_probability": 0.4}),
+        ("cannot write the log", {"log": "no/such/folder/log"}),
+    ],
+)
+def test_bad_settings_are_refused(cause, options):
+    with pytest.raises(InputError, match=cause):
+        gb.Agent(**{"actions": ACTIONS, "features": FEATURES} | options)
+
+
+def test_what_a_policy_cannot_do_is_refused():
+    agent = gb.Agent(ACTIONS, policy=Spy())
+    with pytest.raises(InputError, match="does not take available"):
+        agent.decide(available=["quay"])
+    with pytest.raises(InputError, match="actions of Spy are fixed"):
+        agent.add_actions(["mole"])
+    assert agent.actions == tuple(ACTIONS)
+
+
+def test_threads_share_an_agent(tmp_path):
+    settings = {"features": FEATURES, "graph": families.star(3), "log": tmp_path / "log"}
+    agent, ids = gb.Agent(ACTIONS, **settings), []
+
+    def serve(name):
+        agent.add_actions([name])
+        for age in range(50):
+            choice = agent.decide({"age": age})
+            ids.append(choice.id)
+            agent.learn(choice.id, age % 3)
+
+    threads = [threading.Thread(target=serve, args=(name,)) for name in "abcd"]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    rebuilt = gb.Agent(ACTIONS, **settings)
+    assert (len(set(ids)), rebuilt.replay()) == (200, (200, 200, 0))
+    assert rebuilt.actions == agent.actions
+    fits = [each._learner.policy._oracle.predict(np.ones((1, 5))) for each in (agent, rebuilt)]
+    np.testing.assert_array_equal(*fits)

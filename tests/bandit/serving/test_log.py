@@ -1,0 +1,267 @@
+"""The log: feedback after a restart, damage, and replay from it or from a table."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import graphbandit as gb
+from graphbandit.serving import learner
+from graphopt import InputError, InputWarning, read_table
+
+ACTIONS = ["quay", "hill"]
+FEATURES = {"age": float, "device": ["phone", "desk"]}
+STORED = Path(__file__).with_name("version_1")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def shop(policy="squarecb", log="log.jsonl", actions=ACTIONS):
+    return gb.Agent(actions, FEATURES, policy=policy, seed=0, log=log)
+
+
+def serve(agent, rounds):
+    for t in range(rounds):
+        choice = agent.decide({"age": 20 + t % 9, "device": ["phone", "desk", None][t % 3]})
+        if t % 4:
+            agent.learn(choice, float((choice.action == "hill") == (t % 9 > 3)))
+    return agent
+
+
+def outlook(agent):
+    """The next round's distribution, which shows both the fit and the schedule."""
+    agent.log = "outlook.jsonl"
+    agent.decide({"age": 27, "device": "desk"})
+    return json.loads(Path("outlook.jsonl").read_text().splitlines()[-1])["chances"]
+
+
+@pytest.mark.parametrize(
+    "policy",
+    ["squarecb", "ftrl", lambda oracle: gb.AdaCBG(oracle, 100, preset="practical", seed=0)],
+)
+def test_a_replay_rebuilds_the_policy_with_its_schedule(policy):
+    agent = serve(shop(policy), 20)
+    agent.add_actions(["pier", 7], graph=np.tri(4))
+    agent.remove_actions(["quay"])
+    serve(agent, 20)
+    rebuilt = shop(policy, log=None)
+    assert rebuilt.replay("log.jsonl") == (40, 30, 0)
+    assert rebuilt.replay("log.jsonl") == (0, 0, 0)
+    assert rebuilt.actions == ("hill", "pier", 7)
+    assert outlook(rebuilt) == outlook(agent)
+
+
+def test_a_restart_takes_in_only_what_came_after_the_save():
+    gb.save_policy(agent := serve(shop(), 12), "saved")
+    serve(agent, 8)
+    restarted = gb.load_policy("saved")
+    assert restarted.replay() == (8, 6, 0)
+    assert outlook(restarted) == outlook(agent)
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_feedback_finds_its_decision_in_the_log(moved, monkeypatch):
+    monkeypatch.setattr(learner, "REMEMBERED", 2)
+    first = serve(shop("greedy"), 0)
+    choices = [first.decide({"age": age}) for age in range(9)]
+    if moved:  # Every offset is now too large.
+        lines = Path("log.jsonl").read_text().splitlines(keepends=True)
+        Path("log.jsonl").write_text("".join([lines[0], *lines[5:]]))
+    first.log, second = None, shop("greedy")
+    for choice, rewards in ((choices[4], {"quay": 1, "hill": 0}), (choices[6], {"quay": -3})):
+        first.learn(choice, rewards)
+        second.learn(choice.id, rewards)
+    rebuilt = shop("greedy", log=None)
+    assert rebuilt.replay("log.jsonl").rewards == 3
+    fits = [
+        a._learner.policy._oracle.predict(np.ones((1, 5))).tolist()
+        for a in (first, second, rebuilt)
+    ]
+    assert fits[0] == fits[1] == fits[2] != [[0, 0]]
+
+
+def test_an_id_from_before_a_crash_never_names_another_decision():
+    gb.save_policy(agent := shop(log=None), "saved")
+    lost, restarted = agent.decide(), gb.load_policy("saved")
+    restarted.decide()
+    with pytest.raises(InputError, match="unknown id"):
+        restarted.learn(lost.id, 1.0)
+
+
+@pytest.mark.parametrize("lost", [2, 30])
+def test_a_cut_last_line_is_reported_and_loses_nothing_else(lost):
+    serve(shop(), 4)
+    Path("log.jsonl").write_bytes(kept := Path("log.jsonl").read_bytes()[:-lost])
+    with pytest.warns(InputWarning, match="line 8 was cut short"):
+        assert shop(log=None).replay("log.jsonl") == (4, 2, 0)
+    with pytest.warns(InputWarning, match="last line was cut short"):
+        agent = shop()
+    serve(agent, 4)
+    assert Path("log.jsonl").read_bytes().startswith(kept)
+    with pytest.warns(InputWarning, match="line 8 was cut short"):
+        assert (again := shop(log=None)).replay("log.jsonl") == (8, 5, 0)
+    assert again.replay("log.jsonl") == (0, 0, 0)  # And it is not reported again.
+
+
+def test_a_record_that_met_a_full_disk_goes_out_once_there_is_room(monkeypatch):
+    agent, write, room = shop(), os.write, [20]
+    choice = agent.decide()
+
+    def scarce(file, data):
+        if not room:
+            raise OSError(28, "No space left on device")
+        return write(file, data[: room.pop()])
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "write", scarce)
+        for call in (lambda: agent.learn(choice, 1.0), agent.decide):
+            with pytest.raises(OSError, match="No space"):
+                call()
+    agent.learn(choice, 1.0)
+    with pytest.warns(InputWarning, match="cut short"):
+        assert (rebuilt := shop(log=None)).replay("log.jsonl") == (1, 1, 0)
+    assert outlook(rebuilt) == outlook(agent)
+
+
+def test_agents_share_a_log_and_it_may_be_rotated():
+    first, second = shop(), shop()
+    choice = first.decide()
+    second.learn(choice.id, 1.0)
+    late = second.decide()
+    os.rename("log.jsonl", "old.jsonl")
+    second.learn(late, 1.0)
+    serve(first, 2)
+    assert shop(log=None).replay("log.jsonl") == (2, 1, 1)
+    Path("both.jsonl").write_text(Path("old.jsonl").read_text() + Path("log.jsonl").read_text())
+    assert shop(log=None).replay("both.jsonl") == (4, 3, 0)
+
+
+def test_an_old_log_does_not_undo_the_agents_own_changes():
+    old = shop("uniform")
+    old.learn(old.decide(), {"quay": 1, "hill": 1})
+    old.add_actions(["mole"])
+    agent = shop(log=None)
+    agent.add_actions(["pier"])
+    agent.remove_actions(["hill"])
+    assert (agent.replay("log.jsonl"), agent.actions) == ((1, 1, 1), ("quay", "pier"))
+
+
+def test_an_action_given_at_a_restart_is_added_by_a_replay():
+    serve(shop(), 2)
+    serve(shop(actions=[*ACTIONS, "pier"]), 2)
+    (agent := shop(log=None)).replay("log.jsonl")
+    assert agent.actions == ("quay", "hill", "pier")
+
+
+@pytest.mark.parametrize(
+    ("cause", "old", "new"),
+    [
+        ("line 7: the log is damaged", '"n":6,', '"n":6'),
+        ("line 4: the log is damaged .*rewards", '"rewards":{', '"rewards":{"hill":"x",'),
+        ("version 2, .* upgrade", '"version":1', '"version":2'),
+        ("version 2, .* upgrade", '"version":1,"session"', '"version":2,"writer"'),
+        ("not an agent's log", '"start"', '"other"'),
+        ("line 4: unknown action 'mole'", '"rewards":{', '"rewards":{"mole":1,'),
+        ("line 3: unknown category 'tv'", '"device":"desk"', '"device":"tv"'),
+        ("line 2: unknown feature 'size'", '{"age":2', '{"size":2'),
+    ],
+)
+def test_a_bad_log_is_refused_whole(cause, old, new):
+    serve(shop(), 8)
+    Path("log.jsonl").write_text(Path("log.jsonl").read_text().replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        (agent := shop(log=None)).replay("log.jsonl")
+    assert outlook(agent) == {"quay": 0.5, "hill": 0.5}
+    assert agent._learner.policy._round == 1
+
+
+@pytest.mark.parametrize("text", ["action,reward\n", '{"type":"start","version":2}\n'])
+def test_nothing_is_appended_to_another_kind_of_file(text):
+    Path("log.jsonl").write_text(text)
+    with pytest.raises(InputError, match=r"not an agent's log|version 2"):
+        shop()
+    assert Path("log.jsonl").read_text() == text
+
+
+def test_a_save_and_a_log_of_version_1_open():
+    shutil.copy(STORED / "decisions.jsonl", ".")
+    agent, expected = (
+        json.loads((STORED / "expected.json").read_text())[k] for k in ("agent", "log")
+    )
+    loaded = gb.load_policy(STORED / "agent.json")
+    with pytest.warns(InputWarning, match="cut short"):
+        assert list(loaded.replay()) == expected["replayed"]
+    with pytest.warns(InputWarning, match="cut short"):
+        assert gb.evaluate("decisions.jsonl", "quay").value == pytest.approx(expected["value"])
+    loaded.learn(expected["pending"], {"hill": 1.0})
+    assert outlook(loaded) == pytest.approx(agent)
+
+
+TABLE = """order;device;shown;age;sold
+1;phone;quay;31,5;1
+2;;hill;44;0
+3;desk;hill;;1
+4;desk;quay;52;
+"""
+ROWS = {
+    "order": [1, 2, 3, 4],
+    "device": ["phone", None, "desk", "desk"],
+    "shown": ["quay", "hill", "hill", "quay"],
+    "age": [31.5, 44.0, None, 52.0],
+    "sold": [1, 0, 1, None],
+}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        lambda: "sales.csv",
+        lambda: read_table("sales.csv"),
+        lambda: pd.DataFrame(ROWS),
+        lambda: pd.DataFrame(ROWS).convert_dtypes(),
+        lambda: pl.DataFrame(ROWS),
+        lambda: iter(pl.DataFrame(ROWS).to_dicts()),
+    ],
+)
+def test_a_table_teaches_what_its_rounds_would_have(source):
+    Path("sales.csv").write_text(TABLE)
+    live, agent = shop(log=None), shop(log=None)
+    for _, device, shown, age, sold in zip(*ROWS.values(), strict=True):
+        choice = live.decide({"age": age, "device": device}, available=[shown])
+        if sold is not None:
+            live.learn(choice, sold)
+    assert agent.replay(source(), action="shown", reward="sold") == (4, 3, 0)
+    assert outlook(agent) == outlook(live) != {"quay": 0.5, "hill": 0.5}
+
+
+def test_cells_are_matched_to_names_that_are_not_text():
+    Path("t.csv").write_text("action,reward,size,new,land\n7,1,2.0,TRUE,NA\n8.0,0,NA,false,\n")
+    features = {"size": [1, 2], "new": [False, True], "land": ["NA", "EU"]}
+    agent = gb.Agent([7, 8], features, policy="greedy")
+    agent.replay("t.csv")
+    fits = agent._learner.policy._oracle.predict(np.eye(7))[:, 0]
+    assert (fits > 0.1).tolist() == [False, True, False, True, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("cause", "old", "new"),
+    [
+        ("line 4: unknown action 'hil'", "desk;hill", "desk;hil"),
+        ("line 2: unknown category 'tv'", "phone", "tv"),
+        ("line 3: the action is missing", ";hill;44", ";;44"),
+        ("line 3: in column 'age'", "44", "old"),
+        ("'age'", "age", "years"),
+    ],
+)
+def test_a_bad_table_is_refused(cause, old, new):
+    Path("sales.csv").write_text(TABLE.replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        shop().replay("sales.csv", action="shown", reward="sold")

@@ -1,0 +1,161 @@
+"""An agent outlives kills, and any mixture of its calls."""
+
+import json
+import os
+import random
+import signal
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import Bundle, RuleBasedStateMachine, consumes, precondition, rule
+
+import graphbandit as gb
+from graphopt import FeedbackGraph, InputWarning
+
+FEATURES = {"age": float, "device": ["phone", "desk"]}
+
+
+def restart(folder):
+    agent = gb.load_policy(folder / "saved")
+    with warnings.catch_warnings(action="ignore", category=InputWarning):  # Of a cut line.
+        agent.replay()
+    return agent
+
+
+def serve_for_ever(folder, receipts):
+    """Say on a pipe what each call returned, once it has."""
+    agent, waiting = restart(folder), []
+    while True:
+        waiting.append(agent.decide({"age": random.random()}).id)
+        os.write(receipts, f"decided {waiting[-1]}\n".encode())
+        if len(waiting) > 3:
+            answered = waiting.pop(random.randrange(4))
+            agent.learn(answered, 1.0)
+            os.write(receipts, f"learnt {answered}\n".encode())
+        if random.random() < 0.2:
+            gb.save_policy(agent, folder / "saved")
+
+
+def killed(folder, delay):
+    """Return the receipts of a serving process that is killed this long after its first."""
+    source, sink = os.pipe()
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        child = (
+            os.fork()
+        )  # It has the compiled kernels, which a new process would take seconds for.
+    if not child:
+        try:
+            serve_for_ever(folder, sink)
+        finally:
+            os._exit(1)
+    os.close(sink)
+    with open(source) as pipe:
+        first = pipe.readline()
+        time.sleep(delay)
+        os.kill(child, signal.SIGKILL)
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+        return [line.split() for line in [first, *pipe]]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_killed_service_loses_nothing_that_a_call_returned_from(tmp_path):
+    warm = gb.Agent(["a", "b"], policy="squarecb")
+    warm.learn(warm.decide(), 1.0)
+    agent = gb.Agent(["a", "b"], FEATURES, policy="squarecb", log=tmp_path / "log.jsonl")
+    agent.decide()
+    gb.save_policy(agent, tmp_path / "saved")
+    rng, decided, learnt = random.Random(0), set(), set()
+    for kills in range(1, 13):
+        for event, key in killed(tmp_path, rng.uniform(0, 0.04)):
+            (decided if event == "decided" else learnt).add(key)
+        policy = restart(tmp_path)._learner.policy
+        # Each kill may also have caught one call between its record and its return.
+        assert 0 <= policy._round - 1 - len(decided) <= kills
+        assert 0 <= policy._oracle._ridge._fits._counts.sum() - len(learnt) <= kills
+    assert learnt
+    agent = restart(tmp_path)
+    for key in decided - learnt:
+        agent.learn(key, 1.0)
+    assert agent._learner.policy._oracle._ridge._fits._counts.sum() == len(decided)
+
+
+NAMES = ["quay", "hill", "pier", "mole", 7]
+GRAPH = FeedbackGraph(np.maximum(np.tri(5) / 2, np.eye(5)), labels=NAMES)
+CONTEXTS = st.fixed_dictionaries(
+    {},
+    optional={
+        "age": st.none() | st.floats(-1e9, 1e9),
+        "device": st.sampled_from(["phone", "desk"]),
+    },
+)
+
+
+class Service(RuleBasedStateMachine):
+    """One agent is saved, loaded and recovered. Its twin never is, and they must agree."""
+
+    choices = Bundle("choices")
+
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.path = Path(self.folder.name)
+        self.agent, self.twin = self.new(self.path / "log.jsonl"), self.new(None)
+        gb.save_policy(self.agent, self.path / "saved")
+
+    def new(self, log):
+        return gb.Agent(NAMES[:2], FEATURES, graph=GRAPH, min_probability=0.05, seed=0, log=log)
+
+    def teardown(self):
+        self.folder.cleanup()
+
+    @rule(target=choices, context=CONTEXTS, data=st.data())
+    def decide(self, context, data):
+        offer = data.draw(st.none() | st.sets(st.sampled_from(self.agent.actions), min_size=1))
+        ours, theirs = (each.decide(context, available=offer) for each in (self.agent, self.twin))
+        assert (ours.action, ours.probability) == (theirs.action, theirs.probability)
+        assert ours.action in (offer or self.agent.actions)
+        chances = json.loads(self.agent.log.read_text().splitlines()[-1])["chances"]
+        assert min(chances[str(name)] for name in offer or self.agent.actions) >= 0.05 - 1e-12
+        return ours.id, theirs
+
+    @rule(pair=consumes(choices), reward=st.floats(-5, 5))
+    def learn(self, pair, reward):
+        self.agent.learn(pair[0], reward)
+        self.twin.learn(pair[1], reward)
+
+    @precondition(lambda self: len(self.agent.actions) < len(NAMES))
+    @rule(data=st.data())
+    def add(self, data):
+        name = data.draw(st.sampled_from([n for n in NAMES if n not in self.agent.actions]))
+        for agent in (self.agent, self.twin):
+            agent.add_actions([name])
+
+    @precondition(lambda self: len(self.agent.actions) > 1)
+    @rule(data=st.data())
+    def remove(self, data):
+        name = data.draw(st.sampled_from(self.agent.actions))
+        for agent in (self.agent, self.twin):
+            agent.remove_actions([name])
+
+    @rule()
+    def save_and_load(self):
+        gb.save_policy(self.agent, self.path / "saved")
+        self.agent = gb.load_policy(self.path / "saved")
+
+    @rule(from_nothing=st.booleans())
+    def recover(self, from_nothing):
+        agent = self.new(None) if from_nothing else gb.load_policy(self.path / "saved")
+        agent.replay(self.path / "log.jsonl")
+        assert agent.actions == self.twin.actions
+        fits = [each._learner.policy._oracle.predict(np.eye(5)) for each in (agent, self.twin)]
+        np.testing.assert_array_equal(*fits)
+
+
+TestService = Service.TestCase
+TestService.settings = settings(max_examples=settings().max_examples // 6, stateful_step_count=30)
