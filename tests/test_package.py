@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from numba.core import event
 
+import graphbandit
 import graphopt
 
 ROOT = Path(__file__).parents[1]
@@ -24,6 +25,12 @@ def test_every_public_name_loads_and_is_in_the_manual(name):
     assert f"`{name}" in (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("name", graphbandit.__all__)
+def test_every_public_name_of_the_bandits_is_in_the_manual(name):
+    assert getattr(graphbandit, name).__doc__
+    assert any(re.search(rf"`(\w+\.)?{name}\b", page.read_text("utf-8")) for page in PAGES)
+
+
 def test_nothing_compiles_after_warm_up():
     graphopt.warm_up()
     graph, losses = graphopt.families.random(90, 0.04, rng=0), [i / 90 for i in range(90)]
@@ -31,6 +38,12 @@ def test_nothing_compiles_after_warm_up():
         graphopt.analyze(graph)
         graphopt.exploration_set(graph, losses, method="weighted-lp", repair=True, rng=0)
         graphopt.minimize_dec_batch(graph, losses=[losses], gamma=10)
+        graphopt.minimize_dec_batch(graph, losses=[losses], gamma=10, stacked=True)
+        graphopt.minimize_dec(graphopt.families.random(900, 0.004, 0), losses=losses * 10, gamma=10)
+        graphopt.minimize_information_ratio(graph, regrets=losses, gains=losses)
+        graphopt.independence_number(graph, weights=losses)
+        graphopt.domination_number(graph, costs=losses)
+        graphopt.lovasz_theta(graph, tol=0.1)
         result = graphopt.minimize_dec(graph, losses=losses, gamma=10, solvers=["clarabel"])
         graphopt.verify(result, graph, losses=losses, gamma=10)
     assert [step.data["dispatcher"] for _, step in recorder.buffer] == []
