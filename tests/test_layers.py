@@ -21,7 +21,7 @@ ALLOWED = {
         "exploration": [*BASE, "domination"],
         "analysis": SOLVERS,
         "formats": [*BASE, "analysis"],
-        "warming": [*SOLVERS, "analysis"],
+        "warming": [*SOLVERS, "families"],
     },
     "graphbandit": {
         "arrays": [],
