@@ -9,7 +9,10 @@ from surface import surface
 TODAY = surface()
 RELEASES = sorted(Path(__file__).parent.glob("surface-*.json"))
 # Defaults that are spelt otherwise today, and mean the same for every call that was possible.
-RESPELT = {"graphopt.verify": {"*tol=1e-06": "*tol=None"}}
+RESPELT = {
+    "graphopt.verify": {"*tol=1e-06": "*tol=None"},
+    "graphopt verify": {"*--tol=1e-06": "*--tol=None"},
+}
 
 
 def breaks(released, today):

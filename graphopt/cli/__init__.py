@@ -29,6 +29,7 @@ for command in (
     problems.dec,
     problems.explore,
     graphs.independence,
+    graphs.theta,
     graphs.domination,
     graphs.analyze,
     verify.verify,

@@ -15,7 +15,19 @@ from ..analysis.catalogue import QUANTITIES
 from ..analysis.summary import results_of
 from ..core.display import comparison, plain
 from ..formats.saved import as_document, to_json
-from .inputs import TIME_LIMIT, GraphPath, Json, Reading, TimeLimit, load_graphs
+from .inputs import (
+    TIME_LIMIT,
+    Costs,
+    GraphPath,
+    Json,
+    Reading,
+    Targets,
+    TimeLimit,
+    Tol,
+    Weights,
+    load_graphs,
+    load_tables,
+)
 from .output import finish, node_list, print_result, print_table
 from .progress import announcing_compilation, showing_bounds
 
@@ -23,31 +35,58 @@ from .progress import announcing_compilation, showing_bounds
 def independence(
     graph: GraphPath,
     reading: Reading,
+    weights: Weights = None,
     time_limit: TimeLimit = TIME_LIMIT,
     json: Json = False,
 ) -> None:
     """Find a largest set of nodes with no edge among them.
 
-    With --complement, that is a largest clique.
+    With --complement, that is a largest clique. With --weights, it is a heaviest set.
 
     Example: graphopt independence C125.9.clq --complement
     """
-    _answer("independence_number", graph, reading, json, time_limit=time_limit)
+    tables = {"weights": weights}
+    _answer("independence_number", graph, reading, tables, json, time_limit=time_limit)
+
+
+def theta(
+    graph: GraphPath,
+    reading: Reading,
+    tol: Tol = 1e-4,
+    time_limit: TimeLimit = TIME_LIMIT,
+    json: Json = False,
+) -> None:
+    """Compute the Lovász number.
+
+    It is an upper bound on the independence number that verify can recheck.
+
+    Example: graphopt theta brock400_1.clq --complement
+    """
+    _answer("lovasz_theta", graph, reading, {}, json, tol=tol, time_limit=time_limit)
 
 
 def domination(
     graph: GraphPath,
     reading: Reading,
+    costs: Costs = None,
+    targets: Targets = None,
+    integer: Annotated[
+        bool, Option("--integer", help="Find a set of actions, in place of the LP's weights.")
+    ] = False,
     time_limit: TimeLimit = TIME_LIMIT,
     json: Json = False,
 ) -> None:
-    """Solve the fractional domination LP.
+    """Solve the fractional domination LP, or find a dominating set.
 
-    It finds the least total weight on actions that shows each node at least once.
+    It finds the cheapest weights on actions that show each target at least once.
 
-    Example: graphopt domination email-Eu-core.txt --directed
+    \b
+    Examples: graphopt domination email-Eu-core.txt --directed
+              graphopt domination shops.csv --integer --costs rents.csv
     """
-    _answer("fractional_domination", graph, reading, json, time_limit=time_limit)
+    name = "domination_number" if integer else "fractional_domination"
+    tables = {"costs": costs, "targets": targets}
+    _answer(name, graph, reading, tables, json, time_limit=time_limit)
 
 
 def analyze(
@@ -83,13 +122,21 @@ def analyze(
     finish(results.values())
 
 
-def _answer(name: str, path: Path, reading: Reading, json: bool, **options: object) -> NoReturn:
+def _answer(
+    name: str,
+    path: Path,
+    reading: Reading,
+    tables: dict[str, Path | None],
+    json: bool,
+    **options: object,
+) -> NoReturn:
     """Solve one of the quantities on each graph of the file, and print the results."""
     graphs, solve = load_graphs(path, reading.suiting(QUANTITIES[name])), getattr(graphopt, name)
+    given = [load_tables(graph, **tables) for graph in graphs]
     with announcing_compilation(), showing_bounds() as progress:
         if len(graphs) == 1 and "progress" in inspect.signature(solve).parameters:
             options["progress"] = progress
-        results = [solve(graph, **options) for graph in graphs]
+        results = [solve(g, **own, **options) for g, own in zip(graphs, given, strict=True)]
     if json:
         print(*(to_json(as_document(result)) for result in results), sep="\n")
     elif len(results) > 1:

@@ -13,7 +13,15 @@ from ..analysis.catalogue import Quantity
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.scalars import real
-from ..formats import FORMATS, ProblemFile, read_file, read_problem, read_rewards
+from ..formats import (
+    FORMATS,
+    ProblemFile,
+    read_file,
+    read_nodes,
+    read_problem,
+    read_rewards,
+    read_values,
+)
 from ..formats.graphs import only_graph
 from .output import say
 
@@ -31,6 +39,15 @@ Rewards = Annotated[
 Gamma = Annotated[
     float | None,
     Option(metavar="NUMBER", help="The weight of exploiting; overrides a problem file's."),
+]
+Weights = Annotated[
+    Path | None, Option(metavar="CSV", help="What each node is worth, by name. By default 1.")
+]
+Costs = Annotated[
+    Path | None, Option(metavar="CSV", help="What each action costs, by name. By default 1.")
+]
+Targets = Annotated[
+    Path | None, Option(metavar="CSV", help="The nodes to reveal, by name. By default all.")
 ]
 Tol = Annotated[float, Option(metavar="NUMBER", help="The relative gap that counts as optimal.")]
 
@@ -53,6 +70,10 @@ class Reading:
     ] = None
     weight: Annotated[
         str | None, Option(metavar="NAME", help="The column or attribute with edge probabilities.")
+    ] = None
+    label: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The attribute that names the nodes of a GML or GraphML file."),
     ] = None
     add_self_loops: Annotated[
         bool | None,
@@ -96,6 +117,15 @@ def load_graphs(path: Path, reading: Reading, *, only_one: bool = False) -> list
     graphs = [only_graph(path, file)] if only_one else file.graphs
     say(file.description)
     return [_flip(graph) if reading.complement else graph for graph in graphs]
+
+
+def load_tables(graph: FeedbackGraph, **paths: Path | None) -> dict[str, Any]:
+    """Read each CSV that was given, as the solver's keyword of the same name."""
+    return {
+        name: read_nodes(path, graph) if name == "targets" else read_values(path, graph, name[:-1])
+        for name, path in paths.items()
+        if path is not None
+    }
 
 
 def load_problem(

@@ -8,7 +8,7 @@ import typer
 
 from ..core.arrays import Vector
 from ..core.display import by_node, largest, plain, summary
-from ..core.results import Result, Status
+from ..core.results import Status
 
 ONLY_BOUNDS = 3
 MOST_NODES = 200
@@ -52,6 +52,6 @@ def node_list(nodes: Sequence[Hashable]) -> str:
     return shown if rest <= 0 else f"{shown} and {rest:,} more, which --json lists"
 
 
-def finish(results: Iterable[Result]) -> NoReturn:
+def finish(results: Iterable[Any]) -> NoReturn:
     proved = all(result.status is Status.OPTIMAL for result in results)
     raise typer.Exit(0 if proved else ONLY_BOUNDS)

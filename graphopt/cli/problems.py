@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict
 from typing import Annotated
 
 from typer import Option
@@ -16,6 +15,7 @@ from ..formats import ProblemFile
 from ..formats.saved import as_document, to_json
 from .inputs import (
     TIME_LIMIT,
+    Costs,
     Gamma,
     Json,
     ProblemPath,
@@ -24,6 +24,7 @@ from .inputs import (
     TimeLimit,
     Tol,
     load_problem,
+    load_tables,
 )
 from .output import finish, node_list, print_result, print_table, print_weights
 from .progress import announcing_compilation
@@ -107,11 +108,15 @@ def _compare(
 def explore(
     problem: ProblemPath,
     reading: Reading,
-    method: Annotated[str, Option(metavar="NAME", help="greedy, lp or weighted-lp.")] = "greedy",
+    method: Annotated[
+        str, Option(metavar="NAME", help="greedy, lp, weighted-lp or exact.")
+    ] = "greedy",
+    costs: Costs = None,
     repair: Annotated[bool, Option("--repair", help="Complete a drawn set greedily.")] = False,
     seed: Annotated[int, Option(min=0, metavar="N", help="Seeds the draw from the LP.")] = 0,
     rewards: Rewards = None,
     gamma: Gamma = None,
+    time_limit: TimeLimit = TIME_LIMIT,
     json: Json = False,
 ) -> None:
     """Choose an exploration set, and weight it by inverse gaps.
@@ -131,10 +136,18 @@ def explore(
             repair=repair,
             rng=seed,
             gamma=loaded.gamma if method == "weighted-lp" else None,
+            time_limit=time_limit if method == "exact" else None,
+            **load_tables(loaded.graph, costs=costs),
         )
         probabilities = graphopt.inverse_gap_weights(gaps, loaded.gamma, support=chosen.indices)
+    found = {name: part for name, part in vars(chosen).items() if part is not None}
     if json:
-        print(to_json(asdict(chosen) | {"probabilities": probabilities, "labels": labels}))
+        print(to_json(found | {"probabilities": probabilities, "labels": labels}))
     else:
-        print_table([("set", node_list(chosen.nodes)), ("uncovered", node_list(chosen.uncovered))])
+        rows = [("set", node_list(chosen.nodes)), ("uncovered", node_list(chosen.uncovered))]
+        if chosen.status is not None:
+            rows += [("cost", figure(found["cost"])), ("lower bound", figure(found["lower_bound"]))]
+            rows += [("status", chosen.status)]
+        print_table(rows)
         print_weights("probability", labels, probabilities)
+    finish([] if chosen.status is None else [chosen])

@@ -2,19 +2,34 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 import graphopt
 
 from ..analysis.catalogue import quantity_of
 from ..core.display import figure
 from ..formats.saved import to_json
-from .inputs import Gamma, Json, Reading, Rewards, Tol, load_graphs, load_problem
+from .inputs import (
+    Costs,
+    Gamma,
+    Json,
+    Reading,
+    Rewards,
+    Targets,
+    Weights,
+    load_graphs,
+    load_problem,
+    load_tables,
+)
 from .output import print_table
 
 REFUTED = 1
+
+RatioTable = Annotated[
+    Path | None, Option(metavar="CSV", help="Those of a saved information ratio, by node name.")
+]
 
 
 def verify(
@@ -23,7 +38,15 @@ def verify(
     reading: Reading,
     rewards: Rewards = None,
     gamma: Gamma = None,
-    tol: Tol = 1e-6,
+    tol: Annotated[
+        float | None,
+        Option(metavar="NUMBER", help="The gap that counts as optimal. By default the solver's."),
+    ] = None,
+    weights: Weights = None,
+    costs: Costs = None,
+    targets: Targets = None,
+    regrets: RatioTable = None,
+    gains: RatioTable = None,
     json: Json = False,
 ) -> None:
     """Recheck a saved result against its problem, without solving.
@@ -36,14 +59,16 @@ def verify(
     """
     saved = graphopt.load_result(result)
     quantity = quantity_of(saved)
+    given: dict[str, Any] = {}
     if "gamma" in quantity.arguments:
         loaded = load_problem(problem, reading, rewards, gamma)
-        check = graphopt.verify(
-            saved, loaded.graph, losses=loaded.losses, gamma=loaded.gamma, tol=tol
-        )
+        graph, given = loaded.graph, {"losses": loaded.losses, "gamma": loaded.gamma}
     else:
         (graph,) = load_graphs(problem, reading.suiting(quantity), only_one=True)
-        check = graphopt.verify(saved, graph)
+    tables = load_tables(
+        graph, weights=weights, costs=costs, targets=targets, regrets=regrets, gains=gains
+    )
+    check = graphopt.verify(saved, graph, tol=tol, **given | tables)
     if json:
         print(to_json({"valid": check.valid, **asdict(check)}))
     else:

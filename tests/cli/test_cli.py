@@ -11,6 +11,7 @@ import graphopt
 from graphopt.cli import main
 
 FIGURE_5 = Path(__file__).parents[2] / "stability_cases" / "figure5.json"
+PRICES = "node,weight,cost,regret,gain\nAl,1,1.5,1,1\n[red]hub,2.5,9,2,1\nZoë,1,2,3,1\n"
 
 
 @pytest.fixture
@@ -21,6 +22,10 @@ def run(capsys, tmp_path, monkeypatch):
     Path("figure5.json").write_bytes(FIGURE_5.read_bytes())
     Path("shops.csv").write_text("source,target\n[red]hub,Zoë\n[red]hub,Al\n", encoding="utf-8")
     Path("estimates.csv").write_text("node,reward\nAl,1\nZoë,0.5\n[red]hub,0\n", encoding="utf-8")
+    Path("prices.csv").write_text(PRICES, encoding="utf-8")
+    Path("wanted.csv").write_text("node\nAl\n")
+    Path("minus.csv").write_text("Al,-1\nZoë,1\n[red]hub,1\n", encoding="utf-8")
+    Path("pentagon.g6").write_text("Dhc\n")
     Path("many.g6").write_text("BW\nBw\n")
 
     def run(line):
@@ -54,14 +59,57 @@ def test_compare_solvers_sets_claims_beside_true_objectives(run):
         ("independence karate.txt --complement", 5),
         ("domination karate.txt", 4),
         ("domination shops.csv --directed --complement", 1),
+        ("independence shops.csv --weights prices.csv", 2.5),
+        ("domination shops.csv --costs prices.csv", 3.5),
+        ("domination shops.csv --costs prices.csv --targets wanted.csv", 1.5),
+        ("domination shops.csv --costs prices.csv --integer", 3.5),
+        ("domination shops.csv --costs prices.csv --targets wanted.csv --integer", 1.5),
+        ("domination pentagon.g6 --integer", 2),
     ],
 )
 def test_graph_numbers_print_and_verify(run, line, value):
     status, out, _ = run(line)
     assert (status, out.splitlines()[0].split()[-1]) == (0, str(value))
     Path("saved.json").write_text(run(line + " --json")[1], encoding="utf-8")
-    _, path, *flags = line.split()
+    _, path, *flags = line.removesuffix("--integer").split()
     assert run(" ".join(["verify", path, "saved.json", *flags]))[0] == 0
+
+
+def test_a_weighted_result_is_refuted_without_its_weights(run):
+    saved = run("independence shops.csv --weights prices.csv --json")[1]
+    Path("saved.json").write_text(saved, encoding="utf-8")
+    status, out, _ = run("verify shops.csv saved.json")
+    assert (status, "were there weights or costs?" in out) == (1, True)
+    assert "costs is no part" in run("verify shops.csv saved.json --costs prices.csv")[2]
+
+
+def test_theta_prints_and_verifies_to_its_tolerance(run):
+    status, out, _ = run("theta pentagon.g6")
+    assert (status, float(out.split()[1])) == (0, pytest.approx(5**0.5, rel=1e-4))
+    nx.write_edgelist(nx.gnp_random_graph(40, 0.4, seed=0), "random.txt", data=False)
+    Path("saved.json").write_text(run("theta random.txt --tol 0.1 --json")[1])
+    assert run("verify random.txt saved.json --tol 0.1")[0] == 0
+    assert "status is optimal, but" in run("verify random.txt saved.json")[1]
+
+
+def test_verify_takes_a_saved_information_ratio(run):
+    regrets, graph = {"Al": 1, "[red]hub": 2, "Zoë": 3}, graphopt.read_graph("shops.csv")
+    result = graphopt.minimize_information_ratio(graph, regrets=regrets, gains=[1, 1, 1])
+    graphopt.save_result(result, "saved.json")
+    assert run("verify shops.csv saved.json --regrets prices.csv --gains prices.csv")[0] == 0
+
+
+def test_a_files_own_names_serve_as_labels(run):
+    nx.write_gml(nx.star_graph(["Quay", "Hill", "Pier"]), "shops.gml")
+    assert json.loads(run("independence shops.gml --json")[1])["nodes"] == [1, 2]
+    assert "Hill, Pier" in run("independence shops.gml --label label")[1]
+
+
+def test_explore_finds_a_cheapest_set(run):
+    line = "explore shops.csv --rewards estimates.csv --gamma 1 --method exact"
+    answer = json.loads(run(line + " --costs prices.csv --json")[1])
+    assert (answer["nodes"], answer["cost"], answer["status"]) == (["Al", "Zoë"], 3.5, "optimal")
+    assert "cost         2\n" in run(line)[1]
 
 
 def test_verify_refutes_the_answer_to_another_problem(run):
@@ -102,7 +150,12 @@ def test_analyze_prints_a_table_advice_and_a_plot(run):
 
 def test_open_bounds_exit_with_3(run):
     nx.write_edgelist(nx.gnp_random_graph(300, 0.1, seed=0), "hard.txt", data=False)
-    for line in ("dec figure5.json", "independence hard.txt", "domination hard.txt"):
+    for line in (
+        "dec figure5.json",
+        "independence hard.txt",
+        "domination hard.txt",
+        "theta hard.txt",
+    ):
         status, out, _ = run(line + " --time-limit 0 --json")
         assert (status, json.loads(out)["status"]) == (3, "time_limit")
 
@@ -120,6 +173,8 @@ def test_open_bounds_exit_with_3(run):
         ("explore figure5.json --method gredy", "did you mean 'greedy'"),
         ("domination shops.csv --directed --no-add-self-loops", "reveals node '[red]hub'"),
         ("domination karate.txt --time-limit -1", "time_limit"),
+        ("domination shops.csv --costs minus.csv", "'Al'"),
+        ("independence karate.txt --weights prices.csv", "'Al' is not a node"),
         ("analyze many.g6", "2 graphs"),
         ("verify figure5.json figure5.json", "not a saved result"),
     ],
@@ -131,7 +186,7 @@ def test_bad_input_exits_with_2_and_a_message(run, line, message):
 
 
 @pytest.mark.parametrize(
-    "command", ["", "dec", "explore", "independence", "domination", "analyze", "verify"]
+    "command", ["", "dec", "explore", "independence", "theta", "domination", "analyze", "verify"]
 )
 def test_help_has_an_example(run, command):
     assert "Example" in run(f"{command} --help")[1]
