@@ -27,7 +27,7 @@ from .inputs import (
     load_tables,
 )
 from .output import finish, node_list, print_result, print_table, print_weights
-from .progress import announcing_compilation
+from .progress import announcing_compilation, showing_bounds
 
 
 def dec(
@@ -39,7 +39,7 @@ def dec(
     solvers: Annotated[
         str | None,
         Option(
-            metavar="NAMES", help="The ones to try, in order. [default: newton,clarabel,ecos,scs]"
+            metavar="NAMES", help="Those to try, in order: newton, sparse, clarabel, ecos, scs."
         ),
     ] = None,
     compare_solvers: Annotated[
@@ -62,15 +62,17 @@ def dec(
     loaded = load_problem(problem, reading, rewards, gamma)
     names = None if solvers is None else [name.strip() for name in solvers.split(",")]
     with announcing_compilation():
-        result = graphopt.minimize_dec(
-            loaded.graph,
-            losses=loaded.losses,
-            gamma=loaded.gamma,
-            tol=tol,
-            solvers=names,
-            time_limit=time_limit,
-            check=False,
-        )
+        with showing_bounds(after=1.0) as progress:
+            result = graphopt.minimize_dec(
+                loaded.graph,
+                losses=loaded.losses,
+                gamma=loaded.gamma,
+                tol=tol,
+                solvers=names,
+                time_limit=time_limit,
+                check=False,
+                progress=progress,
+            )
         if compare_solvers:
             _compare(loaded, result, tol, time_limit, json)
         elif json:

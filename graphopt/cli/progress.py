@@ -20,20 +20,27 @@ def announcing_compilation() -> Iterator[None]:
 
 
 @contextmanager
-def showing_bounds() -> Iterator[Callable[[int, int], None]]:
-    """Yield a callback that shows bounds: in place on a terminal, and else a line a second."""
+def showing_bounds(after: float = 0.0) -> Iterator[Callable[[float, float], None]]:
+    """Yield a callback that shows bounds: in place on a terminal, and else a line a second.
+
+    Lines stay in a log, so none is written in the first `after` seconds.
+    """
     if sys.stderr.isatty():
         from rich.console import Console
 
-        with Console(stderr=True).status("searching") as status:
-            yield lambda lower, upper: status.update(f"between {lower:,} and {upper:,}")
+        with Console(stderr=True).status("solving") as status:
+            yield lambda lower, upper: status.update(_between(lower, upper))
         return
-    last = -float("inf")
+    due = perf_counter() + after
 
-    def log(lower: int, upper: int) -> None:
-        nonlocal last
-        if lower < upper and perf_counter() > last + 1.0:
-            last = perf_counter()
-            say(f"between {lower:,} and {upper:,}")
+    def log(lower: float, upper: float) -> None:
+        nonlocal due
+        if lower < upper and perf_counter() >= due:
+            due = perf_counter() + 1.0
+            say(_between(lower, upper))
 
     yield log
+
+
+def _between(lower: float, upper: float) -> str:
+    return f"between {lower:,.9g} and {upper:,.9g}"

@@ -1,5 +1,7 @@
+import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -42,6 +44,22 @@ def test_dec_solves_figure_5(run):
     assert (status, answer["status"], answer["solver"]) == (0, "optimal", "newton")
     assert answer["value"] == pytest.approx(0.6059488, abs=1e-6)
     assert "10 nodes, 12 edges, undirected" in err
+
+
+def test_a_long_solve_shows_its_bounds_and_its_largest_probabilities(run, monkeypatch):
+    nx.write_edgelist(nx.path_graph(400), "path.txt", data=False)
+    Path("rising.csv").write_text("".join(f"{i},{i / 400}\n" for i in range(400)))
+    line = "dec path.txt --rewards rising.csv --gamma 1000 --solvers sparse"
+    monkeypatch.setattr("graphopt.cli.progress.perf_counter", lambda: 0.0)
+    assert "between" not in run(line)[2]
+    monkeypatch.setattr("graphopt.cli.progress.perf_counter", itertools.count().__next__)
+    status, out, err = run(line)
+    bounds = [tuple(map(float, pair)) for pair in re.findall(r"between (\S+) and (\S+)", err)]
+    assert bounds[0][0] < bounds[-1][0] <= float(out.split()[1]) <= bounds[-1][1] < bounds[0][1]
+    *rows, rest = out.partition("probability\n")[2].splitlines()
+    shown = [float(row.split()[1]) for row in rows]
+    assert (status, len(shown), shown) == (0, 30, sorted(shown, reverse=True))
+    assert f"with {1 - sum(shown):.3g} in all" in rest
 
 
 def test_compare_solvers_sets_claims_beside_true_objectives(run):
