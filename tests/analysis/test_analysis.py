@@ -10,7 +10,9 @@ from scipy import sparse
 from strategies import graphs
 
 import graphopt
+from graphbandit.arguments import MAX_ACTIONS
 from graphopt import FeedbackGraph, InputError, Status, analyze, families
+from graphopt.analysis.advice import MAX_POLICY_ACTIONS
 from graphopt.analysis.drawing import MAX_NODES, check_drawable, draw
 
 DOMINATION = ["fractional_domination", "domination_number", "weak_domination_number"]
@@ -55,6 +57,10 @@ def test_the_advice_names_only_what_runs_at_that_size(monkeypatch, size, dec_lim
     assert {name in advice for name in ("IDS", "SquareCB.G", "AdaCB.G", "FTRL")} == {size <= 50_000}
     assert ("minimize_dec" in advice) == (size <= dec_limit)
     assert "weighted LP" not in advice
+
+
+def test_the_advice_knows_the_policies_limit():
+    assert MAX_POLICY_ACTIONS == MAX_ACTIONS
 
 
 def test_quantities_that_use_all_their_time_do_not_starve_the_rest(monkeypatch):
