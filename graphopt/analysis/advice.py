@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..domination.observability import Observability
 
 MAX_POLICY_ACTIONS = 50_000  # graphbandit's limit, which this package cannot import.
-_MANY_ACTIONS = 2_000  # Past this, it is slow to solve an LP or compare all pairs each round.
+_MANY_ACTIONS = 2_000  # Past this, it is slow to solve closely or compare all pairs each round.
 
 
 def if_unobservable(seen: Observability) -> Iterator[str]:
@@ -56,7 +56,8 @@ def on_policies(
     yield "Start with IDS, which needs no tuning, if you have a finite class or a linear model."
     yield (
         "With any other regressor, or a model of your own, use SquareCB.G: set its exponent to "
-        f"{exponent} and tune its scale. It solves a convex program every round."
+        f"{exponent} and tune its scale. It solves a convex program every round"
+        + ("." if len(graph) <= _MANY_ACTIONS else ", so at this size raise its tol to 0.01.")
     )
     if explorable:
         yield from _on_exploration_sets(graph, acyclic, fractional)

@@ -57,6 +57,7 @@ def test_the_advice_names_only_what_runs_at_that_size(monkeypatch, size, dec_lim
     assert {name in advice for name in ("IDS", "SquareCB.G", "AdaCB.G", "FTRL")} == {size <= 50_000}
     assert ("minimize_dec" in advice) == (size <= dec_limit)
     assert "weighted LP" not in advice
+    assert ("raise its tol" in advice) == (size <= 50_000)
 
 
 def test_the_advice_knows_the_policies_limit():
