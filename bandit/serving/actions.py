@@ -50,8 +50,8 @@ class Actions:
         return self.position[key if key in self.position else choice(key, "action", self.keys)]
 
     def by_key(self, values: Floats) -> dict[str, float]:
-        """Name the values that are not 0."""
-        return {key: value for key, value in zip(self.keys, values.tolist(), strict=True) if value}
+        """Name the probabilities that are not 0. Rounding may have carried one past 1."""
+        return {self.keys[i]: min(values.item(i), 1.0) for i in values.nonzero()[0].tolist()}
 
     def offer(self, available: object) -> Integers | None:
         """Return the ascending positions of the actions on offer, or ``None`` for all."""
@@ -86,7 +86,7 @@ class Actions:
 
 def seen_chances(graph: FeedbackGraph, distribution: Floats, offer: Integers | None) -> Floats:
     """Return ``G'p`` on the graph among the actions on offer, and 0 for the others."""
-    chances: Floats = np.minimum(_transposed(graph) @ distribution, 1.0)
+    chances: Floats = _transposed(graph).dot(distribution)
     if offer is None:
         return chances
     offered = np.zeros(chances.size)
@@ -161,7 +161,9 @@ def from_edges(stored: Edges) -> FeedbackGraph:
 def _name(name: object) -> Name:
     if isinstance(name, Integral) and not isinstance(name, bool):
         return int(name)
-    return label(name, "an action that is no whole number")
+    if not isinstance(name, str):
+        raise InputError(f"an action's name must be text or a whole number, not {name!r:.60}")
+    return label(name, "an action's name")
 
 
 def _on(known: FeedbackGraph | None, keys: tuple[str, ...]) -> FeedbackGraph:
@@ -187,7 +189,7 @@ def _remembered(graph: FeedbackGraph, keys: tuple[str, ...]) -> FeedbackGraph:
 
 @lru_cache(maxsize=16)
 def _transposed(graph: FeedbackGraph) -> Any:
-    return graph.to_dense().T if len(graph) <= _DENSE else graph.to_sparse().T
+    return graph.to_dense().T.copy() if len(graph) <= _DENSE else graph.to_sparse().T
 
 
 @lru_cache(maxsize=64)

@@ -217,15 +217,16 @@ class Agent:
         """
         columns = text(action, "action"), text(reward, "reward")
         with self._lock:
-            own = source is None
-            if own and (source := self._journal.path) is None:
+            log, own = self._journal.path, False
+            if source is None and (source := log) is None:
                 raise InputError("the agent has no log of its own; name a file to replay")
             if isinstance(source, str | os.PathLike):
                 source = as_path(source, "source")
+                own = log is not None and source.resolve() == log.resolve()
             before = self._learner.copy()
             try:
                 if isinstance(source, Path) and (own or is_log(source)):
-                    return LogReplay(self._learner, source).run()
+                    return LogReplay(self._learner, source, own).run()
                 return replay_table(self._learner, source, *columns)
             except BaseException:
                 self._learner = before

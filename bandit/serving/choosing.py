@@ -67,6 +67,10 @@ def columns_for(policy: Any, keys: tuple[str, ...], features: Features) -> Integ
     own = tuple(map(str, getattr(state.get("_oracle"), "action_names", None) or ()))
     if own != keys and set(own) == set(keys):
         raise InputError(f"the policy's oracle has the actions in the order {listed(own)}; use it")
+    labels = tuple(map(str, state.get("_labels", ())))
+    if labels != keys and set(labels) == set(keys) and state["_context_shape"] is not None:
+        raise InputError(f"policy has played the actions in the order {listed(labels)}; use it")
+    state["_labels"] = ()  # From here on, the agent answers for the order.
     if names := state.get("_names"):
         known = features.columns
         return np.array([known.index(choice(name, "column", known)) for name in names], np.intp)

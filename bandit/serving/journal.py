@@ -7,6 +7,7 @@ rotated log begins again, and several processes can share one file.
 import mmap
 import os
 import secrets
+import stat
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -70,7 +71,7 @@ class Journal:
     def stamp(self) -> tuple[str, int, float]:
         """Return the first fields of the next event."""
         self._count += 1
-        return self._session, self._count, round(time.time(), 3)
+        return self._session, self._count, _now()
 
     def identifier(self) -> str:
         """Name the event last stamped. The last part says from where on the file holds it."""
@@ -125,6 +126,8 @@ class Journal:
     def _prepare(self, path: Path) -> None:
         status = os.fstat(self._file)
         if status.st_ino != self._inode or status.st_size < self._end:
+            if not stat.S_ISREG(status.st_mode):
+                raise InputError(f"the log {path} must be an ordinary file, which can be read back")
             with reading(path) as file:
                 check_opening(file, path)
             self._inode, self._end = None, 0
@@ -135,7 +138,7 @@ class Journal:
             self._append(mark)
             self._end = status.st_size + len(mark)
         if self._inode is None:
-            start = Start(VERSION, self._session, round(time.time(), 3), *self._describe())
+            start = Start(VERSION, self._session, _now(), *self._describe())
             self._append(_encode(start) + b"\n")
             self._inode = status.st_ino
         if self._waiting:
@@ -147,3 +150,8 @@ class Journal:
         while data:  # Only a full disk writes a part, and the next attempt then says so.
             data = data[os.write(self._file, data) :]
         self._end += size
+
+
+def _now() -> float:
+    """Unix seconds, to the millisecond."""
+    return time.time_ns() // 1_000_000 / 1000

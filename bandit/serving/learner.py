@@ -12,8 +12,9 @@ import numpy as np
 from graphopt import FeedbackGraph, InputError
 
 from ..arrays import Floats, Integers
-from ..policies.decisions import Decision
-from ..policies.policy import batch_form
+from ..policies.decisions import Choices, Decision
+from ..policies.exponential import FTRL, Exp3G
+from ..policies.policy import EVERY, batch_form
 from .actions import Actions, key_of, least_share, seen_chances
 from .features import Features, number
 from .records import Context, Name, Rewards, Round
@@ -126,14 +127,8 @@ class Learner:
         position = self.actions.position
         usable = {position[key]: reward for key, reward in rewards.items() if key in position}
         if usable:
-            chances = None
-            if decided.chances is not None:
-                chances = np.zeros(len(position))
-                for at in usable:
-                    chances[at] = decided.chances.get(self.actions.keys[at], 0.0)
             action = position.get(str(decided.action), next(iter(usable)))
-            vector = self.encode(decided.context)[1]
-            self.policy.learn(Decision(action, decided.probability, None, vector, chances), usable)
+            self._teach(decided, action, usable)
         self.remember(decided).update(rewards)
 
     def recall(self, vector: Floats, action: str) -> Decision:
@@ -162,11 +157,29 @@ class Learner:
             self.policy.reindex([old.position.get(key) for key in new.keys])
         self.actions, self.retired = new, {*self.retired, *old.keys} - {*new.keys}
 
+    def _teach(self, decided: Round, action: int, rewards: dict[int, float]) -> None:
+        vector, keys, logged = self.encode(decided.context)[1], self.actions.keys, decided.chances
+        if (form := batch_form(self.policy)) is None:
+            known = None if logged is None else np.array([logged.get(key, 0.0) for key in keys])
+            self.policy.learn(Decision(action, decided.probability, None, vector, known), rewards)
+            return
+        shape = 1, len(keys)  # All is checked already, so the policy need not check it again.
+        values, chances, seen = np.zeros(shape), np.zeros(shape), np.zeros(shape, dtype=np.bool_)
+        for at, reward in rewards.items():
+            values[0, at], seen[0, at] = reward, True
+            chances[0, at] = logged.get(keys[at], 0.0) if logged else 0.0
+        if isinstance(self.policy, Exp3G | FTRL):  # They divide by the chance.
+            seen &= chances > 0.0
+        form.observe(vector[None], Choices(np.array([action]), None, chances=chances), values, seen)
+
     def _decide(
         self, vector: Floats, graph: FeedbackGraph, offer: Integers | None
     ) -> tuple[int, Floats | None]:
         options = {} if offer is None else {"available": offer}
-        if batch_form(self.policy) is not None:
+        if (form := batch_form(self.policy)) is not None:
+            if offer is None:  # All is checked already.
+                actions, distributions = form.choose(vector[None], graph, EVERY)[:2]
+                return actions.item(), None if distributions is None else distributions[0]
             decision = self.policy.decide(vector, graph, **options)
             return decision.action, decision.distribution
         kind = type(self.policy).__name__

@@ -92,5 +92,6 @@ def _built(kind: Kind, stored: dict[str, Any], scope: Scope) -> Any:
     if not kind.sound(state):
         raise InputError(f"the parts of {stored['kind']} do not fit each other")
     built: Any = object.__new__(kind.cls)
-    vars(built).update(state | kind.derived(state))
+    restore = getattr(built, "__setstate__", vars(built).update)
+    restore(state | kind.derived(state))
     return built

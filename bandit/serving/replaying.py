@@ -38,10 +38,14 @@ def is_log(path: Path) -> bool:
 
 
 class LogReplay:
-    """One pass over a log, which gives a learner the events that it does not yet include."""
+    """One pass over a log, which gives a learner the events that it does not yet include.
 
-    def __init__(self, learner: Learner, path: Path) -> None:
-        self._learner, self._path = learner, path
+    The changes of actions in an agent's ``own`` log are all made. Those in another are followed
+    only from the same actions, so that an old log cannot undo what the agent has done since.
+    """
+
+    def __init__(self, learner: Learner, path: Path, own: bool) -> None:
+        self._learner, self._path, self._own = learner, path, own
         self._offsets: dict[str, int] = {}
         self._listed: set[str] = set()  # The log's actions, as last stated.
         self._strangers: dict[str, int] = {}  # Actions that the agent lacks, and where they came.
@@ -61,6 +65,9 @@ class LogReplay:
                     continue
                 with located(f"{self._path}, line {line}"):
                     self._take(record, line, file)
+        if self._own:  # The program was started again without them.
+            self._learner.retired |= self._strangers.keys() - self._learner.actions.keys
+            self._strangers.clear()
         for key, line in self._strangers.items():
             raise InputError(
                 f"{self._path}, line {line}: unknown action {key!r}. If it has gone, "
@@ -91,21 +98,24 @@ class LogReplay:
         learner.included[record.session] = record.n
 
     def _start(self, record: Start) -> None:
-        """A program that was started again with more actions has added them."""
-        actions = self._learner.actions
-        if record.session not in self._learner.included and self._listed == {*actions.keys}:
+        """Another program that was started again with more actions has added them."""
+        learner, actions = self._learner, self._learner.actions
+        if not self._own and self._listed == {*actions.keys}:
+            known = {*actions.keys, *learner.retired}
             names = checked_names(record.actions, "actions")
-            if added := [name for name in names if str(name) not in actions.position]:
-                self._learner.change([*actions.names, *added], None)
+            if added := [name for name in names if str(name) not in known]:
+                learner.change([*actions.names, *added], None)
         self._listed = set(map(str, record.actions))
 
     def _change(self, record: Change) -> None:
-        """Follow a change only from the same actions, so as not to undo the agent's own."""
         learner, names = self._learner, checked_names(record.actions, "actions")
         before, self._listed = set(map(str, record.before)), set(map(str, names))
-        if before == {*learner.actions.keys}:
-            learner.change(names, None if record.graph is None else from_edges(record.graph))
-        for key in before - self._listed - {*learner.actions.keys}:
+        gone, had = before - self._listed, {*learner.actions.keys}
+        if self._own or before == had:
+            kept = [name for name in learner.actions.names if str(name) not in gone]
+            added = [name for name in names if str(name) not in before | had]
+            learner.change(kept + added, None if record.graph is None else from_edges(record.graph))
+        for key in gone - {*learner.actions.keys}:
             learner.retired.add(key)
             self._strangers.pop(key, None)
 

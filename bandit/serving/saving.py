@@ -198,9 +198,13 @@ def _agent(stored: _Agent, scope: Scope) -> Agent:
     columns = optional(array("int64", "d"))(stored.columns, scope)
     if columns is not None and not ((columns >= 0) & (columns < len(features.columns))).all():
         raise InputError("columns lists one that the features lack")
+    learnt = policy(stored.policy, scope)
+    width = len(features.columns if columns is None else columns)
+    if getattr(learnt, "_context_shape", None) not in (None, (width,)):
+        raise InputError("the policy does not take the features' columns")
     graph = None if stored.graph is None else from_edges(stored.graph)
     learner = Learner(
-        policy=policy(stored.policy, scope),
+        policy=learnt,
         features=features,
         columns=columns,
         actions=Actions(names, graph, stored.min_probability),

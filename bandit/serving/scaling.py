@@ -1,7 +1,7 @@
 """Ridge regression on numbers in their natural units."""
 
 import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from ..oracles.beliefs import EVERY, Among, Belief
 from ..oracles.ridge import Ridge
 
 _SETTLED = 256  # The rounds of feedback that fix the units.
-_FARTHEST = 1e50  # In spreads from the centre, so that a tiny spread cannot overflow a fit.
+_LEAST_SPREAD = 1e-40  # The largest number, divided by this, still has a finite square.
 
 
 class ScaledRidge(CheckedOracle):
@@ -33,6 +33,11 @@ class ScaledRidge(CheckedOracle):
         self._centres = np.full(numbers.size, np.nan)  # Until a value is seen.
         self._spreads = np.full(numbers.size, np.nan)  # Until two are. Till then a number is 0.
         self._early: list[tuple[Floats, Floats, Mask]] | None = [] if numbers.size else None
+        self._derive()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._derive()
 
     def widths(self, contexts: ArrayLike) -> Floats:
         return self._ridge.widths(self._scaled(self._rounds(contexts)))
@@ -44,7 +49,7 @@ class ScaledRidge(CheckedOracle):
         return self._ridge.sample(self._scaled(self._rounds(contexts)), noise, rng)
 
     def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
-        return self._ridge.belief(self._scaled(self._round(context))[0], among)
+        return self._ridge.belief(self._scaled(self._round(context)[0]), among)
 
     def copy(self) -> Self:
         return copy.deepcopy(self)
@@ -66,8 +71,8 @@ class ScaledRidge(CheckedOracle):
             if (before + len(contexts)).bit_length() > before.bit_length():
                 self._refit(*map(np.concatenate, zip(*self._early, strict=True)))
                 return
-        if np.isnan(self._spreads.sum()):
-            self._measure(contexts, np.isnan(self._spreads))
+        if self._unmeasured:
+            self._measure(contexts)
         self._ridge.update(self._scaled(contexts), rewards, seen)
 
     def _predict(self, contexts: Floats) -> Floats:
@@ -75,29 +80,36 @@ class ScaledRidge(CheckedOracle):
 
     def _refit(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         self._centres[:] = self._spreads[:] = np.nan
-        self._measure(contexts, np.isnan(self._spreads))
+        self._measure(contexts)
+        self._derive()
         self._ridge = trusting_copy(Ridge(self.actions, contexts.shape[1]))
         self._ridge.update(self._scaled(contexts), rewards, seen)
         self._early = [(contexts, rewards, seen)] if len(contexts) < _SETTLED else None
 
-    def _measure(self, contexts: Floats, which: Mask) -> None:
+    def _measure(self, contexts: Floats) -> None:
         """Give units to numbers that have none. They were 0 so far, in any units."""
-        values, present = contexts[:, self._numbers], self._present(contexts)
-        for j in np.flatnonzero(which & (present & (values != self._centres)).any(axis=0)):
+        values, present = contexts[:, self._numbers], contexts[:, self._flags] == 0.0
+        varied = np.isnan(self._spreads) & (present & (values != self._centres)).any(axis=0)
+        for j in np.flatnonzero(varied):
             column = values[present[:, j], j]
             if np.isnan(self._centres[j]):
                 self._centres[j] = np.median(column)
             distances = np.abs(column - self._centres[j])
             if distances.any():
-                self._spreads[j] = max(np.median(distances[distances > 0]), 1e-200)
+                self._spreads[j] = max(np.median(distances[distances > 0]), _LEAST_SPREAD)
+        if varied.any():
+            self._derive()
+
+    def _derive(self) -> None:
+        """Make scaling one product: the constant takes the centres off, and a flag puts one back."""
+        (dimension,) = self.context_shape or ()
+        self._flags = np.arange(dimension - 1 - self._numbers.size, dimension - 1)
+        gains, shifts = np.nan_to_num([1 / self._spreads, self._centres / self._spreads])
+        self._units = np.eye(dimension)
+        self._units[self._numbers, self._numbers] = gains
+        self._units[-1, self._numbers], self._units[self._flags, self._numbers] = -shifts, shifts
+        self._unmeasured = bool(np.isnan(self._spreads).any())
 
     def _scaled(self, contexts: Floats) -> Floats:
-        values = (contexts[:, self._numbers] - self._centres) / self._spreads
-        usable = self._present(contexts) & (self._spreads > 0)
-        scaled = contexts.copy()
-        scaled[:, self._numbers] = np.where(usable, values.clip(-_FARTHEST, _FARTHEST), 0.0)
+        scaled: Floats = np.dot(contexts, self._units)
         return scaled
-
-    def _present(self, contexts: Floats) -> Mask:
-        present: Mask = contexts[:, -1 - self._numbers.size : -1] == 0.0
-        return present

@@ -71,7 +71,9 @@ def _sound_scaled(s: State) -> bool:
     if type(ridge) is not Ridge or ridge.context_shape != s["context_shape"]:
         return False
     within = (numbers >= 0) & (numbers < s["context_shape"][0] - 1 - numbers.size)
-    return bool(within.all()) and _have_rewards(s["_early"] or [], s["context_shape"])
+    return bool(within.all() and not (s["_spreads"] <= 0).any()) and _have_rewards(
+        s["_early"] or [], s["context_shape"]
+    )
 
 
 def _sound_regressor(s: State) -> bool:

@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import json
+import os
 import pickle
 import threading
 
@@ -198,6 +199,16 @@ def test_a_fitted_model_gets_its_own_columns_in_natural_units():
         agent.decide({"device": "desk"})
 
 
+def test_a_policy_that_has_played_keeps_its_order_of_the_actions():
+    fresh, used = (gb.Exp3G(HUB, 100, seed=0) for _ in range(2))
+    agent = gb.Agent(ACTIONS, graph=HUB, policy=fresh)
+    agent.learn(agent.decide(available=["quay"]), {"quay": 1, "hill": 0})  # Hill has no weight.
+    assert agent.decide().probability == pytest.approx(1 / 3)
+    used.decide(np.ones(1), HUB)
+    with pytest.raises(InputError, match="in the order hill, pier, quay"):
+        gb.Agent(ACTIONS, graph=HUB, policy=used)
+
+
 def test_a_retry_is_learnt_once():
     agent = gb.Agent(ACTIONS, policy=(spy := Spy()))
     choice = agent.decide()
@@ -277,6 +288,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(cause, tmp_path):
         ("5 columns, or the first 3", {"policy": gb.IDS(gb.Ridge(3, 4))}),
         ("needs the graph", {"policy": gb.SquareCBUG}),
         ("more than a 0.333333", {"min_probability": 0.4}),
+        ("an ordinary file", {"log": os.devnull}),
         ("cannot write the log", {"log": "no/such/folder/log"}),
     ],
 )

@@ -154,6 +154,24 @@ def test_an_old_log_does_not_undo_the_agents_own_changes():
     assert (agent.replay("log.jsonl"), agent.actions) == ((1, 1, 1), ("quay", "pier"))
 
 
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (["quay", "hill"], ("quay", "mole")),
+        (["quay", "hill", "pier"], ("quay", "pier", "mole")),
+        (["hill"], ("mole",)),
+    ],
+)
+def test_a_restart_with_no_save_makes_the_changes_of_actions_again(given, expected):
+    first = serve(shop("uniform"), 8)
+    first.add_actions(["mole"])
+    first.remove_actions(["hill"])
+    serve(first, 8)
+    for _ in range(2):
+        (agent := shop(actions=given)).replay()
+        assert agent.actions == expected
+
+
 def test_an_action_given_at_a_restart_is_added_by_a_replay():
     serve(shop(), 2)
     serve(shop(actions=[*ACTIONS, "pier"]), 2)
