@@ -14,13 +14,14 @@ from .bracket import Bracket
 from .branch_reduce import BranchReduce
 from .cliques import Partition, clique_rows
 from .communities import communities, share_cut
-from .conflicts import subgraph
+from .conflicts import as_scipy, subgraph
 from .crown import crown
 from .decomposition import Decomposition
 from .local_search import LocalSearch, greedy_set
 from .reductions import peeled_set
 from .relaxation import even_value, lp_bound, solve_milp
 from .search import Search, degeneracy_order
+from .splitting import Splitting, one_thread
 
 # Rounds. Three of them estimate the length of the search, and the first attempt ends with the last.
 _FIRST_ROUND = 200_000
@@ -48,6 +49,12 @@ _ENTRY_WORK, _FILL = 1000, 20  # An LP costs so much an entry, or entries / _FIL
 _MILP_ROOT, _MILP_NODES = 400_000_000, 2000  # The root's cost, and nodes to make that worth while.
 _MILP_SHARE, _MILP_PAUSE = 4, 8  # HiGHS cannot resume: a turn lasts, and awaits, so many rounds.
 
+_THETA_SIZE = 1000  # Beyond this, one step overruns a time limit by too much.
+_THETA_STEP = (400, 12)  # On n nodes a step takes n**2 * (n + the first) / the second.
+_THETA_CHECK, _THETA_TURN = 2, 4  # A turn ends with a check worth so many steps, so it needs more.
+_THETA_STEPS, _THETA_LEAD = 50, 20  # Theta needs so many steps, in one part in this of the search.
+_THETA_TOL = 1e-3  # Closer bounds would seldom round down to another whole number.
+
 
 class Component:
     """The methods that work on one bracket."""
@@ -62,6 +69,8 @@ class Component:
         self._provers_lower = 0  # The best set that they know of.
         self._lp: int | None = None
         self._milp_round = 0  # HiGHS's next turn comes no sooner than this round.
+        self._theta: Splitting | None = None
+        self._theta_done = False
 
     def sketch(self) -> None:
         """Find first bounds in a few passes over the edges, whatever the deadline."""
@@ -96,7 +105,13 @@ class Component:
         hopeless = self._search_work > _HOPELESS * max(work, _MILP_ROOT)
         share = work if hopeless and work > _LATE_ROUND else int(_HEURISTIC * math.sqrt(work))
         self._walk(share)
-        self._repartition(share // 2)
+        # Theta's turn comes out of the partition's and the search's, so that no walk is delayed.
+        lent = work // (2 * _MINOR if hopeless and self._proving else 2)
+        if bracket.active and work > _LATE_ROUND and self._theta_is_due(share // 2 + lent):
+            self._tighten_theta(share // 2 + lent)
+        else:
+            lent = 0
+            self._repartition(0 if self._outdone else share // 2)
         if bracket.active and self._searches and work in (_EARLY_ROUND, _MIDDLE_ROUND, _LATE_ROUND):
             self._choose_search(work // _MINOR)
         if bracket.active and self._lp_is_due(work):
@@ -105,7 +120,7 @@ class Component:
             self._start_provers()
         for prover in self._provers:
             self._advance(prover, work)
-        self._search(work // _MINOR if hopeless and self._proving else work)
+        self._search(max((work // _MINOR if hopeless and self._proving else work) - lent, 0))
 
     def _walk(self, work: int) -> None:
         bracket, before = self.bracket, self.bracket.lower
@@ -169,6 +184,38 @@ class Component:
             self._provers_lower = max(self._provers_lower, int(np.count_nonzero(prover.best)))
             self.bracket.offer(prover.best)
             self.bracket.cap(prover.upper)
+
+    @property
+    def _outdone(self) -> bool:
+        """Whether theta has ended below the partition, which can then never catch up."""
+        return self._theta_done and self.bracket.upper < self._partition.count
+
+    @property
+    def _theta_step(self) -> int:
+        size, (overhead, speed) = self._graph.size, _THETA_STEP
+        return size**2 * (size + overhead) // speed
+
+    def _theta_is_due(self, work: int) -> bool:
+        long = self._search_work > _THETA_LEAD * _THETA_STEPS * self._theta_step
+        fits = self._graph.size <= _THETA_SIZE and work >= _THETA_TURN * self._theta_step
+        return long and fits and not self._theta_done
+
+    def _tighten_theta(self, work: int) -> None:
+        """Go on with theta until it cannot lower the bound, or has had its part of the search."""
+        bracket = self.bracket
+        theta = self._theta or Splitting(as_scipy(*self._graph).toarray() > 0.0, _THETA_TOL)
+        most = self._search_work / _THETA_LEAD / self._theta_step
+        with one_thread():
+            for left in reversed(range(work // self._theta_step - _THETA_CHECK)):
+                theta.step()
+                if not left or theta.steps >= most:
+                    theta.check()
+                bracket.cap(math.floor(theta.upper))
+                self._theta_done = theta.finished or theta.lower >= bracket.upper
+                self._theta_done |= theta.steps >= most
+                if self._theta_done or not bracket.active:
+                    break
+        self._theta = None if self._theta_done else theta  # Its matrices are large.
 
     def _lp_is_due(self, work: int) -> bool:
         """Whether the LP is cheap beside the work so far. One that must be loose can wait."""

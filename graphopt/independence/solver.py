@@ -1,5 +1,6 @@
 """The independence number, from the caller's graph to a checked result."""
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -90,7 +91,7 @@ def independence_number(
         raise RuntimeError("the set that was found fails its check, which is a bug in graphopt")
     status = Status.OPTIMAL
     if upper - lower > slack:
-        status = Status.INACCURATE if time_limit is None else Status.TIME_LIMIT
+        status = Status.TIME_LIMIT if deadline.remaining < math.inf else Status.INACCURATE
     indices = chosen.nonzero()[0].astype(np.int32)
     nodes = labels_at(graph, indices)
     return NodeSetResult(lower, lower, upper, status, "independence_number", nodes, indices)

@@ -14,9 +14,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import linalg
-from threadpoolctl import ThreadpoolController
 
 from ..core.arrays import Mask, Matrix
 
@@ -41,6 +40,9 @@ def one_thread() -> AbstractContextManager[Any]:
 
 @cache
 def _pools() -> Any:
+    import scipy.linalg  # noqa: F401  # Only a pool that has been loaded can be found.
+    from threadpoolctl import ThreadpoolController
+
     return ThreadpoolController()
 
 
@@ -123,7 +125,7 @@ class Splitting:
 
     def _split(self) -> None:
         """Write V as X - W, with both positive semidefinite."""
-        values, vectors = linalg.eigh(self._V.T, driver="evd", check_finite=False)
+        values, vectors = scipy.linalg.eigh(self._V.T, driver="evd", check_finite=False)
         first = min(int(values.searchsorted(0.0)), values.size - 1)  # X must not vanish.
         root = vectors[:, first:] * np.sqrt(np.abs(values[first:]))
         self._X = root @ root.T

@@ -14,7 +14,7 @@ from hypothesis import given
 from scipy import sparse
 from strategies import generators, graphs, relabelled, with_extra_edge
 
-from graphopt import FeedbackGraph, InputError, Status, independence_number, verify
+from graphopt import FeedbackGraph, InputError, Status, independence_number, lovasz_theta, verify
 from graphopt.independence import component, solver, warming
 
 any_graph = graphs(max_size=11, weighted=True, loops=False, revealed=False)
@@ -161,6 +161,28 @@ def test_a_component_too_large_to_search_goes_to_highs(monkeypatch):
     result = independence_number(source)
     check_witness(source, result)
     assert result.value == result.upper_bound == 62
+
+
+class Bounded(Exception):
+    """Raised from `progress`, to end a search once its upper bound is low enough."""
+
+
+def test_theta_bounds_a_component_whose_search_looks_long():
+    source = nx.gnp_random_graph(250, 0.1, seed=0)
+    theta = int(lovasz_theta(source, tol=1e-3).upper_bound)
+
+    def stop(_lower, upper):
+        if upper <= theta:
+            raise Bounded(upper)
+
+    with pytest.raises(Bounded) as caught:
+        independence_number(source, time_limit=60, progress=stop)
+    assert caught.value.args == (theta,)
+
+
+def test_a_search_that_ends_soon_never_waits_for_theta(monkeypatch):
+    monkeypatch.setattr(component, "Splitting", None)
+    assert independence_number(nx.gnp_random_graph(200, 0.22, seed=0)).status == Status.OPTIMAL
 
 
 def test_loosely_linked_communities_are_solved_by_parts():
