@@ -3,6 +3,7 @@
     python benchmarks/independence.py FOLDER                # against the peers
     python benchmarks/independence.py FOLDER --alone        # graphopt alone, with 60 s a graph
     python benchmarks/independence.py FOLDER --only 'brock*' 'G(100*'
+    python benchmarks/independence.py FOLDER --against OTHER/.venv/bin/python  # another graphopt
 
 FOLDER holds graph files and an answers.csv with the columns file, directed, complement and alpha.
 A NAME.g6 with a NAME.answers.csv beside it is checked line by line. Random graphs are added.
@@ -134,6 +135,30 @@ def compare(chosen: list[Case], peers: Peers | None, cutoff: float) -> bool:
     return correct
 
 
+def alone(python: str, folder: Path, only: list[str], cutoff: float) -> dict[str, list[str]]:
+    """Run this script with no peer under an interpreter, and return its table's rows by graph."""
+    command = [python, __file__, str(folder), "--alone", "--cutoff", str(cutoff), "--only", *only]
+    lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    rows = [line.strip("| ").split(" | ") for line in lines.splitlines() if line.startswith("| ")]
+    return {row[0]: row for row in rows[1:]}
+
+
+def against(python: str, folder: Path, only: list[str], cutoff: float) -> bool:
+    """Compare with the graphopt that `python` imports. Say whether no set of ours is smaller."""
+    ours, theirs = (alone(side, folder, only, cutoff) for side in (sys.executable, python))
+    print("| Graph | Alpha | Other's | Seconds | Other's | Ratio |\n" + "|---" * 6 + "|")
+    ratios, smaller = [], []
+    for name in ours:
+        bounds, seconds = ([side[name][column] for side in (ours, theirs)] for column in (3, 5))
+        mine, other = np.clip(np.array(seconds, float), FLOOR, cutoff)
+        ratios.append(mine / other)
+        smaller += [name] * (int(bounds[0].split()[0]) < int(bounds[1].split()[0]))
+        print("|", " | ".join([name, *bounds, *seconds, f"{ratios[-1]:.2f}"]), "|")
+    mean = statistics.geometric_mean(ratios)
+    print(f"\nOur time over the other's: geometric mean {mean:.3f}. Smaller sets: {smaller}.")
+    return not smaller
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -144,7 +169,10 @@ def main() -> int:
     parser.add_argument("--cutoff", type=float, help="seconds for each solve (10, or 60 if alone)")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--cpsat-python", default=sys.executable, help="a Python with ortools")
+    parser.add_argument("--against", metavar="PYTHON", help="compare with its graphopt, not peers")
     args = parser.parse_args()
+    if args.against:
+        return 0 if against(args.against, args.folder, args.only, args.cutoff or 10.0) else 1
     chosen = [
         c
         for c in cases(args.folder, "alpha", (50, 100, 200), (0.1, 0.3, 0.5))

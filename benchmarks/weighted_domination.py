@@ -14,6 +14,7 @@ import math
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 from graph_folder import Case, cases
+from scipy import sparse
 
 from graphopt import FeedbackGraph, domination_number, warm_up
 
@@ -39,6 +41,16 @@ class Run(NamedTuple):
         return self.gap <= 1e-6
 
 
+class Contest(NamedTuple):
+    """The two sides, the random graphs to add, and the default limit."""
+
+    ours: Callable[[FeedbackGraph, np.ndarray, float], Run]
+    plain: Callable[[FeedbackGraph, np.ndarray, float], Run]
+    sizes: tuple[int, ...]
+    densities: tuple[float, ...]
+    limit: float
+
+
 def ours(graph: FeedbackGraph, costs: np.ndarray, limit: float) -> Run:
     fresh = FeedbackGraph(graph)
     start = time.process_time()
@@ -47,7 +59,14 @@ def ours(graph: FeedbackGraph, costs: np.ndarray, limit: float) -> Run:
 
 
 def plain(graph: FeedbackGraph, costs: np.ndarray, limit: float) -> Run:
-    size, cover = len(graph), graph.to_sparse().tocsc()
+    return run_highs(costs, graph.to_sparse().T.tocsr(), (1.0, np.inf), limit)
+
+
+def run_highs(
+    costs: np.ndarray, rows: sparse.csr_array, sides: tuple[float, float], limit: float
+) -> Run:
+    """Minimise the cost of a 0/1 vector, with each row between the two sides."""
+    size, count = costs.size, rows.shape[0]
     ones, every = np.ones(size), np.arange(size, dtype=np.int32)
     highs = highspy.Highs()
     highs.silent()
@@ -56,23 +75,24 @@ def plain(graph: FeedbackGraph, costs: np.ndarray, limit: float) -> Run:
     highs.addVars(size, np.zeros(size), ones)
     highs.changeColsCost(size, every, costs)
     highs.changeColsIntegrality(size, every, np.ones(size, np.uint8))
-    highs.addRows(size, ones, ones * np.inf, cover.nnz, cover.indptr, cover.indices, cover.data)
+    low, high = (np.full(count, side) for side in sides)
+    highs.addRows(count, low, high, rows.nnz, rows.indptr, rows.indices, rows.data)
     start = time.process_time()
     highs.run()
     seconds, info = time.process_time() - start, highs.getInfo()
     return Run(seconds, info.mip_dual_bound, info.objective_function_value)
 
 
-def compare(selected: list[Case], whole: bool, limit: float) -> int:
+def compare(contest: Contest, selected: list[Case], whole: bool, limit: float) -> int:
     """Print a row for each graph and the mean, and return the number of disagreements."""
-    print("| Graph | Nodes | Cost | Check | graphopt (ms) | highspy (ms) | Speed-up |")
+    print("| Graph | Nodes | Upper bound | Check | graphopt (ms) | highspy (ms) | Speed-up |")
     print("|---|--:|--:|---|--:|--:|--:|")
     wrong, ratios = 0, []
     for case in selected:
         graph, rng = case.load(), np.random.default_rng(0)
         size = len(graph)
         costs = 1.0 * rng.integers(1, 101, size) if whole else rng.uniform(0.01, 1.0, size)
-        runs = mine, theirs = ours(graph, costs, limit), plain(graph, costs, limit)
+        runs = mine, theirs = [side(graph, costs, limit) for side in (contest.ours, contest.plain)]
         right = max(mine.lower, theirs.lower) <= (1 + 1e-6) * min(mine.upper, theirs.upper)
         wrong += not right
         seconds = [run.seconds if run.finished else limit for run in runs]
@@ -90,26 +110,26 @@ def compare(selected: list[Case], whole: bool, limit: float) -> int:
     return wrong
 
 
-def main() -> int:
+def main(contest: Contest, description: str | None) -> int:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--whole", action="store_true", help="draw whole numbers as costs")
-    parser.add_argument("--limit", type=float, default=10.0, help="seconds for each side")
+    parser.add_argument("--whole", action="store_true", help="draw whole numbers")
+    parser.add_argument("--limit", type=float, default=contest.limit, help="seconds for each side")
     parser.add_argument("--only", nargs="+", default=["*"], help="patterns of the names to run")
     arguments = parser.parse_args()
     selected = [
         case
-        for case in cases(arguments.folder, "fractional_domination", (100, 200), (0.03, 0.1))
+        for case in cases(arguments.folder, "alpha", contest.sizes, contest.densities)
         if any(fnmatch(case.name, pattern) for pattern in arguments.only)
     ]
     cycle = FeedbackGraph(np.eye(5) + np.roll(np.eye(5), 1, axis=1))
     warm_up()
-    for solver in (ours, plain):  # Both sides load HiGHS here.
+    for solver in (contest.ours, contest.plain):  # Both sides load HiGHS here.
         solver(cycle, np.linspace(1, 1.1, 5), 1.0)
-    return 1 if compare(selected, arguments.whole, arguments.limit) else 0
+    return 1 if compare(contest, selected, arguments.whole, arguments.limit) else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(Contest(ours, plain, (100, 200), (0.03, 0.1), limit=10.0), __doc__))
