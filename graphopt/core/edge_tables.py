@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import Adjacency, Indices
 from .errors import InputError, warn
-from .frames import is_frame
+from .frames import is_frame, is_instance
 from .matrices import from_edges
 from .scalars import listing
 from .sources import Labels, checked_labels, is_network, probabilities
@@ -24,6 +24,10 @@ _HEAD = re.compile(r"(target|tgt|dst|dest|destination|head|to)(_?id|_?node)?", r
 def from_edge_table(
     edges: Any, weight: Hashable | None, nodes: Iterable[Hashable] | None, *, directed: bool
 ) -> tuple[Adjacency, Labels]:
+    if not directed and re.match(r"networkx\..*\.(Out|In)\w*View", _class_path(edges)):
+        warn("edges come from a directed graph, but were taken both ways; pass directed=True")
+    if is_instance(edges, "polars", "LazyFrame"):
+        edges = edges.collect()
     tails, heads, values = (_split_frame if is_frame(edges) else _split_rows)(edges, weight)
     try:
         ends = dict.fromkeys(end for edge in zip(tails, heads, strict=True) for end in edge)
@@ -32,6 +36,8 @@ def from_edge_table(
     for end in filter(_is_missing, ends):
         row = next(i for i, (u, v) in enumerate(zip(tails, heads, strict=True)) if end in {u, v})
         raise InputError(f"edge {row} (counting from 0) lacks an end: it has {end!r}")
+    if nodes is None:
+        _doubt_twins(ends)
     labels = _sorted(ends) if nodes is None else checked_labels(nodes, "nodes")
     position = {label: i for i, label in enumerate(labels)}
     if strangers := [end for end in ends if end not in position]:
@@ -47,6 +53,9 @@ def from_edge_table(
 
 
 def _split_frame(frame: Any, weight: Hashable | None) -> _Columns:
+    levels = [x for x in getattr(getattr(frame, "index", None), "names", ()) if _is_end(x)]
+    if levels and not set(levels) & set(frame.columns):  # As groupby and set_index leave them.
+        frame = frame.reset_index(levels)
     names = list(frame.columns)
     if len(set(names)) < len(names):
         raise InputError(f"the columns of edges repeat a name: {listing(names)}")
@@ -55,6 +64,18 @@ def _split_frame(frame: Any, weight: Hashable | None) -> _Columns:
     tail, head = _end_columns([name for name in names if name != weight])
     values = None if weight is None else frame[weight].to_list()
     return frame[tail].to_list(), frame[head].to_list(), values
+
+
+def _split_records(rows: list[Any], weight: Hashable | None) -> _Columns:
+    """Take named tuples by their fields, as a frame is taken by its columns."""
+    names = [name for name in rows[0]._fields if name != "Index"]  # pandas' itertuples adds it.
+    if weight is not None and weight not in names:
+        raise InputError(f"weight={weight!r} is not among the fields {listing(names, 20)}")
+    if weight is None and len(names) == 3:  # A triple's other member is its probability.
+        weight = next((name for name in reversed(names) if not _is_end(name)), None)
+    ends = _end_columns([name for name in names if name != weight])
+    tails, heads = ([_plain(getattr(row, str(end))) for row in rows] for end in ends)
+    return tails, heads, None if weight is None else [getattr(row, str(weight)) for row in rows]
 
 
 def _end_columns(names: list[Hashable]) -> tuple[Hashable, Hashable]:
@@ -82,6 +103,9 @@ def _split_rows(edges: Any, weight: Hashable | None) -> _Columns:
     if isinstance(edges, Mapping) or is_network(edges) or not np.iterable(edges):
         raise InputError(f"edges must be pairs, triples or a frame, not {edges!r:.60}")
     rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+    fields = getattr(rows[0], "_fields", ()) if rows else ()
+    if ("Index" in fields or any(map(_is_end, fields))) and len(set(map(type, rows))) == 1:
+        return _split_records(rows, weight)
     for i, row in enumerate(rows):
         if not isinstance(row, tuple | list | np.ndarray) or len(row) not in (2, 3):
             raise InputError(f"edge {i} (counting from 0) is {row!r:.60}, not a pair or a triple")
@@ -97,6 +121,24 @@ def _split_rows(edges: Any, weight: Hashable | None) -> _Columns:
     if weight is None:
         return tails, heads, None
     return tails, heads, [x.get(weight) if isinstance(x, Mapping) else x for _, _, x in rows]
+
+
+def _class_path(value: object) -> str:
+    return f"{type(value).__module__}.{type(value).__name__}"
+
+
+def _is_end(name: Hashable) -> bool:
+    return any(words.fullmatch(str(name)) for words in (_TAIL, _HEAD))
+
+
+def _doubt_twins(ends: Mapping[Hashable, None]) -> None:
+    """One column of numbers beside one of text splits each node in two."""
+    texts = {end for end in ends if isinstance(end, str)}
+    for end in ends if 0 < len(texts) < len(ends) else ():
+        text = f"{end:.0f}" if isinstance(end, float) and end.is_integer() else str(end)
+        if text in texts and not isinstance(end, str):
+            warn(f"{end!r} and {text!r} were taken as two nodes; give both ends one type")
+            return
 
 
 def _plain(name: Any) -> Any:

@@ -55,6 +55,32 @@ def test_a_doubtful_table_gets_a_warning():
         assert from_edges([(0, 0), (0, 1)]).self_loop_count == 2
     with pytest.warns(InputWarning, match="from the column 'id' to 'a'"):
         from_edges(pd.DataFrame({"id": [7], "a": [0], "b": [1]}))
+    for tails in ([0, 1], [0.0, 1.0]):
+        with pytest.warns(InputWarning, match="and '1' were taken as two nodes"):
+            from_edges(pd.DataFrame({"source": tails, "target": ["1", "2"]}))
+    arrow = nx.DiGraph([(0, 1)])
+    for edges in (arrow.edges, arrow.edges(data=True), nx.MultiDiGraph(arrow).in_edges):
+        with pytest.warns(InputWarning, match="pass directed=True"):
+            from_edges(edges)
+        assert from_edges(edges, directed=True).directed
+
+
+def test_the_ends_are_found_in_an_index_and_in_named_tuples():
+    frame = pd.DataFrame({"p": [0.5, 0.25], "target": [1, 0], "source": [5, 6]})
+    right = from_edges([(5, 1, 0.5), (6, 0, 0.25)], directed=True)
+    for edges, weight in [
+        (frame.set_index("source"), "p"),
+        (frame.groupby(["target", "source"]).mean(), "p"),
+        (frame.set_index("source", drop=False), "p"),
+        (frame.itertuples(), "p"),
+        (frame.itertuples(index=False), None),
+        (pl.DataFrame(frame.to_dict("list")).lazy(), "p"),
+    ]:
+        graph = from_edges(edges, weight=weight, directed=True)
+        assert graph.labels == right.labels
+        assert np.array_equal(graph.to_dense(), right.to_dense())
+    pairs = pd.DataFrame({"a": [5, 6], "b": [1, 0]}).itertuples()
+    assert from_edges(pairs).reveals(6) == (0, 6)
 
 
 @pytest.mark.parametrize(
