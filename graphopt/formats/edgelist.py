@@ -8,7 +8,7 @@ from .columns import find_columns
 from .delimited import Layout, find_layout
 from .doubts import review
 from .edges import UNWEIGHTED, Edges, Options, check_written
-from .headers import as_declared
+from .headers import as_declared, doubt_comments
 from .names import Ids
 from .source import Source
 from .values import SPREADSHEET_ERROR, probabilities
@@ -61,6 +61,7 @@ def parse_edgelist(source: Source, options: Options) -> list[Edges]:
     values = np.concatenate(weights) if weights else None
     edges = Edges(labels, tails, heads, values, "", notes)
     review(layout, columns, edges)
+    doubt_comments(source, columns)
     return [as_declared(source, edges)]
 
 

@@ -1,17 +1,39 @@
-"""What the comments atop an edge list from SNAP or KONECT declare, held against its edges."""
+"""What the comments atop an edge list, as from SNAP or KONECT, declare, held against its edges."""
 
 import re
 from dataclasses import replace
 
 import numpy as np
 
+from .columns import Columns, named_ends
 from .edges import Edges
 from .source import Source
 
 _COMMENTS = re.compile(rb"(?:\s*+[#%].*){0,50}")
 _KIND = re.compile(rb"# *(directed|undirected) graph|% *(sym|asym|bip)\b[ \t]*(\w*)", re.IGNORECASE)
 _SNAP_SIZE = re.compile(rb"# *Nodes: *(?P<nodes>\d{1,18})\s+Edges: *(?P<edges>\d{1,18})")
+_ADJACENCY_LIST = re.compile(rb"^# GMT \w{3} \w{3} ", re.MULTILINE)
 _KONECT_SIZE = re.compile(rb"% *(?P<edges>\d{1,18}) +(?P<nodes>\d{1,18})(?: +(?P<right>\d{1,18}))?")
+
+
+def doubt_comments(source: Source, columns: Columns) -> None:
+    """Warn if the comments show that the ends of edges lie in other columns than were read."""
+    header = comments[0] if (comments := _COMMENTS.match(source.data)) else b""
+    if columns.names:
+        return
+    last = header.rpartition(b"\n")[2].decode(errors="replace")
+    words = re.findall(r"[^\s,;|#%]+", last)
+    ends = named_ends(words) if len(words) == columns.width else None
+    if ends not in (None, (columns.tail, columns.head)):
+        source.warn(
+            f"the comment {last:.60} was skipped, and edges run from column {columns.tail + 1} to "
+            f"{columns.head + 1}; if it is the header, remove its {last.lstrip()[0]}"
+        )
+    elif columns.width > 2 and (source.suffix == ".adjlist" or _ADJACENCY_LIST.search(header)):
+        source.warn(
+            "this looks like networkx's adjacency list, but only the first two ids of each line "
+            "were read, as an edge; write the graph with write_edgelist"
+        )
 
 
 def as_declared(source: Source, edges: Edges) -> Edges:

@@ -276,3 +276,14 @@ def test_the_sides_of_a_bipartite_list_stay_apart(save):
 @pytest.mark.parametrize("name", ["[[Quay]]", "[{x}]", "<!x>", "<graphmlx>", "*network", "{x}"])
 def test_a_first_character_chooses_no_format(save, name):
     assert set(read_graph(save(f"{name} b\nb c\nc {name}\n")).labels) == {name, "b", "c"}
+
+
+def test_comments_that_place_the_ends_elsewhere_get_a_warning(save):
+    for text in ("# target source\n1 0\n2 1\n", "# data\n#time,src,dst\n9,1,2\n8,2,3\n"):
+        with pytest.warns(InputWarning, match="if it is the header, remove its #"):
+            read_graph(save(text), directed=True)
+    assert read_graph(save("# source target\n1 0\n2 1\n"), directed=True).reveals(2) == (1, 2)
+    lists = "0 1 2\n1 2 3\n2 3 0\n3 0 1\n"
+    for path in (save("#\n# GMT Fri Dec 25\n# \n" + lists), save(lists, "ring.adjlist")):
+        with pytest.warns(InputWarning, match="networkx's adjacency list"):
+            read_graph(path, directed=True)
