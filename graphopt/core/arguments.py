@@ -11,7 +11,7 @@ from .errors import InputError, warn
 from .frames import are_placeholders, is_frame, is_series, match, order, real_array, unpack
 from .graph import FeedbackGraph, labels_at, named_by_table, per_graph, positions_of, rows
 from .scalars import listing
-from .sources import node_list
+from .sources import doubt_mask, node_list
 
 VectorLike: TypeAlias = ArrayLike | Mapping[Any, float]
 
@@ -65,13 +65,15 @@ def positions(graph: FeedbackGraph, nodes: Iterable[Hashable], name: str) -> Ind
     """Return the position of each label, in the order given."""
     given = node_list(nodes, name)
     try:
-        return positions_of(graph, given, name)
+        found = positions_of(graph, given, name)
     except InputError:
         numbers = (type(node) is int or isinstance(node, np.integer) for node in given)
         if not (named_by_table(graph) and all(numbers) and set(given) <= set(range(len(graph)))):
             raise
-    warn(f"{name} was taken by position; the frame names its nodes {listing(graph.labels)}")
-    return np.array(given, dtype=np.int32)
+        warn(f"{name} was taken by position; the frame names its nodes {listing(graph.labels)}")
+        found = np.array(given, dtype=np.int32)
+    doubt_mask(nodes, given, len(graph), name)
+    return found
 
 
 def require_revealed(graph: FeedbackGraph, among: Indices | None = None) -> None:

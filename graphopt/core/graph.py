@@ -29,6 +29,7 @@ from .sources import (
     check_entries,
     checked_labels,
     convert,
+    doubt_mask,
     node_list,
     renamed,
     self_loops_by_default,
@@ -231,7 +232,9 @@ class FeedbackGraph:
         >>> FeedbackGraph([[1, 1, 0], [0, 1, 1], [0, 0, 1]], labels="abc").subgraph(["c", "b"])
         <FeedbackGraph: 2 nodes, 1 edges, directed, 2 self-loops>
         """
-        kept = positions_of(self, node_list(nodes, "nodes"), "nodes")
+        given = node_list(nodes, "nodes")
+        kept = positions_of(self, given, "nodes")
+        doubt_mask(nodes, given, len(self), "nodes")
         if isinstance(nodes, set | frozenset):
             kept.sort()
         check_size(kept.size, 0, "the subgraph")

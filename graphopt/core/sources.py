@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -108,9 +109,16 @@ def node_list(nodes: Iterable[Hashable], name: str) -> list[Hashable]:
     """List a collection of labels, and refuse what only looks like one."""
     if isinstance(nodes, str | bytes) or is_frame(nodes) or not np.iterable(nodes):
         raise InputError(f"{name} must be a collection of labels, such as [{nodes!r:.60}]")
-    if isinstance(nodes, Mapping) and any(x is False or x is np.False_ for x in nodes.values()):
-        warn(f"{name} is a mapping, and all its keys count, even those that map to False")
     return nodes.tolist() if isinstance(nodes, np.ndarray) else list(nodes)
+
+
+def doubt_mask(nodes: object, given: list[Hashable], size: int, name: str) -> None:
+    """Warn of a choice among ``size`` nodes that looks like a 0 or 1 for each."""
+    if isinstance(nodes, Mapping):
+        if any(isinstance(x, Real | np.bool_) and not x for x in nodes.values()):
+            warn(f"{name} is a mapping, and all its keys count, even those that map to 0 or False")
+    elif len(given) == size > 2 and all(isinstance(x, Real) and x in (0, 1) for x in given):
+        warn(f"{name} looks like a mask, but was taken as the labels 0 and 1; list the nodes meant")
 
 
 def is_network(source: object) -> bool:

@@ -146,6 +146,18 @@ def test_the_support_of_a_series_goes_by_name():
 def test_a_mapping_of_truths_is_no_mask():
     with pytest.warns(InputWarning, match="all its keys count"):
         go.fractional_domination(HUB, targets={"a": True, "b": False})
+    with pytest.warns(InputWarning, match="all its keys count"):
+        HUB.subgraph({"a": 1, "b": 0})
+
+
+@pytest.mark.parametrize("mask", [[0, 0, 1], np.array([0.0, 0, 1]), pd.Series([0, 0, 1])])
+def test_zeros_and_ones_are_no_mask(mask):
+    graph = go.families.bandit(3)
+    with pytest.warns(InputWarning, match="looks like a mask"):
+        assert go.domination_number(graph, targets=mask).nodes == (0, 1)
+    with pytest.warns(InputWarning, match="looks like a mask"):
+        go.exploration_set(graph, [0, 1, 1], candidates=mask)
+    assert go.domination_number(graph, targets=[0, 1]).nodes == (0, 1)
 
 
 def test_no_library_of_frames_is_imported_unasked():
