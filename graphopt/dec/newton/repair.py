@@ -10,12 +10,13 @@ import math
 from ...compiled.jit import step
 from ...compiled.packs import lane_sum, lanes, larger, root, smaller, where
 from ...core.arrays import Adjacency, Vector
-from ..bounds import Dual, Primal
+from ..bounds import Dual, Primal, rounding
 from ..vectors import copy, entries, normalise
 from .iterate import UPPER, offer_dual, offer_primal
 from .workspace import Workspace
 
 MOST_PASSES, LEAST_GAIN = 20, 0.05  # The dual is mended while a pass closes this share of the gap.
+WIDENING = 3.0  # A mended node keeps this many rounding errors clear, as the bounds allow for them.
 MOST_RAISED = 4.0  # The largest factor by which any p_j is raised.
 
 
@@ -41,6 +42,7 @@ def repair(G: Adjacency, work: Workspace, nu: float) -> None:
 def _raise_revealers(G: Adjacency, work: Workspace, need: Vector, p: Vector) -> None:
     """Set p to the iterate's, each action raised as much as the neediest node that it shows."""
     c, x, z, added = work.c, work.x, 0.0, 0.0
+    narrowed = 1.0 - WIDENING * rounding(c.size)
     for i in lanes(c.size):
         z += lane_sum(x.dual.q[i] * (x.primal.g[i] - c[i] + x.s[i]), i)
     # Normalising takes a share of every v_a back, and costs a node that share of c_a. So a second
@@ -48,7 +50,7 @@ def _raise_revealers(G: Adjacency, work: Workspace, need: Vector, p: Vector) -> 
     for _ in range(2):
         spare, added = 1.0 + 2.0 * added, 0.0
         for i in lanes(c.size):
-            need[i] = smaller(spare * x.primal.g[i] / (c[i] + spare * z), MOST_RAISED)
+            need[i] = smaller(spare * x.primal.g[i] / (narrowed * c[i] + spare * z), MOST_RAISED)
         for j in range(c.size):
             factor = 1.0
             if x.primal.p[j] > 0.0:
@@ -62,13 +64,14 @@ def _raise_revealers(G: Adjacency, work: Workspace, need: Vector, p: Vector) -> 
 @step
 def _lower_slopes(G: Adjacency, c: Vector, dual: Dual, nu: float, worst: Vector) -> None:
     """Shrink each w_a by the worst overload, ``G @ w`` over what it may be, among its revealers."""
-    q, alpha, beta, not_q, _, r = dual
+    (q, alpha, beta, not_q, _, r), widening = dual, WIDENING * rounding(c.size)
     for i in lanes(c.size):
         worst[i] = 1.0
     for j in range(c.size):
-        if r[j] + nu < 0.0:
-            room = c[j] + nu + 2.0 * (not_q[j] * alpha[j] - q[j] * beta[j])
-            overload = 1.0 - (r[j] + nu) / room
+        gain, loss = 2.0 * not_q[j] * alpha[j], 2.0 * q[j] * beta[j]
+        slack = r[j] + nu - widening * (c[j] + gain + loss)
+        if slack < 0.0:
+            overload = 1.0 - slack / (c[j] + nu + gain - loss)
             for k in entries(G, j):
                 worst[G.indices[k]] = max(worst[G.indices[k]], overload)
     for i in lanes(c.size):

@@ -31,7 +31,9 @@ from .workspace import BEST_P, BEST_Q, BOUNDS, ROWS, P, Q, Workspace, allocate, 
 # On a large graph the sweeps begin to oscillate, and some node always lags, so the iterates keep
 # further from the boundary than those of `dense`.
 SWEEPS, LIFT, STRIDE = 20, 1.0, 0.9
-FLOOR_OF_MU, FLOOR_OF_GAP = 0.1, 0.05  # Under the target of mu; the gap counts per action.
+# Floors as in `settings`, and one under each step's fall of mu. The last keeps the condition number,
+# which grows as 1 / mu^2, no larger than the tolerance calls for.
+FLOOR_OF_MU, FLOOR_OF_GAP, FLOOR_OF_TOLERANCE = 0.1, 0.07, 0.4
 # The dual optimum of a large graph is far from unique, and drifts into the actions that retired.
 # One that is recalled while still overpriced by this share comes back without a jolt.
 MARGIN = 0.12
@@ -84,7 +86,10 @@ def _loop(problem: Problem, memory: Memory, work: Workspace, deadline: Deadline)
         M = M._replace(B=B._replace(indptr=B.indptr[: columns + 1]))
         gradients.prepare(M, work.x.primal.p[work.system.played[: at.n]])
         gradients.solve(side, PREDICTOR_ERROR * size * at.mu)
-        _correct(memory, at, max(FLOOR_OF_MU * at.mu, FLOOR_OF_GAP * (upper - lower) / size))
+        floor = max(
+            FLOOR_OF_GAP * (upper - lower), FLOOR_OF_TOLERANCE * problem.tol * max(lower, 1)
+        )
+        _correct(memory, at, max(FLOOR_OF_MU * at.mu, floor / (size + at.n)))
         gradients.solve(side, CORRECTOR_ERROR * size * at.mu)
         _move(memory, at, STRIDE)
     return "stopped", MAX_ITERATIONS

@@ -22,6 +22,9 @@ from .workspace import Workspace
 
 # Columns shorter than this are stored by length, so that the end of each loop is predictable.
 LONG = 12
+# The share by which the diagonal is raised. Near the optimum the condition number passes 1e16, and
+# conjugate gradients would chase directions that rounding has wiped from the preconditioner.
+RIDGE = 1e-14
 
 
 class Squares(NamedTuple):
@@ -102,9 +105,8 @@ def _lay_out(size: int, cursor: Indices, indptr: Indices) -> int:
 @inlined_step
 def _put(M: Squares, cursor: Indices, place: int, a: int, value: float) -> None:
     k = cursor[a]
-    if k < 0:
-        M.D[place] += value * value
-    else:
+    M.D[place] += value * value * (1.0 if k < 0 else RIDGE)
+    if k >= 0:
         M.B.indices[k], M.B.data[k], cursor[a] = place, value, k + 1
 
 

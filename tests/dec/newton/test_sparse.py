@@ -74,7 +74,7 @@ def network(kind, size=12_000):
     return FeedbackGraph(matrix, add_self_loops=kind != "loopless"), rng.random(size)
 
 
-@pytest.mark.parametrize("gamma", [1e2, 1e6])
+@pytest.mark.parametrize("gamma", [1e2, 1e6, 1e9])
 @pytest.mark.parametrize("kind", ["plain", "directed", "weighted", "loopless", "star"])
 def test_a_network_past_the_dense_limit_is_certified(kind, gamma):
     graph, losses = network(kind)
