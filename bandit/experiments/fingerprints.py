@@ -12,7 +12,6 @@ import random
 import sys
 import sysconfig
 import types
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
@@ -22,7 +21,8 @@ from typing import Any
 
 import numpy as np
 
-from graphopt import FeedbackGraph, InputWarning
+from graphopt import FeedbackGraph
+from graphopt.core.errors import warn
 
 _OURS = ("graphopt", "graphbandit")
 _SCALARS = (type(None), bool, int, float, complex, str, bytes, range)
@@ -190,5 +190,5 @@ def _edit_since_import(name: str) -> str | None:
     if _IMPORTS[name][1] == now:
         return None
     message = f"{spec.origin} has changed since it was imported; reload it, or start Python again"
-    warnings.warn(message, InputWarning, stacklevel=2)
+    warn(message)
     return now

@@ -4,14 +4,14 @@ import contextlib
 import itertools
 import logging
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from graphopt import FeedbackGraph, InputError, InputWarning
+from graphopt import FeedbackGraph, InputError
+from graphopt.core.errors import warn
 
 from ..arguments import listed
 from ..report.writing import FILES
@@ -45,7 +45,7 @@ def claim(path: str | os.PathLike[str], manifest: Manifest) -> Folder:
     for name, version in old.manifest.versions.items():
         if (now := manifest.versions.get(name, version)) != version:
             message = f"{root} was begun with {name} {version}, and this is {now}"
-            warnings.warn(message, InputWarning, stacklevel=3)
+            warn(message)
     content = _encoded(replace(manifest, versions=old.manifest.versions))
     if content != (before := file.read_bytes()):
         kept = _remember(root, before)

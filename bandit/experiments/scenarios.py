@@ -2,14 +2,14 @@
 
 import hashlib
 import os
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from graphopt import FeedbackGraph, InputError, InputWarning
+from graphopt import FeedbackGraph, InputError
+from graphopt.core.errors import warn
 
 from ..arguments import MAX_ACTIONS, choice, integer, located, text
 from ..environments.datasets import Dataset
@@ -78,11 +78,9 @@ def build(setup: Setup, files: Files) -> Scenario:
         elif not getattr(environment, "draws_graphs", False):
             raise InputError("the key 'graph' is missing; \"bandit\" has no side observations")
     if isinstance(environment, Dataset) and environment.rows < setup.horizon:
-        warnings.warn(
+        warn(
             f"scenario {name!r} has {environment.rows:,} rows for {setup.horizon:,} rounds, "
-            "so policies will meet rows again",
-            InputWarning,
-            stacklevel=2,
+            "so policies will meet rows again"
         )
     return Scenario(name, environment, source, regret)
 

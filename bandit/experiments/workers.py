@@ -5,7 +5,6 @@ import os
 import threading
 import time
 import traceback
-import warnings
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
@@ -17,7 +16,8 @@ import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from graphopt import InputError, InputWarning
+from graphopt import InputError
+from graphopt.core.errors import warn
 
 from .folder import Record, RunKey
 from .kinds import PolicyRecipe
@@ -111,7 +111,7 @@ def connected(address: str) -> Iterator[Any]:
     with client:
         if not client.nthreads():
             message = f"the scheduler at {address} has no workers yet, so the runs will wait"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(message)
         yield client
 
 
