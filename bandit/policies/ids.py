@@ -79,7 +79,7 @@ def _gains(belief: Belief, leader: int) -> Floats:
     shares[leader] = max(0.0, 1.0 - shares.dot(excesses) / excesses.sum())
     # Shares under a half count far less. Otherwise a leader that reveals only its well-known
     # rivals would seem to teach enough, and would never be checked itself.
-    return own * np.minimum(shares, 4.0 * shares**3)
+    return own * np.minimum(shares, 4.0 * shares * shares * shares)
 
 
 @lru_cache(maxsize=16)

@@ -166,6 +166,8 @@ def _substitute_row(factor: Matrix, given: Matrix, solved: Matrix) -> float:
     for j in range(d):
         z[j] = given[j, 0]
     for j in range(d):
+        if z[j] == 0.0:  # Common with categories and flags, and the factor's row need not be read.
+            continue
         z[j] = known = z[j] / factor[j, j]
         total += known * known
         later, rest = factor[j, j + 1 : d], z[j + 1 :]
