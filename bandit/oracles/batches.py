@@ -41,7 +41,7 @@ class CheckedOracle(ABC):
     Attributes
     ----------
     feature_names, action_names
-        The columns of the first frames of contexts and of rewards, or ``None`` before those.
+        The columns of the first frames of contexts and of rewards, be they given or predicted.
     """
 
     actions: int
@@ -77,8 +77,13 @@ class CheckedOracle(ABC):
         actions = self.action_names or _own_names(rewards) or _own_names(seen)
         rounds, rewards = self._rounds(contexts), _ordered(rewards, "rewards", actions)
         seen = ~np.isnan(rewards) if seen is None else _ordered(seen, "seen", actions)
-        self._learn(rounds, *self._feedback(rounds, rewards, seen))
-        self.feature_names, self.action_names = features, actions
+        earlier = self.feature_names, self.action_names
+        self.feature_names, self.action_names = features, actions  # `_rewards_from` follows them.
+        try:
+            self._learn(rounds, *self._feedback(rounds, rewards, seen))
+        except BaseException:
+            self.feature_names, self.action_names = earlier
+            raise
 
     def predict(self, contexts: ArrayLike) -> Floats:
         """Return the n x K rewards under the best fit so far, or the K of one bare context."""
@@ -135,6 +140,15 @@ class CheckedOracle(ABC):
         if not np.vdot(rewards, rewards) < math.inf:
             refuse_unusual(rewards, "rewards that are seen")
         return rewards, seen
+
+    def _rewards_from(self, values: Any, subject: str, n: int) -> Floats:
+        """Check the rewards that the user's function gave. A frame's columns name the actions."""
+        if type(values) is np.ndarray:
+            return returned(values, subject, (n, self.actions)).copy()
+        names = self.action_names or _own_names(values)
+        rewards = returned(_ordered(values, subject, names), subject, (n, self.actions)).copy()
+        self.action_names = names
+        return rewards
 
     def _reindex(self, sources: ArrayLike) -> Integers:
         """Check the argument of ``reindexed``, and give this copy of an oracle its new actions."""

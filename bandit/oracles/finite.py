@@ -13,7 +13,7 @@ from graphopt import InputError
 
 from ..arguments import finite_array, integer
 from ..arrays import CACHE_SIZE, Floats, Integers, Mask
-from .batches import CheckedOracle, noise_level, radius, returned
+from .batches import CheckedOracle, noise_level, radius
 from .beliefs import EVERY, Among, Belief, finite_belief, plausible
 
 _MAX_CANCELLATION = 1e6  # Past this, expanding the squared error would cost too many digits.
@@ -100,8 +100,7 @@ class FiniteClass(CheckedOracle):
 
     def _value(self, contexts: Floats, which: int) -> Floats:
         values = self._functions[which](contexts)
-        shape = len(contexts), self.actions
-        return returned(values, f"functions[{which}]'s result", shape).copy()
+        return self._rewards_from(values, f"functions[{which}]'s result", len(contexts))
 
     def _values(self, contexts: Floats, which: Integers) -> Floats:
         """Return functions x K x n rewards. With rounds last, a maximum over K is vectorised."""

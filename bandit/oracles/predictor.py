@@ -74,9 +74,8 @@ class Predictor(CheckedOracle):
         pass
 
     def _predict(self, contexts: Floats) -> Floats:
-        shape = len(contexts), self.actions
         if not len(contexts):
-            return np.zeros(shape)
+            return np.zeros((0, self.actions))
         if self._each:
             return np.column_stack([self._column(model, contexts) for model in self._models])
         model, rows = self._models[0], self._rows(self._models[0], contexts)
@@ -86,7 +85,7 @@ class Predictor(CheckedOracle):
             values = getattr(model, "predict", model)(rows)
         if self.actions == 1 and np.ndim(values) == 1:
             values = np.reshape(values, (-1, 1))
-        return returned(values, "the model's prediction", shape).copy()
+        return self._rewards_from(values, "the model's prediction", len(contexts))
 
     def _column(self, model: Any, contexts: Floats) -> Floats:
         if hasattr(model, "predict"):

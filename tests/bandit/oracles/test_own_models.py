@@ -125,3 +125,24 @@ def test_a_regressor_without_its_cache_makes_the_same_fits(shared):
     oracle.update(X[40:], Y[40:])
     oracle._models = {}
     assert np.array_equal(oracle.predict(X), before)
+
+
+def test_the_frames_that_functions_return_go_by_their_columns():
+    def best_is(name, order):
+        return lambda x: pd.DataFrame({each: x[:, 0] * (each == name) for each in order})
+
+    orders = iter(["cab", "abc"])
+    oracle = Predictor(lambda x: best_is("c", next(orders))(x), 3)
+    assert oracle.predict([[1]]).tolist() == oracle.predict([[1]]).tolist() == [[1, 0, 0]]
+    assert oracle.action_names == ("c", "a", "b")
+    finite = gb.FiniteClass([best_is("b", "bca"), best_is("a", "cab")], 3)
+    finite.update([[1]], pd.DataFrame({"a": [1], "b": [0], "c": [0]}))
+    assert finite.predict([[2]]).tolist() == [[2, 0, 0]]
+
+
+def test_features_that_are_zero_have_their_widths():
+    rows = RNG.random((9, 4)) * (RNG.random((9, 4)) < 0.5)
+    oracle, inverse = gb.Ridge(1, 4), np.linalg.inv(rows.T @ rows + np.eye(4))
+    oracle.update(rows, np.ones(9))
+    for row in rows:
+        assert oracle.widths([row]).item() ** 2 == pytest.approx(row @ inverse @ row)
