@@ -23,8 +23,8 @@ from .arguments import choice
 from .experiments import runner
 from .experiments.reading import built_in, read_toml
 from .report import terminal
-from .report.display import failure_lines, printable
 from .report.results import Results
+from .report.words import failure_lines, printable
 from .report.writing import write_report
 from .serving import command as evaluation
 

@@ -6,13 +6,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from ..arrays import Floats
-from .display import regret_kind
 from .ranking import Row
 from .scales import Panel, Scale, scales_for, tick
 from .sheet import add_key, blank, columns_for, panels
 from .style import Style
 from .sweeps import families, sweeps
-from .tables import Tables, grouped
+from .tables import Tables, grouped, restricted
+from .words import regret_kind, runs_averaged
 
 _TRACES = {"candidates": "candidates", "exploration_set": "exploration set", "gamma": "gamma"}
 _BAND_REPEATS, _BAND_CURVES = 5, 6  # With fewer repeats or more curves, bands hide the lines.
@@ -44,7 +44,7 @@ def regret(tables: Tables, style: Style) -> Figure:
             colour = style.looks[policy]["color"]
             panel.fill_between(_column(rows, "round"), low, high, color=colour, alpha=0.15, lw=0)
         panel.set_xlim(0, next(iter(own.values()))[-1]["round"])
-        panel.xaxis.set_major_locator(MaxNLocator(3 + (across < 3), integer=True, steps=[1, 2, 5]))
+        panel.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5]))
         panel.xaxis.set_major_formatter(tick)
         panel.set_xlabel("round" if i + across >= len(axes) else "")
         panel.set_ylabel("" if i % across else "regret")
@@ -65,7 +65,8 @@ def grid(tables: Tables, style: Style) -> Figure:
     }
     across = columns_for(len(found))
     figure, axes = panels(style, [sweep.title for sweep in found], across)
-    barred = all(row["repeats"] >= _BAND_REPEATS for row in tables.summary if row["repeats"])
+    swept = restricted(tables, list(style.looks), [s for sweep in found for s in sweep.values])
+    barred = all(row["repeats"] >= _BAND_REPEATS for row in swept.summary if row["repeats"])
     kin = families(tables.scenarios)
     kin = {str(i): kin[next(iter(sweep.values))] for i, sweep in enumerate(found)}
     scales = _scales(curves, kin, barred, finals_only=False)
@@ -83,7 +84,7 @@ def grid(tables: Tables, style: Style) -> Figure:
             colour = style.looks[policy]["color"]
             panel.vlines(_column(rows, "x"), *_ends(rows, scales[name]), color=colour, lw=0.8)
         panel.set(xlabel=style.label(sweep.label), ylabel="final regret")
-    note = _note(tables, scales) + " Bars are 95% intervals." * barred
+    note = _note(swept, scales) + " Bars are 95% intervals." * barred
     add_key(figure, style, dict.fromkeys(p for own in curves.values() for p in own), note)
     return figure
 
@@ -111,7 +112,7 @@ def traces(tables: Tables, style: Style) -> Figure:
             continue
         scales[key].apply(panel, "y")
         horizon = next(iter(traced[scenario, key].values()))[-1]["round"]
-        Scale("log", 1, max(horizon, 2)).apply(panel, "x", 5)
+        Scale("log", 1, max(horizon, 2)).apply(panel, "x", 6)
         _lines(panel, style, traced[scenario, key], "round", key)
         panel.set(xlabel="round" if i + across >= len(axes) else "", ylabel=_TRACES[key])
     drawn = {policy for own in traced.values() for policy in own}
@@ -153,11 +154,12 @@ def _lines(
         if count > 1:
             look["linestyle"] = (4 * turn, (4, 4 * (count - 1)))
         if every_point:  # Markers in one place nest, the last being the smallest.
-            look["markersize"] = 4.5 + 3 * min(count - 1, 3) * (1 - turn / max(count - 1, 1))
+            look["markersize"] = 4.5 + 2.5 * min(count - 1, 2) * (1 - turn / max(count - 1, 1))
         else:
             places = _along(axes, xs, (np.arange(_MARKERS) + (i + 0.6) / len(points)) / _MARKERS)
             at = np.searchsorted(xs, places).clip(max=len(xs) - 1)
             xs, ys = np.insert(xs, at, places), np.insert(ys, at, np.interp(places, xs, ys))
+            look["zorder"] = 2.4 - i / 1000  # A file tends to list what matters most first.
             look["markevery"] = (at + np.arange(_MARKERS)).tolist()
         axes.plot(xs, ys, label=policy, **look)
     axes.grid(axis="y")
@@ -176,7 +178,7 @@ def _bundles(axes: Axes, points: dict[str, tuple[Floats, Floats]]) -> dict[str, 
         near = (
             bundle
             for bundle in bundles.values()
-            if np.mean(np.abs(heights[bundle[0]] - own) < _THICKNESS * (top - bottom)) > 0.85
+            if np.mean(np.abs(heights[bundle[0]] - own) < _THICKNESS * (top - bottom)) > 0.9
         )
         bundles[policy] = next(near, [])
         bundles[policy].append(policy)
@@ -200,10 +202,7 @@ def _ends(rows: list[Row], scale: Scale) -> tuple[Floats, Floats]:
 
 
 def _note(tables: Tables, scales: dict[str, Scale]) -> str:
-    counts = sorted({row["repeats"] for row in tables.summary if row["repeats"]}) or [0]
-    repeats = f"{counts[0]} to {counts[-1]}" if counts[1:] else str(counts[0])
-    kind = regret_kind(tables.scenarios)
-    note = f"Regret {kind}: the mean of {repeats} run{'s' * (counts != [1])}"
+    note = f"Regret {regret_kind(tables.scenarios)}: {runs_averaged(tables)}"
     if any(scale.kind != "linear" for scale in scales.values()):
         note += ", on a log scale"
     if any(scale.kind == "symlog" for scale in scales.values()):

@@ -1,17 +1,13 @@
-"""The report's words and tables as plain text, for the terminal, the page and LaTeX alike."""
+"""The report's tables as plain text, for the terminal, the page and LaTeX alike."""
 
 import math
-import unicodedata
 from typing import NamedTuple
 
 from .ranking import WINNING, Row
 from .sweeps import Sweep
 from .tables import Tables, grouped, standings
+from .words import joined, number, regret_kind, times
 
-_KINDS = {
-    "per-round": "against each round's best action",
-    "best-fixed": "against the best fixed action",
-}
 _REMARKS = {"best": "best", "tie": "best", "unclear": "unclear", "worse": "", "": "no run"}
 
 
@@ -26,79 +22,6 @@ class Table(NamedTuple):
     align: str
     rows: list[list[str]]
     verdicts: dict[tuple[int, int], str] = {}  # noqa: RUF012
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, which could drive a terminal or break a line."""
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
-
-
-def number(value: float) -> str:
-    """Write a regret or a time to about three digits."""
-    if math.isnan(value):
-        return "-"
-    if abs(value) >= 1e12 or 0 < abs(value) < 1:
-        return f"{value:#.2g}"
-    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value + 0.0:.1f}"
-
-
-def times(ratio: float) -> str:
-    """Write a ratio to the best."""
-    return f"{ratio:.2f}" if ratio < 9.995 else number(ratio)
-
-
-def headline(tables: Tables) -> str:
-    """Give the answer in a sentence."""
-    leaders = [row for row in tables.overall if row["rank"] == 1]
-    if not leaders:
-        return "No run has finished."
-    names, first = _listed([row["policy"] for row in leaders]), leaders[0]
-    if sum(row["scenarios"] > 0 for row in tables.overall) == 1:
-        return f"Only {names} has finished runs, so there is nothing to compare."
-    if len(tables.scenarios) == 1:
-        close = [row["policy"] for row in tables.ranking if row["verdict"] == "unclear"]
-        doubt = f" These runs cannot tell {_listed(close)} from the best." if close else ""
-        return f"{names} {'tie for' if leaders[1:] else 'has'} the least regret.{doubt}"
-    if leaders[1:]:
-        return f"{names} tie for first overall, at {times(first['ratio'])} times the best regret."
-    return (
-        f"{names} is first overall, with the least regret in {first['wins']} of "
-        f"{first['out_of']} scenarios and {times(first['ratio'])} times the best in geometric mean."
-    )
-
-
-def regret_kind(scenarios: list[Row]) -> str:
-    """Say what regret is counted against."""
-    kinds = grouped(scenarios, "regret_kind")
-    if len(kinds) < 2:
-        kind = next(iter(kinds), "per-round")
-        return _KINDS.get(kind, kind)
-    *rare, usual = sorted(kinds, key=lambda kind: len(kinds[kind]))
-    names = ", ".join(row["scenario"] for kind in rare for row in kinds[kind])
-    return f"{regret_kind(kinds[rare[0]])} in {names}, and elsewhere {regret_kind(kinds[usual])}"
-
-
-def notes(tables: Tables) -> list[str]:
-    """Say how to read the rankings, as far as these results need it."""
-    lines = [f"Regret is counted {regret_kind(tables.scenarios)}. Lower is better."]
-    if any(row["verdict"] == "unclear" for row in tables.ranking):
-        lines.append(
-            "Unclear: these runs cannot tell it from the best, since the 95% interval of their "
-            "paired difference reaches zero, or there is only one pair."
-        )
-    if any(row["verdict"] in WINNING and row["regret_mean"] <= 0 for row in tables.ranking):
-        lines.append(
-            "Where the best regret b is not positive, the ratio of a regret r is "
-            "1 + (r - b) / max(|b|, 1)."
-        )
-    if len(tables.scenarios) > 1 and any(r["scenarios"] < r["out_of"] for r in tables.overall):
-        lines.append(
-            "A policy that lacks some scenarios is averaged over its own, and is not ranked "
-            "against those that ran in all."
-        )
-    if missing := sum(row["missing"] for row in tables.summary):
-        lines.append(f"Runs that failed or are not done, and so are in no mean: {missing:,}.")
-    return lines
 
 
 def answer(tables: Tables) -> list[Table]:
@@ -119,10 +42,11 @@ def answer(tables: Tables) -> list[Table]:
     for scenario, rows in grouped(tables.ranking, "scenario").items():
         best = [row["policy"] for row in rows if row["verdict"] in WINNING]
         close = [row["policy"] for row in rows if row["verdict"] == "unclear"]
-        winners.append([scenario, ("tie: " if best[1:] else "") + _listed(best), _listed(close)])
+        winners.append([scenario, ("tie: " if best[1:] else "") + joined(best), joined(close)])
+    roles = ["scenario", "best", "unclear: cannot be told from it"]
     return [
         Table("Overall: regret over each scenario's best", header, "llrrrr", overall, firsts),
-        Table("The best in each scenario", ["scenario", "best", "unclear"], "lll", winners),
+        Table("The best in each scenario", roles, "lll", winners),
     ]
 
 
@@ -208,23 +132,6 @@ def refusals_table(tables: Tables) -> Table:
     """Return why each optional policy was left out of a scenario."""
     rows = [[s["scenario"], *pair] for s in tables.scenarios for pair in s["refusals"].items()]
     return Table("Policies left out", ["scenario", "policy", "reason"], "lll", rows)
-
-
-def failure_lines(tables: Tables) -> list[str]:
-    """Name each failed run, with its error."""
-    return [
-        f"{row['scenario']} / {row['policy']}"
-        + (f" / tuning {row['setting']}" if row["phase"] == "tune" else "")
-        + f" / repeat {row['repeat']}: {row['error']}"
-        for row in tables.failures
-    ]
-
-
-def _listed(names: list[str]) -> str:
-    """Join names, with semicolons if they hold commas."""
-    if any("," in name for name in names):
-        return "; ".join(names)
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _places(rows: list[Row]) -> list[str]:

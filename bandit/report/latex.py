@@ -2,15 +2,15 @@
 
 import itertools
 import re
-import textwrap
 import unicodedata
 from collections.abc import Iterator
 
 from . import display
-from .display import Table, printable
+from .display import Table
 from .ranking import WINNING
 from .sweeps import sweeps
 from .tables import Tables
+from .words import printable, regret_kind, wrapped
 
 _LINE, _NAME, _HEADING = 96, 28, 14  # Characters in 5.5 inches, a row's name and a heading.
 _ROWS = 40  # Lines in a table, which cannot break across pages.
@@ -20,12 +20,14 @@ _OPENING = r"""% Compile this file alone, or \input it in a document that loads 
 \else
   \def\banditopen{\documentclass{article}\usepackage{booktabs}\usepackage[margin=1in]{geometry}%
     \ifdefined\Umathcode\usepackage{fontspec}%
-      \IfFontExistsTF{Noto Serif CJK SC}{\setmainfont{Noto Serif CJK SC}}{}\fi
+      \IfFontExistsTF{Noto Serif CJK SC}{\newfontfamily\banditfont{Noto Serif CJK SC}}{}%
+      \def\banditchar##1##2{{\iffontchar\font"##2 \else\csname banditfont\endcsname\fi
+        \iffontchar\font"##2 ##1\else\tiny[U+##2]\fi}}\fi
     \begin{document}}%
   \def\banditclose{\end{document}}%
 \fi
 \banditopen
-% A character and its code point, which pdfLaTeX prints if it does not know the character.
+% A character and its code point, which is printed if the character cannot be.
 \providecommand{\banditchar}[2]{\ifdefined\Umathcode#1\else
   \ifcsname u8:\detokenize{#1}\endcsname
     {\def\banditplain{OT1}\expandafter\ifx\csname f@encoding\endcsname\banditplain
@@ -63,7 +65,7 @@ def document(tables: Tables) -> str:
     key = (
         r"Mean $\pm$ half of its 95\% interval. The best is in bold, and $\dagger$ marks those that"
         " paired differences cannot tell from it. Regret is counted "
-        f"{escaped(display.regret_kind(tables.scenarios))}."
+        f"{escaped(regret_kind(tables.scenarios))}."
     )
     parts = [_tabular(part) for table in finals for part in _parts(table)]
     overall = [_tabular(part) for t in display.answer(tables)[:1] for part in _parts(t)]
@@ -74,7 +76,7 @@ def document(tables: Tables) -> str:
 def escaped(text: str) -> str:
     """Write text so that LaTeX prints it as it is."""
     letters = "".join(map(_letter, unicodedata.normalize("NFC", printable(text))))
-    return re.sub(r"([-',])(?=\1)", r"\1{}", letters)  # Doubled, these would join in one sign.
+    return re.sub(r"([-',])(?=\1)", r"\1\\kern0pt", letters)  # A pair would join in one sign.
 
 
 def _letter(c: str) -> str:
@@ -97,6 +99,7 @@ def _parts(table: Table) -> Iterator[Table]:
     heights = [max(len(_lines(text, 0)) for text in row) for row in table.rows]
     blocks = [[0, *(j + 1 for j in run)] for run in _runs(widths[1:], _LINE - widths[0])]
     for n, (block, run) in enumerate(itertools.product(blocks, _runs(heights, _ROWS))):
+        run = [i for i in run if any(table.rows[i][j] for j in block[1:])]
         places = itertools.product(enumerate(run), enumerate(block))
         yield Table(
             table.title + " (continued)" * (n > 0),
@@ -119,9 +122,7 @@ def _runs(sizes: list[int], room: int) -> list[list[int]]:
 
 def _lines(text: str, row: int) -> list[str]:
     """Wrap a cell, or a heading if ``row`` is negative."""
-    text = printable(text)
-    letters = (_HEADING if row < 0 else _NAME) * len(text) // max(_width(text), 1)
-    return textwrap.wrap(text, max(letters, 4), break_on_hyphens=False) or [""]
+    return wrapped(printable(text), _HEADING if row < 0 else _NAME) or [""]
 
 
 def _width(text: str) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from ..experiments.manifest import Manifest
-from . import display
+from . import display, words
 from .display import Table
 from .ranking import WINNING
 from .sweeps import sweeps
@@ -21,13 +21,14 @@ _DESCRIPTIONS = {
     "differences": "Each policy's regret minus that of the scenario's best",
     "traces": "Candidates, exploration set and gamma against rounds",
 }
+_FEW_ROWS = 50  # More than these would push the figures out of sight.
 _KEY = "<p>Mean ± half of its 95% interval. <b>Bold</b>: the best. †: unclear.</p>"
 
 
 def page(manifest: Manifest, tables: Tables, images: dict[str, bytes]) -> str:
     """Return the page, given the figures as PNG files."""
     template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    failures = [[line] for line in display.failure_lines(tables)]
+    failures = [[line] for line in words.failure_lines(tables)]
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     pictures = {name: _image(name, image) for name, image in images.items()}
     grids = _tables(display.sweep_table(tables, sweep) for sweep in sweeps(tables.scenarios))
@@ -35,10 +36,11 @@ def page(manifest: Manifest, tables: Tables, images: dict[str, bytes]) -> str:
         pictures,
         description=escape(str(manifest.experiment.get("description", ""))),
         lead=_lead(tables),
-        failures=_tables([Table("Failed runs", ["run and error"], "l", failures)]),
+        failures=_folded(Table("Failed runs", ["run and error"], "l", failures), few=10),
         answer=_tables(display.answer(tables)),
         grid=grids and f"<h2>Along the grid</h2>\n{pictures['grid']}\n{grids}\n{_KEY}",
         rankings=_tables(display.rankings(tables)),
+        open=" open" * (len(tables.summary) <= _FEW_ROWS),
         pairs=_folded(display.differences_table(tables)),
         tuning=_folded(display.tuning_table(tables)),
         refusals=_folded(display.refusals_table(tables)),
@@ -57,8 +59,8 @@ def notebook(tables: Tables) -> str:
 
 
 def _lead(tables: Tables) -> str:
-    notes = escape(" ".join(display.notes(tables)))
-    return f'<p class="lead"><b>{escape(display.headline(tables))}</b></p>\n<p>{notes}</p>\n'
+    notes = escape(" ".join(words.notes(tables)))
+    return f'<p class="lead"><b>{escape(words.headline(tables))}</b></p>\n<p>{notes}</p>\n'
 
 
 def _image(name: str, png: bytes) -> str:
@@ -67,9 +69,10 @@ def _image(name: str, png: bytes) -> str:
     return f'<img alt="{_DESCRIPTIONS[name]}" width="{width}" src="{source}">'
 
 
-def _folded(table: Table) -> str:
-    content = _tables([table._replace(title="")])
-    return content and f"<details><summary>{table.title}</summary>\n{content}</details>"
+def _folded(table: Table, few: int = 0) -> str:
+    """Return a table that opens on a click, or is open already if it has ``few`` rows."""
+    content, state = _tables([table._replace(title="")]), " open" * (len(table.rows) <= few)
+    return content and f"<details{state}><summary>{table.title}</summary>\n{content}</details>"
 
 
 def _tables(tables: Iterable[Table]) -> str:

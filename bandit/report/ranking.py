@@ -27,11 +27,7 @@ def rank_scenario(summary: list[Row], differences: list[Row]) -> list[Row]:
     if not ran:
         return absent
     ran.sort(key=lambda row: row["regret_mean"])
-    # A policy with fewer repeats may owe the least mean to easier draws, which pairs reveal.
-    beaten = {policy for (policy, _), (_, low, _) in gaps.items() if low > 0}
-    best = next((row for row in ran if row["policy"] not in beaten), ran[0])
-    ran.sort(key=lambda row: not equal(row["regret_mean"], best["regret_mean"]))
-    ranks = _ranks([row["regret_mean"] for row in ran])
+    best, ranks = ran[0], _ranks([row["regret_mean"] for row in ran])
     ranked = []
     for row, rank in zip(ran, ranks, strict=True):
         behind = (0.0, 0.0, 0.0) if row is best else gaps.get((row["policy"], best["policy"]))
@@ -48,7 +44,8 @@ def rank_overall(scenarios: list[list[Row]]) -> list[Row]:
     """Rank policies by the geometric mean of their ratios, given each scenario's ranked rows.
 
     Means over different scenarios do not compare, so a policy that lacks some follows the others
-    without a rank, unless every policy does. A scenario with no contest is left out likewise.
+    without a rank, unless every policy does. A scenario with one policy does not count, unless
+    every scenario is so.
     """
     finished = [[row for row in rows if row["verdict"]] for rows in scenarios]
     counted = [rows for rows in finished if len(rows) > 1] or [rows for rows in finished if rows]
@@ -69,17 +66,17 @@ def rank_overall(scenarios: list[list[Row]]) -> list[Row]:
     return ranked + rest + [row for row in overall if not row["scenarios"]]
 
 
-def equal(a: float, b: float) -> bool:
+def _equal(a: float, b: float) -> bool:
     """Say whether two numbers differ by rounding at most."""
     return math.isclose(a, b, rel_tol=_ROUNDING, abs_tol=0.0)
 
 
 def _ranks(values: list[float]) -> list[int]:
     """Number values from 1. Equal ones share a number, as in 1, 2, 2, 4."""
-    return [next(i for i, other in enumerate(values, 1) if equal(other, v)) for v in values]
+    return [next(i for i, other in enumerate(values, 1) if _equal(other, v)) for v in values]
 
 
 def _ratio(regret: float, best: float) -> float:
     """Return regret over the best's, or where that is not positive, 1 plus a scaled excess."""
-    excess = max(regret - best, 0.0)
+    excess = regret - best
     return 1 + excess / (best if best > _ROUNDING * excess else max(-best, 1.0))

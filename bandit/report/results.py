@@ -10,7 +10,7 @@ from ..arguments import choice
 from ..experiments.folder import Folder
 from .page import notebook
 from .sweeps import sweeps
-from .tables import COLUMNS, Tables, columns, fill, grouped
+from .tables import COLUMNS, Tables, columns, fill, grouped, restricted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,7 +91,8 @@ class Results(Tables):
             section: [row["scenario"] for row in rows]
             for section, rows in grouped(self.scenarios, "section").items()
         }
-        return self._chosen(
+        return restricted(
+            self,
             _names(policies, "policy", list(grouped(self.summary, "policy")), {}),
             _names(scenarios, "scenario", list(grouped(self.summary, "scenario")), sections),
         )

@@ -37,7 +37,9 @@ class Scale(NamedTuple):
         else:
             axis.set_major_locator(FixedLocator(self._ticks(most_ticks)))
         axis.set_minor_locator(NullLocator())
-        axis.set_major_formatter(FuncFormatter(tick))  # The usual one writes mathtext.
+        # The usual formatter writes mathtext. Powers of ten side by side need short labels.
+        short = name == "x" and self.kind != "linear"
+        axis.set_major_formatter(FuncFormatter(_short_tick if short else tick))
 
     def _ticks(self, most: int) -> list[float]:
         least, greatest = self.unit or self.low, max(self.high, -self.low)
@@ -57,6 +59,13 @@ def tick(value: float, _position: object = None) -> str:
     """Write a number on an axis."""
     text = f"{value:,.10g}" if 1e-4 <= abs(value) < 1e7 or value == 0 else f"{value:.3g}"
     return text.replace("-", "\N{MINUS SIGN}")
+
+
+def _short_tick(value: float, _position: object = None) -> str:
+    for size, suffix in (1e6, "M"), (1e3, "k"):
+        if size <= abs(value) < 1000 * size:
+            return tick(value / size) + suffix
+    return tick(value)
 
 
 def scales_for(panels: dict[str, Panel], *, zero: bool = False) -> dict[str, Scale]:
@@ -95,6 +104,6 @@ def _scale(panel: Panel, linear: bool, zero: bool) -> Scale:
         return Scale("linear", low - margin * (zero or lowest_mark <= 0), high + margin)
     least = max(min(sizes), max(sizes) / 10**_MOST_DECADES)
     if lowest_mark >= least and not zero:
-        return Scale("log", least / 2, 1.3 * high)
+        return Scale("log", least / 3, 1.3 * high)
     unit = 10.0 ** math.floor(math.log10(least))
     return Scale("symlog", min(1.3 * low, -0.4 * unit), max(1.3 * high, unit), unit)

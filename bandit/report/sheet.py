@@ -57,7 +57,7 @@ def panels(
     """Return a figure with a panel for each title, and ``margin`` inches for labels at the left."""
     width = max(WIDTH, margin + (1.6 if margin else 2.0) * across)
     room = (width - margin) / across
-    labels = [style.label(title, int((room - 0.3) / LETTER)) for title in titles]
+    labels = [style.label(title, int((room - 0.3 * (not margin)) / LETTER)) for title in titles]
     down = math.ceil(len(titles) / across)
     height = (height or min(0.7 * room, 3.2)) + LINE * lines(labels)
     figure = Sheet(figsize=(width, down * height + 0.3), layout="constrained")

@@ -1,7 +1,6 @@
 """How figures look: a colour and a marker for each policy, and fonts for their names."""
 
 import itertools
-import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,9 +12,8 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.ft2font import FT2Font
-from rich.cells import cell_len
 
-from .display import printable
+from .words import printable, wrapped
 
 _COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#222222", "#cc79a7", "#e69f00", "#56b4e9"),
@@ -64,9 +62,7 @@ class Style:
 
     def label(self, name: str, width: int = 40) -> str:
         """Wrap a name. A very long one loses its middle, since a grid's values are at its end."""
-        text = self.text(name)
-        letters = width * len(text) // max(cell_len(text), 1)  # Some take two places.
-        lines = textwrap.wrap(text, max(letters, 1), break_on_hyphens=False)
+        lines = wrapped(self.text(name), width)
         return "\n".join(lines if len(lines) <= 4 else [f"{lines[0]}...", *lines[-3:]])
 
     @contextmanager

@@ -4,9 +4,9 @@ import itertools
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,23 +67,27 @@ class Tables:
         """The policies across scenarios, the best first."""
         return rank_overall(list(standings(self).values()))
 
-    def _chosen(self, policies: list[str], scenarios: list[str]) -> Self:
-        """Keep these policies and scenarios, in this order."""
 
-        def kept(rows: list[Row]) -> list[Row]:
-            wanted = [
-                row
-                for row in rows
-                if row["scenario"] in scenarios
-                and all(row[key] in policies for key in ("policy", "versus") if key in row)
-            ]
-            return sorted(wanted, key=place)
+_T = TypeVar("_T", bound=Tables)
 
-        def place(row: Row) -> tuple[int, int]:
-            policy = policies.index(row["policy"]) if "policy" in row else 0
-            return scenarios.index(row["scenario"]), policy
 
-        return replace(self, **{name: kept(getattr(self, name)) for name in self.__match_args__})
+def restricted(tables: _T, policies: list[str], scenarios: list[str]) -> _T:
+    """Keep these policies and scenarios, in this order."""
+
+    def kept(rows: list[Row]) -> list[Row]:
+        wanted = [
+            row
+            for row in rows
+            if row["scenario"] in scenarios
+            and all(row[key] in policies for key in ("policy", "versus") if key in row)
+        ]
+        return sorted(wanted, key=place)
+
+    def place(row: Row) -> tuple[int, int]:
+        policy = policies.index(row["policy"]) if "policy" in row else 0
+        return scenarios.index(row["scenario"]), policy
+
+    return replace(tables, **{f.name: kept(getattr(tables, f.name)) for f in fields(tables)})
 
 
 def columns(tables: Tables, table: str) -> list[str]:

@@ -5,10 +5,11 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from .display import Table, answer, headline, notes, printable, rankings, sweep_table
+from .display import Table, answer, rankings, sweep_table
 from .ranking import WINNING
 from .sweeps import sweeps
 from .tables import Tables
+from .words import headline, notes, printable
 
 _MARKS = {"best": "* ", "tie": "* ", "unclear": "? "}
 
@@ -30,8 +31,9 @@ def show(tables: Tables, console: Console) -> None:
 def _print(table: Table, console: Console) -> None:
     drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for title, side in zip(table.header, table.align, strict=True):
-        heading = Text(printable(title))
-        drawn.add_column(heading, justify="left" if side == "l" else "right", overflow="fold")
+        drawn.add_column(
+            Text(printable(title)), justify="left" if side == "l" else "right", overflow="fold"
+        )
     for i, row in enumerate(table.rows):
         styles = ["bold" * (table.verdicts.get((i, j)) in WINNING) for j in range(len(row))]
         cells = [printable(cell) for cell in row]

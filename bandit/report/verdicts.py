@@ -1,20 +1,18 @@
 """Figures of the outcome: every final regret at a glance, and differences from the best."""
 
-import textwrap
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from .display import number, regret_kind, times
 from .ranking import WINNING, Row
 from .scales import Panel, Scale, scales_for
 from .sheet import LETTER, LINE, WIDTH, Sheet, add_key, blank, columns_for, inches, lines, panels
 from .style import FAMILY, Style
 from .sweeps import families
 from .tables import Tables, standings
+from .words import number, regret_kind, runs_averaged, times, wrapped
 
 _DARKEST = 100  # The ratio to the best from which all shades are alike.
 
@@ -26,7 +24,7 @@ def ranking(tables: Tables, style: Style) -> Figure:
         return blank("No run has finished.")
     overall = len(ranked) > 1
     rows = [style.label(name, 36) for name in ranked] + ["overall: geometric mean ratio"] * overall
-    figure, axes = _board(rows, [style.label(policy, 30) for policy in policies])
+    figure, axes = _board(rows, [style.label(policy, 26) for policy in policies])
     ratios = [row["ratio"] for own in ranked.values() for row in own if row["verdict"]]
     norm = LogNorm(1, min(max(2, *ratios), _DARKEST), clip=True)
     colours = LinearSegmentedColormap.from_list("ratio", ["#f7fbff", "#9ecae1", "#1c5a9c"])
@@ -48,7 +46,7 @@ def ranking(tables: Tables, style: Style) -> Figure:
         cell(len(ranked) + 0.3, row, form.format(times(row["ratio"])), row["rank"] == 1)
     axes.set_yticks([*range(len(ranked)), len(ranked) + 0.3][: len(rows)], rows)
     axes.set(xlim=(-0.5, len(policies) - 0.5), ylim=(len(rows) - 0.5 + 0.3 * overall, -0.5))
-    note = f"Mean final regret {regret_kind(tables.scenarios)}. "
+    note = f"Final regret {regret_kind(tables.scenarios)}: {runs_averaged(tables)}. "
     note += "Darker is further from the row's best, which is boxed."
     if any(row["verdict"] == "unclear" for row in tables.ranking):
         note += " †: paired differences cannot tell it from the best."
@@ -64,11 +62,11 @@ def _board(rows: list[str], columns: list[str]) -> tuple[Figure, Axes]:
     """Return bare axes with room for these labels, and the columns' labels on top."""
     left, longest = inches(rows), inches(columns)
     width = max(WIDTH, left + max(0.48, 0.23 * lines(columns)) * len(columns) + 0.5)
-    room = int((width - left - 0.2) / len(columns) / LETTER) - 1
+    room = int((width - left - 0.2) / len(columns) / LETTER)
     words = [word for label in columns for word in label.split()]
-    slanted = longest > room * LETTER and (room < 12 or inches(words) > room * LETTER)
+    slanted = longest > room * LETTER and (room < 10 or inches(words) > room * LETTER)
     if not slanted:
-        columns = [textwrap.fill(label, room, break_on_hyphens=False) for label in columns]
+        columns = ["\n".join(wrapped(label.replace("\n", " "), room)) for label in columns]
     top = 0.65 * longest + LINE * lines(columns) if slanted else LINE * lines(columns)
     height = top + len(rows) * (LINE * lines(rows) + 0.11) + 0.25
     figure = Sheet(figsize=(width, height), layout="constrained")
@@ -92,11 +90,12 @@ def differences(tables: Tables, style: Style) -> Figure:
     figure, axes = panels(style, list(ranked), across, height, margin=inches(labels))
     scales = _scales(ranked, families(tables.scenarios))
     for i, (panel, (scenario, own)) in enumerate(zip(axes, ranked.items(), strict=True)):
-        scales[scenario].apply(panel, "x", {1: 8, 2: 6}.get(across, 5))
+        scale = scales[scenario]
+        scale.apply(panel, "x", 7 if across < 3 else 6 if scale.unit else 4)
         panel.axvline(0, color="black", linewidth=0.6, zorder=1)
         for row in (row for row in own if row["verdict"]):
             colour = style.looks[row["policy"]]["color"]
-            _whisker(panel, row, policies.index(row["policy"]), colour, scales[scenario])
+            _whisker(panel, row, policies.index(row["policy"]), colour, scale)
         panel.set_yticks(range(len(labels)), [""] * len(labels) if i % across else labels)
         panel.set_ylim(len(labels) - 0.4, -0.6)
         panel.tick_params(axis="y", length=0)

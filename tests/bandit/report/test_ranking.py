@@ -4,7 +4,8 @@ import math
 
 import pytest
 
-from graphbandit.report.display import answer, headline, notes, rankings
+from graphbandit.report.display import answer, rankings
+from graphbandit.report.words import headline, notes
 
 
 def verdicts(results):
@@ -32,9 +33,9 @@ def test_one_repeat_tells_nothing_apart(made):
     assert verdicts(made({"s": {"a": [1], "b": [900]}})) == [("a", 1, "best"), ("b", 2, "unclear")]
 
 
-def test_easier_draws_do_not_make_a_beaten_policy_the_best(made):
+def test_harder_draws_alone_do_not_make_a_policy_worse(made):
     results = made({"s": {"few": [2, 3, 4], "many": [1, 2, 3, 50, 60]}})
-    assert verdicts(results) == [("many", 1, "best"), ("few", 2, "worse")]
+    assert verdicts(results) == [("few", 1, "best"), ("many", 2, "unclear")]
 
 
 def test_overall_is_the_geometric_mean_of_ratios(made):
