@@ -7,12 +7,13 @@ from contextlib import contextmanager
 import numpy as np
 
 from graphopt import InputError
+from graphopt.core.errors import warn
 from graphopt.core.frames import real_array
 from graphopt.core.scalars import choice, flag, integer, listed, positive, real, text
 
 from .arrays import Floats
 
-__all__ = ["choice", "flag", "integer", "listed", "positive", "real", "text"]  # Passed on.
+__all__ = ["choice", "flag", "integer", "listed", "positive", "real", "text", "warn"]  # Passed on.
 
 MAX_ACTIONS = 50_000
 MAX_HORIZON = 10**9

@@ -4,17 +4,16 @@ Policies go by position. A context's names decide the positions of its values, a
 labels suggest another order of the actions, the caller is warned.
 """
 
-import warnings
-from collections.abc import Hashable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from graphopt import FeedbackGraph, InputError, InputWarning
+from graphopt import FeedbackGraph, InputError
 
-from ..arguments import finite_array, integer, listed, real
+from ..arguments import finite_array, integer, listed, real, warn
 from ..arrays import Floats, Integers, Mask
 
 Names: TypeAlias = tuple[Hashable, ...]
@@ -44,7 +43,7 @@ def named_context(context: Any, known: Names) -> tuple[Floats, Names]:
     fault = f"context has the names {_shown(names)}, but the first had {_shown(known)}"
     if isinstance(context, Mapping):
         raise InputError(fault)
-    _warn(f"{fault}; its values are taken by position")
+    warn(f"{fault}; its values are taken by position")
     return values, known
 
 
@@ -68,9 +67,19 @@ def check_rows(context: Any, labels: Names) -> None:
     """Warn if a frame has a row for each action, but in another order than the graph's."""
     rows = tuple(context.index) if hasattr(context, "iloc") and context.ndim == 2 else ()
     if rows != labels and _reordered(rows, labels):
-        _warn(
+        warn(
             f"the context's rows are {_shown(rows)}, but the graph's nodes are {_shown(labels)}; "
             "both are taken by position, so write context.loc[list(graph.labels)]"
+        )
+
+
+def check_actions(names: Iterable[Hashable] | None, labels: Names) -> None:
+    """Warn if an oracle names the same actions as the graph, in another order."""
+    own, nodes = tuple(map(str, names or ())), tuple(map(str, labels if names else ()))
+    if own != nodes and _reordered(own, nodes):
+        warn(
+            f"the oracle's actions are {_shown(own)}, but the graph's nodes are {_shown(nodes)}; "
+            "both are taken by position, so pass graph.subgraph(names) in the oracle's order"
         )
 
 
@@ -82,12 +91,12 @@ def checked_order(labels: Names, earlier: Names = ()) -> Names:
     if labels == positions and not _reordered(labels, earlier):
         return earlier or labels  # A bare matrix says nothing of the names.
     if _reordered(labels, earlier):
-        _warn(
+        warn(
             f"the graph's nodes are {_shown(labels)}, but an earlier graph's were "
             f"{_shown(earlier)}; actions go by position, so give every graph's nodes in one order"
         )
     elif _reordered(labels, positions):
-        _warn(
+        warn(
             f"the graph's nodes are numbered {_shown(labels)}, but actions go by position, so "
             f"action 0 is node {labels[0]}; add the nodes in ascending order, before the edges"
         )
@@ -165,7 +174,3 @@ def _reordered(names: Names, others: Names) -> bool:
 
 def _shown(names: Names) -> str:
     return f"[{listed([repr(name) for name in names[:31]])}]"
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=4)  # The line that called the policy.

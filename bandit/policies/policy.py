@@ -17,6 +17,7 @@ from ..oracles.oracle import Oracle
 from .decisions import Choices, Decision, Policy
 from .inputs import (
     Names,
+    check_actions,
     check_rows,
     checked_available,
     checked_graph,
@@ -91,6 +92,8 @@ class BatchPolicy(ABC):
             choices = self._choose(values[None], graph, EVERY)
         else:
             choices = self._choose_among(values[None], graph, available)
+        if labels is not self._labels and labels != self._labels:  # A function names them late.
+            check_actions(self._action_names(), labels)
         self._context_shape, self._names, self._labels = values.shape, names, labels
         action = int(choices.actions[0])
         if choices.distributions is None:
@@ -158,6 +161,9 @@ class BatchPolicy(ABC):
 
     def _reindex(self, sources: Integers) -> None:  # noqa: B027
         """Carry over what is kept for each action, if anything. A source of -1 is a new action."""
+
+    def _action_names(self) -> Names | None:
+        return None
 
     def _choose_among(self, contexts: Floats, graph: FeedbackGraph, given: ArrayLike) -> Choices:
         available = checked_available(given, self._size)
@@ -236,6 +242,9 @@ class OraclePolicy(BatchPolicy):
     def _reindex(self, sources: Integers) -> None:
         self._oracle = reindexed(self._oracle, sources)
         self._context_shape = self._oracle.context_shape or self._context_shape  # K x d may change.
+
+    def _action_names(self) -> Names | None:
+        return getattr(self._oracle, "action_names", None)
 
     def _offered(self, scores: Floats, contexts: Floats, available: Available) -> Floats:
         """Return the available actions' scores, and refuse any that are not n x K numbers."""

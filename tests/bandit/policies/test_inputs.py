@@ -200,3 +200,21 @@ def test_an_oracle_is_shown_only_the_rewards_that_it_may_use(side_observations, 
 def test_no_part_of_a_context_is_dropped(context):
     with pytest.raises(InputError, match="context"):
         gb.Uniform(2).decide(context, PAIR)
+
+
+def test_a_wrapped_policy_warns_at_the_callers_line():
+    policy = gb.UnknownGraph(gb.Uniform(2), 2)
+    policy.decide({"a": 1})
+    with pytest.warns(InputWarning, match="by position") as caught:
+        policy.decide(pd.Series({"b": 1}))
+    assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_an_oracles_names_for_the_actions_are_held_against_the_graphs():
+    rewards, ridge = pd.DataFrame({"b": [1.0], "a": [0.0]}), gb.Ridge(2, 1)
+    ridge.update(np.ones((1, 1)), rewards)
+    for oracle in ridge, gb.Predictor(lambda x: rewards, 2):
+        with warnings.catch_warnings(action="error"):
+            gb.Greedy(oracle).decide([1], FeedbackGraph(np.eye(2), labels="ba"))
+        with pytest.warns(InputWarning, match=r"oracle's actions are \['b', 'a'\]"):
+            gb.Greedy(oracle).decide([1], FeedbackGraph(np.eye(2), labels="ab"))
