@@ -114,9 +114,15 @@ def evaluate(
     policy = as_target(target, history.actions, history.features)
     rewards = LearntModel(history) if model is None else own_model(model, history.actions)
     terms = _Terms(*np.array(array("d", _terms(history, policy, rewards))).reshape(-1, 6).T)
+    for message in (*history.remarks, *_doubts(terms, history.path)):
+        warn(message)
+    return _estimates(terms, history)
+
+
+def _estimates(terms: _Terms, history: History) -> Evaluation:
     value, low, high = _self_normalised(terms, *history.reward_range)
     total = float(terms.weight.sum())
-    result = Evaluation(
+    return Evaluation(
         value=value,
         low=low,
         high=high,
@@ -127,9 +133,6 @@ def evaluate(
         rounds=history.answered,
         unanswered=history.unanswered,
     )
-    for message in (*history.remarks, *_doubts(terms, history.path)):
-        warn(message)
-    return result
 
 
 def _terms(history: History, target: Target, model: RewardModel) -> Iterator[float]:

@@ -46,6 +46,8 @@ class Learner:
         The decisions last made or answered, by id, each with the rewards that have come for it.
     included
         For each session, the last of its events that this state includes.
+    latest
+        The context last encoded, and its vector, which feedback often asks for next.
     """
 
     policy: Any
@@ -56,6 +58,7 @@ class Learner:
     retired: set[str] = field(default_factory=set)
     recent: OrderedDict[str, tuple[Round, Rewards]] = field(default_factory=OrderedDict)
     included: dict[str, int] = field(default_factory=dict)
+    latest: tuple[Context, Floats] | None = None
 
     def copy(self) -> "Learner":
         """Return a learner that later steps of this one leave alone."""
@@ -70,9 +73,12 @@ class Learner:
 
     def encode(self, given: object) -> tuple[Context, Floats]:
         """Check a context, and return it with the policy's vector."""
+        if self.latest is not None and given is self.latest[0]:
+            return given, self.latest[1].copy()
         context, vector = self.features.encode(given)
         if self.columns is None:
-            return context, vector
+            self.latest = context, vector
+            return context, vector.copy()
         for j in np.flatnonzero(vector[self.features.plain : -1]):
             column = self.features.numbers[j]
             if column in self.columns and self.features.plain + j not in self.columns:

@@ -101,7 +101,7 @@ class ScaledRidge(CheckedOracle):
             self._derive()
 
     def _derive(self) -> None:
-        """Make scaling one product: the constant takes the centres off, and a flag puts one back."""
+        """Scale by one product: the constant takes the centres off, and a flag puts one back."""
         (dimension,) = self.context_shape or ()
         self._flags = np.arange(dimension - 1 - self._numbers.size, dimension - 1)
         gains, shifts = np.nan_to_num([1 / self._spreads, self._centres / self._spreads])
