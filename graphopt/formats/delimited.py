@@ -69,6 +69,10 @@ class Layout:
         if wrong.any():
             r = int(wrong.argmax())
             found = f"{listing(rows.texts(r)):.200} is {counted(int(rows.widths[r]), 'cell')}"
+            if rows.widths[r] >= width >= rows.filled()[r]:
+                j = next(j for j in needed if rows.column(j).empty()[r])
+                fault = f"{listing(rows.texts(r)):.200} is empty in column {j + 1}"
+                raise self.source.error(f"{fault}; a row must come {advice}", rows.line(r))
             message = f"{found} separated by {self.separators}; a row needs {width}, {advice}"
             raise self.source.error(message, rows.line(r))
 

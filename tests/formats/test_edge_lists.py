@@ -120,7 +120,7 @@ def test_weights_are_ignored_unless_named(save, text, weight):
     [
         ("1 2\n2 3\n4", None, "line 3: .* both ends"),
         ("# c\n1 2\n2 3 4\n5 6\n6 7\n", None, "line 3: .* same columns"),
-        ("a,b\n,2\n2,3\n3,4\n", None, "line 2: .* both ends"),
+        ("a,b\n,2\n2,3\n3,4\n", None, "line 2: .* empty in column 1; .* both ends"),
         ("34\n1 2\n2 3\n", None, "line 1"),
         ("Ann Bo\nBo Cy\nNew York Bo\n", None, "line 3: .* quote"),
         ('a,b\nb,"c\nc,d\n', None, "line 2: .* not closed"),
