@@ -108,6 +108,9 @@ def _columns(first: list[str], has_header: bool, kind: str) -> tuple[int, int]:
     if kind == "reward" and values[0] in headed("loss", "cost", "regret", within=True):
         message = f"the column {first[values[0]]!r} would be read as rewards, where more is better"
         raise InputError(f"{message}; negate it, and name it 'reward'")
+    if kind == "cost" and values[0] in headed("reward", within=True):
+        message = f"the column {first[values[0]]!r} would be read as costs, where less is better"
+        raise InputError(f"{message}; give the file of costs, or name the column 'cost'")
     return nodes[0], values[0]
 
 

@@ -128,6 +128,12 @@ def test_one_table_may_hold_every_kind_of_value(save):
         read_values(path, TOWNS, "gain")
 
 
+def test_a_file_of_rewards_is_not_taken_for_costs(save):
+    path = save("node,mean reward\nPier 2,4\nQuay,5\nOld Town,6\n")
+    with pytest.raises(InputError, match="would be read as costs"):
+        read_values(path, TOWNS, "cost")
+
+
 @pytest.mark.parametrize("row", ["%s,-1", "%s,NaN", "%s,inf", "%s,", "%s,n/a", "%s", "%.0s"])
 @pytest.mark.parametrize("header", ["", "node,cost\n"])
 @pytest.mark.parametrize("place", [0, 2])
