@@ -8,7 +8,7 @@ import math
 from array import array
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from .reward_models import LearntModel, RewardModel, own_model
 from .targets import Target, as_target
 
 _Z = 1.959963984540054  # The normal quantile of a 95% interval.
-_BLOCK = 64  # Rounds between the reward model's updates.
+_BLOCK = 64  # The most rounds between the reward model's updates.
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,8 @@ def _estimates(terms: _Terms, history: History) -> Evaluation:
 
 def _terms(history: History, target: Target, model: RewardModel) -> Iterator[float]:
     rounds, least = history.rounds(), 1 / history.answered
-    while block := list(islice(rounds, _BLOCK)):
+    sizes = chain(range(1, _BLOCK), repeat(_BLOCK))  # A short log should have a model too.
+    while block := list(islice(rounds, next(sizes))):
         for played, fit in zip(block, model(block), strict=True):
             with located(f"{history.path}, line {played.line}"):
                 shares = target(played)
