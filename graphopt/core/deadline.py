@@ -38,6 +38,10 @@ class Deadline:
     def passed(self) -> bool:
         return self._end < math.inf and _clock() >= self._end
 
+    def expire(self) -> None:
+        """Bring the moment forward to now, so that solves on other threads end."""
+        self._end = -math.inf
+
     def allows(self, seconds: float) -> bool:
         """Say whether work of this length, begun now, would end near enough to the limit."""
         return not self.passed and seconds <= self.remaining + GRACE

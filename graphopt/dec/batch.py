@@ -23,7 +23,8 @@ from .chain import conclude, explain, record, solve
 from .chunks import Pack, on_threads, pack, run_newton
 from .newton.steps import CONVERGED, STATUSES
 from .newton.workspace import KEPT
-from .problem import LEAST_GAMMA, Candidate, Problem, admit, compressed, numbered_nodes, pose
+from .plain import compressed, numbered_nodes
+from .problem import LEAST_GAMMA, Candidate, Problem, admit, pose
 from .stacked import Stack, StackedDecResult, solve_stack
 
 Rows: TypeAlias = Sequence[VectorLike] | Matrix
@@ -95,7 +96,9 @@ def minimize_dec_batch(
     largest = max(map(len, set(batch.graphs())), default=1)
     solver = _solve_together if largest <= KEPT else _solve_singly
     # A chunk is posed on its thread, so that one thread's Python overlaps another's kernel.
-    solved = on_threads(lambda chunk: solver(batch.problems(chunk)), batch.count, largest, workers)
+    solved = on_threads(
+        lambda chunk, end: solver(batch.problems(chunk), end), batch.count, largest, workers
+    )
     results = [result for chunk in solved for result in chunk]
     for i, result in enumerate(results if check else ()):
         if result.status is Status.INACCURATE:
@@ -209,11 +212,11 @@ def _numbering_errors(check: Callable[[Any], T], items: Iterable[Any], numbers: 
     return checked
 
 
-def _solve_singly(problems: list[Problem]) -> list[DecResult]:
-    return [solve(problem, None, Deadline(None)) for problem in problems]
+def _solve_singly(problems: list[Problem], deadline: Deadline) -> list[DecResult]:
+    return [solve(problem, None, deadline) for problem in problems]
 
 
-def _solve_together(problems: list[Problem]) -> list[DecResult]:
+def _solve_together(problems: list[Problem], deadline: Deadline) -> list[DecResult]:
     """Run Newton's method on all the problems at once. One that it fails goes down the chain."""
     began, sizes = perf_counter(), [problem.c.size for problem in problems]
     costs = np.concatenate([problem.c for problem in problems])
@@ -229,5 +232,5 @@ def _solve_together(problems: list[Problem]) -> list[DecResult]:
             attempts = [record("newton", found, seconds)]
             results.append(conclude(problems[i], found, found, optimal, "newton", attempts))
         else:
-            results += _solve_singly([problems[i]])
+            results += _solve_singly([problems[i]], deadline)
     return results

@@ -32,6 +32,7 @@ BACK_ENDS: dict[str, Callable[[Problem, Deadline], Iterable[Candidate]]] = {
     "sparse": _sparse,
     **{name: partial(conic.run, name) for name in conic.SOLVERS},
 }
+_NEVER = Deadline(None)
 _SMALL_ORDER = ("newton", *conic.SOLVERS)
 
 
@@ -96,7 +97,7 @@ def minimize_dec(
     >>> print(result.status, round(result.value, 5), result.solver)
     optimal 0.1 newton
     """
-    deadline = Deadline(time_limit)
+    deadline = _NEVER if time_limit is None else Deadline(time_limit)
     problem = pose(graph, losses, rewards, gamma, tol, warm_start, progress)
     result = solve(problem, None if solvers is None else _names(solvers, problem), deadline)
     if progress is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from ..compiled.jit import bare_kernel
 from ..compiled.packs import padded
 from ..core.arrays import Adjacency, Indices, Matrix, Vector
+from ..core.deadline import Deadline
 from .newton.cholesky import LAPACK_FROM
 from .newton.dense import COLD, MAX_SWEEPS, iterate
 from .newton.settings import BOLD, MAX_ITERATIONS
@@ -39,12 +41,15 @@ def pack(graphs: list[Adjacency]) -> Pack:
     return Pack(Adjacency(indptr, indices, data), rows[[number[id(G)] for G in graphs]])
 
 
-def on_threads(solve: Callable[[range], T], count: int, largest: int, workers: int) -> list[T]:
+def on_threads(
+    solve: Callable[[range, Deadline], T], count: int, largest: int, workers: int
+) -> list[T]:
     """Call `solve` on chunks of the problems' numbers. Only small problems share a chunk."""
-    length = min(ACTIONS_IN_A_CHUNK // largest, count // (8 * workers)) if largest <= KEPT else 1
+    shares, deadline = 1 if workers == 1 else 4 * workers, Deadline(None)
+    length = min(ACTIONS_IN_A_CHUNK // largest, count // shares) if largest <= KEPT else 1
     chunks = [range(count)[i : i + max(length, 1)] for i in range(0, count, max(length, 1))]
     if workers == 1:
-        return list(map(solve, chunks))
+        return [solve(chunk, deadline) for chunk in chunks]
     with ExitStack() as stack:
         if largest >= LAPACK_FROM:
             from threadpoolctl import threadpool_limits
@@ -52,7 +57,8 @@ def on_threads(solve: Callable[[range], T], count: int, largest: int, workers: i
             stack.enter_context(threadpool_limits(1, "blas"))
         pool = ThreadPoolExecutor(workers)
         stack.callback(pool.shutdown, cancel_futures=True)  # Ctrl-C waits for no queued chunk.
-        return list(pool.map(solve, chunks))
+        stack.callback(deadline.expire)  # Nor for more than a step of one that is running.
+        return list(pool.map(solve, chunks, repeat(deadline)))
 
 
 def run_newton(

@@ -65,13 +65,13 @@ def solve_stack(stack: Stack, check: bool, workers: int) -> StackedDecResult:
     points, report = np.empty((count, 4, size)), np.full((count, 5), np.nan)
     status, solver = _filled(count, Status.OPTIMAL), _filled(count, "newton")
 
-    def solve_chunk(chunk: range) -> None:
+    def solve_chunk(chunk: range, deadline: Deadline) -> None:
         at = slice(chunk.start, chunk.stop)
         if size <= KEPT:
             run_newton(Pack(G, offsets[at]), stack.c[at].ravel(), stack.tol, points[at], report[at])
             report[at, :3] /= stack.gamma[at, None]
         for i in (chunk.start + np.flatnonzero(report[at, 4] != CONVERGED)).tolist():
-            result = solve(stack.problem(i), None, Deadline(None))
+            result = solve(stack.problem(i), None, deadline)
             if check and result.status is Status.INACCURATE:
                 raise SolveError(f"problem {i}: {explain(result)}", result)
             report[i, :3] = result.value, result.lower_bound, result.upper_bound

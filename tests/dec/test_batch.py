@@ -1,3 +1,6 @@
+import threading
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,6 +108,21 @@ def test_a_stacked_batch_says_which_problems_stayed_open():
     assert minimize_dec_batch(np.eye(2), **problems, check=False).status.tolist() == ["inaccurate"]
     with pytest.raises(SolveError, match="problem 0"):
         minimize_dec_batch(np.eye(2), **problems)
+
+
+def test_an_interrupt_ends_the_solves_that_other_threads_have_begun():
+    begun, ended = threading.Event(), []
+
+    def solve(chunk, deadline):
+        if chunk.start == 0:
+            begun.wait()
+            raise KeyboardInterrupt
+        begun.set()
+        ended.append(any(deadline.passed or time.sleep(0.01) for _ in range(3000)))
+
+    with pytest.raises(KeyboardInterrupt):
+        chunks.on_threads(solve, 2, 200, 2)
+    assert ended == [True]
 
 
 def test_an_empty_batch_is_empty():

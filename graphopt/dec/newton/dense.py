@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ...compiled.jit import bare_kernel, step
+from ...compiled.jit import bare_kernel, inlined_step
 from ...compiled.packs import padded, row
 from ...core.arrays import Adjacency, Indices, Matrix, Vector
 from ...core.deadline import Deadline
@@ -13,7 +13,7 @@ from ..problem import NO_TIME, Candidate, Problem
 from ..vectors import spans
 from .assembly import Dense, factorise, gather, solve_on_simplex
 from .iterate import LOWER, UPPER, VALUE, proved
-from .settings import BOLD, CAUTIOUS, LIFT, MAX_ITERATIONS
+from .settings import BOLD, CAUTIOUS, LIFT, MAX_ITERATIONS, WARM_GAP
 from .start import start, sweeps_in_time
 from .steps import (
     BREAKDOWN,
@@ -116,13 +116,14 @@ def iterate(
     for j in range(size):
         work.c[j] = costs[j]
     if begin != RESUME:
-        start(G, work, tol, begin == WARM, min(sweeps, int(2.0 + 0.5 * math.sqrt(size))), LIFT)
+        sweeps = min(sweeps, int(2.0 + 0.5 * math.sqrt(size)))
+        start(G, work, tol, WARM_GAP if begin == WARM else 0.0, sweeps, LIFT)
     taken, outcome = _loop(G, work, divide_dense(size, floats, integers), tol, stride, steps)
     bounds = work.best.bounds
     return bounds[VALUE], bounds[LOWER], bounds[UPPER], taken, outcome
 
 
-@step
+@inlined_step
 def _loop(
     G: Adjacency, work: Workspace, dense: Dense, tol: float, stride: float, steps: int
 ) -> tuple[int, int]:

@@ -11,7 +11,7 @@ For the targets ``tq`` of ``q s`` and ``tl`` of ``p lam``, the Newton equations 
 import math
 from typing import NamedTuple
 
-from ...compiled.jit import step
+from ...compiled.jit import inlined_step, step
 from ...compiled.packs import lane_max, lane_sum, lanes, larger, zero_at
 from ...core.arrays import Adjacency, Indices, Vector
 from ..vectors import row_product, transposed_product
@@ -42,7 +42,7 @@ class Direction(NamedTuple):
     reduced: Vector  # By place: the right-hand side, and then dp.
 
 
-@step
+@inlined_step
 def reset(d: Direction) -> None:
     """Prepare d for the predictor, whose targets are zero."""
     for i in lanes(d.dp.size):
@@ -103,7 +103,7 @@ def complete(
         d.dlam[i] = (d.tl[i] - x.lam[i] * d.dp[i]) * over_p[i] - x.lam[i]
 
 
-@step
+@inlined_step
 def _reach(x: Iterate, line: Linearisation, d: Direction) -> tuple[float, float]:
     """Return the largest relative falls, over a full step, of (p, s) and of (q, lam)."""
     primal = dual = 0.0
@@ -116,7 +116,7 @@ def _reach(x: Iterate, line: Linearisation, d: Direction) -> tuple[float, float]
     return primal, dual
 
 
-@step
+@inlined_step
 def aim(x: Iterate, line: Linearisation, d: Direction, at: Scalars, floor: float) -> None:
     """Set the corrector's targets from the predictor in d. No target goes under `floor`."""
     p, q, falls, mu = x.primal.p, x.dual.q, _reach(x, line, d), at.mu
@@ -133,7 +133,7 @@ def aim(x: Iterate, line: Linearisation, d: Direction, at: Scalars, floor: float
         d.tl[i] = target - trust * d.dp[i] * d.dlam[i]
 
 
-@step
+@inlined_step
 def advance(x: Iterate, line: Linearisation, d: Direction, stride: float) -> None:
     """Step along d, by one length for (p, s) and another for (q, lam).
 

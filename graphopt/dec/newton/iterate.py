@@ -11,7 +11,7 @@ is stored, since a Newton step absorbs any shift in them.
 
 from typing import NamedTuple
 
-from ...compiled.jit import step
+from ...compiled.jit import inlined_step, step
 from ...compiled.packs import lane_sum, lanes, where
 from ...core.arrays import Adjacency, Vector
 from ..bounds import Dual, Primal, lower_bound, meet, rounding, upper_bound
@@ -53,7 +53,7 @@ def assess(G: Adjacency, c: Vector, x: Iterate, best: Best) -> float:
     return upper - offer_dual(G, c, dual, best)
 
 
-@step
+@inlined_step
 def offer_primal(G: Adjacency, c: Vector, primal: Primal, scratch: Vector, best: Best) -> float:
     """Return the upper bound of a distribution, and keep it if it is the best so far."""
     value, upper = upper_bound(G, c, primal, scratch, rounding(c.size))
@@ -63,7 +63,7 @@ def offer_primal(G: Adjacency, c: Vector, primal: Primal, scratch: Vector, best:
     return upper
 
 
-@step
+@inlined_step
 def offer_dual(G: Adjacency, c: Vector, dual: Dual, best: Best) -> float:
     """Return the lower bound of a dual point, and keep it if it is the best so far."""
     lower = lower_bound(G, c, dual, rounding(c.size))
@@ -75,12 +75,12 @@ def offer_dual(G: Adjacency, c: Vector, dual: Dual, best: Best) -> float:
     return lower
 
 
-@step
+@inlined_step
 def proved(best: Best, tol: float) -> bool:
     return meet(best.bounds[LOWER], best.bounds[UPPER], tol)
 
 
-@step
+@inlined_step
 def complementarity(x: Iterate) -> tuple[int, float, float]:
     """Return how many actions are in play, the mean mu of q s and p lam, and the nu of best fit."""
     p, n, products, nu = x.primal.p, 0.0, 0.0, 0.0

@@ -31,7 +31,8 @@ from .workspace import BEST_P, BEST_Q, BOUNDS, ROWS, P, Q, Workspace, allocate, 
 # On a large graph the sweeps begin to oscillate, and some node always lags, so the iterates keep
 # further from the boundary than those of `dense`.
 SWEEPS, LIFT, STRIDE = 20, 1.0, 0.9
-# Floors as in `settings`, and one under each step's fall of mu. The last keeps the condition number,
+WARM_GAP = 0.05  # From a wider relative gap, a warm start takes more steps than a cold one.
+# Floors under each step's fall of mu, and as in `settings`. The last keeps the condition number,
 # which grows as 1 / mu^2, no larger than the tolerance calls for.
 FLOOR_OF_MU, FLOOR_OF_GAP, FLOOR_OF_TOLERANCE = 0.1, 0.07, 0.4
 # The dual optimum of a large graph is far from unique, and drifts into the actions that retired.
@@ -57,7 +58,7 @@ def run(problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
     if guess is not None:
         state[P, :size], state[Q, :size] = guess
     sweeps = sweeps_in_time(SWEEPS, problem.G, deadline)
-    _start(memory, problem.tol, guess is not None, sweeps, LIFT)
+    _start(memory, problem.tol, 0.0 if guess is None else WARM_GAP, sweeps, LIFT)
     status, iterations = _loop(problem, memory, work, deadline)
     value, lower, upper = work.best.bounds.tolist()
     p, dual = state[BEST_P, :size].copy(), state[BEST_Q:BOUNDS, :size].copy()
@@ -96,7 +97,7 @@ def _loop(problem: Problem, memory: Memory, work: Workspace, deadline: Deadline)
 
 
 @bare_kernel
-def _start(memory: Memory, tol: float, warm: bool, sweeps: int, lift: float) -> None:
+def _start(memory: Memory, tol: float, warm: float, sweeps: int, lift: float) -> None:
     G, work = _open(memory)
     start(G, work, tol, warm, sweeps, lift)
 

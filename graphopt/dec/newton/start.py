@@ -9,7 +9,7 @@ from ...core.deadline import GRACE, Deadline
 from ..vectors import copy, entries, normalise, transposed_product
 from .iterate import LOWER, UPPER, VALUE, Best, Iterate, assess, proved
 from .screening import retire
-from .settings import DAMPING, FIRST_RETIREMENT, WARM_FLOOR, WARM_GAP, WARM_SWEEPS
+from .settings import DAMPING, FIRST_RETIREMENT, WARM_FLOOR, WARM_SWEEPS
 from .workspace import Workspace
 
 
@@ -21,18 +21,18 @@ def sweeps_in_time(wanted: int, G: Adjacency, deadline: Deadline) -> int:
 
 
 @step
-def start(G: Adjacency, work: Workspace, tol: float, warm: bool, sweeps: int, lift: float) -> None:
-    """Make the first iterate, if `warm` from the p and q that it holds, and else from nothing."""
+def start(G: Adjacency, work: Workspace, tol: float, warm: float, sweeps: int, lift: float) -> None:
+    """Make the first iterate, from the p and q in it if their relative gap is under `warm`."""
     c, x, best, guess = work.c, work.x, work.best, work.d.dp
     p, q, gap = x.primal.p, x.dual.q, math.inf
     first_guess(G, c, guess, x.scratch)
     _begin_record(c, guess, best)
-    if warm:
+    if warm > 0.0:
         for i in lanes(c.size):
             p[i] = larger(p[i], WARM_FLOOR * guess[i])
             q[i] = larger(q[i], WARM_FLOOR * guess[i])
         gap = assess(G, c, x, best)
-    if gap < WARM_GAP * max(best.bounds[UPPER], 1.0):
+    if gap < warm * max(best.bounds[UPPER], 1.0):
         sweeps = min(sweeps, WARM_SWEEPS)
     else:
         copy(guess, p)

@@ -7,7 +7,7 @@
 
 import math
 
-from ...compiled.jit import step
+from ...compiled.jit import inlined_step
 from ...core.arrays import Adjacency
 from .direction import Scalars, advance, aim, complete, reset, right_hand_side
 from .iterate import LOWER, assess, complementarity, proved
@@ -20,7 +20,7 @@ CONVERGED, PAUSED, BREAKDOWN = range(3)
 STATUSES = ("converged", "stopped", "breakdown")
 
 
-@step
+@inlined_step
 def survey(G: Adjacency, work: Workspace, tol: float, margin: float) -> tuple[Scalars, float, bool]:
     """Evaluate and linearise the iterate. Also return its gap, and whether any action came back."""
     c, x, recalled = work.c, work.x, False
@@ -35,21 +35,21 @@ def survey(G: Adjacency, work: Workspace, tol: float, margin: float) -> tuple[Sc
     return Scalars(linearise(x, work.line), n, mu, nu), gap, recalled
 
 
-@step
+@inlined_step
 def least_target(work: Workspace, at: Scalars, gap: float, tol: float) -> float:
     """Return the floor under the corrector's target for mu."""
     allowed = tol * max(work.best.bounds[LOWER], 1.0)
     return max(FLOOR_OF_GAP * gap, FLOOR_OF_TOLERANCE * allowed) / (work.c.size + at.n)
 
 
-@step
+@inlined_step
 def predict(G: Adjacency, work: Workspace, at: Scalars) -> None:
     """Pose the equations of the step that aims straight for the boundary."""
     reset(work.d)
     right_hand_side(G, work.c, work.x, work.line, work.system.played, work.d, at)
 
 
-@step
+@inlined_step
 def correct(G: Adjacency, work: Workspace, at: Scalars, floor: float) -> None:
     """From the predictor's solution, pose the equations of the step that will be taken."""
     complete(G, work.x, work.line, work.system.played, work.d, at)
@@ -57,7 +57,7 @@ def correct(G: Adjacency, work: Workspace, at: Scalars, floor: float) -> None:
     right_hand_side(G, work.c, work.x, work.line, work.system.played, work.d, at)
 
 
-@step
+@inlined_step
 def move(G: Adjacency, work: Workspace, at: Scalars, stride: float) -> bool:
     """Step along the corrector's solution, and say whether any action retired."""
     complete(G, work.x, work.line, work.system.played, work.d, at)

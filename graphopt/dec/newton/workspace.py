@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled.jit import step
+from ...compiled.jit import inlined_step
 from ...compiled.packs import padded, prefix, row, span
 from ...core.arrays import Indices, Matrix, Vector
 from ..bounds import Dual, Primal
@@ -55,7 +55,7 @@ def scratch(size: int) -> tuple[Vector, Indices]:
     return _KEPT_MEMORY.memory if size <= KEPT else allocate(size, dense=True)
 
 
-@step
+@inlined_step
 def divide(K: int, state: Matrix, floats: Vector, integers: Indices) -> Workspace:
     """Name the vectors in the memory."""
     a = floats[_aligned(floats) :][: _VECTORS * padded(K)].reshape(_VECTORS, padded(K))
@@ -81,7 +81,7 @@ def divide(K: int, state: Matrix, floats: Vector, integers: Indices) -> Workspac
     return Workspace(prefix(a, 29, K), x, best, prefix(state, RECALLED, K), line, system, d)
 
 
-@step
+@inlined_step
 def divide_dense(K: int, floats: Vector, integers: Indices) -> Dense:
     """Name the matrices that follow the vectors."""
     width, height = padded(K), 1 + K + padded(K)
@@ -89,7 +89,7 @@ def divide_dense(K: int, floats: Vector, integers: Indices) -> Dense:
     return Dense(a[1 : 1 + K], a[1 + K :], row(a, 0), integers[2 * K :])
 
 
-@step
+@inlined_step
 def _aligned(floats: Vector) -> int:
     """Return the first position on a cache line, where the first row is to start."""
     return int(np.intp(-floats.ctypes.data % 64)) // 8
