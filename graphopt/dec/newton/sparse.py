@@ -31,7 +31,7 @@ from .workspace import BEST_P, BEST_Q, BOUNDS, ROWS, P, Q, Workspace, allocate, 
 # On a large graph the sweeps begin to oscillate, and some node always lags, so the iterates keep
 # further from the boundary than those of `dense`.
 SWEEPS, LIFT, STRIDE = 20, 1.0, 0.9
-WARM_GAP = 0.05  # From a wider relative gap, a warm start takes more steps than a cold one.
+WARM_GAP = 0.01  # From a wider relative gap, a warm start takes more steps than a cold one.
 # Floors under each step's fall of mu, and as in `settings`. The last keeps the condition number,
 # which grows as 1 / mu^2, no larger than the tolerance calls for.
 FLOOR_OF_MU, FLOOR_OF_GAP, FLOOR_OF_TOLERANCE = 0.1, 0.07, 0.4

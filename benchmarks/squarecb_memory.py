@@ -1,6 +1,6 @@
 """Run SquareCB.G through `compare` on a real network, and show a worker's peak memory and the time.
 
-    python benchmarks/network.py GRAPH [--rounds 200] [--tol TOL] [--oracle finite]
+    python benchmarks/squarecb_memory.py GRAPH [--rounds 200] [--tol TOL] [--oracle finite]
 
 The rewards are those of the `paper` environment with its defaults, an action for each node. Peak
 memory includes Python, the libraries and the graph, and is read from /proc, so this needs Linux.
