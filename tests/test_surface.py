@@ -10,6 +10,7 @@ TODAY = surface()
 RELEASES = sorted(Path(__file__).parent.glob("surface-*.json"))
 # Defaults that are spelt otherwise today, and mean the same for every call that was possible.
 RESPELT = {
+    "graphbandit.SquareCBG": {"*tol=0.0001": "*tol=None"},
     "graphopt.verify": {"*tol=1e-06": "*tol=None"},
     "graphopt verify": {"*--tol=1e-06": "*--tol=None"},
 }

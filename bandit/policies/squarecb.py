@@ -8,6 +8,11 @@ from ..arrays import Floats
 from ..oracles.oracle import Oracle
 from .policy import Available, Choices, OraclePolicy
 
+# Past this many actions a round's program is nearly a degenerate LP. Its last digits can take most
+# of the time, though they move the regret bound only by their share. And the answer for another
+# context is a worse start than none: on Email-Enron it doubles the iterations.
+_LARGE = 10_000
+
 
 class SquareCB(OraclePolicy):
     """Inverse gap weighting over all actions, with ``gamma = scale * t**exponent`` in round t.
@@ -72,7 +77,8 @@ class SquareCBG(SquareCB):
     Parameters
     ----------
     tol
-        The solver's tolerance. Should no solver reach it, the best distribution found is played.
+        The solver's tolerance: by default 1e-4, or 1e-2 past 10,000 actions. Should no solver reach
+        it, the best distribution found is played.
 
     Examples
     --------
@@ -89,24 +95,25 @@ class SquareCBG(SquareCB):
         *,
         scale: float = 10.0,
         exponent: float = 0.5,
-        tol: float = 1e-4,
+        tol: float | None = None,
         side_observations: bool = True,
         seed: int | None = None,
     ) -> None:
         super().__init__(
             oracle, scale=scale, exponent=exponent, side_observations=side_observations, seed=seed
         )
-        self._tol = real(tol, "tol", 1e-12, 1)
+        usual = 1e-4 if self._size <= _LARGE else 1e-2
+        self._tol = real(usual if tol is None else tol, "tol", 1e-12, 1)
         self._latest: DecResult | None = None
 
     def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
-        similar = self._latest is not None and self._latest.labels == graph.labels
+        latest = self._latest if len(graph) <= _LARGE else None
         self._latest = graphopt.minimize_dec(
             graph,
             rewards=rewards[0],
             gamma=gamma,
             tol=self._tol,
             check=False,
-            warm_start=self._latest if similar else None,
+            warm_start=latest if latest is not None and latest.labels == graph.labels else None,
         )
         return self._latest.probabilities[None].copy()

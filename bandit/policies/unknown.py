@@ -147,7 +147,7 @@ class SquareCBUG(UnknownGraph):
         estimator: str = "logistic",
         scale: float = 10.0,
         exponent: float = 0.5,
-        tol: float = 1e-4,
+        tol: float | None = None,
         seed: int | None = None,
     ) -> None:
         policy = SquareCBG(oracle, scale=scale, exponent=exponent, tol=tol, seed=seed)

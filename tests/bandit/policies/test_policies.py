@@ -1,6 +1,7 @@
 """The online interface, on every policy."""
 
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -262,3 +263,21 @@ def test_squarecb_g_hands_the_solver_its_settings_and_its_last_answer(monkeypatc
     play(gb.SquareCBG(ridge(), scale=3, exponent=1, tol=0.02), 2)
     (_, first), (keys, _) = calls
     assert (keys["gamma"], keys["tol"], keys["warm_start"]) == (6, 0.02, first)
+
+
+@pytest.mark.parametrize(
+    ("size", "tol", "expected"),
+    [(10_000, None, (1e-4, True)), (10_001, None, (1e-2, False)), (10_001, 1e-5, (1e-5, False))],
+)
+def test_squarecb_g_asks_less_of_the_solver_on_a_large_graph(size, tol, expected, monkeypatch):
+    graph, calls = families.bandit(size), []
+
+    def recorded(graph, **keys):
+        calls.append((keys["tol"], keys["warm_start"] is not None))
+        return SimpleNamespace(labels=graph.labels, probabilities=np.full(size, 1 / size))
+
+    monkeypatch.setattr("graphopt.minimize_dec", recorded)
+    policy = gb.SquareCBG(gb.Ridge(size, 1), tol=tol)
+    policy.decide([1], graph)
+    policy.decide([1], graph)
+    assert calls[1] == expected
