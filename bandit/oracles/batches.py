@@ -17,11 +17,11 @@ from graphopt import InputError, InputWarning
 from graphopt.core.frames import (
     aligned,
     are_placeholders,
+    dense_array,
     is_series,
     is_table,
     match,
     order,
-    real_array,
     unpack,
 )
 
@@ -219,7 +219,7 @@ def _numbers(values: Any, name: str) -> NDArray[Any]:
     """Return an array of any real dtype, with NaN for what is masked or missing."""
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(object), np.nan)
-    return real_array(values.toarray() if hasattr(values, "toarray") else values, name)
+    return dense_array(values, name)
 
 
 def _ordered(values: Any, name: str, known: Names | None) -> NDArray[Any]:
@@ -243,6 +243,8 @@ def _names(values: Any) -> Names:
     """A table's columns, or the names in one row: a mapping, or a pandas Series."""
     if isinstance(values, list | tuple) and values:
         values = values[0]
+    if hasattr(values, "toarray"):  # SciPy's DOK format is a mapping, whose keys name nothing.
+        return ()
     return tuple(values.keys() if hasattr(values, "keys") else getattr(values, "columns", ()))
 
 

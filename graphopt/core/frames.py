@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from .errors import InputError, warn
+from .rebuilding import rebuilt
 from .scalars import listing
 
 
@@ -118,6 +120,11 @@ def aligned(values: Any, like: Any, name: str) -> Any:
         return values
     rows = values.index.tolist(), like.index.tolist()
     return values.iloc[order(*rows, f"the rows of {name}", "those of the other arguments")]
+
+
+def dense_array(values: object, name: str) -> NDArray[Any]:
+    """Convert as `real_array` does, but take a sparse array too."""
+    return real_array(rebuilt(values, name).toarray() if sparse.issparse(values) else values, name)
 
 
 def real_array(values: object, name: str) -> NDArray[Any]:

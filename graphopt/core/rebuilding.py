@@ -5,7 +5,7 @@ Its constructors check few of them, and nothing checks them once they have been 
 """
 
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,61 +13,66 @@ from scipy import sparse
 
 from .errors import InputError
 
+Shape: TypeAlias = tuple[int, ...]
 
-def rebuilt(source: Any) -> Any:
-    """Return a sound CSR copy of a square matrix in any format, with no flag carried over."""
+
+def rebuilt(source: Any, name: str = "graph") -> Any:
+    """Return a sound copy of a sparse array of any shape, with no flag carried over."""
     try:
-        return _BUILDERS[source.format](source, source.shape[0]).tocsr()
+        return _BUILDERS[source.format](source, source.shape)
     except (ValueError, TypeError, OverflowError, ZeroDivisionError) as error:
-        raise InputError(f"graph is a broken {source.format.upper()} matrix: {error}") from None
+        raise InputError(f"{name} is a broken {source.format.upper()} matrix: {error}") from None
 
 
-def _compressed(source: Any, size: int) -> Any:
+def _compressed(source: Any, shape: Shape) -> Any:
     data = _numbers(source.data)
     if data.ndim != (3 if source.format == "bsr" else 1):
         raise ValueError(f"data has shape {data.shape}")
+    lines, length = shape[::-1] if source.format == "csc" else (1, *shape)[-2:]
     height, width = data.shape[1:] or (1, 1)
-    if size % height or size % width:
+    if lines % height or length % width:
         raise ValueError(f"blocks of shape {data.shape[1:]} do not tile it")
     if len(source.indices) != len(data):
         raise ValueError(f"it has {len(source.indices)} indices for {len(data)} values")
     indptr = _positions(source.indptr, len(data) + 1, "indptr")
-    if indptr.size != size // height + 1 or indptr[0] or (indptr[1:] < indptr[:-1]).any():
-        raise ValueError(f"indptr must have {size // height + 1} entries that ascend from 0")
-    indices = _positions(source.indices[: indptr[-1]], size // width, "indices")
+    if indptr.size != lines // height + 1 or indptr[0] or (indptr[1:] < indptr[:-1]).any():
+        raise ValueError(f"indptr must have {lines // height + 1} entries that ascend from 0")
+    indices = _positions(source.indices[: indptr[-1]], length // width, "indices")
     build = getattr(sparse, f"{source.format}_array")
-    return build((data[: indptr[-1]], indices, indptr), shape=(size, size))
+    return build((data[: indptr[-1]], indices, indptr), shape=shape)
 
 
-def _entries(values: Any, rows: Any, columns: Any, size: int) -> Any:
-    places = _positions(rows, size, "the rows"), _positions(columns, size, "the columns")
-    return sparse.coo_array((_numbers(values), places), shape=(size, size))
+def _entries(values: Any, places: Any, shape: Shape) -> Any:
+    names = ["the rows", "the columns"] if len(shape) == 2 else ["the positions"] * len(shape)
+    checked: Any = tuple(_positions(*axis) for axis in zip(places, shape, names, strict=True))
+    return sparse.coo_array((_numbers(values), checked), shape=shape)
 
 
-def _coordinates(source: Any, size: int) -> Any:
-    rows, columns = source.coords
-    return _entries(source.data, rows, columns, size)
+def _coordinates(source: Any, shape: Shape) -> Any:
+    return _entries(source.data, source.coords, shape)
 
 
-def _keys(source: Any, size: int) -> Any:
-    rows, columns = np.reshape(list(source.keys()), (len(source.keys()), 2)).T
-    return _entries(np.array(list(source.values()), source.dtype), rows, columns, size)
+def _keys(source: Any, shape: Shape) -> Any:
+    places = np.reshape(list(source.keys()), (len(source.keys()), len(shape))).T
+    return _entries(np.array(list(source.values()), source.dtype), places, shape)
 
 
-def _lists(source: Any, size: int) -> Any:
-    lengths = list(map(len, source.rows))
+def _lists(source: Any, shape: Shape) -> Any:
+    lengths, size = list(map(len, source.rows)), shape[0]
     if len(lengths) != size or lengths != list(map(len, source.data)):
         raise ValueError(f"rows and data must be {size} pairs of lists, each pair of one length")
     values, columns = (list(chain.from_iterable(part)) for part in (source.data, source.rows))
-    return _entries(np.array(values, source.dtype), np.arange(size).repeat(lengths), columns, size)
+    places = np.arange(size).repeat(lengths), columns
+    return _entries(np.array(values, source.dtype), places, shape)
 
 
-def _diagonals(source: Any, size: int) -> Any:
+def _diagonals(source: Any, shape: Shape) -> Any:
     data, offsets = _numbers(source.data), np.asarray(source.offsets)
     if data.ndim != 2 or offsets.shape != data.shape[:1] or offsets.dtype.kind not in "iu":
         raise ValueError("offsets must have one integer for each row of data")
-    inside = (-size < offsets) & (offsets < size)  # The others are legal, and hold nothing.
-    return sparse.dia_array((data[inside], offsets[inside].astype(np.int32)), shape=(size, size))
+    height, width = shape
+    inside = (-height < offsets) & (offsets < width)  # The others are legal, and hold nothing.
+    return sparse.dia_array((data[inside], offsets[inside].astype(np.int32)), shape=(height, width))
 
 
 def _positions(values: Any, end: int, name: str) -> NDArray[np.int32]:

@@ -188,3 +188,22 @@ def test_oracles_pickled_by_the_first_release_go_on(name):
     assert oracle.predict(contexts) == pytest.approx(np.array(saved["before"]), abs=1e-9)
     oracle.update(contexts[21:], saved["rewards"], saved["seen"])
     assert oracle.predict(contexts) == pytest.approx(np.array(saved["after"]), abs=1e-9)
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "bsr", "coo", "dia", "lil", "dok"])
+def test_a_sparse_batch_of_any_format_and_shape_is_its_dense_form(form):
+    oracle, wide = gb.Ridge(1, 3), np.array([[0, 0, 3.0], [1, 2, 0]])
+    oracle.update(np.eye(3), [[1], [2], [3]])
+    for rows in (wide, np.r_[wide, wide]):
+        given = sparse.coo_array(rows).asformat(form)
+        assert np.array_equal(oracle.predict(given), oracle.predict(rows))
+
+
+@pytest.mark.parametrize(("form", "part"), [("csr", "indices"), ("csc", "indptr"), ("coo", "col")])
+@pytest.mark.parametrize("name", ["contexts", "rewards", "seen"])
+def test_a_sparse_index_out_of_range_is_refused(form, part, name):
+    batch = dict.fromkeys(("contexts", "rewards", "seen"), np.ones((3, 2)))
+    batch[name] = sparse.coo_array(batch[name]).asformat(form)
+    getattr(batch[name], part)[1] = 10**8
+    with pytest.raises(InputError, match=f"{name} is a broken"):
+        gb.Ridge(2, 2).update(**batch)
