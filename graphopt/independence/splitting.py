@@ -2,7 +2,8 @@
 
 The primal maximises sum(X) over X >= 0 of trace 1 that is 0 on the edges. The dual minimises t over
 Z = t I - M >= 0, where M is 1 off the edges. Both live in one matrix V = X - sigma Z, whose
-positive part is X. So a step costs one eigendecomposition, and keeps X and Z complementary.
+positive part is X. So a step costs one eigendecomposition, and keeps X and Z complementary. Once
+the steps are short, one decomposition serves several, through the positive part's derivative.
 
 Steps start in single precision, which is the faster. The bounds never rest on them: each is an
 eigenvalue, in double precision, of a matrix that has been made exactly feasible.
@@ -26,6 +27,7 @@ _SETBACK = 2.0  # An extrapolation that raises the squared residual by this fact
 # Steps are fewest where |X| is about |sigma Z| / _BALANCE. A new sigma voids the memory, so it is
 # reconsidered only every so many steps, and changed by a factor between these two.
 _BALANCE, _BALANCE_EVERY, _LEAST_CHANGE, _MOST_CHANGE = 1.3, 5, 1.4, 5.0
+_NEAR, _REUSES = 0.01, 5  # Under this relative residual, a derivative serves so many steps.
 _SINGLE_NOISE = 2e-7  # The relative residual, over the root of the size, that rounding may cause.
 _SINGLE_STEPS = 500  # A run this long may be held up by rounding all the same.
 _CHECK_EVERY = 20  # The bounds cost more than a step, so they wait until they may meet.
@@ -78,6 +80,7 @@ class Splitting:
         self._X = self._W = self._V  # W is sigma Z.
         self._sigma = size**-1.5
         self._history = _Anderson(self._V)
+        self._projection: _Projection | None = None
         self._residual = math.inf
         self._checked, self._check_below = 0, 0.0  # The last step checked, and the next residual.
         self._gained, self._gap_to_beat = 0, math.inf  # The last step that made progress.
@@ -96,7 +99,8 @@ class Splitting:
             self._balance()
         change = self._change()
         self._residual = float(np.linalg.norm(change) / np.linalg.norm(self._V))
-        self._V = self._history.next(self._V + _RELAXATION * change, change)
+        V = self._history.next(self._V + _RELAXATION * change, change)
+        self._V = (V + V.T) / 2  # On the edges, nothing else would undo rounding's asymmetry.
         if self._residual <= self._check_below or self.steps >= self._checked + _CHECK_EVERY:
             self.check()
         noisy = self._residual < _SINGLE_NOISE * math.sqrt(len(change))
@@ -125,10 +129,13 @@ class Splitting:
 
     def _split(self) -> None:
         """Write V as X - W, with both positive semidefinite."""
-        values, vectors = scipy.linalg.eigh(self._V.T, driver="evd", check_finite=False)
-        first = min(int(values.searchsorted(0.0)), values.size - 1)  # X must not vanish.
-        root = vectors[:, first:] * np.sqrt(np.abs(values[first:]))
-        self._X = root @ root.T
+        last = self._projection
+        near = self._residual < _NEAR and self._history.unbroken
+        if near and last is not None and last.uses < _REUSES:
+            self._X = last.nearby(self._V)
+        else:
+            self._projection = _Projection(self._V)
+            self._X = self._projection.X
         self._W = self._X - self._V
 
     def _balance(self) -> None:
@@ -148,6 +155,28 @@ class Splitting:
         return change
 
 
+class _Projection:
+    """The positive part ``X`` of a symmetric matrix, and its derivative there."""
+
+    def __init__(self, V: Matrix) -> None:
+        values, self._vectors = scipy.linalg.eigh(V.T, driver="evd", check_finite=False)
+        first = min(int(values.searchsorted(0.0)), values.size - 1)  # X must not vanish.
+        self._positive, sizes = self._vectors[:, first:], np.abs(values[first:])
+        root = self._positive * np.sqrt(sizes)
+        self._V, self.X, self.uses = V, root @ root.T, 0
+        # The divided differences of max(x, 0), halved where the transpose will count them again.
+        self._slopes = np.full(root.shape, 0.5, V.dtype)
+        self._slopes[:first] = sizes / (sizes - values[:first, None])
+
+    def nearby(self, V: Matrix) -> Matrix:
+        """Return the positive part of ``V`` to first order, by four thin products."""
+        self.uses += 1
+        turned = self._vectors.T @ ((V - self._V) @ self._positive)
+        half = self._vectors @ (self._slopes * turned) @ self._positive.T
+        X: Matrix = self.X + half + half.T
+        return X
+
+
 class _Anderson:
     """Extrapolation to the mix of the last few steps whose residual is least."""
 
@@ -156,6 +185,11 @@ class _Anderson:
         self._residuals = np.empty_like(self._points)
         self._products = np.zeros((_MEMORY, _MEMORY))
         self.forget()
+
+    @property
+    def unbroken(self) -> bool:
+        """Whether the last step followed on from the one before it."""
+        return self._last is not None
 
     def forget(self) -> None:
         self._count = 0

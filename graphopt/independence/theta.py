@@ -27,7 +27,7 @@ def lovasz_theta(
 
     It is the least largest eigenvalue of a symmetric matrix that is 1 on the diagonal and on every
     pair with no edge. Self-loops are ignored, and a non-zero entry in either direction is an edge.
-    It takes about a hundred eigendecompositions of each component's size.
+    It takes a hundred steps or more, each cubic in the size of a component.
 
     Parameters
     ----------

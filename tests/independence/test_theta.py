@@ -26,6 +26,7 @@ KNOWN = {
     "complete": (nx.complete_graph(30), 1),
     "five-cycle": (C5, 5**0.5),
     "long cycle": (nx.cycle_graph(41), odd_cycle(41)),
+    "antihole": (nx.complement(nx.cycle_graph(21)), 21 / odd_cycle(21)),
     "its complement": (nx.complement(nx.cycle_graph(41)), 41 / odd_cycle(41)),
     "directed cycle": (nx.cycle_graph(7, nx.DiGraph), odd_cycle(7)),
     "Petersen": (PETERSEN, 4),
