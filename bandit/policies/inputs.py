@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy import sparse
 
 from graphopt import FeedbackGraph, InputError
 
@@ -29,7 +30,8 @@ def named_context(context: Any, known: Names) -> tuple[Floats, Names]:
 
     The names are a mapping's keys, a Series' index, a frame's columns or a named tuple's fields.
     """
-    if type(context) is np.ndarray or type(context) is list:
+    # SciPy's DOK arrays are dicts, but no more named than any other sparse array.
+    if type(context) is np.ndarray or type(context) is list or sparse.issparse(context):
         return finite_array(context, "context"), known
     names = _names_in(context)
     values = finite_array(

@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 import graphbandit as gb
 from graphbandit.experiments.graphs import drawn, is_graph, matched
@@ -196,7 +197,10 @@ def test_an_oracle_is_shown_only_the_rewards_that_it_may_use(side_observations, 
     assert updates == [([seen], [seen])]
 
 
-@pytest.mark.parametrize("context", [np.ma.masked_equal([1.0, 9.0], 9), np.array([1, 1j]), [1, 1j]])
+@pytest.mark.parametrize(
+    "context",
+    [np.ma.masked_equal([1.0, 9.0], 9), np.array([1, 1j]), [1, 1j], sparse.dok_array([[0, 3.0]])],
+)
 def test_no_part_of_a_context_is_dropped(context):
     with pytest.raises(InputError, match="context"):
         gb.Uniform(2).decide(context, PAIR)
