@@ -17,7 +17,7 @@ from .independence.warming import run_each_kernel
 def warm_up() -> None:
     """Compile every kernel now, or load it from the cache, so that no later call waits.
 
-    The first call on a machine takes about a minute. Later processes find the machine code on
+    The first call on a machine takes one or two minutes. Later processes find the machine code on
     disk and take a second or two. To prepare one solver alone, call it on a small problem.
     """
     cycle, losses = FeedbackGraph([[1, 1, 0], [0, 1, 1], [1, 0, 1]]), [0.0, 0.5, 1.0]

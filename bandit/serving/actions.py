@@ -51,7 +51,11 @@ class Actions:
 
     def by_key(self, values: Floats) -> dict[str, float]:
         """Name the probabilities that are not 0. Rounding may have carried one past 1."""
-        return {self.keys[i]: min(values.item(i), 1.0) for i in values.nonzero()[0].tolist()}
+        places = values.nonzero()[0]
+        names = (
+            self.keys if places.size == values.size else map(self.keys.__getitem__, places.tolist())
+        )
+        return dict(zip(names, np.minimum(values[places], 1.0).tolist(), strict=True))
 
     def offer(self, available: object) -> Integers | None:
         """Return the ascending positions of the actions on offer, or ``None`` for all."""
@@ -100,7 +104,8 @@ def least_share(chances: Floats, covered: Floats, floor: float) -> float:
     An action that is not on offer has 0 in both.
     """
     short = (chances < floor) & (covered > chances)
-    needed = (floor - chances[short]) / (covered[short] - chances[short])
+    low = chances[short]
+    needed = (floor - low) / (covered[short] - low)
     return min(1.0, float(needed.max(initial=0.0)))
 
 

@@ -16,7 +16,7 @@ from ..policies.decisions import Choices, Decision
 from ..policies.exponential import FTRL, Exp3G
 from ..policies.policy import EVERY, batch_form
 from .actions import Actions, key_of, least_share, seen_chances
-from .features import Features, number
+from .features import LARGEST, Features, number
 from .records import Context, Name, Rewards, Round
 
 REMEMBERED = 1000  # The decisions that are kept in memory. Older ones are read from the log.
@@ -92,9 +92,8 @@ class Learner:
     def play(self, vector: Floats, graph: FeedbackGraph, offer: Integers | None) -> Play:
         """Ask the policy, and mix in as little of the dominating set as keeps the floor."""
         floor = self.actions.floor
-        cover = (
-            self.actions.cover(graph, offer) if floor else None
-        )  # It may refuse, so it is first.
+        # This may refuse, so it comes first.
+        cover = self.actions.cover(graph, offer) if floor else None
         action, distribution = self._decide(vector, graph, offer)
         chances = None if distribution is None else seen_chances(graph, distribution, offer)
         if cover is not None:
@@ -103,7 +102,8 @@ class Learner:
                 np.zeros(len(graph)) if chances is None else chances, covered, floor
             )
             if self.rng.random() < share:
-                action = int(self.rng.choice(shares.size, p=shares))
+                sums = shares.cumsum()  # Several times as fast as the generator's own choice.
+                action = int(sums.searchsorted(self.rng.random() * sums[-1], side="right"))
             if share and distribution is not None:
                 distribution = (1 - share) * distribution + share * shares
                 chances = seen_chances(graph, distribution, offer)
@@ -118,7 +118,8 @@ class Learner:
             key = key_of(name)
             if key not in self.actions.position and key not in self.retired:
                 self.actions.find(key)
-            reward = number(value, f"the reward of {name!r}")
+            plain = type(value) is float and -LARGEST <= value <= LARGEST
+            reward = value if plain else number(value, f"the reward of {name!r}")
             if (first := earlier.get(key, rewards.get(key, reward))) != reward:
                 raise InputError(
                     f"decision {decided.id} already has the reward {first:g} for {name!r}, "
