@@ -18,13 +18,14 @@ test: $(VENV)/has-test
 	$(BIN)/python -c "import graphopt; graphopt.warm_up()"
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
-# The same tests on the oldest version of each dependency that pyproject.toml allows.
+# The same tests on the oldest version of each dependency that pyproject.toml allows. Those call
+# what their own, newer dependencies have deprecated, so such warnings are no errors here.
 test-lowest: $(VENV)/has-base
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(VENV)/lowest
 	$(BIN)/uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct --editable ".[test]"
 	@touch $(VENV)/lowest/has-test
-	$(MAKE) test VENV=$(VENV)/lowest
+	$(MAKE) test VENV=$(VENV)/lowest ARGS="-W ignore::DeprecationWarning $(ARGS)"
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
