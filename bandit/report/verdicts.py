@@ -34,7 +34,10 @@ def ranking(tables: Tables, style: Style) -> Figure:
         axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colours(shade), ec="white", lw=1))
         if best:
             axes.add_patch(Rectangle((x - 0.46, y - 0.42), 0.92, 0.84, fill=False, lw=0.8))
-        look = {"color": "white" if shade > 0.72 else "black", "weight": 700 if best else 400}
+        look = {
+            "color": "white" if shade > 0.72 else "black",
+            "weight": "bold" if best else "normal",
+        }
         axes.text(x, y, text, look, ha="center", va="center_baseline", size=7.5, family=FAMILY)
 
     for y, own in enumerate(ranked.values()):

@@ -228,6 +228,7 @@ def test_names_print_whatever_the_terminal_claims_to_take(run):
 
 
 def test_dec_works_and_explains_its_wait_where_no_cache_can_be_written(tmp_path):
+    pytest.importorskip("numba", "0.62")  # The first that can be told where not to cache.
     (tmp_path / "file").touch()
     environment = os.environ | {
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
