@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # No deadline: the first example may have to wait for the compiler.
@@ -10,5 +11,8 @@ settings.register_profile("quick", max_examples=100, derandomize=True, **COMMON)
 settings.register_profile("long", max_examples=5000, derandomize=False, print_blob=True, **COMMON)
 settings.load_profile("quick")
 
-# A job in the background inherits an ignored SIGINT, and the tests of Ctrl-C would never end.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+
+@pytest.fixture(autouse=True)
+def _ctrl_c_raises():
+    """A job in the background ignores SIGINT, and some old libraries keep it for themselves."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
