@@ -35,7 +35,13 @@ from graphopt.dec.problem import pose
 FIGURE_5 = Path(__file__).parents[1] / "stability_cases" / "figure5.json"
 SIZES = {10: (48, 31), 50: (24, 11), 100: (12, 7), 300: (6, 3)}  # K: instances and passes
 DENSITIES, GAMMAS = (0.03, 0.1, 0.3), (10.0, 100.0, 1000.0)
-BATCHES = [(10, 4000, True), (10, 4000, False), (50, 2000, False), (300, 150, False)]
+BATCHES = [
+    (10, 40_000, True),
+    (10, 4000, True),
+    (10, 4000, False),
+    (50, 2000, False),
+    (300, 150, False),
+]
 PEERS = [name for name in ("clarabel", "ecos") if installed(name)]
 
 
