@@ -16,8 +16,8 @@ from ..policies.decisions import Choices, Decision
 from ..policies.exponential import FTRL, Exp3G
 from ..policies.policy import EVERY, batch_form
 from .actions import Actions, key_of, least_share, seen_chances
-from .features import LARGEST, Features, number
-from .records import Context, Name, Rewards, Round
+from .features import Features, number
+from .records import LARGEST, Context, Name, Rewards, Round
 
 REMEMBERED = 1000  # The decisions that are kept in memory. Older ones are read from the log.
 
