@@ -1,13 +1,16 @@
 """Validation of single settings, for both packages. Each check returns the value, or names it."""
 
 import sys
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral, Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .errors import InputError
+
+Progress: TypeAlias = Callable[[Any, Any], object]  # The bounds are ints where the value is one.
 
 _LARGEST = sys.float_info.max
 _SMALLEST = 5e-324
@@ -53,6 +56,13 @@ def text(value: object, name: str) -> str:
     if isinstance(value, str) and value.strip():
         return value
     raise _refusal(name, "text in quotes", value)
+
+
+def listener(progress: Progress) -> Progress:
+    """Return a function to tell of the bounds."""
+    if callable(progress):
+        return progress
+    raise _refusal("progress", "a function of (lower, upper)", progress)
 
 
 def generator(rng: object) -> "np.random.Generator":

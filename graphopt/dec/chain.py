@@ -9,11 +9,11 @@ from ..core.deadline import Deadline
 from ..core.errors import InputError, SolveError
 from ..core.graph import GraphLike
 from ..core.results import Attempt, DecResult, Status
-from ..core.scalars import choice
+from ..core.scalars import Progress, choice
 from . import conic
 from .bounds import relative_gap
 from .newton import dense as newton
-from .problem import NO_TIME, Candidate, Problem, Progress, pose
+from .problem import NO_TIME, Candidate, Problem, pose
 
 # What may factorise a dense K x K matrix takes no more actions, and cvxpy needs 1 kB for each edge.
 MOST_DENSE_ACTIONS, MOST_CONIC_EDGES = 10_000, 2_000_000

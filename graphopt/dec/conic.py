@@ -29,7 +29,7 @@ from ..core.deadline import GRACE, Deadline
 from ..core.matrices import to_scipy
 from .apart import within
 from .newton.start import first_guess
-from .problem import NO_TIME, Candidate, Problem, judge
+from .problem import NO_TIME, Candidate, Problem, judge, unheard
 from .quiet import quietly
 from .vectors import spans
 
@@ -154,7 +154,7 @@ def _solve_in_time(name: str, problem: Problem, estimate: Vector, deadline: Dead
     """No solver looks at the clock while it factorises, so one that may overrun is run apart."""
     if deadline.allows(_longest_stretch(problem.c.size, problem.G.data.size)):
         return _solve(name, problem, estimate, deadline)
-    bare = replace(problem, labels=(), guess=None, progress=None)  # Only these may not pickle.
+    bare = replace(problem, labels=(), guess=None, report=unheard)  # Only these may not pickle.
     call = partial(_solve, name, bare, estimate, deadline)
     late: Outcome = NO_TIME, 0, None
     return within(deadline.remaining + GRACE, call, late=late, failed=("solver_error", 0, None))

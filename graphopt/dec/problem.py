@@ -1,9 +1,8 @@
 """An instance of the convex program, validated once, and a back end's answer to it."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,15 +14,13 @@ from ..core.errors import InputError
 from ..core.frames import real_array
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
 from ..core.results import DecResult
-from ..core.scalars import positive
+from ..core.scalars import Progress, listener, positive
 from .bounds import certify, rounding
 from .plain import compressed, numbered_nodes
 
 MAX_ACTIONS = 2_000_000  # A solve takes about 700 bytes for each action, and 100 for each edge.
 LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.
 NO_TIME = "out of time"  # The status of a back end whose next step would not have ended in time.
-
-Progress: TypeAlias = Callable[[float, float], object]
 
 _FLOAT = np.dtype(np.float64)
 
@@ -38,14 +35,7 @@ class Problem:
     tol: float
     labels: tuple[Hashable, ...]
     guess: tuple[Vector, Vector] | None  # p and q from an earlier result
-    progress: Progress | None
-    shown: tuple[float, float] = (0.0, math.inf)
-
-    def report(self, lower: float, upper: float) -> None:
-        """Tell the caller of a back end's bounds, or of better ones from an earlier attempt."""
-        if self.progress is not None:
-            self.shown = max(self.shown[0], lower), min(self.shown[1], upper)
-            self.progress(self.shown[0] / self.gamma, self.shown[1] / self.gamma)
+    report: Progress  # A back end calls this with its bounds between steps.
 
 
 @dataclass(slots=True)
@@ -97,9 +87,24 @@ def pose(
             f"{LEAST_GAMMA:g}, and gamma times the spread of the losses must be finite"
         )
     guess = None if warm_start is None else _guess(warm_start, labels)
-    if not (progress is None or callable(progress)):
-        raise InputError(f"progress must be a function of (lower, upper), not {progress!r:.60}")
-    return Problem(G, c, gamma, positive(tol, "tol"), labels, guess, progress)
+    report = unheard if progress is None else _closing(listener(progress), gamma)
+    return Problem(G, c, gamma, positive(tol, "tol"), labels, guess, report)
+
+
+def unheard(lower: float, upper: float) -> None:
+    """Take the bounds of a solve that nobody follows."""
+
+
+def _closing(progress: Progress, gamma: float) -> Progress:
+    """Pass bounds on in the caller's units. Those of a later attempt never widen them."""
+    low, high = 0.0, math.inf
+
+    def report(lower: float, upper: float) -> None:
+        nonlocal low, high
+        low, high = max(low, lower), min(high, upper)
+        progress(low / gamma, high / gamma)
+
+    return report
 
 
 def judge(problem: Problem, p: Vector, dual: Matrix) -> Candidate:

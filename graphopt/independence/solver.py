@@ -1,8 +1,6 @@
 """The independence number, from the caller's graph to a checked result."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,14 +10,13 @@ from ..core.deadline import Deadline
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at, rows
 from ..core.results import NodeSetResult, Status
+from ..core.scalars import Progress, listener
 from .bracket import Bracket
 from .component import Component
 from .conflicts import Graph, components, conflict_graph, members, subgraph
 from .reductions import Reduction
 from .search import Search, degeneracy_order
 from .weighted import heaviest_set
-
-Progress: TypeAlias = Callable[[Any, Any], None]  # Floats if there are weights, and else ints.
 
 # A graph that fits in one machine word is searched in less time than it takes to reduce.
 _TINY_SIZE, _TINY_WORK = 64, 100_000
@@ -74,8 +71,7 @@ def independence_number(
     ('b',)
     """
     deadline = Deadline(time_limit)
-    if not (progress is None or callable(progress)):
-        raise InputError(f"progress must be a function of (lower, upper), not {progress!r:.60}")
+    progress = None if progress is None else listener(progress)
     graph = as_graph(graph, add_self_loops=False)
     simple = conflict_graph(graph)
     lower: float

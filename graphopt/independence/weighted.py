@@ -1,7 +1,6 @@
 """A heaviest independent set: reductions, annealing for a first set, and HiGHS on what remains."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ..compiled.bits import Nodes
 from ..compiled.jit import bare_kernel
 from ..core.arrays import Mask, Vector
 from ..core.deadline import Deadline
+from ..core.scalars import Progress
 from .cliques import clique_rows, clique_shares
 from .conflicts import Graph, components, members, subgraph
 from .local_search import greedy_set
@@ -27,7 +27,7 @@ _HEAT, _SWEEPS = 0.3, 1000  # Annealing first accepts losses of about this share
 
 
 def heaviest_set(
-    graph: Graph, weights: Vector, deadline: Deadline, report: Callable[[float, float], None]
+    graph: Graph, weights: Vector, deadline: Deadline, report: Progress
 ) -> tuple[Mask, float]:
     """Return the best set found and an upper bound. ``report`` is told both bounds as they move."""
     transfers = Transfers(graph, weights)
@@ -64,7 +64,7 @@ class _Part:
         weights: Vector,
         start: Mask,
         shares: Vector,
-        on_change: Callable[[float, float], None],
+        on_change: Progress,
     ) -> None:
         self.best, self.lower, self.upper = start, float(weights[start].sum()), float(shares.sum())
         self._graph, self._weights, self._on_change = graph, weights, on_change

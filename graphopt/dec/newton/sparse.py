@@ -24,7 +24,7 @@ from .repair import repair
 from .settings import MAX_ITERATIONS
 from .squares import LONG, Squares, empty_columns, pose
 from .start import start, sweeps_in_time
-from .steps import correct, move, predict, survey
+from .steps import BREAKDOWN, CONVERGED, PAUSED, STATUSES, correct, move, predict, survey
 from .system import select
 from .workspace import BEST_P, BEST_Q, BOUNDS, ROWS, P, Q, Workspace, allocate, divide
 
@@ -75,9 +75,9 @@ def _loop(problem: Problem, memory: Memory, work: Workspace, deadline: Deadline)
         gaps.append(relative_gap(lower, upper))
         problem.report(lower, upper)
         if gaps[-1] <= problem.tol:
-            return "converged", taken
+            return STATUSES[CONVERGED], taken
         if not own_gap < math.inf:
-            return "breakdown", taken
+            return STATUSES[BREAKDOWN], taken
         if taken >= PATIENCE and gaps[-1] > 0.9 * gaps[-PATIENCE]:
             return "stalled", taken
         if not deadline.allows(4e-8 * entries):  # The least that a step takes.
@@ -93,7 +93,7 @@ def _loop(problem: Problem, memory: Memory, work: Workspace, deadline: Deadline)
         _correct(memory, at, max(FLOOR_OF_MU * at.mu, floor / (size + at.n)))
         gradients.solve(side, CORRECTOR_ERROR * size * at.mu)
         _move(memory, at, STRIDE)
-    return "stopped", MAX_ITERATIONS
+    return STATUSES[PAUSED], MAX_ITERATIONS
 
 
 @bare_kernel
