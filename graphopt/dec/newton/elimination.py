@@ -63,7 +63,7 @@ def eliminate(
             work += left * left * (5.0 + left / 60.0)
             return done, work if work <= budget else np.inf
         # Once degrees are this high, they will stay so for as many pivots again.
-        if work + degree**3 > budget or L.indptr[done] + nodes[k].length > L.data.size:
+        if work + min(degree, left) ** 3 > budget or L.indptr[done] + nodes[k].length > L.data.size:
             return done, np.inf
         _dequeue(nodes, queue, k)
         order[done] = k

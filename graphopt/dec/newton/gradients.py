@@ -26,6 +26,7 @@ FIRST_STEPS, MOST_STEPS = 50, 2000
 # or else this many nanoseconds, which makes the solves of a small problem direct.
 LEAST_STEPS, LEAST_WORK = 10.0, 1e6
 SLICE = 5e7  # Nanoseconds between returns to Python, for time limits and Ctrl-C.
+RESTARTS = 10  # Where the preconditioner is nearly singular, rounding can break the recurrence.
 NEW_MATRIX, NEW_SIDE = -1.0, 0.0
 
 
@@ -53,11 +54,14 @@ class Gradients:
     def solve(self, side: Vector, goal: float) -> None:
         """Overwrite the right-hand side with dp, such that ``p . |residual| <= goal``."""
         vectors, left, rho = self._vectors, self._most, self._begin
-        vectors[RESIDUAL, : side.size] = side
+        vectors[RESIDUAL, : side.size], restarts = side, RESTARTS
         while True:
             steps = min(left, 1 + int(SLICE / self._step_work))
             taken, error, rho = _descend(self._M, self._factor, vectors, rho, goal, steps)
             left, self._taken = left - taken, self._taken + taken
+            if math.isnan(rho):  # Start again from the solution so far, with its true residual.
+                vectors[RESIDUAL, : side.size], rho = side, NEW_SIDE
+                left, restarts = left if restarts else 0, restarts - 1
             if not (left and error > goal) or self._deadline.passed:
                 break
         if error > goal and self._begin == NEW_SIDE:
@@ -71,8 +75,8 @@ def _descend(
 ) -> tuple[int, float, float]:
     """Improve SOLUTION until ``WEIGHT . |residual| <= goal``, or for `steps` steps.
 
-    Return the steps taken, that error, and the `rho` with which to go on. To begin, put the
-    right-hand side in RESIDUAL, and pass NEW_SIDE or NEW_MATRIX for `rho`.
+    Return the steps taken, that error, and the `rho` with which to go on, or NaN at a breakdown.
+    To begin, put the right-hand side in RESIDUAL, and pass NEW_SIDE or NEW_MATRIX for `rho`.
     """
     n = matrix.D.size
     M = Squares(span(matrix.D, n), spans(*matrix.B), matrix.outer)
@@ -98,8 +102,8 @@ def _descend(
         copy(y, d)
         multiply(M, d, Md)
         length = rho / dot(d, Md)
-        if not (rho > 0.0 and 0.0 < length < math.inf):  # Nothing is left but rounding error.
-            return taken, 0.0, rho
+        if not (rho > 0.0 and 0.0 < length < math.inf):
+            return taken, error, math.nan
         add_multiple(x, length, d)
         add_multiple(r, -length, Md)
         error = _level(r, vectors)

@@ -42,6 +42,15 @@ PREDICTOR_ERROR, CORRECTOR_ERROR = 1.0, 0.2  # The mean of p |residual| allowed,
 PATIENCE = 30  # A run has stalled once this many steps have not taken a tenth off the gap.
 
 
+class Manner(NamedTuple):
+    retires: bool  # Whether actions may leave the system.
+    error: float  # The share of the errors above that the solves may make.
+
+
+# Where thousands of leaves hang on a few hubs, they leave and return together, which jams a run.
+BOLD, CAUTIOUS = Manner(retires=True, error=1.0), Manner(retires=False, error=0.01)
+
+
 class Memory(NamedTuple):
     G: Adjacency
     state: Matrix
@@ -50,22 +59,35 @@ class Memory(NamedTuple):
 
 
 def run(problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
-    size, guess = problem.c.size, problem.guess
+    """Solve boldly from the problem's guess, if any; if that fails, cautiously from nothing."""
+    yield (first := _run_once(problem, problem.guess, deadline, BOLD))
+    if first.status != NO_TIME:
+        yield _run_once(problem, None, deadline, CAUTIOUS)
+
+
+def _run_once(
+    problem: Problem, guess: tuple[Vector, Vector] | None, deadline: Deadline, manner: Manner
+) -> Candidate:
+    size = problem.c.size
     state = np.zeros((ROWS, padded(size)))
     memory = Memory(problem.G, state, *allocate(size, dense=False))
     work = divide(size, state, memory.floats, memory.integers)
     work.c[:] = problem.c
+    if not manner.retires:
+        work.recalled[:] = 1.0
     if guess is not None:
         state[P, :size], state[Q, :size] = guess
     sweeps = sweeps_in_time(SWEEPS, problem.G, deadline)
     _start(memory, problem.tol, 0.0 if guess is None else WARM_GAP, sweeps, LIFT)
-    status, iterations = _loop(problem, memory, work, deadline)
+    status, iterations = _loop(problem, memory, work, deadline, manner.error)
     value, lower, upper = work.best.bounds.tolist()
     p, dual = state[BEST_P, :size].copy(), state[BEST_Q:BOUNDS, :size].copy()
-    yield Candidate(value, lower, upper, p, dual, status, iterations)
+    return Candidate(value, lower, upper, p, dual, status, iterations)
 
 
-def _loop(problem: Problem, memory: Memory, work: Workspace, deadline: Deadline) -> tuple[str, int]:
+def _loop(
+    problem: Problem, memory: Memory, work: Workspace, deadline: Deadline, error: float
+) -> tuple[str, int]:
     size, entries, gaps = work.c.size, problem.G.data.size + work.c.size, []
     D, B = np.zeros(padded(size)), empty_columns(size, entries)
     gradients = Gradients(size, entries, deadline)
@@ -86,12 +108,12 @@ def _loop(problem: Problem, memory: Memory, work: Workspace, deadline: Deadline)
         columns = _predict(memory, at, M, np.zeros(size + 2 * LONG + 2, np.int32))
         M = M._replace(B=B._replace(indptr=B.indptr[: columns + 1]))
         gradients.prepare(M, work.x.primal.p[work.system.played[: at.n]])
-        gradients.solve(side, PREDICTOR_ERROR * size * at.mu)
+        gradients.solve(side, error * PREDICTOR_ERROR * size * at.mu)
         floor = max(
             FLOOR_OF_GAP * (upper - lower), FLOOR_OF_TOLERANCE * problem.tol * max(lower, 1)
         )
         _correct(memory, at, max(FLOOR_OF_MU * at.mu, floor / (size + at.n)))
-        gradients.solve(side, CORRECTOR_ERROR * size * at.mu)
+        gradients.solve(side, error * CORRECTOR_ERROR * size * at.mu)
         _move(memory, at, STRIDE)
     return STATUSES[PAUSED], MAX_ITERATIONS
 

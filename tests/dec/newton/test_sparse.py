@@ -13,6 +13,8 @@ from graphopt.core.deadline import Deadline
 from graphopt.dec.newton import gradients, preconditioner
 from graphopt.dec.newton.squares import Squares
 
+CAVES = nx.to_numpy_array(nx.connected_caveman_graph(300, 8))
+
 
 def random_system(n, length, outer):
     """A matrix with columns of about this length and one hub, as `Squares` and as an array."""
@@ -101,3 +103,23 @@ def test_a_tolerance_out_of_reach_ends_as_inaccurate():
     )
     assert (result.status, result.attempts[0].iterations < 100) == ("inaccurate", True)
     assert result.attempts[0].gap < 1e-7
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_faint_edges_that_break_the_recurrence_are_certified_at_the_first_attempt(seed):
+    rng, matrix = np.random.default_rng(seed), sparse.csr_array(CAVES)
+    matrix.data = 10 ** rng.uniform(-8, 0, matrix.nnz)
+    graph = FeedbackGraph(matrix, add_self_loops=False)
+    result = minimize_dec(graph, losses=rng.random(len(graph)), gamma=100, solvers=["sparse"])
+    assert [attempt.status for attempt in result.attempts] == ["converged"]
+
+
+def test_a_run_that_jams_on_hubs_is_followed_by_one_that_retires_nothing(monkeypatch):
+    monkeypatch.setattr("graphopt.dec.newton.sparse.MAX_ITERATIONS", 30)  # Most jams last longer.
+    graph, retried = FeedbackGraph(nx.complete_bipartite_graph(3, 12_000)), 0
+    for seed in range(8):
+        losses = np.random.default_rng(seed).random(len(graph))
+        result = minimize_dec(graph, losses=losses, gamma=1000)
+        assert verify(result, graph, losses=losses, gamma=1000).faults == ()
+        retried += len(result.attempts) == 2
+    assert retried
