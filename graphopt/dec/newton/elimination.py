@@ -6,6 +6,9 @@ the degrees have grown is left for a dense factorisation.
 
 Lists are tidied lazily, or a hub would be scanned once for each neighbour. So a list may hold
 entries for nodes that are gone, and several for one node, which add up.
+
+A pivot's *twins* are the neighbours that meet no node but its own. They go with it as one block,
+whose updates are added up in dense loops before any list is touched. A mesh is mostly such blocks.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -29,7 +32,9 @@ NODE = np.dtype(
 )
 Nodes: TypeAlias = NDArray[Any]
 FREE, GONE = -1, -2
-SMALLEST_CORE = 100
+SMALLEST_CORE, DENSE_FROM = 100, 4  # The rest is dense once each node meets one in so many.
+TWINS_FROM = 8  # In a shorter column, looking for twins costs more than it saves.
+FLOP = 0.3  # Nanoseconds to multiply and add, in a dense loop.
 
 
 class Pool(NamedTuple):
@@ -38,6 +43,14 @@ class Pool(NamedTuple):
     indices: Indices
     data: Vector
     top: Indices  # One number.
+
+
+class Block(NamedTuple):
+    """The pivots ``order[first:end]``. Each one's column is the last one's, less its head."""
+
+    order: Indices
+    first: int
+    end: int
 
 
 @bare_kernel
@@ -50,41 +63,119 @@ def eliminate(
     The work is infinite if it would pass the budget, or if the memory would not do.
     `queue` holds -1 for each degree, and the first node of that degree from then on.
     """
-    L, size, degree, work = spans(*factor), nodes.size, 0, 0.0
+    L, size, done, degree, work = spans(*factor), nodes.size, 0, 0, 0.0
     for i in range(size - 1, -1, -1):
         nodes[i].slot, nodes[i].met, nodes[i].least = FREE, -1, nodes[i].pivot
         _enqueue(nodes, queue, i, nodes[i].length)
     L.indptr[0] = 0
-    for done in range(size):
+    while done < size:
         while queue[degree] < 0:
             degree += 1
         k, left = queue[degree], size - done
-        if left >= SMALLEST_CORE and 8 * degree > left:
+        if left >= SMALLEST_CORE and DENSE_FROM * degree > left:
             work += left * left * (5.0 + left / 60.0)
             return done, work if work <= budget else np.inf
         # Once degrees are this high, they will stay so for as many pivots again.
-        if work + min(degree, left) ** 3 > budget or L.indptr[done] + nodes[k].length > L.data.size:
+        ahead = FLOP * min(degree, left) ** 3
+        if work + ahead > budget or L.indptr[done] + nodes[k].length > L.data.size:
             return done, np.inf
-        _dequeue(nodes, queue, k)
         order[done] = k
         _take_column(nodes, pool, k, L, done)
-        pivot = nodes[k].pivot = _safe_pivot(nodes[k])
-        for t in entries(L, done):
-            i, multiplier = L.indices[t], L.data[t] / pivot
-            node = nodes[i]
-            node.pivot -= multiplier * L.data[t]
-            if abs(node.pivot) * 1e-15 > abs(node.least):
-                node.least = np.copysign(node.pivot * 1e-15, node.least)
-            _dequeue(nodes, queue, i)
-            node.degree -= 1
-            if L.indptr[done + 1] - L.indptr[done] > 1:
-                work += _update_row(nodes, pool, i, multiplier, L, done)
-            _enqueue(nodes, queue, i, node.degree)
-            degree = min(degree, node.degree)
-        for t in entries(L, done):
-            nodes[L.indices[t]].slot = FREE
-            L.data[t] /= pivot
+        block, length = Block(order, done, done + 1), L.indptr[done + 1] - L.indptr[done]
+        if length >= TWINS_FROM and L.indptr[done + 1] + length * length < L.data.size:
+            for _ in range(_lead_with_twins(nodes, pool, L, done)):
+                block = _take_twin(nodes, pool, L, block)
+                work += FLOP * length * length
+        spent, least = _eliminate_block(nodes, pool, queue, L, block)
+        done, degree, work = block.end, min(degree, least), work + spent
     return size, work
+
+
+@step
+def _eliminate_block(
+    nodes: Nodes, pool: Pool, queue: Indices, L: Adjacency, block: Block
+) -> tuple[float, int]:
+    """Update the rows that the block's last column meets. Return the work and the least degree."""
+    (order, first, end), work, least = block, 0.0, nodes.size
+    stop, length = L.indptr[end], L.indptr[end] - L.indptr[end - 1]
+    for column in range(first, end):
+        _dequeue(nodes, queue, order[column])
+    for t in entries(L, end - 1):
+        i, multiplier, offset = L.indices[t], L.data[t] / nodes[order[first]].pivot, 0
+        if end - first > 1:
+            multiplier, offset = 1.0, length
+            _combine(nodes, L, block, stop - t, stop, length)
+        _dequeue(nodes, queue, i)
+        _lower_pivot(nodes[i], multiplier * L.data[t + offset])
+        nodes[i].degree -= end - first
+        if length > 1:
+            work += _update_row(nodes, pool, i, multiplier, L, end - 1, offset)
+        _enqueue(nodes, queue, i, nodes[i].degree)
+        least = min(least, nodes[i].degree)
+    for t in entries(L, end - 1):
+        nodes[L.indices[t]].slot = FREE
+    for column in range(first, end):
+        for t in entries(L, column):
+            L.data[t] /= nodes[order[column]].pivot
+    return work, least
+
+
+@step
+def _lead_with_twins(nodes: Nodes, pool: Pool, L: Adjacency, done: int) -> int:
+    """Move the pivot's twins to the head of its column, and count them."""
+    head, length = L.indptr[done], L.indptr[done + 1] - L.indptr[done]
+    for t in entries(L, done):
+        node = nodes[L.indices[t]]
+        twin, at = node.degree <= length, node.start
+        while twin and at < node.start + node.length:
+            twin, at = nodes[pool.indices[at]].slot != FREE, at + 1
+        if twin:
+            nodes[L.indices[head]].slot, node.slot = t, head
+            L.indices[head], L.indices[t] = L.indices[t], L.indices[head]
+            L.data[head], L.data[t] = L.data[t], L.data[head]
+            head += 1
+    return int(head - L.indptr[done])
+
+
+@step
+def _take_twin(nodes: Nodes, pool: Pool, L: Adjacency, block: Block) -> Block:
+    """Add to the block the node that heads its last column. Its column is the rest of that one."""
+    order, first, end = block
+    order[end], start = L.indices[L.indptr[end - 1]], L.indptr[end]
+    node, length = nodes[order[end]], start - L.indptr[end - 1] - 1
+    _combine(nodes, L, block, length + 1, start + length, length + 1)
+    _lower_pivot(node, L.data[start + length])
+    L.indptr[end + 1], node.slot, node.pivot = start + length, GONE, _safe_pivot(node)
+    for t in entries(L, end):
+        L.indices[t], L.data[t] = L.indices[t - length], -L.data[t + length + 1]
+        nodes[L.indices[t]].slot = t
+    for t in range(node.start, node.start + node.length):
+        other = nodes[pool.indices[t]]
+        if other.slot != GONE:
+            L.data[other.slot] += pool.data[t]
+    return Block(order, first, end + 1)
+
+
+@step
+def _combine(nodes: Nodes, L: Adjacency, block: Block, back: int, to: int, length: int) -> None:
+    """Write at `to` what the block takes from one row, in the last `length` places of its columns.
+
+    The row is the one that stands `back` places from the end of each column.
+    """
+    for t in range(length):
+        L.data[to + t] = 0.0
+    for column in range(block.first, block.end):
+        stop = L.indptr[column + 1]
+        multiplier = L.data[stop - back] / nodes[block.order[column]].pivot
+        for t in range(length):
+            L.data[to + t] += multiplier * L.data[stop - length + t]
+
+
+@inlined_step
+def _lower_pivot(node: Any, amount: float) -> None:
+    node.pivot -= amount
+    if abs(node.pivot) * 1e-15 > abs(node.least):
+        node.least = np.copysign(node.pivot * 1e-15, node.least)
 
 
 @inlined_step
@@ -125,14 +216,17 @@ def _take_column(nodes: Nodes, pool: Pool, k: int, L: Adjacency, done: int) -> N
             other.met, end = -1, end + 1
         elif other.slot != GONE:
             L.data[other.slot] += pool.data[t]
-    L.indptr[done + 1] = end
+    L.indptr[done + 1], nodes[k].pivot = end, _safe_pivot(nodes[k])
 
 
 @step
 def _update_row(
-    nodes: Nodes, pool: Pool, i: int, multiplier: float, L: Adjacency, done: int
+    nodes: Nodes, pool: Pool, i: int, multiplier: float, L: Adjacency, done: int, offset: int
 ) -> float:
-    """Subtract a multiple of the pivot's column from node i's list, and return the work."""
+    """Subtract from node i's list a multiple of a column, whose values lie `offset` places on.
+
+    Return the work.
+    """
     node, lists = nodes[i], spans(pool.top, pool.indices, pool.data)
     new = L.indptr[done + 1] - L.indptr[done] - 1
     hub, work, wanted = node.length > 8 * new + 16, 10.0 + 2.0 * float(new), 0
@@ -142,7 +236,7 @@ def _update_row(
             j, value = lists.indices[t], lists.data[t]
             other = nodes[np.uint32(j)]
             if other.slot >= 0 and other.met != i:
-                value, other.met, new = value - multiplier * L.data[other.slot], i, new - 1
+                value, other.met, new = value - multiplier * L.data[other.slot + offset], i, new - 1
             lists.indices[end], lists.data[end] = j, value
             end += other.slot != GONE
         node.length = node.degree = end - node.start
@@ -154,7 +248,7 @@ def _update_row(
         j = L.indices[t]
         if j != i and nodes[np.uint32(j)].met != i:
             end = node.start + node.length
-            lists.indices[end], lists.data[end] = j, -multiplier * L.data[t]
+            lists.indices[end], lists.data[end] = j, -multiplier * L.data[t + offset]
             node.length, node.degree = node.length + 1, node.degree + 1
     return work
 

@@ -43,6 +43,18 @@ def test_with_no_threshold_the_preconditioner_is_the_inverse(n, length, monkeypa
     np.testing.assert_allclose(matrix @ apply(factor, x), x, rtol=1e-6)
 
 
+@pytest.mark.parametrize("side", [6, 30])
+def test_twins_on_a_mesh_keep_the_factor_exact(side, monkeypatch):
+    monkeypatch.setattr(preconditioner, "FIRST_THRESHOLD", 0.0)
+    n, B = side * side, FeedbackGraph(nx.grid_2d_graph(side, side)).to_sparse()
+    B.data = np.random.default_rng(0).uniform(-3, 3, B.nnz)
+    M = Squares(np.ones(n), Adjacency(B.indptr, B.indices, B.data), np.zeros((4, padded(n))))
+    factor = preconditioner.Preconditioner(n, n * n).factorise(M, 1e9, sharper=False)
+    x = np.arange(1.0, n + 1)
+    solved = apply(factor, x)
+    np.testing.assert_allclose(solved + B.T @ (B @ solved), x, rtol=1e-9)
+
+
 def test_a_small_budget_raises_the_threshold_until_the_fill_fits():
     M, _ = random_system(400, 6, 0)
     rich, poor = (
