@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,29 @@ from .features import as_list, distinct, label
 from .records import Edges, Name
 
 _DENSE = 128  # Up to this many actions, a dense product is faster than SciPy's.
+
+
+class Cover(NamedTuple):
+    """The distribution under which the least chance of being seen is greatest.
+
+    Attributes
+    ----------
+    shares, sums
+        The fractional dominating set, scaled to sum to 1, and its running sums.
+    needed, slack
+        The chance that each action must have, and by how much more the shares show it.
+    """
+
+    shares: Floats
+    sums: Floats
+    needed: Floats
+    slack: Floats
+
+    def least_share(self, chances: Floats | float) -> float:
+        """Return the least s for which ``(1 - s) (needed - chances) <= s slack``."""
+        ratios = (self.needed - chances) / self.slack
+        odds: float = max(0.0, ratios.item(ratios.argmax()))
+        return odds / (1.0 + odds)
 
 
 class Actions:
@@ -51,11 +74,8 @@ class Actions:
 
     def by_key(self, values: Floats) -> dict[str, float]:
         """Name the probabilities that are not 0. Rounding may have carried one past 1."""
-        places = values.nonzero()[0]
-        names = (
-            self.keys if places.size == values.size else map(self.keys.__getitem__, places.tolist())
-        )
-        return dict(zip(names, np.minimum(values[places], 1.0).tolist(), strict=True))
+        pairs = zip(self.keys, values.tolist(), strict=True)
+        return {key: value if value < 1.0 else 1.0 for key, value in pairs if value}
 
     def offer(self, available: object) -> Integers | None:
         """Return the ascending positions of the actions on offer, or ``None`` for all."""
@@ -74,18 +94,9 @@ class Actions:
             return _remembered(graph, self.keys)
         return _on(named_graph(graph, self.keys), self.keys)
 
-    def cover(self, graph: FeedbackGraph, offer: Integers | None) -> tuple[Floats, Floats]:
-        """Return the distribution under which the least chance of being seen is greatest.
-
-        It is the fractional dominating set, scaled to sum to 1. Its chances come second.
-        """
-        shares, chances, least = _cover(graph, None if offer is None else offer.tobytes())
-        if least < self.floor * (1 - 1e-9):
-            raise InputError(
-                f"min_probability is {self.floor:g}, but on this graph no way of playing gives "
-                f"each action more than a {least:.6g} chance of being seen"
-            )
-        return shares, chances
+    def cover(self, graph: FeedbackGraph, offer: Integers | None) -> Cover:
+        """Return what keeps the floor in a round, or refuse a floor that nothing keeps."""
+        return _cover(graph, None if offer is None else offer.tobytes(), self.floor)
 
 
 def seen_chances(graph: FeedbackGraph, distribution: Floats, offer: Integers | None) -> Floats:
@@ -96,17 +107,6 @@ def seen_chances(graph: FeedbackGraph, distribution: Floats, offer: Integers | N
     offered = np.zeros(chances.size)
     offered[offer] = chances[offer]
     return offered
-
-
-def least_share(chances: Floats, covered: Floats, floor: float) -> float:
-    """Return the least s for which ``(1 - s) chances + s covered`` reaches the floor.
-
-    An action that is not on offer has 0 in both.
-    """
-    short = (chances < floor) & (covered > chances)
-    low = chances[short]
-    needed = (floor - low) / (covered[short] - low)
-    return min(1.0, float(needed.max(initial=0.0)))
 
 
 def checked_names(given: object, subject: str) -> list[Name]:
@@ -198,11 +198,18 @@ def _transposed(graph: FeedbackGraph) -> Any:
 
 
 @lru_cache(maxsize=64)
-def _cover(graph: FeedbackGraph, offer: bytes | None) -> tuple[Floats, Floats, float]:
+def _cover(graph: FeedbackGraph, offer: bytes | None, floor: float) -> Cover:
     positions = np.arange(len(graph)) if offer is None else np.frombuffer(offer, np.intp)
     with located("min_probability"):
         best = graphopt.fractional_domination(graph if offer is None else restricted(graph, offer))
     shares = np.zeros(len(graph))
     shares[positions] = best.weights / best.weights.sum()
     chances = seen_chances(graph, shares, positions)
-    return shares, chances, float(chances[positions].min())
+    if (least := chances[positions].min()) < floor * (1 - 1e-9):
+        raise InputError(
+            f"min_probability is {floor:g}, but on this graph no way of playing gives "
+            f"each action more than a {least:.6g} chance of being seen"
+        )
+    # Where the floor is all that can be had, a policy that misses it by rounding has met it.
+    needed = np.minimum(floor, chances * (1 - 1e-13))
+    return Cover(shares, shares.cumsum(), needed, np.where(chances > 0.0, chances - needed, 1.0))

@@ -18,8 +18,9 @@ from .choosing import built_policy, columns_for
 from .features import Features, as_list
 from .journal import Journal
 from .learner import REMEMBERED, Learner
-from .records import Change, Declared, Feedback, Name, PathLike, Round, as_path
-from .replaying import LogReplay, Replayed, is_log, replay_table
+from .records import Change, Declared, Feedback, Name, PathLike, Rewards, Round, as_path
+from .replaying import LogReplay, Replayed, is_log
+from .tables import replay_table
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +161,7 @@ class Agent:
                     probability=None if distribution is None else min(distribution.item(at), 1.0),
                     chances=None if chances is None else actions.by_key(chances),
                 )
-                learner.remember(decided)
+                learner.remember(decided, {})
                 self._record(decided)
         return Choice(decided.action, decided.probability, decided.id, decided)
 
@@ -172,14 +173,14 @@ class Agent:
         choice
             What `decide` returned, or its ``id``.
         rewards
-            ``{action: reward}``, or a number for the action that was played. A reward that one of
-            the last 1,000 choices already has is ignored, so a call can be retried.
+            ``{action: reward}``, or a number for the action that was played. A reward that the
+            choice already has is ignored, so a call can be retried.
         """
         with self._lock:
-            decided = self._decided(choice)
-            new = self._learner.checked_rewards(decided, rewards)
+            decided, earlier = self._decided(choice)
+            new = self._learner.checked_rewards(decided, earlier, rewards)
             with self._journal:
-                self._learner.learn(decided, new)
+                self._learner.learn(decided, earlier, new)
                 self._record(Feedback(*self._journal.stamp(), decided.id, new))
 
     def add_actions(self, actions: Iterable[Name], *, graph: Any = None) -> None:
@@ -223,6 +224,9 @@ class Agent:
             if isinstance(source, str | os.PathLike):
                 source = as_path(source, "source")
                 own = log is not None and source.resolve() == log.resolve()
+                if own and not source.exists():  # As just after a rotation.
+                    warn(f"the agent's log {log} is not there, so there is nothing to replay")
+                    return Replayed(0, 0, 0)
             before = self._learner.copy()
             try:
                 if isinstance(source, Path) and (own or is_log(source)):
@@ -235,15 +239,18 @@ class Agent:
                 if self._learner.actions.keys != before.actions.keys:
                     self._journal.announce()
 
-    def _decided(self, choice: object) -> Round:
-        if isinstance(choice, Choice):
-            return choice._round
-        if not isinstance(choice, str):
+    def _decided(self, choice: object) -> tuple[Round, Rewards]:
+        """Return a decision, and the rewards that it already has."""
+        decided = choice._round if isinstance(choice, Choice) else None
+        key = choice if decided is None else decided.id
+        if not isinstance(key, str):
             raise InputError(f"choice must be what decide returned, or its id, not {choice!r:.60}")
-        if choice in self._learner.recent:
-            return self._learner.recent[choice][0]
-        if (found := self._journal.find(choice)) is not None:
-            return found
+        if key in self._learner.recent:
+            return self._learner.recent[key]
+        lookup = self._journal.lookup
+        found, feedback = lookup.find(key, search=decided is None) if lookup else (None, [])
+        if (decided := decided or found) is not None:
+            return decided, self._learner.earlier(feedback)
         where = f", nor in {self.log}" if self.log else "; with a log, older ones are found too"
         raise InputError(
             f"unknown id {choice!r:.60}: it is not among the last {REMEMBERED:,} decisions{where}"
@@ -258,7 +265,7 @@ class Agent:
             self._record(Change(*self._journal.stamp(), before, names, edges))
 
     def _record(self, event: Round | Feedback | Change) -> None:
-        self._learner.included[event.session] = event.n
+        self._learner.included.add(event)
         self._journal.write(event)
 
     def _described(self) -> tuple[list[Name], Declared]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from graphopt import InputError
 
-from .records import Change, Cut, Declared, Feedback, Name, Rewards, Round, Start, cut_message, read
+from .reading import cut_message, read
+from .records import Change, Cut, Declared, Feedback, Name, Record, Rewards, Round, Start
 
 
 class Answered(NamedTuple):
@@ -36,20 +37,22 @@ class History:
         self.features: Declared = {}
         self._rewards: dict[str, Rewards | None] = {}  # By id. None until feedback comes.
         self._cuts: list[int] = []
-        self._orphans = 0
-        for line, _, record in read(path):
-            self._take(line, record)
+        self._orphans: dict[str, Rewards] = {}  # By id, until the decision comes.
+        for place, record in read(path):
+            self._take(place.line, record)
         given = [rewards for rewards in self._rewards.values() if rewards is not None]
         self.answered, self.unanswered = len(given), len(self._rewards) - len(given)
         values = [reward for rewards in given for reward in rewards.values()]
         if not values:
             raise InputError(f"{path} has {len(self._rewards):,} decisions, and no reward for any")
+        if not self.actions:
+            raise InputError(f"{path} has no start record; put the log's first line before it")
         self.reward_range = min(values), max(values)
         self.remarks = [cut_message(path, self._cuts)] if self._cuts else []
         if self._orphans:
             self.remarks.append(
-                f"{path}: {self._orphans:,} of the feedback records answer decisions that are not "
-                "in the file, and are skipped; join rotated logs, oldest first"
+                f"{path}: the feedback for {len(self._orphans):,} decisions that are not in the "
+                "file is skipped; join rotated logs, oldest first"
             )
 
     def rounds(self) -> Iterator[Answered]:
@@ -58,7 +61,7 @@ class History:
 
     def _rounds(self) -> Iterator[Answered]:
         listed: dict[str, list[Name]] = {}  # Each session's actions at this point.
-        for line, _, record in read(self.path):
+        for (line, _, _), record in read(self.path):
             if isinstance(record, Start | Change):
                 listed[record.session] = record.actions
             elif isinstance(record, Round):
@@ -73,14 +76,12 @@ class History:
                 offered = record.available or listed.get(record.session) or [*self.actions]
                 yield Answered(line, record, offered, rewards)
 
-    def _take(self, line: int, record: Start | Cut | Round | Feedback | Change) -> None:
+    def _take(self, line: int, record: Record) -> None:
         if isinstance(record, Round):
-            self._rewards.setdefault(record.id, None)
-        elif isinstance(record, Feedback):
-            if record.id in self._rewards:  # Of two rewards for one action, the first stands.
-                self._rewards[record.id] = record.rewards | (self._rewards[record.id] or {})
-            else:
-                self._orphans += 1
+            self._rewards.setdefault(record.id, self._orphans.pop(record.id, None))
+        elif isinstance(record, Feedback):  # Of two rewards for one action, the first stands.
+            kept = self._rewards if record.id in self._rewards else self._orphans
+            kept[record.id] = record.rewards | (kept.get(record.id) or {})
         elif isinstance(record, Cut):
             self._cuts.append(line)
         else:

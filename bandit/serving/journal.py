@@ -1,39 +1,31 @@
-"""Writing the log, and finding a decision in it again.
+"""Writing the log.
 
 The file is opened for each record and only ever appended to. So there is nothing to close, a
 rotated log begins again, and several processes can share one file.
 """
 
-import mmap
 import os
 import secrets
 import stat
+import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from graphopt import InputError
 
-from .records import (
-    UNREADABLE,
-    VERSION,
-    Change,
-    Cut,
-    Declared,
-    Feedback,
-    Name,
-    Round,
-    Start,
-    check_opening,
-    decode,
-    reading,
-)
+from .lookup import Lookup
+from .reading import read
+from .records import VERSION, Change, Cut, Declared, Feedback, Name, Round, Start
+
+if sys.platform != "win32":
+    import fcntl
 
 _APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _encode = msgspec.json.Encoder().encode
+_MARK = b"\n" + _encode(Cut()) + b"\n"
 
 
 class Journal:
@@ -47,6 +39,7 @@ class Journal:
     def __init__(self, path: Path | None, describe: Callable[[], tuple[list[Name], Declared]]):
         self.given = path
         self.path = None if path is None else path.absolute()
+        self.lookup = None if self.path is None else Lookup(self.path)
         self._describe = describe
         self._file = -1
         self._inode: int | None = None  # Of the file that has this session's start record.
@@ -75,7 +68,7 @@ class Journal:
 
     def identifier(self) -> str:
         """Name the event last stamped. The last part says from where on the file holds it."""
-        return f"{self._session}-{self._count}-{self._end}"
+        return f"{self._session}-{self._count}-{max(self._size, self._end)}"
 
     def write(self, event: Round | Feedback | Change) -> None:
         if self.path is not None:
@@ -95,48 +88,21 @@ class Journal:
         except OSError as error:
             raise InputError(f"cannot write the log {self.given}: {error.strerror}") from None
 
-    def find(self, identifier: str) -> Round | None:
-        """Look a decision up where its id points, or else anywhere in the file."""
-        if self.path is None or not self.path.is_file() or not self.path.stat().st_size:
-            return None
-        hint = identifier.rpartition("-")[2]
-        if not (identifier.isascii() and hint.isdigit() and len(hint) < 19):
-            return None
-        sought = _encode(identifier)
-        with (
-            reading(self.path) as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-        ):
-            for at in (int(hint), 0):
-                while (at := data.find(sought, at)) >= 0:
-                    data.seek(data.rfind(b"\n", 0, at) + 1)
-                    with suppress(*UNREADABLE):
-                        record = decode(data.readline())
-                        if type(record) is Round and record.id == identifier:
-                            return record
-                    at = data.tell()
-        return None
-
     def _begin_session(self) -> None:
         # Not from the agent's seed: after a crash, no id may come again for another decision.
         self._session, self._process, self._count = secrets.token_hex(6), os.getpid(), 0
         self._inode = None
-        self._end, self._waiting, self._found_cut = 0, b"", False
+        self._size = self._end = 0  # Of the file when it was opened, and of our last record.
+        self._waiting, self._found_cut = b"", False
 
     def _prepare(self, path: Path) -> None:
         status = os.fstat(self._file)
         if status.st_ino != self._inode or status.st_size < self._end:
             if not stat.S_ISREG(status.st_mode):
                 raise InputError(f"the log {path} must be an ordinary file, which can be read back")
-            with reading(path) as file:
-                check_opening(file, path)
+            next(read(path), None)  # It refuses another kind of file, or a newer log.
             self._inode, self._end = None, 0
-        if status.st_size != self._end:  # Someone else wrote last, or a write failed.
-            os.lseek(self._file, status.st_size - 1, os.SEEK_SET)
-            self._found_cut = os.read(self._file, 1) != b"\n"
-            mark = b"\n" + _encode(Cut()) + b"\n" if self._found_cut else b""
-            self._append(mark)
-            self._end = status.st_size + len(mark)
+        self._size = status.st_size
         if self._inode is None:
             start = Start(VERSION, self._session, _now(), *self._describe())
             self._append(_encode(start) + b"\n")
@@ -146,10 +112,27 @@ class Journal:
             self._waiting = b""
 
     def _append(self, data: bytes) -> None:
-        size = len(data)
-        while data:  # Only a full disk writes a part, and the next attempt then says so.
-            data = data[os.write(self._file, data) :]
-        self._end += size
+        file = self._file
+        _lock(file, True)  # Or a line that another process is writing would seem to be cut.
+        try:
+            size = os.lseek(file, 0, os.SEEK_END)
+            if size < self._end:  # It was emptied since it was opened.
+                self.announce()
+            if size and size != self._end:  # Someone else wrote last, or a write failed.
+                os.lseek(file, size - 1, os.SEEK_SET)
+                self._found_cut = os.read(file, 1) != b"\n"
+                data = _MARK * self._found_cut + data
+            size += len(data)
+            while data:  # Only a full disk writes a part, and the next attempt then says so.
+                data = data[os.write(file, data) :]
+            self._end = size
+        finally:
+            _lock(file, False)
+
+
+def _lock(file: int, held: bool) -> None:
+    if sys.platform != "win32":
+        fcntl.flock(file, fcntl.LOCK_EX if held else fcntl.LOCK_UN)
 
 
 def _now() -> float:

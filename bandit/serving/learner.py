@@ -3,8 +3,9 @@
 import copy
 import inspect
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +15,14 @@ from graphopt import FeedbackGraph, InputError
 from ..arrays import Floats, Integers
 from ..policies.decisions import Choices, Decision
 from ..policies.exponential import FTRL, Exp3G
-from ..policies.policy import EVERY, batch_form
-from .actions import Actions, key_of, least_share, seen_chances
+from ..policies.policy import EVERY, BatchForm, BatchPolicy, batch_form
+from .actions import Actions, key_of, seen_chances
 from .features import Features, number
-from .records import LARGEST, Context, Name, Rewards, Round
+from .included import Included
+from .records import LARGEST, Context, Feedback, Name, Rewards, Round
 
 REMEMBERED = 1000  # The decisions that are kept in memory. Older ones are read from the log.
+_WEIGHTING = Exp3G, FTRL  # They divide a reward by its chance of being seen.
 
 
 class Play(NamedTuple):
@@ -45,7 +48,7 @@ class Learner:
     recent
         The decisions last made or answered, by id, each with the rewards that have come for it.
     included
-        For each session, the last of its events that this state includes.
+        The events, logged or not, that this state includes.
     latest
         The context last encoded, and its vector, which feedback often asks for next.
     """
@@ -57,18 +60,27 @@ class Learner:
     rng: np.random.Generator
     retired: set[str] = field(default_factory=set)
     recent: OrderedDict[str, tuple[Round, Rewards]] = field(default_factory=OrderedDict)
-    included: dict[str, int] = field(default_factory=dict)
+    included: Included = field(default_factory=lambda: Included({}))
     latest: tuple[Context, Floats] | None = None
+
+    @cached_property
+    def form(self) -> BatchForm | None:
+        """A built-in policy's steps, which do not check their input again."""
+        return batch_form(self.policy)
 
     def copy(self) -> "Learner":
         """Return a learner that later steps of this one leave alone."""
+        try:
+            policy = copy.deepcopy(self.policy)
+        except TypeError as error:
+            raise InputError(f"cannot copy {type(self.policy).__name__}: {error}") from None
         return replace(
             self,
-            policy=copy.deepcopy(self.policy),
+            policy=policy,
             rng=copy.deepcopy(self.rng),
             retired=set(self.retired),
-            recent=OrderedDict((key, (d, dict(given))) for key, (d, given) in self.recent.items()),
-            included=dict(self.included),
+            recent=self.recent.copy(),
+            included=Included(self.included.runs),
         )
 
     def encode(self, given: object) -> tuple[Context, Floats]:
@@ -91,32 +103,26 @@ class Learner:
 
     def play(self, vector: Floats, graph: FeedbackGraph, offer: Integers | None) -> Play:
         """Ask the policy, and mix in as little of the dominating set as keeps the floor."""
-        floor = self.actions.floor
-        # This may refuse, so it comes first.
-        cover = self.actions.cover(graph, offer) if floor else None
+        cover = self.actions.cover(graph, offer) if self.actions.floor else None  # It may refuse.
         action, distribution = self._decide(vector, graph, offer)
         chances = None if distribution is None else seen_chances(graph, distribution, offer)
         if cover is not None:
-            shares, covered = cover
-            share = least_share(
-                np.zeros(len(graph)) if chances is None else chances, covered, floor
-            )
-            if self.rng.random() < share:
-                sums = shares.cumsum()  # Several times as fast as the generator's own choice.
-                action = int(sums.searchsorted(self.rng.random() * sums[-1], side="right"))
+            share = cover.least_share(0.0 if chances is None else chances)
+            if (draw := self.rng.random()) < share:  # One draw a round, as `skip_draws` takes.
+                action = int(cover.sums.searchsorted(draw / share * cover.sums[-1], "right"))
             if share and distribution is not None:
-                distribution = (1 - share) * distribution + share * shares
+                distribution = (1 - share) * distribution + share * cover.shares
                 chances = seen_chances(graph, distribution, offer)
         return Play(action, distribution, chances)
 
-    def checked_rewards(self, decided: Round, given: Any) -> Rewards:
+    def checked_rewards(self, decided: Round, earlier: Rewards, given: Any) -> Rewards:
         """Return the rewards that are new for a decision. A retry may repeat them."""
         pairs = given.items() if hasattr(given, "items") else [(decided.action, given)]
-        earlier = self.recent.get(decided.id, (None, {}))[1]
+        position = self.actions.position
         rewards: Rewards = {}
         for name, value in pairs:
-            key = key_of(name)
-            if key not in self.actions.position and key not in self.retired:
+            key = name if type(name) is str else key_of(name)
+            if key not in position and key not in self.retired:
                 self.actions.find(key)
             plain = type(value) is float and -LARGEST <= value <= LARGEST
             reward = value if plain else number(value, f"the reward of {name!r}")
@@ -129,14 +135,12 @@ class Learner:
                 rewards[key] = reward
         return rewards
 
-    def learn(self, decided: Round, rewards: Rewards) -> None:
+    def learn(self, decided: Round, earlier: Rewards, rewards: Rewards) -> None:
         """Teach the policy checked rewards, but for those of actions that have gone."""
         position = self.actions.position
-        usable = {position[key]: reward for key, reward in rewards.items() if key in position}
-        if usable:
-            action = position.get(str(decided.action), next(iter(usable)))
-            self._teach(decided, action, usable)
-        self.remember(decided).update(rewards)
+        if usable := {position[key]: reward for key, reward in rewards.items() if key in position}:
+            self._teach(decided, position.get(str(decided.action), next(iter(usable))), usable)
+        self.remember(decided, earlier | rewards)
 
     def recall(self, vector: Floats, action: str) -> Decision:
         """Move the policy's schedule on by a round that was decided elsewhere."""
@@ -145,13 +149,27 @@ class Learner:
             self.policy.recall(vector, at)
         return Decision(at, context=vector)
 
-    def remember(self, decided: Round) -> Rewards:
-        """Keep a decision at hand, and return the rewards that it has so far."""
-        rewards = self.recent.setdefault(decided.id, (decided, {}))[1]
+    def skip_draws(self, rounds: int) -> None:
+        """Pass over a draw for each round. Otherwise every restart would make the same draws."""
+        owned = vars(self.policy).values() if isinstance(self.policy, BatchPolicy) else ()
+        for rng in (self.rng, *owned):
+            if isinstance(rng, np.random.Generator) and hasattr(rng.bit_generator, "advance"):
+                rng.bit_generator.advance(rounds)
+
+    def earlier(self, feedback: Iterable[Feedback]) -> Rewards:
+        """Return the rewards that this state has from a decision's records. The first stands."""
+        rewards: Rewards = {}
+        for record in feedback:
+            if self.included.has(record.session, record.n):
+                rewards = record.rewards | rewards
+        return rewards
+
+    def remember(self, decided: Round, rewards: Rewards) -> None:
+        """Keep a decision at hand, with the rewards that it has so far."""
+        self.recent[decided.id] = decided, rewards
         self.recent.move_to_end(decided.id)
         if len(self.recent) > REMEMBERED:
             self.recent.popitem(last=False)
-        return rewards
 
     def change(self, names: Sequence[Name], known: FeedbackGraph | None) -> None:
         """Go over to these actions, and to another graph if one is given."""
@@ -166,26 +184,24 @@ class Learner:
 
     def _teach(self, decided: Round, action: int, rewards: dict[int, float]) -> None:
         vector, keys, logged = self.encode(decided.context)[1], self.actions.keys, decided.chances
-        if (form := batch_form(self.policy)) is None:
+        if self.form is None or isinstance(self.policy, _WEIGHTING):
             known = None if logged is None else np.array([logged.get(key, 0.0) for key in keys])
+            if known is not None and self.form is not None:
+                rewards = {at: reward for at, reward in rewards.items() if known[at]}
             self.policy.learn(Decision(action, decided.probability, None, vector, known), rewards)
             return
-        shape = 1, len(keys)  # All is checked already, so the policy need not check it again.
-        values, chances, seen = np.zeros(shape), np.zeros(shape), np.zeros(shape, dtype=np.bool_)
+        values, seen = np.zeros(len(keys)), np.zeros(len(keys), dtype=np.bool_)
         for at, reward in rewards.items():
-            values[0, at], seen[0, at] = reward, True
-            chances[0, at] = logged.get(keys[at], 0.0) if logged else 0.0
-        if isinstance(self.policy, Exp3G | FTRL):  # They divide by the chance.
-            seen &= chances > 0.0
-        form.observe(vector[None], Choices(np.array([action]), None, chances=chances), values, seen)
+            values[at], seen[at] = reward, True
+        self.form.observe(vector[None], Choices(np.array([action]), None), values[None], seen[None])
 
     def _decide(
         self, vector: Floats, graph: FeedbackGraph, offer: Integers | None
     ) -> tuple[int, Floats | None]:
         options = {} if offer is None else {"available": offer}
-        if (form := batch_form(self.policy)) is not None:
-            if offer is None:  # All is checked already.
-                actions, distributions = form.choose(vector[None], graph, EVERY)[:2]
+        if self.form is not None:
+            if offer is None:
+                actions, distributions = self.form.choose(vector[None], graph, EVERY)[:2]
                 return actions.item(), None if distributions is None else distributions[0]
             decision = self.policy.decide(vector, graph, **options)
             return decision.action, decision.distribution

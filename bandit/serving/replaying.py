@@ -1,23 +1,20 @@
-"""Learning from rounds that were decided earlier: a log, or an ordinary table."""
+"""Learning from a log the events that a learner does not yet include."""
 
-import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+import struct
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple
 
-import graphopt
-from graphopt import InputError, Table
+from graphopt import InputError
 from graphopt.core.errors import warn
-from graphopt.core.frames import is_frame
 
-from ..arguments import listed, located
-from .actions import checked_names, from_edges, key_of
-from .features import as_row, frame_rows, is_missing, number
+from ..arguments import located
+from .actions import checked_names, from_edges
+from .included import Included
 from .learner import Learner
-from .records import Change, Cut, Feedback, Round, Start, cut_message, decode, read, reading
+from .reading import cut_message, read
+from .records import Change, Cut, Feedback, Rewards, Round, Start, decode, opened
 
-_NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_PLACE = struct.Struct("3q")  # A long log has millions of places, so they are kept packed.
 
 
 class Replayed(NamedTuple):
@@ -32,13 +29,14 @@ class Replayed(NamedTuple):
 
 
 def is_log(path: Path) -> bool:
-    """Tell a log from a table."""
-    with reading(path) as file:
-        return path.suffix == ".jsonl" or file.read(4).lstrip(b"\xef\xbb\xbf").startswith(b"{")
+    """Tell a log from a table. A rotated log has another ending."""
+    with opened(path) as file:
+        begins = file.read(4).lstrip(b"\xef\xbb\xbf")[:1]
+    return ".jsonl" in path.suffixes or begins == b"{"
 
 
 class LogReplay:
-    """One pass over a log, which gives a learner the events that it does not yet include.
+    """One pass over a log finds the events that are new to a learner, and a second gives them.
 
     The changes of actions in an agent's ``own`` log are all made. Those in another are followed
     only from the same actions, so that an old log cannot undo what the agent has done since.
@@ -46,25 +44,17 @@ class LogReplay:
 
     def __init__(self, learner: Learner, path: Path, own: bool) -> None:
         self._learner, self._path, self._own = learner, path, own
-        self._offsets: dict[str, int] = {}
+        self._places: dict[str, bytes] = {}  # By id, of each decision and its feedback.
+        self._remarks: list[str] = []
         self._listed: set[str] = set()  # The log's actions, as last stated.
         self._strangers: dict[str, int] = {}  # Actions that the agent lacks, and where they came.
         self._decisions = self._rewards = self._skipped = 0
 
     def run(self) -> Replayed:
-        included, cuts = self._learner.included, []
-        with reading(self._path) as file:
-            for line, offset, record in read(self._path):
-                if isinstance(record, Cut):
-                    cuts.append(line)
-                    continue
-                if isinstance(record, Round):
-                    self._offsets[record.id] = offset
-                if not isinstance(record, Start) and record.n <= included.get(record.session, 0):
-                    cuts = cuts if self._decisions or self._rewards else []  # They are old news.
-                    continue
+        with opened(self._path) as file:
+            for line, offset, size in _PLACE.iter_unpack(self._survey()):
                 with located(f"{self._path}, line {line}"):
-                    self._take(record, line, file)
+                    self._take(_record_at(file, offset, size), line, file)
         if self._own:  # The program was started again without them.
             self._learner.retired |= self._strangers.keys() - self._learner.actions.keys
             self._strangers.clear()
@@ -73,9 +63,44 @@ class LogReplay:
                 f"{self._path}, line {line}: unknown action {key!r}. If it has gone, "
                 "give the agent that action for the replay, and remove it afterwards"
             )
-        if cuts:
-            warn(cut_message(self._path, cuts))
+        self._learner.skip_draws(self._decisions)
+        for remark in self._remarks:
+            warn(remark)
         return Replayed(self._decisions, self._rewards, self._skipped)
+
+    def _survey(self) -> bytearray:
+        """Return the places of the start records and the new events."""
+        path, known = self._path, Included(self._learner.included.runs)
+        places, cuts, gaps = bytearray(), [], []
+        latest: dict[str, int] = {}  # Each session's last new event.
+        for place, record in read(path):
+            packed = _PLACE.pack(*place)
+            if isinstance(record, Round | Feedback):
+                self._places[record.id] = self._places.get(record.id, b"") + packed
+            if isinstance(record, Cut):
+                cuts.append(place.line)
+            elif isinstance(record, Start):
+                places += packed
+            elif known.has(record.session, record.n):
+                cuts = cuts if latest else []  # They are old news.
+            elif record.n < latest.get(record.session, 0):
+                raise InputError(
+                    f"{path}, line {place.line}: this record is older than one above it; "
+                    "join rotated logs oldest first"
+                )
+            else:
+                if record.n > 1 and not known.has(record.session, record.n - 1):
+                    gaps.append(place.line)
+                known.add(record)
+                latest[record.session] = record.n
+                places += packed
+        self._remarks += [cut_message(path, cuts)] if cuts else []
+        if gaps and self._own:
+            self._remarks.append(
+                f"{path} lacks events from before line {gaps[0]}, and so does the agent; "
+                "if the log was rotated, replay its pieces, joined oldest first"
+            )
+        return places
 
     def _take(self, record: Start | Round | Feedback | Change, line: int, file: BinaryIO) -> None:
         learner, names = self._learner, []
@@ -87,15 +112,16 @@ class LogReplay:
         elif isinstance(record, Round):
             names = [str(record.action)]
             learner.recall(learner.encode(record.context)[1], names[0])
-            learner.remember(record)
+            learner.remember(record, self._known(record.id, file)[1])
             self._decisions += 1
-        else:
+        elif self._feedback(record, file):
             names = list(record.rewards)
-            self._feedback(record, file)
+        else:
+            return  # It stays new, for a replay of a file that has its decision too.
         for key in names:
             if key not in learner.actions.position and key not in learner.retired:
                 self._strangers.setdefault(key, line)
-        learner.included[record.session] = record.n
+        learner.included.add(record)
 
     def _start(self, record: Start) -> None:
         """Another program that was started again with more actions has added them."""
@@ -119,99 +145,28 @@ class LogReplay:
             learner.retired.add(key)
             self._strangers.pop(key, None)
 
-    def _feedback(self, record: Feedback, file: BinaryIO) -> None:
-        learner = self._learner
-        decided, earlier = learner.recent.get(record.id, (None, {}))
-        if decided is None and record.id in self._offsets:
-            file.seek(self._offsets[record.id])
-            decided = cast(Round, decode(file.readline()))
+    def _feedback(self, record: Feedback, file: BinaryIO) -> bool:
+        """Learn the rewards that are no repeats. Return whether their decision is known."""
+        learner, (decided, earlier) = self._learner, self._known(record.id, file)
         new = {key: reward for key, reward in record.rewards.items() if key not in earlier}
         used = 0
         if decided is not None:
-            learner.learn(decided, new)
+            learner.learn(decided, earlier, new)
             used = sum(key in learner.actions.position for key in new)
         self._rewards += used
         self._skipped += len(new) - used
+        return decided is not None
+
+    def _known(self, identifier: str, file: BinaryIO) -> tuple[Round | None, Rewards]:
+        """Return a decision, and the rewards that the learner has for it."""
+        if identifier in self._learner.recent:
+            return self._learner.recent[identifier]
+        places = _PLACE.iter_unpack(self._places[identifier])
+        records = [_record_at(file, offset, size) for _, offset, size in places]
+        decided = next((each for each in records if isinstance(each, Round)), None)
+        return decided, self._learner.earlier(r for r in records if isinstance(r, Feedback))
 
 
-def replay_table(learner: Learner, table: Any, action: str, reward: str) -> Replayed:
-    """Learn from one row for each round. Columns that are not features are ignored."""
-    features = list(learner.features.declared)
-    if action == reward or {action, reward} & {*features}:
-        raise InputError(f"action={action!r}, reward={reward!r} and the features must all differ")
-    decisions = rewards = skipped = 0
-    for place, row in _rows(learner, table, action, reward):
-        with located(place):
-            if is_missing(row.get(action)):
-                raise InputError("the action is missing")
-            key = key_of(row[action])
-            if key not in learner.retired:
-                learner.actions.find(key)
-            vector = learner.encode({name: row.get(name) for name in features})[1]
-            decision, decisions = learner.recall(vector, key), decisions + 1
-            if is_missing(row.get(reward)):
-                continue
-            value = number(row[reward], "the reward")
-            if key in learner.retired:
-                skipped += 1
-            else:
-                learner.policy.learn(decision, {decision.action: value})
-                rewards += 1
-    return Replayed(decisions, rewards, skipped)
-
-
-def _rows(
-    learner: Learner, table: Any, action: str, reward: str
-) -> Iterator[tuple[str, dict[Any, Any]]]:
-    if isinstance(table, Path | Table):
-        yield from _text_rows(learner, table, action, reward)
-        return
-    if is_frame(table):
-        rows = frame_rows(table)
-    elif isinstance(table, Iterable) and not isinstance(table, Mapping | bytes):
-        with located("a row of source"):
-            rows = list(map(as_row, table))
-    else:
-        raise InputError(f"source must be a file, a frame or a list of rows, not {table!r:.60}")
-    columns = {name: None for row in rows for name in row}
-    for name in (action, reward, *learner.features.declared) if rows else ():
-        if name not in columns:
-            found = listed(list(map(repr, columns)))
-            raise InputError(f"the table has no column {name!r}. Its columns are: {found}")
-    yield from ((f"row {i} (counted from 0)", row) for i, row in enumerate(rows))
-
-
-def _text_rows(
-    learner: Learner, source: Path | Table, action: str, reward: str
-) -> Iterator[tuple[str, dict[Any, Any]]]:
-    table = source if isinstance(source, Table) else graphopt.read_table(source)
-    kinds: dict[str, Any] = {action: [*learner.actions.names, *learner.retired], reward: None}
-    columns = {
-        name: table.numbers([name], missing=True)[:, 0].tolist()
-        if options is None
-        else _meant(table.text(name, missing=True), options)
-        for name, options in (kinds | learner.features.declared).items()
-    }
-    file = "" if isinstance(source, Table) else f"{source}, "
-    for i, line in enumerate(table.lines):
-        yield f"{file}line {line}", {name: cells[i] for name, cells in columns.items()}
-
-
-def _meant(cells: list[str], options: list[Any]) -> list[Any]:
-    """Return the option that each cell spells, ``None`` for a hole, or else the cell itself."""
-    texts = {_spelling(str(option)): option for option in options}
-    wholes = {option: option for option in options if not isinstance(option, str)}
-
-    def meant(cell: str) -> Any:
-        if (text := _spelling(cell)) in texts:
-            return texts[text]
-        with suppress(ValueError, KeyError):  # A column of whole numbers with holes has 1.0 for 1.
-            return wholes[float({"true": "1", "false": "0"}.get(text.lower(), text))]
-        return None if text.lower() in _NO_VALUE else cell
-
-    meanings = {cell: meant(cell) for cell in set(cells)}
-    return [meanings[cell] for cell in cells]
-
-
-def _spelling(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+def _record_at(file: BinaryIO, offset: int, size: int) -> Any:
+    file.seek(offset)
+    return decode(file.read(size))

@@ -1,5 +1,6 @@
 """`save_policy` and `load_policy`: one JSON object, with a version and a checksum."""
 
+import codecs
 import hashlib
 import os
 import secrets
@@ -18,9 +19,10 @@ from ..arguments import flag
 from .actions import Actions, checked_names, from_edges, to_edges
 from .agent import Agent
 from .features import Features
+from .included import Included
 from .learner import Learner
 from .plain import Scope, UnpicklingError, UntrustedError, array, generator, optional, unpickle
-from .records import UNREADABLE, Declared, Edges, Name, PathLike, Rewards, Round, as_path, reading
+from .records import UNREADABLE, Declared, Edges, Name, PathLike, Rewards, Round, as_path, opened
 from .schema import CATALOGUE, policy
 
 FORMAT, VERSION = "graphbandit-policy", 1
@@ -46,7 +48,7 @@ class _Agent(Struct, tag_field="kind", tag="Agent"):
     columns: Any
     rng: Any
     retired: list[str]
-    included: dict[str, int]
+    included: dict[str, list[int]]
     recent: list[tuple[Round, Rewards]]
 
 
@@ -68,10 +70,10 @@ def save_policy(policy: Any, path: PathLike) -> None:
     if not _can_be_saved(policy):
         raise InputError(f"policy must be an agent, a policy or an oracle, not {policy!r:.60}")
     target = as_path(path)
+    state = _written(policy, target) if isinstance(policy, Agent) else CATALOGUE.write(policy)
     try:
-        state = _written(policy, target) if isinstance(policy, Agent) else CATALOGUE.write(policy)
         body = msgspec.json.encode(state)
-    except (TypeError, UnicodeError) as error:  # An object of the user's cannot even be copied.
+    except UnicodeError as error:
         raise InputError(f"cannot save the policy: {error}") from None
     whole = _File(FORMAT, VERSION, hashlib.sha256(body).hexdigest(), Raw(body))
     try:
@@ -97,8 +99,8 @@ def load_policy(path: PathLike, *, trust_pickle: bool = False) -> Any:
         If the file is damaged, comes from a newer release, or needs ``trust_pickle``.
     """
     scope = Scope(flag(trust_pickle, "trust_pickle"))
-    with reading(as_path(path)) as file:
-        data = file.read()
+    with opened(as_path(path)) as file:
+        data = file.read().removeprefix(codecs.BOM_UTF8)
     try:
         loaded = _old(data, scope) if _is_pickle(data) else _read(_state(data, path), scope, path)
     except UntrustedError as error:
@@ -172,7 +174,7 @@ def _read(state: Raw, scope: Scope, path: PathLike) -> Any:
 
 
 def _written(agent: Agent, target: Path) -> _Agent:
-    if agent.log is not None and target.resolve() == Path(agent.log).resolve():
+    if (log := agent._journal.path) is not None and target.resolve() == log.resolve():
         raise InputError(f"{target} is the agent's log; save to another file")
     state = agent.__getstate__()
     learner: Learner = state["learner"]
@@ -187,7 +189,7 @@ def _written(agent: Agent, target: Path) -> _Agent:
         columns=CATALOGUE.write(learner.columns),
         rng=CATALOGUE.write(learner.rng),
         retired=sorted(learner.retired),
-        included=learner.included,
+        included=learner.included.runs,
         recent=list(learner.recent.values()),
     )
 
@@ -211,7 +213,7 @@ def _agent(stored: _Agent, scope: Scope) -> Agent:
         rng=generator(stored.rng, scope),
         retired=set(stored.retired),
         recent=OrderedDict((decided.id, (decided, given)) for decided, given in stored.recent),
-        included=stored.included,
+        included=Included(stored.included),
     )
     agent = object.__new__(Agent)
     log = None if stored.log is None else as_path(stored.log, "log")

@@ -1,4 +1,4 @@
-"""Ridge regression on numbers in their natural units."""
+"""Ridge regression on numbers and rewards in their natural units."""
 
 import copy
 from typing import Any, Self
@@ -19,8 +19,11 @@ class ScaledRidge(CheckedOracle):
     """`Ridge` on centred and scaled numbers, so that the penalty does not depend on their units.
 
     A number's centre is its median, and its spread the median of its distances from there that are
-    not 0, so a wild value moves neither. The first rounds are kept, and fitted again in new units
-    each time that their count doubles. After that the units stay, and no round is kept.
+    not 0, so a wild value moves neither. The penalty draws a fit towards 0, which would swamp the
+    gaps between rewards that are all far from it. So those are measured from the one nearest to 0.
+
+    The first rounds are kept, and fitted again in new units each time that their count doubles.
+    After that the units stay, and no round is kept.
 
     A context is a vector of `Features`, with a number at each position in ``numbers``.
     """
@@ -32,7 +35,8 @@ class ScaledRidge(CheckedOracle):
         self._numbers = numbers
         self._centres = np.full(numbers.size, np.nan)  # Until a value is seen.
         self._spreads = np.full(numbers.size, np.nan)  # Until two are. Till then a number is 0.
-        self._early: list[tuple[Floats, Floats, Mask]] | None = [] if numbers.size else None
+        self._level = 0.0
+        self._early: list[tuple[Floats, Floats, Mask]] | None = []
         self._derive()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -46,10 +50,11 @@ class ScaledRidge(CheckedOracle):
         return self._ridge.candidates(self._scaled(self._rounds(contexts)), beta)
 
     def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
-        return self._ridge.sample(self._scaled(self._rounds(contexts)), noise, rng)
+        return self._ridge.sample(self._scaled(self._rounds(contexts)), noise, rng) + self._level
 
     def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
-        return self._ridge.belief(self._scaled(self._round(context)[0]), among)
+        belief = self._ridge.belief(self._scaled(self._round(context)[0]), among)
+        return belief._replace(means=belief.means + self._level) if self._level else belief
 
     def copy(self) -> Self:
         return copy.deepcopy(self)
@@ -73,17 +78,23 @@ class ScaledRidge(CheckedOracle):
                 return
         if self._unmeasured:
             self._measure(contexts)
-        self._ridge.update(self._scaled(contexts), rewards, seen)
+        self._update(contexts, rewards, seen)
 
     def _predict(self, contexts: Floats) -> Floats:
-        return self._ridge.predict(self._scaled(contexts))
+        return self._ridge.predict(self._scaled(contexts)) + self._level
+
+    def _update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
+        measured = rewards - self._level * seen if self._level else rewards
+        self._ridge.update(self._scaled(contexts), measured, seen)
 
     def _refit(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         self._centres[:] = self._spreads[:] = np.nan
         self._measure(contexts)
         self._derive()
+        shown = rewards[seen]
+        self._level = float(np.clip(0.0, shown.min(), shown.max())) if shown.size else 0.0
         self._ridge = trusting_copy(Ridge(self.actions, contexts.shape[1]))
-        self._ridge.update(self._scaled(contexts), rewards, seen)
+        self._update(contexts, rewards, seen)
         self._early = [(contexts, rewards, seen)] if len(contexts) < _SETTLED else None
 
     def _measure(self, contexts: Floats) -> None:

@@ -153,6 +153,7 @@ _ORACLES = [
         "oracle",
         _ORACLE
         | {"_ridge": oracle, "_numbers": array("int64", "j"), "_early": optional(many(rounds))}
+        | {"_level": real}
         | dict.fromkeys(("_centres", "_spreads"), array("float64", "j", holes=True)),
         _sound_scaled,
     ),

@@ -4,6 +4,7 @@ import copy
 import inspect
 import math
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from graphopt import InputError
 
 from ..arguments import choice
 from ..policies.epochs import Epochs
-from ..policies.policy import BatchPolicy, batch_form
+from ..policies.policy import BatchPolicy
 from .actions import key_of
 from .agent import Agent
 from .features import number
@@ -72,19 +73,19 @@ def _frozen(learner: Learner, actions: Collection[str], features: Declared) -> T
         choice(own.keys[0], "action", actions)
     for name in learner.features.declared:
         choice(name, "feature", features)
-    if (form := batch_form(policy)) is not None:
-        form.limit()  # An epoch that is due begins now, and not again in each copy.
+    if learner.form is not None:
+        learner.form.limit()  # An epoch that is due begins now, and not again in each copy.
 
     def target(played: Answered) -> Shares:
-        decided, offer = played.decided, None
-        if decided.available is not None:
-            offered = [name for name in decided.available if str(name) in own.position]
-            if not offered:
-                return {}
-            offer = own.offer(offered)
+        decided = played.decided
+        # An action that the log never had was not ruled out, unless the round lists its own.
+        closed = set(own.keys if decided.available else actions) - set(map(str, played.offered))
+        if not (offered := [key for key in own.keys if key not in closed]):
+            return {}
+        offer = own.offer(offered) if len(offered) < len(own.keys) else None
         context = {name: decided.context.get(name) for name in learner.features.declared}
-        learner.policy = _scratch(policy)
-        action, distribution, _ = learner.play(learner.encode(context)[1], own.graph, offer)
+        scratch = replace(learner, policy=_scratch(policy))
+        action, distribution, _ = scratch.play(learner.encode(context)[1], own.graph, offer)
         # A draw from a policy that gives no distribution has the same mean.
         return {own.keys[action]: 1.0} if distribution is None else own.by_key(distribution)
 

@@ -100,6 +100,17 @@ def test_units_change_nothing():
     assert mistakes(86400.0, 1.7e9) == mistakes(1e-7, 0.0) == plain
 
 
+@pytest.mark.parametrize("level", [-300, 1e4])
+def test_rewards_may_all_be_far_from_zero(level):
+    rng, agent = np.random.default_rng(0), gb.Agent(ACTIONS, {"x": float}, seed=0)
+    right = []
+    for x in rng.uniform(-1, 1, 300).tolist():
+        choice, means = agent.decide({"x": x}), {"quay": x, "hill": -x, "pier": -1}
+        agent.learn(choice, rng.normal(level + means[choice.action], 0.1))
+        right.append(choice.action == max(means, key=means.get))
+    assert sum(right[200:]) >= 90
+
+
 def test_a_wild_first_value_does_not_fix_the_units():
     assert sum(mistakes(1.0, 0.0, wild=1e9)[200:]) <= 8
 
@@ -174,6 +185,11 @@ def test_the_floor_is_kept_by_playing_the_hub_as_little_as_will_do(tmp_path):
     assert sum(choice.action == "quay" for choice in played) == pytest.approx(100, abs=30)
     agent = gb.Agent(ACTIONS, graph=HUB, policy="uniform", min_probability=0.3)
     assert agent.decide().probability == 1 / 3
+
+
+def test_a_floor_that_is_missed_only_by_rounding_leaves_the_policy_alone():
+    agent = gb.Agent(range(14), graph=np.ones((14, 14)), policy="uniform", min_probability=1.0)
+    assert agent.decide().probability == 1 / 14
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -304,6 +320,9 @@ def test_what_a_policy_cannot_do_is_refused():
     with pytest.raises(InputError, match="actions of Spy are fixed"):
         agent.add_actions(["mole"])
     assert agent.actions == tuple(ACTIONS)
+    agent._learner.policy.lock = threading.Lock()
+    with pytest.raises(InputError, match="cannot copy Spy"):
+        agent.replay([])
 
 
 def test_threads_share_an_agent(tmp_path):

@@ -135,6 +135,18 @@ def test_a_target_keeps_to_what_was_available():
     assert gb.evaluate("log.jsonl", lambda _, available: available[0]).plain == (1 + 3) / 2
 
 
+def test_an_agent_as_target_keeps_to_the_actions_that_the_round_had():
+    agent = gb.Agent(["a"], policy="uniform", log="log.jsonl")
+    agent.learn(agent.decide(), 1)
+    agent.add_actions(["b"], graph=np.ones((2, 2)))
+    agent.learn(agent.decide(), {"a": 0, "b": 4})
+    assert gb.evaluate("log.jsonl", agent).plain == (1 + 2) / 2
+    agent.log = None
+    agent.add_actions(["c"])
+    with pytest.warns(InputWarning, match="could never be seen"):
+        assert gb.evaluate("log.jsonl", agent).unsupported == pytest.approx((1 / 2 + 1 / 3) / 2)
+
+
 @pytest.mark.parametrize(
     ("cause", "target"),
     [

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,117 @@ def test_feedback_finds_its_decision_in_the_log(moved, monkeypatch):
         for a in (first, second, rebuilt)
     ]
     assert fits[0] == fits[1] == fits[2] != [[0, 0]]
+
+
+def lessons(agent):
+    return agent._learner.policy._oracle._ridge._fits._counts.tolist()
+
+
+@pytest.mark.parametrize("by_id", [False, True])
+def test_a_retry_is_learnt_once_however_late(by_id, monkeypatch):
+    monkeypatch.setattr(learner, "REMEMBERED", 2)
+    agent = shop("ids")
+    for _ in range(2):  # The second time, the file has been emptied and has grown past its size.
+        before, choices = lessons(agent), [agent.decide() for _ in range(150)]
+        keys = [np.str_(choice.id) if by_id else choice for choice in choices[::-7]]
+        for rewards in ({"quay": 1}, {"quay": 1, "hill": 0}, {"hill": 0}):
+            for key in keys:
+                agent.learn(key, rewards)
+        with pytest.raises(InputError, match="already has the reward 1"):
+            agent.learn(keys[0], {"quay": 0})
+        assert lessons(agent) == [count + len(keys) for count in before]
+        os.truncate("log.jsonl", 0)
+        for _ in range(300):
+            agent.decide()
+
+
+def test_a_retry_that_came_before_the_replay_is_learnt_once(monkeypatch):
+    monkeypatch.setattr(learner, "REMEMBERED", 2)
+    gb.save_policy(agent := shop("ids"), "saved")
+    agent.learn(choice := agent.decide(), {"quay": 1})
+    restarted = gb.load_policy("saved")
+    restarted.learn(choice.id, {"quay": 1})
+    assert lessons(restarted) == [1, 0]
+    for _ in range(3):
+        restarted.decide()
+    assert (restarted.replay(), lessons(restarted)) == ((1, 0, 0), [1, 0])
+
+
+@pytest.mark.parametrize("policy", ["uniform", "squarecb", "greedy"])
+def test_a_restart_does_not_make_the_same_draws_again(policy):
+    settings = {"policy": policy, "min_probability": 0.2, "seed": 0}
+    gb.save_policy(gb.Agent(ACTIONS, log="log.jsonl", **settings), "saved")
+    steady = gb.Agent(ACTIONS, **settings)
+    for _ in range(12):
+        (restarted := gb.load_policy("saved")).replay()
+        ours, theirs = restarted.decide(), steady.decide()
+        assert ours.action == theirs.action
+        restarted.learn(ours, {"quay": 1})
+        steady.learn(theirs, {"quay": 1})
+
+
+def test_a_piece_that_was_rotated_away_is_missed_and_can_be_replayed_later():
+    gb.save_policy(agent := serve(shop(), 4), "saved")
+    late = serve(agent, 4).decide()
+    os.rename("log.jsonl", "old.jsonl")
+    restarted = gb.load_policy("saved")
+    with pytest.warns(InputWarning, match="is not there"):
+        assert restarted.replay() == (0, 0, 0)
+    serve(agent, 4).learn(late, 1.0)
+    with pytest.warns(InputWarning, match="lacks events from before line 2"):
+        assert restarted.replay() == (4, 3, 1)
+    gb.save_policy(restarted, "saved")
+    restarted = gb.load_policy("saved")
+    assert (restarted.replay("old.jsonl"), restarted.replay()) == ((5, 3, 0), (0, 1, 0))
+    assert lessons(restarted) == lessons(agent)
+    Path("both").write_text(Path("log.jsonl").read_text() + Path("old.jsonl").read_text())
+    assert gb.evaluate("both", "quay").rounds == 10
+    with pytest.raises(InputError, match=r"line 11: .* oldest first"):
+        shop(log=None).replay("both")
+
+
+@pytest.mark.parametrize("joint", [b"", b"\r\n", b"\xef\xbb\xbf"])
+def test_a_log_that_was_cut_can_be_joined_to_the_next(joint):
+    old, new = (serve(shop(log=name), 4).log.read_bytes() for name in "ab")
+    Path("log.jsonl").write_bytes(b"\xef\xbb\xbf" + old[:-1] + joint + new.replace(b"\n", b"\r\n"))
+    assert shop(log=None).replay("log.jsonl") == (8, 6, 0)
+    Path("log.jsonl").write_bytes(old[:-30] + joint + new)
+    with pytest.warns(InputWarning, match="line 8 was cut short"):
+        assert shop(log=None).replay("log.jsonl") == (8, 5, 0)
+
+
+def test_a_log_may_be_emptied_in_the_middle_of_a_call():
+    def predict(contexts):
+        while emptying:
+            os.truncate(emptying.pop(), 0)
+        return np.zeros((len(contexts), 2))
+
+    emptying = []
+    agent = serve(shop(gb.SquareCB(gb.Predictor(predict, 2), seed=0)), 4)
+    emptying.append("log.jsonl")
+    serve(agent, 4)
+    assert shop(log=None).replay("log.jsonl") == (4, 3, 0)
+    assert gb.evaluate("log.jsonl", "quay").rounds == 3
+
+
+def test_a_line_that_another_writer_has_begun_is_not_marked_as_cut():
+    fcntl, agent = pytest.importorskip("fcntl"), serve(shop(), 1)
+    line = shop(log="other").log.read_bytes()
+    with open("log.jsonl", "ab", buffering=0) as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.write(line[:20])
+        (thread := threading.Thread(target=agent.decide)).start()
+        thread.join(0.05)
+        file.write(line[20:])
+    thread.join()
+    types = [json.loads(line)["type"] for line in Path("log.jsonl").read_text().splitlines()]
+    assert types == ["start", "decision"] * 2
+
+
+def test_a_policy_that_weights_rewards_refuses_a_log_with_no_chances():
+    serve(shop("thompson"), 2)
+    with pytest.raises(InputError, match=r"line 4: .* needs chances"):
+        shop("ftrl", log=None).replay("log.jsonl")
 
 
 def test_an_id_from_before_a_crash_never_names_another_decision():
@@ -201,10 +313,12 @@ def test_a_bad_log_is_refused_whole(cause, old, new):
     assert agent._learner.policy._round == 1
 
 
-@pytest.mark.parametrize("text", ["action,reward\n", '{"type":"start","version":2}\n'])
+@pytest.mark.parametrize(
+    "text", ["action,reward\n", "\nnotes", '{\n"a": 1}', '{"type":"start","version":2}\n']
+)
 def test_nothing_is_appended_to_another_kind_of_file(text):
     Path("log.jsonl").write_text(text)
-    with pytest.raises(InputError, match=r"not an agent's log|version 2"):
+    with pytest.raises(InputError, match=r"not an agent's log|damaged|version 2"):
         shop()
     assert Path("log.jsonl").read_text() == text
 

@@ -112,6 +112,7 @@ def test_an_oracle_is_saved_with_its_names(tmp_path):
     oracle = gb.Ridge(1, 2)
     oracle.update([{"a": 1, ("b", 2): 0}], [[4.0]])
     gb.save_policy(oracle, tmp_path / "saved")
+    (tmp_path / "saved").write_text((tmp_path / "saved").read_text(), "utf-8-sig", newline="\r\n")
     fit = gb.load_policy(tmp_path / "saved").predict([{("b", 2): 0, "a": 1}])
     assert fit.item() == pytest.approx(2.0)
 
