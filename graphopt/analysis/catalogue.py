@@ -1,24 +1,25 @@
 """The table of quantities, which `verify`, `analyze`, saved results and the commands all read."""
 
 from collections.abc import Callable
+from dataclasses import is_dataclass
 from typing import Any, NamedTuple
 
+import graphopt
+
 from ..core.errors import InputError
-from ..core.results import (
-    DecResult,
-    DominationResult,
-    InformationRatioResult,
-    NodeSetResult,
-    Result,
-    ThetaResult,
-)
 from ..core.scalars import choice
 from .certificates import Proof, prove_cover, prove_dec, prove_ratio, prove_theta
-from .witnesses import prove_acyclic, prove_dominating, prove_independent, prove_weakly_dominating
+from .witnesses import (
+    prove_acyclic,
+    prove_dominating,
+    prove_exploration,
+    prove_independent,
+    prove_weakly_dominating,
+)
 
 
 class Quantity(NamedTuple):
-    result: type[Result]
+    result: str  # The public name of its class, which may load only when it is needed.
     prove: Callable[..., Proof]
     arguments: tuple[str, ...] = ()  # With the graph, these define the problem.
     tol: float = 1e-6  # The relative gap that is optimal, unless `tol` is an argument and given.
@@ -27,21 +28,25 @@ class Quantity(NamedTuple):
 
 # By a result's `quantity`. `analyze` keeps this order, which has the quick ones first.
 QUANTITIES = {
-    "dec": Quantity(DecResult, prove_dec, ("losses", "rewards", "gamma", "tol")),
-    "weak_domination_number": Quantity(NodeSetResult, prove_weakly_dominating),
-    "fractional_domination": Quantity(DominationResult, prove_cover, ("costs", "targets")),
-    "domination_number": Quantity(NodeSetResult, prove_dominating, ("costs", "targets")),
-    "independence_number": Quantity(NodeSetResult, prove_independent, ("weights",), packing=True),
-    "acyclic_number": Quantity(NodeSetResult, prove_acyclic, packing=True),
-    "lovasz_theta": Quantity(ThetaResult, prove_theta, ("tol",), tol=1e-4, packing=True),
-    "information_ratio": Quantity(InformationRatioResult, prove_ratio, ("regrets", "gains")),
+    "dec": Quantity("DecResult", prove_dec, ("losses", "rewards", "gamma", "tol")),
+    "weak_domination_number": Quantity("NodeSetResult", prove_weakly_dominating),
+    "fractional_domination": Quantity("DominationResult", prove_cover, ("costs", "targets")),
+    "domination_number": Quantity("NodeSetResult", prove_dominating, ("costs", "targets")),
+    "independence_number": Quantity("NodeSetResult", prove_independent, ("weights",), packing=True),
+    "acyclic_number": Quantity("NodeSetResult", prove_acyclic, packing=True),
+    "lovasz_theta": Quantity("ThetaResult", prove_theta, ("tol",), tol=1e-4, packing=True),
+    "information_ratio": Quantity("InformationRatioResult", prove_ratio, ("regrets", "gains")),
+    "exploration_set": Quantity(
+        "ExplorationSet", prove_exploration, ("gaps", "candidates", "gamma", "costs")
+    ),
 }
 
 
-def quantity_of(result: Any) -> Quantity:
-    """Return the entry that a result answers."""
-    if isinstance(result, Result) and (name := getattr(result, "quantity", None)):
-        quantity = QUANTITIES[choice(name, "quantity", QUANTITIES)]
-        if isinstance(result, quantity.result):
-            return quantity
+def quantity_of(result: Any) -> str:
+    """Return the name of the entry that a result answers."""
+    name = getattr(result, "quantity", "exploration_set")
+    if is_dataclass(result):
+        kind = QUANTITIES[choice(name, "quantity", QUANTITIES)].result
+        if isinstance(result, getattr(graphopt, kind)):
+            return str(name)
     raise InputError(f"result must be one answer of a solver or of load_result, not {result!r:.60}")

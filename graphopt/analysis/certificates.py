@@ -165,10 +165,10 @@ def prices(graph: FeedbackGraph, values: VectorLike | None, name: str) -> Vector
     return np.ones(len(graph)) if values is None else nonnegative(graph, values, name)
 
 
-def mask(graph: FeedbackGraph, targets: Iterable[Hashable] | None) -> Mask:
+def mask(graph: FeedbackGraph, targets: Iterable[Hashable] | None, name: str = "targets") -> Mask:
     """Mark the targets. Left out, every node is one."""
     wanted = np.zeros(len(graph), np.bool_)
-    wanted[slice(None) if targets is None else positions(graph, targets, "targets")] = True
+    wanted[slice(None) if targets is None else positions(graph, targets, name)] = True
     return wanted
 
 

@@ -9,9 +9,9 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,8 +20,11 @@ from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import NodeSetResult, Result, Status
 from ..core.scalars import positive
-from .catalogue import Quantity, quantity_of
+from .catalogue import QUANTITIES, Quantity, quantity_of
 from .certificates import SLACK, Proof, Refuted
+
+if TYPE_CHECKING:
+    from ..exploration.sets import ExplorationSet
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Verification:
 
 
 def verify(
-    result: Result,
+    result: Result | ExplorationSet,
     graph: GraphLike,
     *,
     losses: VectorLike | None = None,
@@ -63,6 +66,8 @@ def verify(
     weights: VectorLike | None = None,
     regrets: VectorLike | None = None,
     gains: VectorLike | None = None,
+    gaps: VectorLike | None = None,
+    candidates: Iterable[Hashable] | None = None,
 ) -> Verification:
     """Recompute a result's bounds from its points, with none of the solvers' code.
 
@@ -82,19 +87,21 @@ def verify(
     >>> verify(result, star, losses=[0.0, 0.0, 0.5], gamma=10).valid
     False
     """
-    quantity = quantity_of(result)
+    quantity = QUANTITIES[quantity_of(result)]
     given: dict[str, object] = {"losses": losses, "rewards": rewards, "gamma": gamma}
     given |= {"costs": costs, "targets": targets, "weights": weights}
-    given |= {"regrets": regrets, "gains": gains}
+    given |= {"regrets": regrets, "gains": gains, "gaps": gaps, "candidates": candidates}
     problem = {name: value for name, value in given.items() if value is not None}
     if unused := [name for name in problem if name not in quantity.arguments]:
         raise InputError(f"{unused[0]} is no part of this result's problem; drop it")
     graph = as_graph(graph, add_self_loops=False if quantity.packing else None)
     tol = positive(tol, "tol") if tol is not None and "tol" in quantity.arguments else quantity.tol
     try:
-        _check_types(result)
         with np.errstate(all="ignore"):
             proof = quantity.prove(result, graph, **problem)
+        if not isinstance(result, Result):
+            return _hold_exploration(result, graph, proof, quantity)
+        _check_types(result)
     except Refuted as refutation:
         return Verification(0.0, math.inf, (str(refutation),), "No bound could be recomputed.")
     if isinstance(result, NodeSetResult):
@@ -149,6 +156,19 @@ def _hold_set(
         f"{getattr(result, f'{searched}_bound')}, rests on the search and was not rechecked."
     )
     return Verification(proof.lower, proof.upper, tuple(faults), note)
+
+
+def _hold_exploration(
+    found: ExplorationSet, graph: FeedbackGraph, proof: Proof, quantity: Quantity
+) -> Verification:
+    """Hold a set as the answer to a covering problem. Only an exact one claims a price."""
+    claims: Any = found.cost, found.lower_bound, found.status
+    priced = any(claim is not None for claim in claims)
+    cost, lower, status = claims if priced else (proof.value, 0.0, Status.INACCURATE)
+    result = NodeSetResult(cost, lower, cost, status, "exploration_set", found.nodes, found.indices)
+    _check_types(result)
+    check = _hold_set(result, graph, proof, quantity)
+    return check if priced else replace(check, note="The set was rechecked. It claims no bound.")
 
 
 def _set_faults(result: NodeSetResult, proof: Proof, proved: str, tol: float) -> Iterator[str]:

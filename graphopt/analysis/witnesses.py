@@ -8,7 +8,7 @@ edge counts, whatever its probability.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,8 +17,11 @@ from ..core.arrays import Mask, Vector
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.results import NodeSetResult
-from ..core.scalars import listing
+from ..core.scalars import listing, real
 from .certificates import Proof, Refuted, mask, prices
+
+if TYPE_CHECKING:
+    from ..exploration.sets import ExplorationSet
 
 
 def prove_independent(
@@ -53,7 +56,8 @@ def prove_dominating(
     targets: Iterable[Hashable] | None = None,
 ) -> Proof:
     """Some member reveals each target."""
-    return _covering(result, graph, _worth(graph, costs, "costs"), mask(graph, targets))
+    worth, wanted = _worth(graph, costs, "costs"), mask(graph, targets)
+    return _covering(graph, _members(result, graph), worth, wanted)
 
 
 def prove_weakly_dominating(result: NodeSetResult, graph: FeedbackGraph) -> Proof:
@@ -61,7 +65,31 @@ def prove_weakly_dominating(result: NodeSetResult, graph: FeedbackGraph) -> Proo
     G = graph.to_sparse()
     revealers = np.bincount(G.indices, minlength=len(graph))
     weak = (G.diagonal() == 0.0) & (revealers > 0) & (revealers < len(graph) - 1)
-    return _covering(result, graph, _worth(graph), weak)
+    return _covering(graph, _members(result, graph), _worth(graph), weak)
+
+
+def prove_exploration(
+    result: ExplorationSet,
+    graph: FeedbackGraph,
+    gaps: VectorLike | None = None,
+    candidates: Iterable[Hashable] | None = None,
+    gamma: float = 0.0,
+    costs: VectorLike | None = None,
+) -> Proof:
+    """The best action is a member, and `uncovered` lists just the candidates that none reveals."""
+    if gaps is None:
+        raise InputError("give the gaps for which the set was chosen")
+    gap, wanted = prices(graph, gaps, "gaps"), mask(graph, candidates, "candidates")
+    price = prices(graph, costs, "costs") + real(gamma, "gamma", 0) * (gap - gap.min())
+    chosen, best = _members(result, graph), int(gap.argmin())
+    if not chosen[best]:
+        raise Refuted(f"the set lacks the action with the smallest gap, {graph.labels[best]!r}")
+    missed = wanted & ~_neighbours(graph, chosen)[1]
+    wrong = missed != _members(result, graph, "uncovered")
+    _require_none(graph, np.flatnonzero(wrong), "uncovered is wrong about")
+    if missed.any() and result.status is None:  # A drawn set need not cover.
+        return Proof(price[chosen].sum().item(), 0.0, np.inf)
+    return _covering(graph, chosen, price, wanted, needed=best)
 
 
 def _packing(worth: Vector, chosen: Mask, blocked: Mask) -> Proof:
@@ -69,12 +97,14 @@ def _packing(worth: Vector, chosen: Mask, blocked: Mask) -> Proof:
     return Proof(total, total, worth.sum().item(), rival=total + more)
 
 
-def _covering(result: NodeSetResult, graph: FeedbackGraph, worth: Vector, wanted: Mask) -> Proof:
-    chosen, edges = _members(result, graph), graph.to_sparse().astype(np.bool_)
+def _covering(
+    graph: FeedbackGraph, chosen: Mask, worth: Vector, wanted: Mask, needed: int = -1
+) -> Proof:
+    edges = graph.to_sparse().astype(np.bool_)
     revealers = edges.T @ chosen.astype(np.int64)
     _require_none(graph, np.flatnonzero(wanted & (revealers == 0)), "no member of the set reveals")
     spare = np.flatnonzero(chosen & ~(edges @ (wanted & (revealers == 1))))
-    total = worth[chosen].sum().item()
+    total, spare = worth[chosen].sum().item(), spare[spare != needed]
     chosen[spare[worth[spare].argsort()[-1:]]] = False
     return Proof(total, 0, total, rival=worth[chosen].sum().item())
 
@@ -90,12 +120,13 @@ def _worth(graph: FeedbackGraph, values: VectorLike | None = None, name: str = "
     return np.ones(len(graph), np.int64) if values is None else prices(graph, values, name)
 
 
-def _members(result: NodeSetResult, graph: FeedbackGraph) -> Mask:
+def _members(result: object, graph: FeedbackGraph, field: str = "nodes") -> Mask:
+    nodes, name = getattr(result, field), "the witness" if field == "nodes" else field
     try:
-        counts = np.bincount(positions(graph, result.nodes, "the witness"), minlength=len(graph))
+        counts = np.bincount(positions(graph, nodes, name), minlength=len(graph))
     except InputError as error:
         raise Refuted(str(error)) from None
-    _require_none(graph, np.flatnonzero(counts > 1), "the witness names a node twice:")
+    _require_none(graph, np.flatnonzero(counts > 1), f"{name} names a node twice:")
     return np.asarray(counts > 0)
 
 

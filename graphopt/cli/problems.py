@@ -142,7 +142,7 @@ def explore(
             **load_tables(loaded.graph, costs=costs),
         )
         probabilities = graphopt.inverse_gap_weights(gaps, loaded.gamma, support=chosen.indices)
-    found = {name: part for name, part in vars(chosen).items() if part is not None}
+    found = as_document(chosen)
     if json:
         print(to_json(found | {"probabilities": probabilities, "labels": labels}))
     else:

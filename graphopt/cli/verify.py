@@ -8,8 +8,10 @@ from typer import Argument, Exit, Option
 
 import graphopt
 
-from ..analysis.catalogue import quantity_of
+from ..analysis.catalogue import QUANTITIES, Quantity, quantity_of
 from ..core.display import figure
+from ..core.errors import warn
+from ..core.graph import FeedbackGraph
 from ..formats.saved import to_json
 from .inputs import (
     Costs,
@@ -58,13 +60,8 @@ def verify(
              graphopt verify stability_cases/figure5.json answer.json
     """
     saved = graphopt.load_result(result)
-    quantity = quantity_of(saved)
-    given: dict[str, Any] = {}
-    if "gamma" in quantity.arguments:
-        loaded = load_problem(problem, reading, rewards, gamma)
-        graph, given = loaded.graph, {"losses": loaded.losses, "gamma": loaded.gamma}
-    else:
-        (graph,) = load_graphs(problem, reading.suiting(quantity), only_one=True)
+    quantity = QUANTITIES[quantity_of(saved)]
+    graph, given = _problem(problem, reading, quantity, rewards, gamma)
     tables = load_tables(
         graph, weights=weights, costs=costs, targets=targets, regrets=regrets, gains=gains
     )
@@ -72,8 +69,24 @@ def verify(
     if json:
         print(to_json({"valid": check.valid, **asdict(check)}))
     else:
-        verdict = f"valid, with status {saved.status}" if check else "NOT valid"
+        status = f", with status {saved.status}" if saved.status else ""
+        verdict = f"valid{status}" if check else "NOT valid"
         bounds = f"{figure(check.lower_bound)} to {figure(check.upper_bound)}"
         faults = [("fault", fault) for fault in check.faults]
         print_table([("result", verdict), ("proved", bounds), *faults, ("note", check.note)])
     raise Exit(0 if check else REFUTED)
+
+
+def _problem(
+    path: Path, reading: Reading, quantity: Quantity, rewards: Path | None, gamma: float | None
+) -> tuple[FeedbackGraph, dict[str, Any]]:
+    """Read the graph, and those of `verify`'s keywords that come with it."""
+    if "gamma" not in quantity.arguments:
+        if rewards is not None or gamma is not None:
+            warn("--rewards and --gamma are no part of this result's problem, and are unused")
+        return load_graphs(path, reading.suiting(quantity), only_one=True)[0], {}
+    loaded = load_problem(path, reading, rewards, gamma)
+    if "gaps" not in quantity.arguments:
+        return loaded.graph, {"losses": loaded.losses, "gamma": loaded.gamma}
+    gaps = loaded.losses - loaded.losses.min()  # `explore` leaves gamma out of an exact price.
+    return loaded.graph, {"gaps": gaps, "candidates": loaded.candidates}

@@ -12,10 +12,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 import msgspec
 import numpy as np
+
+import graphopt
 
 from ..analysis.catalogue import QUANTITIES, quantity_of
 from ..core.arrays import Indices, Vector
@@ -31,8 +33,8 @@ _LONGEST_INTEGER = 10**4300
 _Position = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
-def save_result(result: Result, path: PathLike) -> None:
-    """Write a result with its certificate, exactly as a command prints it with ``--json``.
+def save_result(result: Result | graphopt.ExplorationSet, path: PathLike) -> None:
+    """Write a result with its certificate, as a command prints it with ``--json``.
 
     Examples
     --------
@@ -64,7 +66,7 @@ def _read(source: Source) -> Any:
     if "format_version" not in document or "quantity" not in document:
         raise source.error(
             "this is not a saved result, as it lacks quantity or format_version; "
-            "save the output of dec, independence or domination with --json"
+            "save the output of dec, explore, independence, theta or domination with --json"
         )
     if document["format_version"] != FORMAT_VERSION:
         raise source.error(
@@ -73,22 +75,22 @@ def _read(source: Source) -> Any:
         )
     try:
         name = choice(document["quantity"], "quantity", QUANTITIES)
-        return _restore(QUANTITIES[name].result, document)
+        return _restore(getattr(graphopt, QUANTITIES[name].result), document)
     except ValueError as error:
         raise source.error(f"the result is malformed: {error}".replace("`$.", "`")) from None
 
 
 def as_document(result: Any) -> dict[str, Any]:
     """Return the object that stands for a result."""
-    document = {
-        field.name: getattr(result, field.name) for field in fields(quantity_of(result).result)
-    }
-    name = "nodes" if "nodes" in document else "labels"
+    quantity = quantity_of(result)
+    names = [field.name for field in fields(getattr(graphopt, QUANTITIES[quantity].result))]
+    document = {name: part for name in names if (part := getattr(result, name)) is not None}
     try:
-        document[name] = _stored(tuple(document[name]))
+        for name in document.keys() & {"nodes", "uncovered", "labels"}:
+            document[name] = _stored(tuple(document[name]))
     except RecursionError:
         raise InputError("a label is nested too deeply to be saved; flatten it") from None
-    return {"quantity": result.quantity, **document, "format_version": FORMAT_VERSION}
+    return {"quantity": quantity, **document, "format_version": FORMAT_VERSION}
 
 
 def to_json(document: object) -> str:
@@ -138,9 +140,9 @@ _FORMS: dict[object, tuple[Any, Callable[[Any], object]]] = {
 
 def _restore(kind: type[Any], document: object) -> Any:
     """Build a dataclass from the object that has its fields as keys."""
-    forms: dict[str, Any] = {
-        field.name: _FORMS.get(field.type, (field.type, field.type)) for field in fields(kind)
-    }
-    schema = msgspec.defstruct(kind.__name__, [(name, form[0]) for name, form in forms.items()])
-    stored = msgspec.convert(document, schema)
-    return kind(**{name: form[1](getattr(stored, name)) for name, form in forms.items()})
+    types, schema, makers = get_type_hints(kind), list[Any](), {}
+    for field in fields(kind):
+        held, makers[field.name] = _FORMS.get(types[field.name], (types[field.name], lambda x: x))
+        schema.append((field.name, held, None) if field.default is None else (field.name, held))
+    stored = msgspec.convert(document, msgspec.defstruct(kind.__name__, schema))
+    return kind(**{name: make(getattr(stored, name)) for name, make in makers.items()})

@@ -214,3 +214,51 @@ def test_a_damaged_file_is_an_input_error(tmp_path, change, message):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(InputError, match=message):
         load_result(path)
+
+
+ROUND = {"gaps": [0.5, 0.0, 0.25, 0.5, 1.0], "candidates": ["a", "c", "d", "e"]}
+PRICED = ROUND | {"costs": [1, 4, 2, 3, 9], "gamma": 2.0}
+
+
+@given(graphs(), generators, st.sampled_from(["greedy", "lp", "weighted-lp", "exact"]))
+def test_every_exploration_set_is_valid(graph, rng, method):
+    gaps, costs = rng.integers(3, size=(2, len(graph)))
+    problem = {"gaps": gaps, "candidates": [x for x in graph.labels if rng.random() < 0.7]}
+    problem |= {} if method == "greedy" else {"costs": costs, "gamma": rng.random()}
+    found = graphopt.exploration_set(graph, method=method, rng=rng, **problem)
+    assert verify(found, graph, **problem).faults == ()
+
+
+@pytest.mark.parametrize("method", ["lp", "exact"])
+def test_an_exploration_set_survives_a_file(tmp_path, method):
+    found = graphopt.exploration_set(CYCLE, method=method, rng=0, **PRICED)
+    save_result(found, tmp_path / "set.json")
+    loaded = load_result(tmp_path / "set.json")
+    np.testing.assert_equal(vars(loaded), vars(found))
+    assert verify(loaded, CYCLE, **PRICED)
+
+
+@pytest.mark.parametrize(
+    ("changes", "fault"),
+    [
+        ({"cost": 7.0}, "the witness has a total of 8.0"),
+        ({"cost": None}, "no float"),
+        ({"lower_bound": 7.0}, "bounds differ"),
+        ({"lower_bound": 9.0}, "is over upper_bound"),
+        ({"nodes": ("a", "d")}, "lacks the action with the smallest gap, 'b'"),
+        ({"nodes": ("b",)}, "uncovered is wrong about 'd', 'e'"),
+        ({"nodes": ("b",), "uncovered": ("d", "e")}, "no member of the set reveals 'd', 'e'"),
+        ({"uncovered": ("a",)}, "uncovered is wrong about 'a'"),
+        ({"indices": np.array([1, 4])}, "indices are not"),
+        ({"nodes": ("a", "b", "d"), "cost": 10.0, "lower_bound": 10.0}, "one member is needless"),
+    ],
+)
+def test_a_false_claim_about_an_exploration_set_is_a_fault(changes, fault):
+    found = graphopt.exploration_set(CYCLE, method="exact", **PRICED)
+    assert (found.nodes, verify(found, CYCLE, **PRICED).upper_bound) == (("b", "d"), 8.0)
+    assert fault in " ".join(verify(replace(found, **changes), CYCLE, **PRICED).faults)
+
+
+def test_an_exploration_set_needs_its_gaps():
+    with pytest.raises(InputError, match="give the gaps"):
+        verify(graphopt.exploration_set(CYCLE, **ROUND), CYCLE)

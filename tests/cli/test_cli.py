@@ -241,3 +241,21 @@ def test_dec_works_and_explains_its_wait_where_no_cache_can_be_written(tmp_path)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numba" in imported
     assert not imported & {"cvxpy", "networkx", "matplotlib", "highspy"}
+
+
+def test_verify_rechecks_what_explore_found(run):
+    problem = "--rewards estimates.csv --gamma 1"
+    answer = run(f"explore shops.csv {problem} --method exact --costs prices.csv --json")[1]
+    Path("set.json").write_text(answer, encoding="utf-8")
+    status, out, _ = run(f"verify shops.csv set.json {problem} --costs prices.csv")
+    assert (status, "0 to 3.5" in out) == (0, True)
+    assert run(f"verify shops.csv set.json {problem}")[0] == 1
+    Path("set.json").write_text(run("explore figure5.json --method lp --json")[1])
+    status, out, _ = run("verify figure5.json set.json")
+    assert (status, "claims no bound" in out) == (0, True)
+
+
+def test_verify_says_which_options_it_did_not_use(run):
+    Path("alpha.json").write_text(run("independence karate.txt --json")[1])
+    status, _, err = run("verify karate.txt alpha.json --gamma 5")
+    assert (status, "are unused" in err) == (0, True)
