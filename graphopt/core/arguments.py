@@ -18,7 +18,7 @@ VectorLike: TypeAlias = ArrayLike | Mapping[Any, float]
 
 def vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:
     """Return a fresh array with one finite number for each node, from a list or a mapping."""
-    if hasattr(values, "keys"):  # A pandas Series goes by label too.
+    if hasattr(values, "keys") or is_frame(values):  # A pandas Series goes by label too.
         values = _in_label_order(graph, values, name)
     array = real_array(values, name).astype(np.float64)
     if array.shape != (len(graph),):
@@ -106,14 +106,15 @@ def _in_label_order(graph: FeedbackGraph, values: Any, name: str) -> list[Any]:
     if is_frame(values):
         raise InputError(f"{name} is a frame; give one row or one column of it")
     keys = list(values.keys())
-    places = positions(graph, keys, name)
-    counts = np.bincount(places, minlength=len(graph))
-    for wrong, fault in ((counts == 0, "no value"), (counts > 1, "more than one value")):
-        if nodes := labels_at(graph, wrong.nonzero()[0].astype(np.int32)):
-            plural = "s" * (len(nodes) > 1)
-            raise InputError(f"{name} has {fault} for node{plural} {listing(nodes)}")
+    if (found := match(keys, graph.labels)) is None:
+        places = positions(graph, keys, name)
+        counts, found = np.bincount(places, minlength=len(graph)), places.argsort().tolist()
+        for wrong, fault in ((counts == 0, "no value"), (counts > 1, "more than one value")):
+            if nodes := labels_at(graph, wrong.nonzero()[0].astype(np.int32)):
+                plural = "s" * (len(nodes) > 1)
+                raise InputError(f"{name} has {fault} for node{plural} {listing(nodes)}")
     given = values.tolist() if is_series(values) else [values[key] for key in keys]
-    ordered = [given[i] for i in places.argsort().tolist()]
+    ordered = [given[i] for i in found]
     if str in map(type, ordered):
         node, word = next(x for x in zip(graph.labels, ordered, strict=True) if type(x[1]) is str)
         raise InputError(f"{name} must hold real numbers, but is {word!r:.60} at node {node!r}")

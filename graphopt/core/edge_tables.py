@@ -7,22 +7,27 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .arrays import Adjacency, Indices
+from .arrays import Adjacency
+from .ends import named_ends, tails_and_heads
 from .errors import InputError, warn
 from .frames import is_frame, is_instance
 from .matrices import from_edges
 from .scalars import listing
-from .sources import Labels, checked_labels, is_network, probabilities
+from .sources import Labels, checked_labels, doubt_zero_loops, is_network, probabilities
 
 # The tails, the heads, and the probabilities if there are any.
 _Columns: TypeAlias = tuple[Sequence[Any], Sequence[Any], Sequence[Any] | None]
 
-_TAIL = re.compile(r"(source|src|tail|origin|from)(_?id|_?node)?", re.IGNORECASE)
-_HEAD = re.compile(r"(target|tgt|dst|dest|destination|head|to)(_?id|_?node)?", re.IGNORECASE)
+_INDEX_FIELDS = ("Index", "index")  # What pandas' itertuples and to_records add.
 
 
 def from_edge_table(
-    edges: Any, weight: Hashable | None, nodes: Iterable[Hashable] | None, *, directed: bool
+    edges: Any,
+    weight: Hashable | None,
+    nodes: Iterable[Hashable] | None,
+    *,
+    directed: bool,
+    add_self_loops: bool | None,
 ) -> tuple[Adjacency, Labels]:
     if not directed and re.match(r"networkx\..*\.(Out|In)\w*View", _class_path(edges)):
         warn("edges come from a directed graph, but were taken both ways; pass directed=True")
@@ -37,62 +42,65 @@ def from_edge_table(
         row = next(i for i, (u, v) in enumerate(zip(tails, heads, strict=True)) if end in {u, v})
         raise InputError(f"edge {row} (counting from 0) lacks an end: it has {end!r}")
     if nodes is None:
-        _doubt_twins(ends)
+        _doubt_names(ends)
     labels = _sorted(ends) if nodes is None else checked_labels(nodes, "nodes")
     position = {label: i for i, label in enumerate(labels)}
     if strangers := [end for end in ends if end not in position]:
         raise InputError(f"edges name {listing(strangers)}, which nodes does not list")
-
-    def places(names: Sequence[Hashable]) -> Indices:
-        return np.fromiter(map(position.__getitem__, names), np.int32, len(names))
-
+    places = [np.fromiter(map(position.__getitem__, side), np.int32) for side in (tails, heads)]
     weights = None
     if values is not None:
         weights = probabilities(zip(tails, heads, values, strict=True), weight)
-    return from_edges(labels, places(tails), places(heads), weights, directed=directed), labels
+        if weight is None and not weights.any():  # As when a multigraph's keys come third.
+            warn("the third member of each edge is 0, and was taken as its probability; give pairs")
+        elif add_self_loops is None:
+            doubt_zero_loops(labels, places[0], places[1], weights)
+    return from_edges(labels, places[0], places[1], weights, directed=directed), labels
 
 
 def _split_frame(frame: Any, weight: Hashable | None) -> _Columns:
-    levels = [x for x in getattr(getattr(frame, "index", None), "names", ()) if _is_end(x)]
-    if levels and not set(levels) & set(frame.columns):  # As groupby and set_index leave them.
+    levels = getattr(getattr(frame, "index", None), "names", ())  # As groupby leaves the ends.
+    levels = [x for x in levels if x is not None and (len(levels) > 1 or _is_end(x))]
+    if levels and not set(levels) & set(frame.columns):
         frame = frame.reset_index(levels)
     names = list(frame.columns)
     if len(set(names)) < len(names):
         raise InputError(f"the columns of edges repeat a name: {listing(names)}")
-    if weight is not None and weight not in names:
-        raise InputError(f"weight={weight!r} is not among the columns {listing(names, 20)}")
-    tail, head = _end_columns([name for name in names if name != weight])
+    tail, head = _end_columns(names, weight)
     values = None if weight is None else frame[weight].to_list()
     return frame[tail].to_list(), frame[head].to_list(), values
 
 
-def _split_records(rows: list[Any], weight: Hashable | None) -> _Columns:
-    """Take named tuples by their fields, as a frame is taken by its columns."""
-    names = [name for name in rows[0]._fields if name != "Index"]  # pandas' itertuples adds it.
-    if weight is not None and weight not in names:
-        raise InputError(f"weight={weight!r} is not among the fields {listing(names, 20)}")
+def _split_records(rows: list[Any], fields: Sequence[str], weight: Hashable | None) -> _Columns:
+    """Take named tuples or a structured array by their fields, as a frame by its columns."""
+    columns: dict[Hashable, Sequence[Any]] = dict(zip(fields, zip(*rows, strict=True), strict=True))
+    names = [name for name in columns if name not in _INDEX_FIELDS]
     if weight is None and len(names) == 3:  # A triple's other member is its probability.
         weight = next((name for name in reversed(names) if not _is_end(name)), None)
-    ends = _end_columns([name for name in names if name != weight])
-    tails, heads = ([_plain(getattr(row, str(end))) for row in rows] for end in ends)
-    return tails, heads, None if weight is None else [getattr(row, str(weight)) for row in rows]
+    tails, heads = (list(map(_plain, columns[end])) for end in _end_columns(names, weight))
+    return tails, heads, columns.get(weight)
 
 
-def _end_columns(names: list[Hashable]) -> tuple[Hashable, Hashable]:
+def _end_columns(names: list[Hashable], weight: Hashable | None) -> tuple[Hashable, Hashable]:
     """Find the two ends by their names, or else take the first two columns."""
+    if weight is not None and weight not in names:
+        raise InputError(f"weight={weight!r} is not among the columns {listing(names, 20)}")
+    names = [name for name in names if name != weight]
     if len(names) < 2:
         raise InputError(f"edges needs a column for each end, but has only {names}")
-    tails, heads = ([x for x in names if words.fullmatch(str(x))] for words in (_TAIL, _HEAD))
-    if len(tails) == len(heads) == 1:
-        return tails[0], heads[0]
-    if len(names) == 2 and (tails == names[1:] or heads == names[:1]):
-        return names[1], names[0]
-    if len(names) > 2:
+    tails, heads = tails_and_heads(names)
+    if len(names) == 2:
+        return (names[1], names[0]) if tails == [1] or heads == [0] else (names[0], names[1])
+    plain = (tails[0], heads[0]) if len(tails) == len(heads) == 1 else None
+    readings = [ends for ends in (plain, named_ends(names)) if ends]
+    tail, head = (names[j] for j in (readings or [(0, 1)])[0])
+    if len(set(readings)) != 1 and (tail, head) != ("source", "target"):
+        rest = listing([name for name in names if name not in (tail, head)])
         warn(
-            f"the edges were taken to run from the column {names[0]!r} to {names[1]!r}, and "
-            f"{listing(names[2:])} left aside; name the ends 'source' and 'target' to choose"
+            f"the edges were taken to run from the column {tail!r} to {head!r}, and {rest} left "
+            "aside; to choose, pass only the two ends, or name them 'source' and 'target'"
         )
-    return names[0], names[1]
+    return tail, head
 
 
 def _split_rows(edges: Any, weight: Hashable | None) -> _Columns:
@@ -103,9 +111,11 @@ def _split_rows(edges: Any, weight: Hashable | None) -> _Columns:
     if isinstance(edges, Mapping) or is_network(edges) or not np.iterable(edges):
         raise InputError(f"edges must be pairs, triples or a frame, not {edges!r:.60}")
     rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
-    fields = getattr(rows[0], "_fields", ()) if rows else ()
-    if ("Index" in fields or any(map(_is_end, fields))) and len(set(map(type, rows))) == 1:
-        return _split_records(rows, weight)
+    fields = getattr(getattr(edges, "dtype", None), "names", None) or ()
+    if len(set(map(type, rows))) == 1:
+        fields = getattr(rows[0], "_fields", fields)
+    if rows and any(name in _INDEX_FIELDS or _is_end(name) for name in fields):
+        return _split_records(rows, fields, weight)
     for i, row in enumerate(rows):
         if not isinstance(row, tuple | list | np.ndarray) or len(row) not in (2, 3):
             raise InputError(f"edge {i} (counting from 0) is {row!r:.60}, not a pair or a triple")
@@ -128,11 +138,13 @@ def _class_path(value: object) -> str:
 
 
 def _is_end(name: Hashable) -> bool:
-    return any(words.fullmatch(str(name)) for words in (_TAIL, _HEAD))
+    return any(tails_and_heads([name]))
 
 
-def _doubt_twins(ends: Mapping[Hashable, None]) -> None:
-    """One column of numbers beside one of text splits each node in two."""
+def _doubt_names(ends: Mapping[Hashable, None]) -> None:
+    """Warn of probabilities taken for nodes, and of numbers in one column and text in the other."""
+    if fractions := [end for end in ends if isinstance(end, float) and 0.0 < end < 1.0]:
+        warn(f"{listing(fractions)} became nodes; put the ends first, or list them in nodes")
     texts = {end for end in ends if isinstance(end, str)}
     for end in ends if 0 < len(texts) < len(ends) else ():
         text = f"{end:.0f}" if isinstance(end, float) and end.is_integer() else str(end)
@@ -146,7 +158,7 @@ def _plain(name: Any) -> Any:
 
 
 def _is_missing(name: Any) -> bool:
-    return name is None or type(name).__name__ == "NAType" or name != name
+    return name is None or type(name).__name__ == "NAType" or name != name or name == ""
 
 
 def _sorted(ends: Iterable[Any]) -> Labels:

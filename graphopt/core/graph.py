@@ -95,7 +95,7 @@ class FeedbackGraph:
         if isinstance(source, FeedbackGraph) and weight is None:
             matrix, own_labels, add_self_loops = source._rows, source._labels, bool(add_self_loops)
         else:
-            matrix, own_labels = convert(source, weight)
+            matrix, own_labels = convert(source, weight, add_self_loops)
         if labels is not None:
             own_labels = renamed(own_labels, labels)
         check_entries(matrix, own_labels)
@@ -140,7 +140,9 @@ class FeedbackGraph:
         >>> graph.labels, graph.to_dense().tolist()
         (('hill', 'quay'), [[1.0, 0.0], [0.5, 1.0]])
         """
-        matrix, labels = from_edge_table(edges, weight, nodes, directed=flag(directed, "directed"))
+        matrix, labels = from_edge_table(
+            edges, weight, nodes, directed=flag(directed, "directed"), add_self_loops=add_self_loops
+        )
         check_entries(matrix, labels)
         if add_self_loops is None and 0 < np.count_nonzero(diagonal_of(matrix)) < len(labels):
             warn(
@@ -307,7 +309,7 @@ def positions_of(graph: FeedbackGraph, nodes: Iterable[Hashable], name: str) -> 
     """Return the position of each label, in the order given."""
     position, found = _position_of_label(graph), []
     for node in nodes:
-        if isinstance(node, _TRUTHS) and not isinstance(graph.labels[0], bool):
+        if isinstance(node, _TRUTHS) and not _has_truths(graph):
             raise InputError(f"{name} holds {node}; give the nodes' labels, not a mask")
         try:
             found.append(position[node])
@@ -327,6 +329,11 @@ def named_by_table(graph: FeedbackGraph) -> bool:
 @per_graph
 def _position_of_label(graph: FeedbackGraph) -> dict[Hashable, int]:
     return {label: i for i, label in enumerate(graph.labels)}
+
+
+@per_graph
+def _has_truths(graph: FeedbackGraph) -> bool:
+    return any(isinstance(label, _TRUTHS) for label in graph.labels)
 
 
 @per_graph

@@ -21,18 +21,21 @@ from .frames import (
     unpack,
 )
 from .matrices import from_dense, from_edges, from_sparse, row_of_entries
+from .scalars import listing
 
 Labels: TypeAlias = range | tuple[Hashable, ...]
 
 
-def convert(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
+def convert(
+    source: Any, weight: str | None, add_self_loops: bool | None
+) -> tuple[Adjacency, Labels]:
     """Read any kind of source. Its entries are yet to be checked."""
     if type(source) is np.ndarray and weight is None:
         return from_dense(source), range(len(source))
     if not (weight is None or isinstance(weight, str)):
         raise InputError(f"weight must be the name of an edge attribute, not {weight!r:.60}")
     if is_network(source):
-        return _from_network(source, weight)
+        return _from_network(source, weight, add_self_loops)
     if weight is not None:
         raise InputError(
             f"weight={weight!r} names an edge attribute, which only a networkx or igraph graph "
@@ -89,6 +92,17 @@ def self_loops_by_default(source: object, matrix: Adjacency) -> bool:
     )
 
 
+def doubt_zero_loops(
+    labels: Sequence[Hashable], tails: Indices, heads: Indices, weights: Vector
+) -> None:
+    """Warn before self-loops that nobody asked for replace those written with probability 0."""
+    if nodes := np.unique(tails[(tails == heads) & (weights == 0.0)]).tolist():
+        warn(
+            f"the self-loop of probability 0 at {listing([labels[i] for i in nodes])} was raised "
+            "to 1; pass add_self_loops=True to confirm, or False to take the edges as written"
+        )
+
+
 def checked_labels(labels: Iterable[Hashable], name: str = "labels") -> Labels:
     if isinstance(labels, range):
         return labels
@@ -125,12 +139,16 @@ def is_network(source: object) -> bool:
     return is_instance(source, "networkx", "Graph") or is_instance(source, "igraph", "Graph")
 
 
-def _from_network(source: Any, weight: str | None) -> tuple[Adjacency, Labels]:
+def _from_network(
+    source: Any, weight: str | None, add_self_loops: bool | None
+) -> tuple[Adjacency, Labels]:
     """Convert a graph of networkx or igraph."""
     read = _networkx if is_instance(source, "networkx", "Graph") else _igraph
     labels, ends, weights = read(source, weight)
-    matrix = from_edges(labels, ends[0::2], ends[1::2], weights, directed=source.is_directed())
-    return matrix, labels
+    tails, heads = ends[0::2], ends[1::2]
+    if add_self_loops is None and weights is not None and not weights[tails == heads].any():
+        doubt_zero_loops(labels, tails, heads, weights)
+    return from_edges(labels, tails, heads, weights, directed=source.is_directed()), labels
 
 
 def _from_table(source: Any) -> tuple[Adjacency, Labels]:

@@ -1,28 +1,18 @@
 """Where an edge list starts, whether it has a header, and which column holds what."""
 
-import re
 from dataclasses import dataclass
-from itertools import pairwise
 
+from ..core.ends import named_ends, squashed
 from ..core.scalars import listing
 from .cells import SPACES
 from .delimited import Layout, Line, find_column
 from .edges import UNWEIGHTED
 from .source import counted, option
-from .values import is_count, is_number, is_value
+from .values import HOLES, TRUTH, is_count, is_number, is_plain_integer, is_value
 
-_NODE = "(?:node|vertex|id|name|label|action|user)"
-_PAIR = re.compile(rf"({_NODE}+)[01a]? \1[12b]|u v|i j")
-# Headers that are trusted only over the first two columns.
-_ROLE = "(?:person|friend|user|item|parent|child|follow(?:er|ee|ed|s)|action|reveals|neighbou?r)"
-_FIRST_PAIR = re.compile(rf"(\D+)1 \1[2]|(\D{{3,}})a \2b|{_ROLE} {_ROLE}|von nach")
 _ROW_NUMBERS = ("id", "index", "row", "no", "edge", "edgeid")
-# The words for a tail and a head, and the last column in which they can be trusted: further to
-# the right, "from" and "start" are more often times.
-_END_WORDS = (
-    ("source|src|tail|origin|sender", "target|tgt|dst|dest|destination|head|receiver", 50),
-    ("from|start|source", "to|end|target", 2),
-)
+_UNNAMED = "Unnamed: 0"  # An index that pandas wrote, read back as a column and wrote again.
+_NO_NAMES = {*HOLES, *TRUTH, "inf", "-"}  # These stand among numbers, and head none.
 _MAX_TITLES = 20
 
 
@@ -86,29 +76,10 @@ def find_columns(layout: Layout) -> Columns:
     return Columns(body[0], names, tail, head, others, titles)
 
 
-def named_ends(cells: list[str]) -> tuple[int, int] | None:
-    """Find the ends in a header such as ``source, target`` or ``node1, node2``."""
-    words = [_word(cell) for cell in cells[:50]]
-    pairs = list(map(" ".join, pairwise(words)))
-    found = [(j, j + 1) for j, pair in enumerate(pairs) if _PAIR.fullmatch(pair)]
-    found += [(0, 1) for pair in pairs[:1] if _FIRST_PAIR.fullmatch(pair)]
-    for *ends, last in _END_WORDS:
-        tails, heads = (
-            [j for j, word in enumerate(words) if re.fullmatch(f"{_NODE}*({end}){_NODE}*", word)]
-            for end in ends
-        )
-        if tails and heads and max(tails[0], heads[0]) <= last:
-            found.append((tails[0], heads[0]))
-    return min(found, default=None)
-
-
-def _word(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell[:40]).lower()
-
-
 def _margin(names: list[str], body: list[Line]) -> int:
     """Count the columns on the left that are empty, or that number the rows."""
-    if names and _word(names[0]) in _ROW_NUMBERS and _counts_rows(body):
+    first = names[0] if names else ""
+    if first == _UNNAMED or (squashed(first) in _ROW_NUMBERS and _counts_rows(body)):
         return 1
     rows = [names] if names else [line.cells for line in body]
     return min(next(j for j, cell in enumerate(cells) if cell) for cells in rows)
@@ -125,12 +96,12 @@ def _header_and_start(layout: Layout) -> tuple[int | None, int]:
     numeric = [len(pair) == 2 and all(map(is_number, pair)) for pair in ids]
     top = numeric.index(True) if True in numeric else len(rows)
     for r in range(min(top, _MAX_TITLES)):
-        if named_ends(rows[r]) and _may_head(layout, r) and not _recurs(ids, r):
+        if named_ends(rows[r]) and _may_head(layout, r) and not _is_edge(rows, ids, r):
             # In a list such as "a1 a2", "b1 b2", every row reads like a header, and none is.
             alike = any(pair != ids[r] and named_ends(pair) for pair in ids[r + 1 :])
             return (None, r) if alike and ids[r][0].endswith("1") else (r, r + 1)
-    if not rows[0][0] and len(rows) > 1 and _counts_rows(layout.sample[1:]):
-        return 0, 1  # pandas heads its row numbers with nothing, and may number the columns too.
+    if _heads_index(rows):
+        return 0, 1
     # A row that could be an edge or part of one is never skipped; the full reading judges it.
     width = max(layout.width, 2)
     start = next((r for r, row in enumerate(rows) if _may_be_edge(layout, row, width)), 0)
@@ -148,6 +119,24 @@ def _header_and_start(layout: Layout) -> tuple[int | None, int]:
     if start and _may_head(layout, start - 1) and len(rows[start - 1]) > width:
         return start - 1, start
     return None, start
+
+
+def _is_edge(rows: list[list[str]], ids: list[list[str]], r: int) -> bool:
+    """Whether a row that reads like a header has nodes: one of those below, or two from above."""
+    above = [pair for row, pair in zip(rows[:r], ids, strict=False) if len(row) == len(rows[r])]
+    stems = {_stem(cell) for pair in above if pair != ids[r] for cell in pair}
+    recurs = _recurs(ids, r) or stems.issuperset(map(_stem, ids[r]))
+    return recurs and not heads_numbers(rows[r], rows[r + 1 :])
+
+
+def _heads_index(rows: list[list[str]]) -> bool:
+    """Whether the first row is pandas' header, which leaves the index without a real name."""
+    (corner, *names), index = rows[0], [row[0] for row in rows[1:]]
+    if corner not in ("", _UNNAMED) or not index:
+        return False
+    # A frame that was filtered or sorted keeps its rows' numbers. Its columns may be numbered too.
+    worded = len(names) > 1 and not any(map(is_number, names))
+    return is_count(index) or (worded and all(map(is_plain_integer, index)))
 
 
 def _may_head(layout: Layout, r: int) -> bool:
@@ -187,5 +176,7 @@ def heads_numbers(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row of words has one above a column of numbers, past the two ids."""
     if not below or any(map(is_number, row)):
         return False
-    named = [j for j, cell in enumerate(row[:50]) if cell and j >= 2]
-    return any(all(j < len(other) and is_value(other[j]) for other in below) for j in named)
+    named = [j for j, cell in enumerate(row[:50]) if j >= 2 and cell.lower() not in _NO_NAMES]
+    columns = ([other[j] if j < len(other) else "?" for other in below] for j in named)
+    filled = ([cell for cell in cells if cell.lower() not in HOLES] for cells in columns)
+    return any(cells and all(map(is_value, cells)) for cells in filled)

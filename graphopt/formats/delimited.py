@@ -94,7 +94,7 @@ def find_column(source: Source, name: str, positions: dict[str, int]) -> int:
     """Look a column up by its name, in any letter case where that leaves no doubt."""
     if name in positions:
         return positions[name]
-    folded = normalised(str(name)).strip().casefold()
+    folded = normalised(name).strip().casefold()
     alike = [j for column, j in positions.items() if column.casefold() == folded]
     if len(alike) == 1:
         return alike[0]

@@ -8,13 +8,22 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..core.ends import PAIR, named_ends, tails_and_heads
 from ..core.scalars import listing
 from .cells import SPACES
 from .columns import Columns, heads_numbers
 from .delimited import Layout
 from .edges import AS_MATRIX, Edges
 from .source import option
-from .values import SPREADSHEET_ERROR, is_number, is_plain_integer, is_value, normalised, value_of
+from .values import (
+    SPREADSHEET_ERROR,
+    is_count,
+    is_number,
+    is_plain_integer,
+    is_value,
+    normalised,
+    value_of,
+)
 
 # Each is a message, with its line or else a name on that line.
 Doubts: TypeAlias = Iterator[tuple[str, int | str]]
@@ -26,19 +35,23 @@ _TAG = re.compile(rb"^(?!%b)[#%%]\w.*" % SPREADSHEET_ERROR, re.MULTILINE)
 def review(layout: Layout, columns: Columns, edges: Edges) -> None:
     """Refuse what surely was misread, and warn of what may have been."""
     names = list(map(str, edges.labels)) if isinstance(edges.labels[0], str) else []
-    for message, place in _faults(columns, names):
+    body = [line.cells for line in layout.sample if line.number >= columns.first.number]
+    for message, place in _faults(columns, body, names):
         raise layout.source.error(message, _line_of(layout, columns, place))
-    first = _header(layout, columns, names) if columns.names else _first(layout, columns, edges)
-    for doubts in chain(_names(names), first), _skipped(layout, columns, set(names)):
+    first = _header(columns, body, names) if columns.names else _first(layout, columns, edges)
+    misread = chain(_ends(columns, body), _names(names), first)
+    for doubts in misread, _skipped(layout, columns, set(names)):
         for message, place in islice(doubts, 1):
             layout.source.warn(message, _line_of(layout, columns, place))
 
 
-def _faults(columns: Columns, names: list[str]) -> Doubts:
+def _faults(columns: Columns, body: list[list[str]], names: list[str]) -> Doubts:
     for name in (name for name in names if "\n" in name):
         yield f"the name {name!r:.60} runs over a line end; close its quotes", name
     ends = [(columns.names or columns.first.cells)[j] for j in (columns.tail, columns.head)]
-    if columns.names and set(ends) <= set(names):
+    # Beside a number, the header's names are nodes, as the source and target of a flow are.
+    nodes = any(ends[0] in row for row in body) and heads_numbers(columns.names, body)
+    if columns.names and set(ends) <= set(names) and not nodes:
         yield "the header comes again among the edges; keep the first", ends[0]
     for name in filter(_PUNCTUATION.fullmatch, [] if columns.names else ends):
         yield f"{name!r} is not a node; write each edge as two ids alone, as in '1 2'", name
@@ -68,14 +81,34 @@ def _names(names: list[str]) -> Doubts:
             yield f"{name:.60} is no plain integer, so all ids were read as text; {advice}", name
 
 
-def _header(layout: Layout, columns: Columns, names: list[str]) -> Doubts:
-    """Doubt a header such as ``u v`` above nodes whose names are of the same kind."""
+def _ends(columns: Columns, body: list[list[str]]) -> Doubts:
+    """Doubt the first two columns, where others look more like the ends."""
+    read = f"edges were read from column {columns.tail + 1} to {columns.head + 1}"
+    advice = "head the two ends 'source' and 'target'"
+    tails, heads = tails_and_heads(columns.names)
+    if tails and heads and not named_ends(columns.names):
+        others = listing([columns.names[j] for j in (tails[0], heads[0])])
+        yield f"{read}, and not between {others}; {advice}", 0
+    rows = [row[:3] for row in body]
+    if len(rows) > 1 and columns.tail == 0 and {len(row) for row in rows} == {3}:
+        first, second, third = map(set, zip(*rows, strict=True))
+        numbered = is_count([row[0] for row in rows]) and not named_ends(columns.names)
+        # Among numbers, a path or a tree with whole weights must not be doubted.
+        like_first, like_third = (len(second & x) / len(second | x) for x in (first, third))
+        alike = like_third > like_first and len(third) > 2 and 2 < len(second) < len(rows)
+        if numbered and (alike or not any(map(is_value, second | third))):
+            yield f"{read}, but column 1 seems to number the rows; {advice}", 0
+
+
+def _header(columns: Columns, body: list[list[str]], names: list[str]) -> Doubts:
+    """Doubt a header such as ``u v`` or ``AKT1 AKT2`` above nodes with names of the same kind."""
     ends = [columns.names[columns.tail], columns.names[columns.head]]
-    below = [line.cells for line in layout.sample if line.number >= columns.first.number]
-    if max(map(len, ends)) <= 3 and not heads_numbers(columns.names, below):
+    # Codes are in capitals, and so are few headers but ID1 and NODE1.
+    coded = re.fullmatch(r"[A-Z]{2,}\d", ends[0]) and not PAIR.match(" ".join(ends).lower())
+    if (max(map(len, ends)) <= 3 or coded) and not heads_numbers(columns.names, body):
         short = [*ends, *(name for name in names if len(name) <= 3)]
         shapes = [re.sub(r"\d+", "0", re.sub(r"[^\W\d]", "a", name)) for name in short]
-        if set(shapes[:2]) <= set(shapes[2:]):
+        if set(shapes[:2]) <= set(shapes[2:]) or (coded and any(map(str.isupper, names))):
             advice = "If so, put the header 'source, target' above it; if not, put # before it"
             yield f"{listing(ends)} was read as a header, but may be an edge. {advice}", 0
 
@@ -108,10 +141,11 @@ def _first(layout: Layout, columns: Columns, edges: Edges) -> Doubts:
 
 def _skipped(layout: Layout, columns: Columns, names: set[str]) -> Doubts:
     """Find a title or a comment that has a node's name among its cells."""
-    for line, _, cells in columns.titles * (not columns.names):
-        if names.intersection(cells):
+    for line, _, cells in columns.titles:
+        if names.intersection(cells) and (not columns.names or len(cells) == columns.width):
             message = f"{listing(cells):.200} was skipped as a title, though it names a node"
-            yield f"{message}; an edge needs {columns.width} cells", line
+            need = "comes below the header" if columns.names else f"needs {columns.width} cells"
+            yield f"{message}; an edge {need}", line
     data = layout.source.data if names else b"\n"
     for comment in _TAG.finditer(data, 0, data.index(b"\n", max(0, *map(data.rfind, b"#%")))):
         cells = normalised(comment[0].decode()).split(layout.separator.strip(" ") or None)

@@ -10,6 +10,7 @@ from scipy import sparse
 from ..core import matrices
 from ..core.arrays import Indices, Mask, Vector
 from ..core.graph import FeedbackGraph
+from ..core.sources import doubt_zero_loops
 from .source import Source, counted, option
 
 UNWEIGHTED = "leave out weight (--weight) to take every edge as 1"
@@ -51,7 +52,10 @@ def build(source: Source, edges: Edges, options: Options) -> tuple[FeedbackGraph
     present = True if weights is None else weights != 0
     loops = np.unique(tails[(tails == heads) & present]).size
     add = options.add_self_loops
-    add = _self_loops_by_default(source, edges, loops) if add is None else add
+    if add is None:
+        add = _self_loops_by_default(source, edges, loops)
+        if add and weights is not None and not loops:
+            doubt_zero_loops(edges.labels, tails, heads, weights)
     if add and weights is None:  # Loops that join the edges spare two copies of a large matrix.
         nodes = np.arange(size, dtype=np.int32)
         tails, heads, add = np.append(tails, nodes), np.append(heads, nodes), False

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .columns import Columns, named_ends
+from ..core.ends import named_ends
+from .columns import Columns
 from .edges import Edges
 from .source import Source
 
@@ -29,7 +30,9 @@ def doubt_comments(source: Source, columns: Columns) -> None:
             f"the comment {last:.60} was skipped, and edges run from column {columns.tail + 1} to "
             f"{columns.head + 1}; if it is the header, remove its {last.lstrip()[0]}"
         )
-    elif columns.width > 2 and (source.suffix == ".adjlist" or _ADJACENCY_LIST.search(header)):
+    elif (columns.width > 2 or columns.titles) and (
+        source.suffix == ".adjlist" or _ADJACENCY_LIST.search(header)
+    ):
         source.warn(
             "this looks like networkx's adjacency list, but only the first two ids of each line "
             "were read, as an edge; write the graph with write_edgelist"

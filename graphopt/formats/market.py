@@ -58,6 +58,8 @@ def parse_market(source: Source, options: Options) -> list[Edges]:
             f"the Matrix Market banner is missing, so line {line} was taken as the size, which "
             f"fits the rest. To confirm an undirected graph, add the first line '{_EXAMPLE}'"
         )
+    if symmetry == "skew-symmetric" and options.weight is not None:
+        source.warn("skew-symmetric negates each entry's mirror, but both got the same probability")
     matrix.eliminate_zeros()  # A stored zero is no edge, whether or not the values are used.
     weights = None if options.weight is None else matrix.data
     direction: Any = "directed" if general else "undirected" if layout else "usually undirected"

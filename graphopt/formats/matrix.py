@@ -7,9 +7,9 @@ from itertools import chain, pairwise
 import numpy as np
 
 from ..core.arrays import Indices, Vector
+from ..core.ends import named_ends
 from ..core.scalars import listing
 from .cells import SPACES
-from .columns import named_ends
 from .delimited import SAMPLE_ROWS, Layout, Line
 from .edgelist import graph_layout
 from .edges import AS_EDGES, AS_MATRIX, Edges, Options, check_declared, check_written
@@ -48,11 +48,15 @@ def is_matrix(source: Source) -> bool:
     rows = [line.cells for line in _grid(layout)]
     if _names_agree(rows):
         return True
-    if named_ends(rows[0]) and (len(rows[0]) < 4 or len(rows) != len(rows[0]) + 1):
-        unit = all(0 <= value_of(cell) <= 1 for row in rows[1:] for cell in row)
-        if unit and len(rows) == len(rows[0]) + 1:
+    if named_ends(rows[0]):
+        square = len(rows) == len(rows[0]) + 1
+        unit = square and all(0 <= value_of(cell) <= 1 for row in rows[1:] for cell in row)
+        if unit and len(rows[0]) < 4:
             source.warn(f"this square was read as edges; if not, pass {AS_MATRIX}")
-        return False
+        # A matrix may have nodes named source and target. One of distances has an even diagonal.
+        diagonal = {cell for r, row in enumerate(rows[1:]) for cell in row[r : r + 1]}
+        if len(rows[0]) < 4 or not (unit or (square and len(diagonal) == 1)):
+            return False
     if _names_recur(rows) or {cell.lower() for cell in rows[-1]} <= TRUTH.keys():
         return True
     if len(rows) > 1 and not any(map(is_value, rows[0])):
@@ -83,7 +87,7 @@ def _could_be_either(values: list[list[float]], width: int) -> bool:
         return len(values) == width or (len(values) > 1 and width == 3 and not (flat % 1).any())
     if flat.size == 9 and len(values) == 3:  # Counts or distances, rather than probabilities.
         return np.array_equal(flat.reshape(3, 3), flat.reshape(3, 3).T)
-    numbered = len(values) == width + 1 and values[0] == list(range(width)) and width == 3
+    numbered = len(values) == width + 1 and values[0] in ([0, 1, 2], [1, 2, 3])
     return numbered and flat[width:].max() <= 1
 
 

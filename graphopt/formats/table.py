@@ -9,13 +9,11 @@ import numpy as np
 
 from ..core.arrays import Matrix
 from ..core.errors import InputError
-from ..core.scalars import listing
+from ..core.scalars import flag, listing
 from .cells import Rows
 from .delimited import Layout, Line, find_column, find_layout
 from .source import PathLike, Source, counted, opened
-from .values import TRUTH, is_count, is_number, is_value, parse_numbers
-
-_HOLES = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+from .values import HOLES, TRUTH, is_count, is_number, is_value, parse_numbers
 
 
 class Table:
@@ -52,9 +50,10 @@ class Table:
 
         With ``missing``, an empty cell, or one such as ``NA`` or ``null``, is NaN and no error.
         """
-        names = [names] if isinstance(names, str) else list(names)
+        names = [names] if isinstance(names, str) or not np.iterable(names) else list(names)
         texts = [text for name in names for text in self._cells(name)]
-        holes = [k for k, text in enumerate(texts) if text.lower() in _HOLES] if missing else []
+        allowed = flag(missing, "missing")
+        holes = [k for k, text in enumerate(texts) if text.lower() in HOLES] if allowed else []
         for k in holes:
             texts[k] = "0"
         values = parse_numbers(
@@ -68,12 +67,12 @@ class Table:
     def text(self, name: str, *, missing: bool = False) -> list[str]:
         """Return the named column as text. Only with ``missing`` may a cell be empty."""
         texts = self._cells(name)
-        if not missing and "" in texts:
+        if not flag(missing, "missing") and "" in texts:
             raise self._error(name, texts.index(""), "the cell is empty; fill it in")
         return texts
 
     def _cells(self, name: str) -> list[str]:
-        return column_texts(self._blocks, find_column(self._source, name, self._positions))
+        return column_texts(self._blocks, find_column(self._source, str(name), self._positions))
 
     def _error(self, name: str, row: int, reason: str) -> InputError:
         return self._source.error(f"in column {name!r}, {reason}", int(self._lines[row]))
@@ -130,6 +129,8 @@ def _table(source: Source) -> Table:
 def first_row(layout: Layout) -> Line:
     """Find where a table starts, below any titles."""
     wide = [line for line in layout.sample if len(line.cells) >= layout.width]
+    if len(wide) > 1 and wide[0].cells[:-1] == [""] and any(map(is_value, wide[1].cells)):
+        return wide[0]  # pandas heads a Series with its name alone.
     full = [line for line in wide if any(line.cells[:-1]) or layout.width < 2] or layout.sample
     for line, below in pairwise(full):
         apart = below.number > line.number + 1 or line.cells[0].startswith("#")

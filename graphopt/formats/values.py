@@ -13,6 +13,7 @@ from .source import Source
 
 SPREADSHEET_ERROR = rb"#(?:N/A|[A-Z/0]{3,6}[!?])"  # It stands for a value, and is no comment.
 TRUTH = {"false": False, "true": True}
+HOLES = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NUMBER = re.compile(r"[-+\u2212]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")

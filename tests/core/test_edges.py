@@ -161,3 +161,39 @@ def test_the_keys_of_a_multigraph_are_no_probabilities():
     edges = nx.MultiGraph([(0, 1, {"p": 0.5}), (0, 1, {"p": 0.5})]).edges
     assert from_edges(edges).to_dense()[0, 1] == 1
     assert from_edges(edges, weight="p").to_dense()[0, 1] == 0.5
+
+
+def test_a_probability_of_0_that_may_not_be_meant_gets_a_warning():
+    edges = [("a", "a", {"p": 0}), ("a", "b", {"p": 1})]
+    for build, source in (from_edges, edges), (FeedbackGraph, nx.Graph(edges)):
+        with pytest.warns(InputWarning, match="probability 0 at 'a' was raised"):
+            assert build(source, weight="p").self_loop_count == 2
+        assert build(source, weight="p", add_self_loops=True).self_loop_count == 2
+    with pytest.warns(InputWarning, match="third member of each edge is 0"):
+        from_edges(list(nx.MultiGraph([(0, 1), (1, 2)]).edges))
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        pd.DataFrame({"Target Node": ["b"], "Source Node": ["a"]}),
+        pl.DataFrame({"target_name": ["b"], "source_name": ["a"]}),
+        pd.DataFrame({"time": [3], "u": ["a"], "v": ["b"]}),
+        pd.DataFrame({"user": [1], "item": [2], "source": ["a"], "target": ["b"]}),
+        pd.DataFrame({"u": ["a"], "v": ["b"], "n": [4], "m": [5]}).groupby(["u", "v"]).sum(),
+        pd.DataFrame({"target": ["b"], "source": ["a"]}).to_records(),
+        np.array([("b", "a", 1.0)], [("to", "U1"), ("from", "U1"), ("p", float)]),
+    ],
+)
+def test_the_ends_are_named_as_in_a_file(edges):
+    graph = from_edges(edges, directed=True)
+    assert (graph.labels, graph.to_dense().tolist()) == (("a", "b"), [[1, 1], [0, 1]])
+
+
+def test_ends_that_may_be_something_else_get_a_message():
+    with pytest.warns(InputWarning, match="0.5 became nodes"):
+        from_edges(pd.DataFrame({"source": ["a"], "p": [0.5]}))
+    with pytest.warns(InputWarning, match="'u', 'v' left aside"):
+        from_edges(pd.DataFrame({"u": [0], "v": [1], "from": [1990], "to": [1995]}))
+    with pytest.raises(InputError, match="lacks an end"):
+        from_edges([("a", "b"), ("b", "")])

@@ -173,3 +173,14 @@ def test_a_warning_points_past_both_packages():
     with pytest.warns(InputWarning) as caught:
         eval("FeedbackGraph.from_edges([(0, 0), (0, 1)])", inside)
     assert caught[0].filename == __file__
+
+
+def test_one_row_of_a_frame_is_matched_as_the_frame_is():
+    graph, frame = FeedbackGraph(np.eye(2), labels=[7, 8]), pd.DataFrame({"8": [0.5], "7": [0.25]})
+    assert vector(graph, frame.iloc[0], "x").tolist() == [0.25, 0.5]
+    with pytest.raises(InputError, match="is a frame"):
+        vector(graph, pl.DataFrame({"8": [0.5], "7": [0.25]}), "x")
+
+
+def test_any_label_may_be_a_truth_value():
+    assert FeedbackGraph(np.eye(2), labels=["a", True]).reveals(True) == (True,)

@@ -26,7 +26,6 @@ WEIGHTED = [
     ("mtx", "g", MTX + "coordinate real symmetric\n% hello\n4 4 3\n2 1 0.5\n3 2 1\n4 1 0\n"),
     ("mtx", "g", MTX + "array real symmetric\n4 4\n0\n.5\n0\n0\n0\n1\n0\n0\n0\n0\n"),
     ("mtx", "g", MTX + "coordinate integer symmetric\n4 4 2\n 2\t1 0,5\n% hello\n\n3 2 +1E+0 "),
-    ("mtx", "g", MTX + "array real skew-symmetric\n4 4\n.5 0 0\n1 0\n0\n"),
     ("gml", "g.gml", GML),
     ("graphml", "g", GRAPHML),
 ]
@@ -178,3 +177,13 @@ def test_reading_loads_no_slow_library(save):
     )
     paths = save("1 2\n"), save('{"graph": [[1]], "losses": [0], "gamma": 1}', "p.json")
     assert subprocess.check_output([sys.executable, "-c", script, *paths]).strip() == b"set()"
+
+
+@pytest.mark.parametrize(
+    "body", ["array %s\n3 3\n.5 0\n1\n", "coordinate %s\n3 3 2\n2 1 .5\n3 2 1\n"]
+)
+def test_a_skew_symmetric_matrix_holds_no_probabilities(save, body):
+    path = save(MTX + body % "real skew-symmetric")
+    assert read_graph(path).to_dense().tolist() == [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
+    with pytest.warns(InputWarning, match="negates each entry's mirror"):
+        assert read_graph(path, weight="p").to_dense()[0, 1] == 0.5

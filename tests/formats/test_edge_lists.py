@@ -287,3 +287,65 @@ def test_comments_that_place_the_ends_elsewhere_get_a_warning(save):
     for path in (save("#\n# GMT Fri Dec 25\n# \n" + lists), save(lists, "ring.adjlist")):
         with pytest.warns(InputWarning, match="networkx's adjacency list"):
             read_graph(path, directed=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "n6 n1\nn2 n6\nn1 n2\n",
+        "b1 a2\na3 b1\na1 a2\nc1 d3\n",
+        "item hub\nhub user\nuser item\nleaf hub\n",
+        "a b True\nb c False\n",
+        "a\tb\tNA\nb\tc\t0.5\n",
+        "1 0 1\n2 0 1\n3 1 2\n4 1 2\n5 2 1\n",
+        "0 1 1\n1 2 2\n2 3 3\n",
+    ],
+)
+def test_an_edge_that_reads_like_a_header_is_kept(save, text):
+    found = {tuple(map(str, arc)) for arc in arcs(read_graph(save(text), directed=True))}
+    assert found == {tuple(line.split()[:2]) for line in text.splitlines()}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",left,right\n7,a,b\n3,b,c\n",
+        "Unnamed: 0,left,right\n7,a,b\n3,b,c\n",
+        "left,right,p\na,b,0.5\nb,c,NA\n",
+        "source_name,source_id,target_id,target_name\na,1,2,b\nb,2,3,c\n",
+    ],
+)
+def test_a_header_is_found_above_an_index_or_holes(save, text):
+    assert arcs(read_graph(save(text), directed=True)) == {("a", "b"), ("b", "c")}
+
+
+def test_nodes_may_be_called_source_and_target(save):
+    path = save("source,target,p\nsource,a,0.5\na,target,1\n")
+    assert arcs(read_graph(path, directed=True, weight="p")) == {("source", "a"), ("a", "target")}
+
+
+def test_four_edges_under_four_names_are_no_matrix(save):
+    path = save(",source,target,p\n0,9,19,0.5\n1,9,7,0.25\n2,8,9,0.25\n3,7,19,1\n")
+    assert arcs(read_graph(path, directed=True)) == {(9, 19), (9, 7), (8, 9), (7, 19)}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0,Al,Bo\n1,Bo,Cy\n", "column 1 seems to number the rows"),
+        ("0,19,31\n1,23,88\n2,23,19\n3,31,88\n4,88,23\n", "column 1 seems to number the rows"),
+        ("year,count,from,to\n2020,5,1,2\n2021,6,2,3\n", "not between 'from', 'to'"),
+        ("AKT1,AKT2\nTP53,MYC\n", "read as a header, but may be an edge"),
+        ("Ann,Bob\nuser,item\nCy,Dee\nDee,Ann\n", "skipped as a title, though it names a node"),
+    ],
+)
+def test_a_doubtful_choice_of_rows_or_columns_gets_a_warning(save, text, message):
+    with pytest.warns(InputWarning, match=message):
+        read_graph(save(text), directed=True)
+
+
+def test_a_self_loop_of_probability_0_is_not_raised_in_silence(save):
+    path = save("from,to,p\na,a,0\na,b,1\n")
+    with pytest.warns(InputWarning, match="probability 0 at 'a' was raised"):
+        assert read_graph(path, weight="p").self_loop_count == 2
+    assert read_graph(path, weight="p", add_self_loops=False).self_loop_count == 0

@@ -125,3 +125,10 @@ def test_a_malformed_matrix_is_reported(save, contents, message):
 @pytest.mark.parametrize("text", [",a,b\na,True,False\nb,True,True\n", "TRUE;FALSE\nTRUE;TRUE\n"])
 def test_a_matrix_may_hold_true_and_false(save, text):
     assert read_graph(save(text)).to_dense().tolist() == [[1, 0], [1, 1]]
+
+
+def test_a_small_matrix_headed_from_1_is_not_taken_for_edges(save):
+    path = save("1,2,3\n1,0,1\n0,1,0\n0,0,1\n")
+    with pytest.raises(InputError, match="could be an adjacency matrix or an edge list"):
+        read_graph(path)
+    assert read_graph(path, format="matrix").reveals(1) == (1, 3)
