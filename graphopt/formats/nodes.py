@@ -1,8 +1,9 @@
 """Tables by node name: one value for each node, or a choice of nodes."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from difflib import get_close_matches
+from itertools import takewhile
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from .values import is_number, is_value, label_finder, parse_numbers, value_of
 
 _NODE_WORDS = ("node", "name", "action", "arm", "label", "id")
 _REWARD_WORDS = ("reward", "estimate", "value", "mean")
+_KINDS = ("reward", "weight", "cost", "target", "regret", "gain")
 
 
 def read_rewards(path: PathLike, graph: FeedbackGraph) -> Vector:
@@ -40,15 +42,16 @@ def read_nodes(path: PathLike, graph: FeedbackGraph) -> list[Hashable]:
     with opened(path) as source:
         find, known = label_finder(graph.labels), set(graph.labels)
         lines = enumerate(source.data.decode().split("\n"), 1)
-        names = {line: name for line, text in lines if (name := _only_cell(text))}
-        cells = [find(name) for name in names.values()]
-        if cells and known.isdisjoint(cells) and _is_row(str(cells[-1])):
-            return [graph.labels[i] for i in np.flatnonzero(_values(source, graph, "target"))]
-        header = str(cells[0]).lower().removesuffix("s") if cells and cells[0] not in known else ""
-        skipped = int(header in (*_NODE_WORDS, "target"))
-        if skipped == len(names):
+        cells = ((line, _only_cell(text)) for line, text in lines)
+        names = {line: x for line, x in cells if x and (x[:2] != "# " or find(x) in known)}
+        above = list(takewhile(lambda line: find(names[line]) not in known, names))
+        if names and len(above) == len(names) and _is_row(names[above[-1]]):
+            return _nodes_of_table(source, graph)
+        words = (*_NODE_WORDS, "target")
+        header = next((line for line in above if names[line].lower().removesuffix("s") in words), 0)
+        if not (below := [line for line in names if line > header]):
             raise source.error("the file names no node")
-        return _nodes(source, graph, [*names.values()][skipped:], [*names][skipped:], "place")
+        return _nodes(source, graph, [names[line] for line in below], below, "place")
 
 
 def _only_cell(line: str) -> str:
@@ -58,19 +61,35 @@ def _only_cell(line: str) -> str:
 
 def _is_row(line: str) -> bool:
     cells = re.split(r'[\s,;|"]+', line)
-    return len(cells) > 1 and any(map(is_value, cells))
+    return len(cells) > 1 and (any(map(is_value, cells)) or bool(re.search(r"[\t,;|]", line)))
+
+
+def _nodes_of_table(source: Source, graph: FeedbackGraph) -> list[Hashable]:
+    """Take a table's flags, or the names that stand beside the row numbers which pandas writes."""
+    layout = find_layout(source, source.data)
+    first = first_row(layout)
+    if first.cells[:-1] == [""] and first.cells[1].lower() in _NODE_WORDS:
+        blocks = table_rows(layout, first)
+        lines = [line for rows in blocks for line in rows.lines.tolist()]
+        return _nodes(source, graph, column_texts(blocks, 1)[1:], lines[1:], "place")
+    return [graph.labels[i] for i in np.flatnonzero(_values(source, graph, "target"))]
 
 
 def _values(source: Source, graph: FeedbackGraph, kind: str) -> Vector:
+    find, known = label_finder(graph.labels), set(graph.labels)
     layout = find_layout(source, source.data)
     blocks = table_rows(layout, first_row(layout))
-    first = blocks[0].texts(0)[: blocks[0].filled()[0]]
-    named = label_finder(graph.labels)(first[0]) in graph.labels
-    has_header = not (named or any(map(is_value, first)))
-    has_header |= not first[0] and first[1:] == ["0"]  # A pandas Series with no name.
-    with source.blamed(blocks[0].line(0)):
-        node, column = _columns(first, has_header, kind)
+    first, line = blocks[0].texts(0)[: blocks[0].filled()[0]], blocks[0].line(0)
+    has_header = first[0].lower() in _NODE_WORDS or not any(map(is_value, first))
+    has_header &= find(first[0]) not in known
+    has_header |= not first[0] and len(first) == 2  # A pandas Series, whose name may be 0.
     blocks[0] = blocks[0][int(has_header) :]
+
+    def lists_nodes(j: int) -> bool:
+        return 2 * len(known.intersection(map(find, column_texts(blocks, j)))) > len(known)
+
+    with source.blamed(line):
+        node, column = _columns(first, has_header, kind, lists_nodes)
     lines = [line for rows in blocks for line in rows.lines.tolist()]
     nodes = _nodes(source, graph, column_texts(blocks, node), lines, kind)
     texts = column_texts(blocks, column)
@@ -78,16 +97,22 @@ def _values(source: Source, graph: FeedbackGraph, kind: str) -> Vector:
     def fail(k: int, reason: str) -> InputError:
         return source.error(f"{reason} (the {kind} of node {nodes[k]!r})", lines[k])
 
-    values = parse_numbers(texts, fail, grouping=layout.grouping)
-    wrong = (values != 0) & (values != 1) if kind == "target" else (values < 0) & (kind != "reward")
+    if kind == "target":
+        values = np.array(list(map(value_of, texts)))
+        wrong, rule = (values != 0) & (values != 1), "0 or 1, or the file must hold names alone"
+    else:
+        values = parse_numbers(texts, fail, grouping=layout.grouping)
+        wrong, rule = (values < 0) & (kind != "reward"), "0 or more"
     if wrong.any():
         k = int(wrong.argmax())
-        raise fail(k, f"{texts[k]} must be 0 or {1 if kind == 'target' else 'more'}")
+        raise fail(k, f"{texts[k] or 'an empty cell':.60} must be {rule}")
     with source.blamed():
         return vector(graph, dict(zip(nodes, values, strict=True)), "the table")
 
 
-def _columns(first: list[str], has_header: bool, kind: str) -> tuple[int, int]:
+def _columns(
+    first: list[str], has_header: bool, kind: str, lists_nodes: Callable[[int], bool]
+) -> tuple[int, int]:
     """Return the columns of the names and of the values."""
     used = [j for j, cell in enumerate(first) if cell or len(first) <= 2]
     names = {j: first[j].lower() for j in used if has_header}
@@ -99,9 +124,16 @@ def _columns(first: list[str], has_header: bool, kind: str) -> tuple[int, int]:
     nodes = headed("node") or headed(*_NODE_WORDS)
     # Among several columns, a mere mention of "value" or "mean" (p_value) is too little.
     values = headed(kind) or headed(kind, within=True) or headed(*words)
+    by_header = values
     if len(used) == 2:
         swapped = nodes == used[1:] or headed(*words, within=True) == used[:1]
         nodes, values = (used[1:], used[:1]) if swapped else (used[:1], used[1:])
+    if len(first) > 2 and values == by_header and not headed("node"):
+        # The names may be under any header, or under none, as pandas writes an index.
+        amounts = values + headed(*_KINDS, *(f"{word}s" for word in _KINDS))
+        fitting = [j for j in range(len(first)) if j not in amounts and lists_nodes(j)]
+        nodes = [j for j in nodes if j not in amounts]
+        nodes = [j for j in nodes if j in fitting] or fitting or nodes
     if not len(nodes) == len(values) == 1:
         advice = f"keep two columns, or name them 'node' and {kind!r}"
         raise InputError(f"expected a node and its {kind}, not {listing(first):.200}; {advice}")

@@ -168,6 +168,7 @@ def test_listed_nodes_may_be_numbers(save):
         ("node\n", "names no node"),
         ("Quay\nQuay\n", "line 2: 'Quay' already"),
         ("Quay,2\nOld Town,1\nPier 2,0\n", "line 1: 2 must be 0 or 1.*'Quay'"),
+        ("node,keep\nQuay,no\nOld Town,yes\n", "line 2: no must be 0 or 1.*'Quay'"),
         ("Old Town,1\nPier 2,0\n", "no value for node 'Quay'"),
     ],
 )
@@ -183,3 +184,47 @@ def test_holes_are_read_only_on_request(save):
     assert (table.text("kind", missing=True), table.lines) == (["a", "", "b"], (2, 5, 6))
     with pytest.raises(InputError, match="line 5: in column 'kind', the cell is empty"):
         table.text("kind")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",cost,weight\n0,1,7\n1,2,8\n2,0,9\n",
+        ",weight,cost\n2,9,0\n0,7,1\n1,8,2\n",
+        "shop,cost,weight\n2,0,9\n0,1,7\n1,2,8\n",
+        "id,name,weight\n11,0,7\n12,1,8\n13,2,9\n",
+        ",shop,weight\n0,2,9\n1,0,7\n2,1,8\n",
+        "node,2024\n0,7\n1,8\n2,9\n",
+    ],
+)
+def test_the_names_are_found_under_any_header(save, text):
+    assert read_values(save(text), FeedbackGraph(np.eye(3)), "weight").tolist() == [7, 8, 9]
+
+
+def test_two_columns_that_list_the_nodes_are_an_error(save):
+    with pytest.raises(InputError, match="name them 'node' and 'cost'"):
+        read_values(save("id,label,cost\n0,1,5\n1,0,6\n"), FeedbackGraph(np.eye(2)), "cost")
+
+
+@pytest.mark.parametrize(
+    "text", [",node\n0,1\n1,0\n", "sep=,\nOur shops\n\nnode\n1\n0\n", "# In May\n1\n0\n"]
+)
+def test_listed_nodes_may_have_titles_or_row_numbers(save, text):
+    assert read_nodes(save(text), FeedbackGraph(np.eye(2))) == [1, 0]
+
+
+def test_a_table_checks_its_arguments(save):
+    table = read_table(save("x,y\n1,\n2,3\n"))
+    for read in table.numbers, table.text:
+        with pytest.raises(InputError, match="missing must be true or false"):
+            read("y", missing="false")
+        with pytest.raises(InputError, match="no column is named"):
+            read(None)
+
+
+def test_the_name_of_a_series_is_its_header(save):
+    graph = FeedbackGraph(np.eye(2), labels="ab")
+    assert read_rewards(save(",2024\nb,1\na,2\n"), graph).tolist() == [2, 1]
+    assert read_table(save(",x\n0,5\n1,6\n")).numbers("x").tolist() == [[5], [6]]
+    with pytest.raises(InputError, match="'loss' would be read as rewards"):
+        read_rewards(save(",loss\nb,1\na,2\n"), graph)
