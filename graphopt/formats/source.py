@@ -17,7 +17,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_BYTES = 2 * 2**30
 # One line repeated shrinks 300 to 1,000 times, and lists of distinct edges or rows far less.
-_MAX_SHRINKAGE, _SMALL_BYTES = 200, 2**25
+_MAX_SHRINKAGE, _SMALL_BYTES = 200, 2**27
 # A dense matrix may shrink more. As text, between those two sizes, it has lines of these lengths.
 _DENSE = re.compile(rb"\x93NUMPY|%%MatrixMarket\s+matrix\s+array|(?:.*+\n){0,9}?.{4096,262144}\n")
 _NOT_TEXT = 'this is not UTF-8 text, plain or gzipped; save it so (in Excel, as "CSV UTF-8")'
