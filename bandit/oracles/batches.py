@@ -5,27 +5,25 @@ order they come. Any others must be those of the first frame that the oracle lea
 """
 
 import math
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
-from graphopt import InputError, InputWarning
+from graphopt import InputError
 from graphopt.core.frames import (
     aligned,
     are_placeholders,
     dense_array,
     is_series,
-    is_table,
     match,
     order,
-    unpack,
 )
 
-from ..arguments import real
+from ..arguments import real, warn
 from ..arrays import Floats, Integers, Mask
 from .oracle import Oracle
 
@@ -72,10 +70,14 @@ class CheckedOracle(ABC):
             rounds = self._rounds(contexts)
             self._learn(rounds, *self._feedback(rounds, rewards, seen))
             return
+        if seen is None and sparse.issparse(rewards):
+            raise InputError("rewards is sparse, so give seen, to tell a reward of 0 from none")
         contexts, rewards, seen = _rows_aligned(contexts=contexts, rewards=rewards, seen=seen)
         features = self.feature_names or _own_names(contexts)
-        actions = self.action_names or _own_names(rewards) or _own_names(seen)
-        rounds, rewards = self._rounds(contexts), _ordered(rewards, "rewards", actions)
+        size = self.actions
+        actions = self.action_names or _own_names(rewards, size) or _own_names(seen, size)
+        rounds = self._rounds(contexts)
+        rewards = _ordered(rewards, "rewards", actions if len(names_in(rewards)) > 1 else None)
         seen = ~np.isnan(rewards) if seen is None else _ordered(seen, "seen", actions)
         earlier = self.feature_names, self.action_names
         self.feature_names, self.action_names = features, actions  # `_rewards_from` follows them.
@@ -211,8 +213,20 @@ def refuse_unusual(array: Floats, name: str) -> None:
     )
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=4)
+def names_in(values: Any) -> Names:
+    """A table's columns, the names in one row, or those of the first of several."""
+    if hasattr(values, "_fields"):
+        return tuple(values._fields)
+    if isinstance(values, list | tuple):
+        return names_in(values[0]) if values else ()
+    if hasattr(values, "toarray"):  # SciPy's DOK format is a mapping, whose keys name nothing.
+        return ()
+    return tuple(values.keys() if hasattr(values, "keys") else getattr(values, "columns", ()))
+
+
+def are_rows(values: Any) -> bool:
+    """Whether values with names are a list of parts, each with names of its own."""
+    return isinstance(values, list | tuple) and not hasattr(values, "_fields")
 
 
 def _numbers(values: Any, name: str) -> NDArray[Any]:
@@ -224,14 +238,17 @@ def _numbers(values: Any, name: str) -> NDArray[Any]:
 
 def _ordered(values: Any, name: str, known: Names | None) -> NDArray[Any]:
     """Return an array whose columns are in the order of the ``known`` names."""
-    if type(values) is np.ndarray or not (names := _names(values)):
+    if type(values) is np.ndarray or not (names := names_in(values)):
         return _numbers(values, name)
+    if are_rows(values):
+        return _numbers([_ordered(row, name, known or names) for row in values], name)
     if isinstance(values, Mapping):
-        array = _numbers(list(values.values()), name).T  # Its values are columns.
+        array = np.moveaxis(_numbers(list(values.values()), name), 0, -1)  # Of columns.
     else:
-        array = _numbers(unpack(values).cells if is_table(values) else values, name)
-    if len(set(names)) < len(names):
-        raise InputError(f"{name} has the column {max(names, key=names.count)!r} twice")
+        array = _numbers(values, name)
+    if len(set(names)) < len(names) and known in (None, names):
+        warn(f"{name} has the column {max(names, key=names.count)!r} twice, so goes by position")
+        return array
     if (found := match(names, range(len(names)))) is not None:
         return array[..., found]
     if known:
@@ -239,17 +256,11 @@ def _ordered(values: Any, name: str, known: Names | None) -> NDArray[Any]:
     return array
 
 
-def _names(values: Any) -> Names:
-    """A table's columns, or the names in one row: a mapping, or a pandas Series."""
-    if isinstance(values, list | tuple) and values:
-        values = values[0]
-    if hasattr(values, "toarray"):  # SciPy's DOK format is a mapping, whose keys name nothing.
-        return ()
-    return tuple(values.keys() if hasattr(values, "keys") else getattr(values, "columns", ()))
-
-
-def _own_names(values: Any) -> Names | None:
-    names = _names(values)
+def _own_names(values: Any, size: int | None = None) -> Names | None:
+    """The names to keep, if there are ``size``. One column for all actions names none of them."""
+    names = names_in(values)
+    if size not in (None, len(names)):
+        return None
     return None if are_placeholders(names) or match(names, range(len(names))) else names
 
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from graphopt import InputError
 
+from ..arguments import warn
 from ..arrays import Floats
-from .batches import returned, warn
+from .batches import returned
 
 _AMPLE = 1024  # A model that fails on this many rows does not fail for want of rows.
 

@@ -6,18 +6,16 @@ labels suggest another order of the actions, the caller is warned.
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import sparse
 
 from graphopt import FeedbackGraph, InputError
 
 from ..arguments import finite_array, integer, listed, real, warn
 from ..arrays import Floats, Integers, Mask
-
-Names: TypeAlias = tuple[Hashable, ...]
+from ..oracles.batches import Names, are_rows, names_in
 
 _DENSE = 512  # Up to this many actions, a dense matrix is small, and faster to use.
 _MATRICES: WeakKeyDictionary[FeedbackGraph, Any] = WeakKeyDictionary()
@@ -30,20 +28,23 @@ def named_context(context: Any, known: Names) -> tuple[Floats, Names]:
 
     The names are a mapping's keys, a Series' index, a frame's columns or a named tuple's fields.
     """
-    # SciPy's DOK arrays are dicts, but no more named than any other sparse array.
-    if type(context) is np.ndarray or type(context) is list or sparse.issparse(context):
+    if type(context) is np.ndarray or not (names := names_in(context)):
         return finite_array(context, "context"), known
-    names = _names_in(context)
-    values = finite_array(
-        [context[name] for name in names] if isinstance(context, Mapping) else context, "context"
-    )
-    if not (names and known) or names == known:
-        return values, known or names
-    if _reordered(names, known) and values.shape[-1] == len(names):
+    positions = tuple(range(len(names)))
+    known = known or (positions if _reordered(names, positions) else names)
+    if are_rows(context):
+        return finite_array([named_context(row, known)[0] for row in context], "context"), known
+    is_mapping = isinstance(context, Mapping)
+    values = finite_array(list(context.values()) if is_mapping else context, "context")
+    if is_mapping and values.ndim > 1:
+        raise InputError("a context that is a mapping must have one number for each name")
+    if names == known:
+        return values, known
+    if _reordered(names, known):
         position = {name: i for i, name in enumerate(names)}
         return values[..., [position[name] for name in known]], known
     fault = f"context has the names {_shown(names)}, but the first had {_shown(known)}"
-    if isinstance(context, Mapping):
+    if is_mapping:
         raise InputError(fault)
     warn(f"{fault}; its values are taken by position")
     return values, known
@@ -158,15 +159,6 @@ def checked_sources(sources: Any, size: int) -> Integers:
     if len({*old} - {-1}) < len(old) - old.count(-1):
         raise InputError("sources names an action twice; write None for a new one")
     return np.array(old, dtype=np.intp)
-
-
-def _names_in(context: Any) -> Names:
-    if isinstance(context, Mapping):
-        positions = tuple(range(len(context)))
-        return positions if context.keys() == set(positions) else tuple(context)
-    if hasattr(context, "keys"):
-        return tuple(context.keys())
-    return tuple(getattr(context, "columns", getattr(context, "_fields", ())))
 
 
 def _reordered(names: Names, others: Names) -> bool:

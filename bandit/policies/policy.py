@@ -12,11 +12,10 @@ from graphopt import FeedbackGraph, InputError
 
 from ..arguments import choice, finite_array, flag, integer
 from ..arrays import Floats, Integers, Mask
-from ..oracles.batches import trusting_copy
+from ..oracles.batches import Names, trusting_copy
 from ..oracles.oracle import Oracle
 from .decisions import Choices, Decision, Policy
 from .inputs import (
-    Names,
     check_actions,
     check_rows,
     checked_available,

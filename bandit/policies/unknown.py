@@ -11,8 +11,9 @@ from graphopt import FeedbackGraph, InputError
 
 from ..arguments import check_model_size, choice, integer
 from ..arrays import Floats
+from ..oracles.batches import Names
 from ..oracles.oracle import Oracle
-from .inputs import Names, checked_graph, checked_order, checked_rewards, named_context
+from .inputs import checked_graph, checked_order, checked_rewards, named_context
 from .policy import Decision, Policy
 from .squarecb import SquareCBG
 

@@ -89,8 +89,9 @@ def test_every_form_of_a_batch_teaches_the_same(oracle, form):
         lambda x: pl.DataFrame({"y": x[:, 1], "x": x[:, 0]}),
         lambda x: {"y": x[:, 1], "x": x[:, 0]},
         lambda x: [{"y": b, "x": a} for a, b in x],
+        lambda x: list(frame(x, "xy")[["y", "x"]].itertuples(index=False)),
     ],
-    ids=["pandas", "polars", "columns", "rows"],
+    ids=["pandas", "polars", "columns", "rows", "named tuples"],
 )
 def test_contexts_follow_the_names_of_the_first_frame(oracle, named):
     oracle.update(frame(X[:9], "xy"), frame(Y[:9], "abc"), SEEN[:9])
@@ -121,9 +122,9 @@ def test_contexts_follow_the_names_of_the_first_frame(oracle, named):
         ((X * 1j, Y, SEEN), "real numbers"),
         ((X.astype(str), Y, SEEN), "real numbers"),
         (([[1, 0], [1]], Y[:2], SEEN[:2]), "different lengths"),
-        ((frame(X, "xx"), Y, SEEN), "'x' twice"),
         ((frame(X, "xy")[:-1], frame(Y, "abc")[1:], SEEN[1:]), "rows of rewards do not match"),
         ((None, Y, SEEN), "contexts must be"),
+        ((X, sparse.csr_array(Y)), "sparse, so give seen"),
     ],
 )
 def test_a_refused_batch_names_its_fault_and_changes_nothing(oracle, batch, message):
@@ -139,6 +140,36 @@ def test_one_column_of_rewards_counts_for_each_action_seen(oracle):
     with pytest.warns(InputWarning, match="one column"):
         oracle.update(X, (X @ TABLE.T)[played], played)
     assert oracle.predict(QUERIES) == pytest.approx(TABLE.T, abs=0.03)
+
+
+def test_one_named_column_of_rewards_names_no_action():
+    oracle, click = gb.Ridge(K, 1), pd.DataFrame({"click": [1.0]})
+    for seen in [[1, 0, 0]], frame([[0, 0, 1]], "abc"), frame([[1, 0, 0]], "cab"):
+        with pytest.warns(InputWarning, match="one column") as caught:
+            oracle.update([[1]], click, seen)
+        assert [warning.filename for warning in caught] == [__file__]
+    assert oracle.action_names == ("a", "b", "c")
+    assert oracle.predict([1]) == pytest.approx([1 / 2, 0, 2 / 3])
+
+
+@pytest.mark.parametrize("form", [lambda f: f, pl.from_pandas, lambda f: f.to_dict("records")])
+def test_joint_features_may_be_a_table_for_each_round(form):
+    oracle, phi = gb.JointRidge(2, 2), frame([[1, 3], [2, 4]], "xy")
+    oracle.update([form(phi)], [[1, 0]])
+    fits = oracle.predict([form(phi[["y", "x"]]), form(phi)])
+    assert fits == pytest.approx(np.full((2, 2), 0.4))
+
+
+def test_joint_features_may_be_a_mapping_of_rounds_by_actions():
+    oracle = gb.JointRidge(2, 2)
+    oracle.update({"x": [[1, 2]], "y": [[3, 4]]}, [[1, 0]])
+    assert oracle.predict([[1, 3], [2, 4]]) == pytest.approx([0.4, 0.4])
+
+
+def test_columns_that_share_a_name_go_by_position(oracle):
+    with pytest.warns(InputWarning, match="'x' twice"):
+        oracle.update(frame(X, "xx"), Y, SEEN)
+    assert oracle.predict(QUERIES) == pytest.approx(TABLE.T, abs=0.02)
 
 
 def test_a_batch_may_be_empty(oracle):

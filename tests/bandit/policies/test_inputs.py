@@ -31,8 +31,22 @@ def test_a_context_goes_by_its_names(first, later):
     assert policy.decide(later({"b": 5, "c": 6, "a": 4}), PAIR).context.tolist() == [4, 5, 6]
 
 
-def test_a_mapping_from_positions_is_an_array():
-    assert gb.Uniform(2).decide({1: 5, 0: 4}, PAIR).context.tolist() == [4, 5]
+@pytest.mark.parametrize("form", [dict, pd.Series])
+def test_names_that_are_positions_make_an_array(form):
+    assert gb.Uniform(2).decide(form({1: 5, 0: 4}), PAIR).context.tolist() == [4, 5]
+
+
+@pytest.mark.parametrize("form", ["mapping", "series", "named tuple"])
+def test_each_row_of_a_context_goes_by_its_names(form):
+    policy = gb.Greedy(gb.JointRidge(2, 2))
+    rows = [FORMS[form](row) for row in ({"a": 1, "b": 2}, {"b": 4, "a": 3})]
+    assert policy.decide(rows, PAIR).context.tolist() == [[1, 2], [3, 4]]
+    assert policy.decide(rows[::-1], PAIR).context.tolist() == [[3, 4], [1, 2]]
+
+
+def test_a_mapping_of_vectors_could_be_rows_or_columns():
+    with pytest.raises(InputError, match="one number for each name"):
+        gb.Greedy(gb.JointRidge(2, 2)).decide({"a": [1, 2], "b": [3, 4]}, PAIR)
 
 
 def test_other_names_in_a_context_are_told_of():
