@@ -275,6 +275,11 @@ def batch_form(policy: object) -> BatchForm | None:
     return None
 
 
+def context_names(policy: object) -> Names:
+    """Return the names in whose order a built-in policy puts a context, if it has any yet."""
+    return policy._names if isinstance(policy, BatchPolicy) else ()
+
+
 def reindexed(oracle: Oracle, sources: Integers) -> Oracle:
     """Return the oracle on other actions, if it can have any."""
     if not hasattr(oracle, "reindexed"):

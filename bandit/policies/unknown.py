@@ -14,7 +14,7 @@ from ..arrays import Floats
 from ..oracles.batches import Names
 from ..oracles.oracle import Oracle
 from .inputs import checked_graph, checked_order, checked_rewards, named_context
-from .policy import Decision, Policy
+from .policy import Decision, Policy, context_names
 from .squarecb import SquareCBG
 
 # These three were chosen by trial.
@@ -64,18 +64,23 @@ class UnknownGraph:
         self.sees_graph = "after" if whole else "never"
         self.reward_limits = getattr(policy, "reward_limits", None)
         self._logistic = choice(estimator, "estimator", ("logistic", "counts")) == "logistic"
-        self._names: Names = ()
+        self._names = context_names(policy)  # Its decisions hold contexts in this order.
         self._labels: Names = ()
         # For each edge: its weights, from the first context on, and its squared gradients' sum.
         # Or else the times that it fired, and that it was shown.
         self._weights: Floats | None = None
         self._sums = np.full((actions, actions), _FIRST_SQUARE if self._logistic else 0.0)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Copies, since `learn` writes to them, and joblib hands workers read-only arrays.
+        for name, value in state.items():
+            setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
+
     def decide(self, context: Any, graph: object = None) -> Decision:
         """Choose an action on the predicted graph. ``graph`` is never looked at."""
         values, names = named_context(context, self._names)
-        weights = self._weights_for(values)
-        decision = self._policy.decide(context, self._graph(weights, values))
+        weights = self._weights_for(x := _features(values))
+        decision = self._policy.decide(context, self._graph(weights, x))
         self._weights, self._names = weights, names
         return replace(decision, context=values) if decision.context is None else decision
 
@@ -85,7 +90,7 @@ class UnknownGraph:
             raise InputError(f"decision must be what decide returned, not {decision!r:.60}")
         if (graph is not None) != (self.sees_graph == "after"):
             raise InputError('learn takes the round\'s graph if, and only if, feedback is "graph"')
-        x = named_context(decision.context, self._names)[0].ravel()
+        x = _features(named_context(decision.context, self._names)[0])
         weights, labels = self._weights_for(x), self._labels
         if graph is None:
             action = integer(decision.action, "the decision's action", 0, self._size - 1)
@@ -105,11 +110,11 @@ class UnknownGraph:
 
     def predict_graph(self, context: Any) -> FeedbackGraph:
         """Return the graph on which the policy would decide in this context."""
-        values = named_context(context, self._names)[0]
-        return self._graph(self._weights_for(values), values)
+        x = _features(named_context(context, self._names)[0])
+        return self._graph(self._weights_for(x), x)
 
-    def _graph(self, weights: Floats, context: Floats) -> FeedbackGraph:
-        return FeedbackGraph(self._chances(weights, context.ravel(), slice(None)))
+    def _graph(self, weights: Floats, x: Floats) -> FeedbackGraph:
+        return FeedbackGraph(self._chances(weights, x, slice(None)))
 
     def _chances(self, weights: Floats, x: Floats, rows: slice) -> Floats:
         chances: Floats
@@ -119,8 +124,8 @@ class UnknownGraph:
             chances = (weights[rows, :, 0] + 0.5) / (self._sums[rows] + 1.0)
         return chances
 
-    def _weights_for(self, context: Floats) -> Floats:
-        features = context.size if self._logistic else 1
+    def _weights_for(self, x: Floats) -> Floats:
+        features = x.size if self._logistic else 1
         if self._weights is None:
             check_model_size(self._size**2 * features, "actions x actions x features")
             return np.zeros((self._size, self._size, features))
@@ -153,3 +158,8 @@ class SquareCBUG(UnknownGraph):
     ) -> None:
         policy = SquareCBG(oracle, scale=scale, exponent=exponent, tol=tol, seed=seed)
         super().__init__(policy, oracle.actions, feedback=feedback, estimator=estimator)
+
+
+def _features(context: Floats) -> Floats:
+    """An empty context counts as the constant 1, or every edge would stay at one half."""
+    return context.ravel() if context.size else np.ones(1)

@@ -2,6 +2,7 @@
 
 import pickle
 
+import joblib
 import numpy as np
 import pytest
 
@@ -70,6 +71,32 @@ def test_names_in_a_context_count():
     by_name = policy.predict_graph({"b": 0, "a": 1}).to_dense()
     assert np.array_equal(by_name, policy.predict_graph([1, 0]).to_dense())
     assert by_name.max() > 0.9
+
+
+def test_names_count_in_the_order_of_an_oracle_that_has_data():
+    oracle = gb.Ridge(K, D)
+    oracle.update([{"a": 1, "b": 1}], np.zeros((1, K)))
+    policy = gb.SquareCBUG(oracle, feedback="graph")
+    policy.learn(policy.decide({"b": 0, "a": 1}), {}, np.ones((K, K)))
+    assert policy.predict_graph({"b": 0, "a": 1}).to_dense().min() > 0.9
+    assert policy.predict_graph({"b": 1, "a": 0}).to_dense().max() == 0.5
+
+
+def test_a_graph_is_learnt_without_a_context():
+    policy = gb.UnknownGraph(gb.FTRL(K), K, feedback="graph")
+    policy.learn(policy.decide([]), {}, np.tri(K))
+    assert policy.predict_graph([]).to_dense() == pytest.approx(np.tri(K), abs=0.02)
+
+
+@pytest.mark.parametrize("estimator", ["logistic", "counts"])
+def test_a_policy_goes_on_from_read_only_arrays(estimator, tmp_path):
+    policy = gb.SquareCBUG(gb.Ridge(K, D), estimator=estimator, seed=0)
+    decision = policy.decide([1, 2])
+    joblib.dump(policy, tmp_path / "policy")
+    mapped = joblib.load(tmp_path / "policy", mmap_mode="r")
+    for each in policy, mapped:
+        each.learn(decision, {0: 1.0})
+    assert np.array_equal(mapped.decide([1, 2]).distribution, policy.decide([1, 2]).distribution)
 
 
 def test_refused_calls_change_nothing():
