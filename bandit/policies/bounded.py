@@ -10,6 +10,8 @@ from ..arguments import finite_array
 from ..arrays import Floats, Mask
 from .policy import BatchPolicy
 
+_ROUNDING = 1e-6  # A reward may pass a limit by this share of the range, as in single precision.
+
 
 class BoundedPolicy(BatchPolicy):
     """A policy for rewards within ``reward_limits``, which it maps to [0, 1]."""
@@ -23,13 +25,16 @@ class BoundedPolicy(BatchPolicy):
             raise InputError(f"reward_range must be like [0, 1], not {reward_range!r:.60}")
         self.reward_limits = float(limits[0]), float(limits[1])
 
+    def _shaped(self, context: Floats) -> Floats:
+        return context  # It is ignored, so any shape will do.
+
     def _scaled(self, rewards: Floats, seen: Mask) -> Floats:
         """Return the rewards that were seen in one round, mapped to [0, 1]."""
         (low, high), shown = self.reward_limits, rewards[seen]
         scaled: Floats = (shown - low) / (high - low)
-        if np.count_nonzero(outside := (scaled < 0.0) | (scaled > 1.0)):
+        if np.count_nonzero(outside := np.abs(scaled - 0.5) > 0.5 + _ROUNDING):
             raise InputError(
                 f"the policy takes rewards from {low:g} to {high:g}, but one is "
-                f"{shown[outside][0]:g}; set its reward_range"
+                f"{shown[outside][0]:.9g}; set its reward_range"
             )
-        return scaled
+        return np.minimum(scaled, 1.0)  # A loss below 0 could be divided by a tiny chance.

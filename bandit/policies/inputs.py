@@ -29,7 +29,7 @@ def named_context(context: Any, known: Names) -> tuple[Floats, Names]:
     The names are a mapping's keys, a Series' index, a frame's columns or a named tuple's fields.
     """
     if type(context) is np.ndarray or not (names := names_in(context)):
-        return finite_array(context, "context"), known
+        return finite_array([] if context is None else context, "context"), known
     positions = tuple(range(len(names)))
     known = known or (positions if _reordered(names, positions) else names)
     if are_rows(context):

@@ -159,3 +159,21 @@ def test_one_action_is_enough(build):
     policy = build(1)
     policy.learn(policy.decide([], [[1]]), {0: 0.0})
     assert policy.decide([], [[1]]).probability == 1
+
+
+@every_kind
+def test_a_reward_may_pass_its_limit_by_rounding(build):
+    exact, rounded = (build(reward_range=(0, 0.1)) for _ in range(2))
+    for policy, reward in (exact, 0.1), (rounded, np.float32(0.1)):
+        policy.learn(policy.decide([], FAINT), {0: reward, 1: 0.0})
+    assert np.array_equal(*(p.decide([], FAINT).distribution for p in (exact, rounded)))
+
+
+@every_kind
+def test_any_context_is_ignored(build):
+    blank, given = build(), build()
+    for context in None, [1, 2], {"age": 3}:
+        decisions = blank.decide([], FAINT), given.decide(context, FAINT)
+        assert np.array_equal(*(decision.distribution for decision in decisions))
+        for policy, decision in zip((blank, given), decisions, strict=True):
+            policy.learn(decision, {decision.action: 0.0})
