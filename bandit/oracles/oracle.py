@@ -1,10 +1,12 @@
 """What policies ask of a regression oracle. Each policy needs only some of it."""
 
-from typing import Protocol, Self, runtime_checkable
+from typing import Protocol, Self, cast, runtime_checkable
 
 import numpy as np
 
-from ..arrays import Floats, Mask
+from graphopt import InputError
+
+from ..arrays import Floats, Integers, Mask
 from .beliefs import Among
 
 
@@ -36,7 +38,6 @@ class Oracle(Protocol):
         """Return an oracle with the same data, which later updates of this one leave alone."""
 
 
-@runtime_checkable
 class ConfidenceOracle(Oracle, Protocol):
     """An oracle that can eliminate actions."""
 
@@ -44,7 +45,6 @@ class ConfidenceOracle(Oracle, Protocol):
         """Mark each action that is best under a function within ``beta`` of the least loss."""
 
 
-@runtime_checkable
 class PosteriorOracle(Oracle, Protocol):
     """An oracle with a posterior under Gaussian noise."""
 
@@ -52,7 +52,6 @@ class PosteriorOracle(Oracle, Protocol):
         """Return n x K rewards, each row under a fresh draw from the posterior."""
 
 
-@runtime_checkable
 class LinearOracle(Oracle, Protocol):
     """An oracle with features ``phi`` and a Gram matrix ``V``."""
 
@@ -60,9 +59,24 @@ class LinearOracle(Oracle, Protocol):
         """Return the n x K norms of ``phi(x, a)`` in ``V^-1``."""
 
 
-@runtime_checkable
 class BeliefOracle(Oracle, Protocol):
     """An oracle that says how much its best action may be beaten by."""
 
     def belief(self, context: Floats, among: Among) -> tuple[Floats, Floats, Floats, float]:
         """Return the fields of a `Belief` for one context, and the actions ``among`` picks."""
+
+
+def reindexed(oracle: Oracle, sources: Integers) -> Oracle:
+    """Return the oracle on other actions, if it can have any."""
+    if not hasattr(oracle, "reindexed"):
+        raise InputError(f"the actions of {type(oracle).__name__} are fixed, as it lacks reindexed")
+    return cast(Oracle, oracle.reindexed(sources))
+
+
+def require(oracle: object, protocol: type, need: str) -> None:
+    """Refuse an oracle that lacks some of a protocol's members, and name them."""
+    if isinstance(oracle, type):
+        raise InputError(f"{need}, not the class {oracle.__name__} itself")
+    members = [*Oracle.__annotations__, *dir(protocol)]
+    if lacking := [name for name in members if name[0] != "_" and not hasattr(oracle, name)]:
+        raise InputError(f"{need}, not {type(oracle).__name__}, which lacks {', '.join(lacking)}")

@@ -12,9 +12,10 @@ from graphopt import FeedbackGraph, InputError
 
 from ..arguments import choice, flag, integer, positive, real
 from ..arrays import Floats, Integers, Mask
-from ..oracles.oracle import ConfidenceOracle, Oracle
+from ..oracles.oracle import ConfidenceOracle, Oracle, require
 from .epochs import Constants, Epochs
-from .policy import EVERY, Available, Choices, OraclePolicy, one_hot, require
+from .policy import EVERY, Available, Choices, OraclePolicy
+from .rows import one_hot
 
 _PRESETS = {"paper": (1.0, 1.0), "practical": (100.0, 0.002)}  # eta and beta_scale.
 _METHODS = {"1": "greedy", "2": "lp", "weighted-lp": "weighted-lp"}

@@ -8,8 +8,8 @@ from graphopt import FeedbackGraph
 
 from ..arguments import real
 from ..arrays import Floats, Mask
-from ..oracles.oracle import LinearOracle, Oracle, PosteriorOracle
-from .policy import Available, BatchPolicy, Choices, OraclePolicy, require
+from ..oracles.oracle import LinearOracle, Oracle, PosteriorOracle, require
+from .policy import Available, BatchPolicy, Choices, OraclePolicy
 
 
 class Greedy(OraclePolicy):

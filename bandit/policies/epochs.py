@@ -14,8 +14,8 @@ from typing import Any, cast
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
-from ..oracles.oracle import ConfidenceOracle, Oracle
-from .policy import EVERY, Available, reindexed
+from ..oracles.oracle import ConfidenceOracle, Oracle, reindexed
+from .policy import EVERY, Available
 
 _BACKLOG = 128  # Single rounds wait, since an oracle takes them far faster together.
 

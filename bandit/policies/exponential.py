@@ -20,7 +20,8 @@ from ..arguments import integer, listed, real
 from ..arrays import Floats, Integers, Mask
 from .bounded import BoundedPolicy
 from .inputs import checked_order, matrix_of
-from .policy import EVERY, Available, Choices, carried
+from .policy import EVERY, Available, Choices
+from .rows import carried
 
 _SECONDS = 10.0  # For each NP-hard number. Past that, the best set found will do for tuning.
 _LEAST_CHANCE = 1e-100  # Keeps the totals finite.

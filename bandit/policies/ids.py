@@ -16,8 +16,8 @@ from graphopt import FeedbackGraph, InputError
 from ..arguments import listed
 from ..arrays import Floats
 from ..oracles.beliefs import Belief
-from ..oracles.oracle import BeliefOracle
-from .policy import EVERY, Available, Choices, OraclePolicy, require
+from ..oracles.oracle import BeliefOracle, require
+from .policy import EVERY, Available, Choices, OraclePolicy
 
 
 class IDS(OraclePolicy):

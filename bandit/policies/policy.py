@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from graphopt import FeedbackGraph, InputError
 from ..arguments import choice, finite_array, flag, integer
 from ..arrays import Floats, Integers, Mask
 from ..oracles.batches import Names, trusting_copy
-from ..oracles.oracle import Oracle
+from ..oracles.oracle import Oracle, reindexed, require
 from .decisions import Choices, Decision, Policy
 from .inputs import (
     check_actions,
@@ -26,6 +26,7 @@ from .inputs import (
     named_context,
     restricted,
 )
+from .rows import in_each_row, leaders, one_hot, sample
 
 __all__ = ["Choices", "Decision", "Policy"]  # Passed on, so that a policy needs one import.
 
@@ -185,26 +186,26 @@ class BatchPolicy(ABC):
         return rewards * seen, seen
 
     def _draw(self, distributions: Floats) -> Integers:
-        return _sample(self._rng, distributions)
+        return sample(self._rng, distributions)
 
     def _best(self, scores: Floats) -> Integers:
         """Return each row's best action."""
         if self._tie_rng is None:
             best: Integers = scores.argmax(axis=1)
             return best
-        return _sample(self._tie_rng, _leaders(scores))
+        return sample(self._tie_rng, leaders(scores))
 
     def _play_best(self, scores: Floats) -> Choices:
         """Play each row's best action. Random ties share the probability."""
         actions = self._best(scores)
         if self._tie_rng is None:
             return Choices(actions, one_hot(actions, scores.shape[1]).astype(np.float64))
-        leaders = _leaders(scores)
-        return Choices(actions, leaders / leaders.sum(axis=1, keepdims=True))
+        tied = leaders(scores)
+        return Choices(actions, tied / tied.sum(axis=1, keepdims=True))
 
     def _gaps(self, rewards: Floats, best: Integers) -> Floats:
         """Return each row's gaps to its best action, which is the first with a gap of 0."""
-        at_best = _in_each_row(best)
+        at_best = in_each_row(best)
         gaps: Floats = rewards[at_best][..., None] - rewards
         if self._tie_rng is not None:
             gaps += _TINY
@@ -278,51 +279,3 @@ def batch_form(policy: object) -> BatchForm | None:
 def context_names(policy: object) -> Names:
     """Return the names in whose order a built-in policy puts a context, if it has any yet."""
     return policy._names if isinstance(policy, BatchPolicy) else ()
-
-
-def reindexed(oracle: Oracle, sources: Integers) -> Oracle:
-    """Return the oracle on other actions, if it can have any."""
-    if not hasattr(oracle, "reindexed"):
-        raise InputError(f"the actions of {type(oracle).__name__} are fixed, as it lacks reindexed")
-    return cast(Oracle, oracle.reindexed(sources))
-
-
-def carried(values: Floats, sources: Integers, fill: float) -> Floats:
-    """Reindex the last axis, with ``fill`` for new actions."""
-    return np.where(sources < 0, fill, values[..., sources])
-
-
-def require(oracle: object, protocol: type, need: str) -> None:
-    """Refuse an oracle that lacks some of a protocol's members, and name them."""
-    if isinstance(oracle, type):
-        raise InputError(f"{need}, not the class {oracle.__name__} itself")
-    members = [*Oracle.__annotations__, *dir(protocol)]
-    if lacking := [name for name in members if name[0] != "_" and not hasattr(oracle, name)]:
-        raise InputError(f"{need}, not {type(oracle).__name__}, which lacks {', '.join(lacking)}")
-
-
-def one_hot(actions: Integers, size: int) -> Mask:
-    """Mark one action in each row."""
-    marks = np.zeros((len(actions), size), dtype=np.bool_)
-    marks[_in_each_row(actions)] = True
-    return marks
-
-
-def _in_each_row(actions: Integers) -> Any:
-    """Index one action a row. For a single round, plain numbers are several times as fast."""
-    return (0, actions.item()) if len(actions) == 1 else (np.arange(len(actions)), actions)
-
-
-def _leaders(scores: Floats) -> Mask:
-    leaders: Mask = scores == scores.max(axis=1, keepdims=True)
-    return leaders
-
-
-def _sample(rng: np.random.Generator, weights: Floats | Mask) -> Integers:
-    """Sample each row by inversion. An action of weight 0 is never drawn."""
-    if len(weights) == 1:  # The same draw, in a third of the time.
-        row = weights.cumsum()
-        return np.array([row.searchsorted(rng.random() * row[-1], "right")])
-    mass = weights.cumsum(axis=1)
-    actions: Integers = (mass > rng.random((len(mass), 1)) * mass[:, -1:]).argmax(axis=1)
-    return actions

@@ -9,7 +9,8 @@ from graphopt import FeedbackGraph, InputError
 
 from ..arrays import Floats, Integers, Mask
 from .bounded import BoundedPolicy
-from .policy import Available, Choices, carried
+from .policy import Available, Choices
+from .rows import carried
 
 
 class UCBN(BoundedPolicy):
