@@ -21,6 +21,8 @@ from ..arrays import CACHE_SIZE, Floats, Mask
 from .batches import CheckedOracle, noise_level, radius, returned
 from .beliefs import EVERY, Among, Belief, normal_belief
 
+_MANY = 64  # Past this many actions, sorting out the rivals costs less than trying them all.
+
 
 class Ridge(CheckedOracle):
     """One ridge model for each action, on the context's features.
@@ -60,7 +62,8 @@ class Ridge(CheckedOracle):
         if not fit.size or fit.max() - fit.min() <= math.sqrt(2 * beta * squares.min()):
             return np.ones(fit.shape, dtype=np.bool_)  # No gap reaches the smallest radius.
         # Two actions share no feature, so |phi_a - phi_b|^2 = |phi_a|^2 + |phi_b|^2.
-        return _unbeaten(fit, beta, lambda b: squares[:, b, None] + squares[:, None])
+        fits, norms = _strongest(fit, squares) if self.actions > _MANY else (fit, squares)
+        return _unbeaten(fit, fits, beta, lambda b: norms[:, b, None] + squares[:, None])
 
     def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
         """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
@@ -147,7 +150,8 @@ class JointRidge(CheckedOracle):
             products = z[:, b] @ z.transpose(0, 2, 1)
             return np.maximum(squares[:, b, None] + squares[:, None] - 2 * products, 0.0)
 
-        return _unbeaten(self.predict(contexts), radius(beta), squared_distances)
+        fit = self.predict(contexts)
+        return _unbeaten(fit, fit, radius(beta), squared_distances)
 
     def sample(self, contexts: ArrayLike, noise: float, rng: np.random.Generator) -> Floats:
         """Draw rewards from the posterior, whose covariance is ``noise^2 V^-1``."""
@@ -215,12 +219,23 @@ def _squared_norms(vectors: Floats) -> Floats:
     return squares
 
 
-def _unbeaten(fit: Floats, beta: float, squared_distances: Callable[[slice], Floats]) -> Mask:
+def _strongest(fit: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    """Drop the rivals that another betters in both fit and width: that one beats all they do."""
+    rounds, order = np.arange(len(fit))[:, None], np.argsort(-fit, axis=1)
+    norms = squares[rounds, order]
+    narrower = np.diff(np.minimum.accumulate(norms, axis=1), axis=1, prepend=np.inf) < 0
+    places = np.argsort(~narrower, axis=1, kind="stable")[:, : narrower.sum(axis=1).max()]
+    return fit[rounds, order[rounds, places]], norms[rounds, places]
+
+
+def _unbeaten(
+    fit: Floats, rivals: Floats, beta: float, squared_distances: Callable[[slice], Floats]
+) -> Mask:
     """Apply the test above to a few rivals b at a time. Distances are n x rivals x K."""
     kept = np.ones(fit.shape, dtype=np.bool_)
     step = max(1, CACHE_SIZE // max(1, fit.size))
-    for start in range(0, fit.shape[1], step):
-        rivals = slice(start, start + step)
-        radii = np.sqrt(beta * squared_distances(rivals))
-        kept &= (fit[:, rivals, None] - fit[:, None] <= radii).all(axis=1)
+    for start in range(0, rivals.shape[1], step):
+        b = slice(start, start + step)
+        radii = np.sqrt(beta * squared_distances(b))
+        kept &= (rivals[:, b, None] - fit[:, None] <= radii).all(axis=1)
     return kept

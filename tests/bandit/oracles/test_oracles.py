@@ -85,6 +85,17 @@ def test_ridge_fits_match_the_normal_equations(build, batch):
         assert np.allclose(predictions[:, a], QUERIES @ weights)
 
 
+def test_candidates_among_many_actions_are_those_of_every_pair():
+    rng, oracle = np.random.default_rng(0), gb.Ridge(200, D)
+    seen = rng.random((len(X), 200)) < rng.random(200) ** 3  # Some are never seen, and tie.
+    oracle.update(X, X @ rng.standard_normal((D, 200)), seen)
+    fit, widths = oracle.predict(QUERIES), oracle.widths(QUERIES)
+    radii = 2 * np.hypot(widths[:, None], widths[:, :, None])
+    expected = (fit[:, None] - fit[:, :, None] <= radii).all(axis=2)
+    assert 0.1 < expected.mean() < 0.9
+    assert np.array_equal(oracle.candidates(QUERIES, 4), expected)
+
+
 @pytest.mark.parametrize("build", [lambda: gb.Ridge(K, D), joint])
 def test_widths_candidates_and_posterior_follow_the_ellipsoid(build):
     oracle, rows, phi = fed(build()), one_block_an_action(X)[SEEN], one_block_an_action(QUERIES)
