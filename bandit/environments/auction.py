@@ -27,6 +27,7 @@ class Auction:
     """
 
     draws_graphs = True
+    reward_limits = -1.75, 1.0  # Six sds out, for the value less 1 and less the rival's bid.
 
     def __init__(self, actions: int = 21, dimension: int = 8) -> None:
         self.actions = integer(actions, "actions", 2, _MAX_BIDS)

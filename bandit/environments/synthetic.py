@@ -77,6 +77,7 @@ class Inventory:
         self.graph = families.inventory(actions)
         self._dimension = integer(dimension, "dimension", 1, _MAX_DIMENSION)
         self._cost = real(cost, "cost", 0, 1)
+        self.reward_limits = -self._cost, 1 - self._cost
 
     def instance(self, rng: np.random.Generator) -> Instance:
         top, levels = self.actions - 1, np.arange(self.actions)

@@ -6,6 +6,7 @@ import pytest
 from graphbandit.environments.auction import Auction
 from graphbandit.environments.hubs import HiddenHubs
 from graphbandit.environments.phases import Phases
+from graphbandit.environments.synthetic import Inventory
 
 
 def draw(environment, *sizes, seed=0):
@@ -42,6 +43,13 @@ def test_each_pattern_runs_on_across_draws(pattern, others, best):
     assert means[:, 0] == pytest.approx(others)
     assert means[:, 1] == pytest.approx([0.6] * 16 if pattern == "switch" else others)
     assert means[:, 2] == pytest.approx(best)
+
+
+@pytest.mark.parametrize("environment", [Auction(), Inventory(4, cost=0.3), HiddenHubs()])
+def test_reward_limits_hold_the_rewards_and_are_not_far_out(environment):
+    rewards, (low, high) = draw(environment, 20_000)[0].rewards, environment.reward_limits
+    assert 2 * rewards.min() < low <= rewards.min() + 1e-12
+    assert 2 * rewards.max() > high >= rewards.max() - 1e-12
 
 
 def test_the_best_coin_is_any_but_the_first_two():
