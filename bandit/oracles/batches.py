@@ -25,6 +25,7 @@ from graphopt.core.frames import (
 
 from ..arguments import real, warn
 from ..arrays import Floats, Integers, Mask
+from .beliefs import EVERY, Among
 from .oracle import Oracle
 
 Names: TypeAlias = tuple[Hashable, ...]
@@ -122,9 +123,11 @@ class CheckedOracle(ABC):
             self._check_unusual(array)
         return array
 
-    def _round(self, context: Any) -> Floats:
-        """Return one context as a stack of one."""
+    def _round(self, context: Any, among: Among = EVERY) -> Floats:
+        """Check the arguments of ``belief``, and return the context as a stack of one."""
         if not self._trusting:
+            if among is not EVERY and not _picks_some(among, self.actions):
+                raise InputError(f"among must pick some of {self.actions} actions: {among!r:.60}")
             context = _ordered(context, "context", self.feature_names)
         return self._rounds(context[None])
 
@@ -269,6 +272,14 @@ def _rows_aligned(**tables: Any) -> list[Any]:
     first = next((table for table in tables.values() if hasattr(table, "iloc")), None)
     ordered = (aligned(table, first, name) for name, table in tables.items())
     return [table.to_frame(0) if is_series(table) else table for table in ordered]  # Columns.
+
+
+def _picks_some(among: Among, size: int) -> bool:
+    try:
+        picked = np.arange(size)[among]
+    except (IndexError, TypeError, ValueError):
+        return False
+    return picked.ndim == 1 and picked.size > 0
 
 
 def _reward_table(rewards: NDArray[Any], shape: tuple[int, int]) -> Floats:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphopt import InputError
+from graphopt.core.frames import real_array
 
 from ..arguments import warn
 from ..arrays import Floats
@@ -58,7 +59,8 @@ def is_classifier(estimator: Any) -> bool:
 def mean_rewards(model: Any, rows: Any) -> Floats:
     """Return a fitted model's reward for each row: for a classifier, the mean of its classes."""
     if hasattr(model, "predict_proba") and hasattr(model, "classes_"):
-        values = np.dot(model.predict_proba(rows), model.classes_)
+        rewards = real_array(model.classes_, "a classifier's classes are rewards here, so they")
+        values = np.dot(model.predict_proba(rows), rewards)
     else:
         values = np.ravel(model.predict(rows))
     return returned(values, f"the prediction of {type(model).__name__}", (len(rows),))

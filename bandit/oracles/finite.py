@@ -83,7 +83,8 @@ class FiniteClass(CheckedOracle):
     def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
         """Say what is believed of some actions in one context, under a uniform prior."""
         which, weights = plausible(self._losses, self._count, self._squares)
-        return finite_belief(self._values(self._round(context), which)[:, among, 0], weights)
+        values = self._values(self._round(context, among), which)
+        return finite_belief(values[:, among, 0], weights)
 
     def copy(self) -> Self:
         """Return an oracle with the same functions and its own losses."""

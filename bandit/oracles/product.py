@@ -41,7 +41,7 @@ class ProductClass(CheckedOracle):
 
     def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
         """Ask the context's own block, which estimates the noise from its own rounds."""
-        for block, _, own in self._split(self._round(context)):
+        for block, _, own in self._split(self._round(context, among)):
             return block.belief(own[0], among)
         return finite_belief(np.zeros((1, self.actions))[:, among], np.ones(1))
 

@@ -72,7 +72,7 @@ class Ridge(CheckedOracle):
 
     def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
         """Say what is believed of some actions in one context, each with its own noise."""
-        rounds = self._round(context)
+        rounds = self._round(context, among)
         means, variances = self._predict(rounds)[0, among], self._fits.variances(rounds)[0, among]
         spreads, leader = self._fits.noise_levels()[among] * np.sqrt(variances), int(means.argmax())
         return normal_belief(means, variances, leader, np.hypot(spreads, spreads[leader]))
@@ -161,7 +161,7 @@ class JointRidge(CheckedOracle):
 
     def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
         """Say what is believed of some actions in one context."""
-        phi = self._phi(self._round(context))[:, among]
+        phi = self._phi(self._round(context, among))[:, among]
         means, z = phi[0] @ self._fits.weights[0], self._whitened(phi)
         leader = int(means.argmax())
         deviations = self._fits.noise_levels() * np.sqrt(_squared_norms(z - z[0, leader])[0])

@@ -15,6 +15,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..oracles.oracle import ConfidenceOracle, Oracle, reindexed
+from ..oracles.regressor import Regressor
 from .policy import EVERY, Available
 
 _BACKLOG = 128  # Single rounds wait, since an oracle takes them far faster together.
@@ -74,6 +75,10 @@ class Epochs:
 
     def learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         """Keep feedback for the fits to come."""
+        if isinstance(self._oracle, Regressor):  # It may refuse a reward, and must do so now.
+            self._update_oracle()  # A pickle of version 0.1.0 may hold a backlog.
+            self._oracle.update(contexts, rewards, seen)
+            return
         self._unlearnt.append((contexts, rewards, seen))
         if len(contexts) > 1 or len(self._unlearnt) >= _BACKLOG:
             self._update_oracle()

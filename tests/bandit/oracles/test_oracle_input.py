@@ -187,6 +187,9 @@ def test_the_other_methods_check_their_input():
             (lambda o: o.candidates(QUERIES, -1.0), "beta"),
             (lambda o: o.sample(QUERIES, np.nan, RNG), "noise"),
             (lambda o: o.sample(QUERIES, 1.0, 0), "rng"),
+            (lambda o: o.belief([1, 0], [0, K]), "among must pick"),
+            (lambda o: o.belief([1, 0], []), "among must pick"),
+            (lambda o: o.belief([1, 0], np.array([[0, 1]])), "among must pick"),
         ]:
             with pytest.raises(InputError, match=message):
                 call(oracle)

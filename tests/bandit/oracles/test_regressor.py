@@ -88,3 +88,17 @@ def test_the_first_releases_state_goes_on_with_the_same_schedule():
     assert oracle.predict([[1]])[0] == pytest.approx([0, 1])
     oracle.update([[1]], [[np.nan, 7]])
     assert oracle.predict([[1]])[0] == pytest.approx([0, 4])
+
+
+def test_a_policy_that_fits_by_epochs_refuses_a_reward_at_once_and_goes_on():
+    policy = gb.FALCON(gb.Regressor(LogisticRegression(), 2), horizon=64, seed=0)
+    with pytest.raises(InputError, match="whole numbers"):
+        policy.learn(policy.recall([1], 0), {0: 0.5})
+    policy.learn(policy.recall([1], 1), {1: 1.0})
+    assert policy.decide([1], np.eye(2)).distribution[1] > 0.5
+
+
+def test_a_classifier_for_one_action_needs_numbers_as_classes():
+    model = LogisticRegression().fit([[0], [1]], ["no", "yes"])
+    with pytest.raises(InputError, match="classes are rewards"):
+        gb.Predictor([model], 1).predict([[1]])
