@@ -85,6 +85,12 @@ def test_ridge_fits_match_the_normal_equations(build, batch):
         assert np.allclose(predictions[:, a], QUERIES @ weights)
 
 
+def test_an_unseen_action_does_not_keep_a_beaten_one_a_candidate():
+    oracle = gb.Ridge(3, 1)
+    oracle.update(np.ones((99, 1)), np.tile([1, 0, np.nan], (99, 1)))
+    assert oracle.candidates([[1]], 1.0).tolist() == [[True, False, True]]
+
+
 def test_candidates_among_many_actions_are_those_of_every_pair():
     rng, oracle = np.random.default_rng(0), gb.Ridge(200, D)
     seen = rng.random((len(X), 200)) < rng.random(200) ** 3  # Some are never seen, and tie.

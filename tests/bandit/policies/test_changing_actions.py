@@ -113,3 +113,14 @@ def test_a_finite_class_fixes_the_actions():
     with pytest.raises(InputError, match="actions"):
         policy.reindex([0, 1])
     assert policy.decide([1], GRAPH).action == 1
+
+
+def test_gamma_follows_the_size_of_a_model_that_has_grown():
+    grown, born = (gb.FALCON(gb.Ridge(size, 1), horizon=64) for size in (2, 5))
+    grown.reindex([0, 1, None, None, None])
+    for policy in grown, born:
+        for _ in range(8):
+            policy.learn(policy.recall([1], 0), {0: 1.0})
+    right = born.decide([1], np.eye(5)).distribution
+    assert right[0] > 0.2
+    assert grown.decide([1], np.eye(5)).distribution == pytest.approx(right)

@@ -100,6 +100,15 @@ def test_the_distribution_is_the_recipes(build, recipe, contexts, queries, avail
     assert mixed
 
 
+def test_actions_are_drawn_as_often_as_the_decision_says():
+    policy, graph = gb.IDS(gb.Ridge(2, 1), seed=0), families.apple_tasting()
+    policy.learn(policy.decide([1.0], graph), {0: 0.0, 1: 1.0})
+    decisions = [policy.decide([1.0], graph) for _ in range(500)]
+    assert decisions[0].distribution[1] > 0.7
+    share = np.mean([decision.action for decision in decisions])
+    assert share == pytest.approx(decisions[0].distribution[1], abs=0.06)
+
+
 def test_a_product_class_believes_as_its_block_does():
     product, block = ProductClass([gb.FiniteLinearClass(WEIGHTS)] * 2, D), listed_class()
     product.update(np.c_[0 * X, X], Y, SEEN)
