@@ -72,6 +72,7 @@ def listed_class():
     return gb.FiniteClass([lambda x, w=w: x @ w.T for w in WEIGHTS], K)
 
 
+@pytest.mark.parametrize("ties", ["first", "random"])
 @pytest.mark.parametrize("available", [None, [0, 2, 3, 5]])
 @pytest.mark.parametrize(
     ("build", "recipe", "contexts", "queries"),
@@ -83,10 +84,10 @@ def listed_class():
     ],
     ids=["ridge", "joint", "linear class", "listed class"],
 )
-def test_the_distribution_is_the_recipes(build, recipe, contexts, queries, available):
+def test_the_distribution_is_the_recipes(build, recipe, contexts, queries, available, ties):
     oracle, among, mixed = build(), available or list(range(K)), 0
     oracle.update(contexts[:20], Y[:20], SEEN[:20])
-    policy = gb.IDS(oracle, seed=0)
+    policy = gb.IDS(oracle, ties=ties, seed=0)
     pending = [policy.decide(context, GRAPH) for context in contexts[20:]]
     for t in reversed(range(20, N)):  # Late, and out of order.
         policy.learn(pending[t - 20], {a: Y[t, a] for a in np.flatnonzero(SEEN[t]).tolist()})
@@ -155,6 +156,16 @@ def test_a_lucky_leader_that_reveals_only_its_rivals_is_checked():
     assert distribution[1] > 0.01
 
 
+@pytest.mark.parametrize(
+    ("oracle", "tied"),
+    [(gb.Ridge(4, 1), {0, 1, 2, 3}), (gb.FiniteLinearClass([[[0], [1], [1], [1]]]), {1, 2, 3})],
+)
+def test_ties_go_to_the_first_or_to_any(oracle, tied):
+    for ties, right in ("first", {min(tied)}), ("random", tied):
+        policy = gb.IDS(oracle, ties=ties, seed=0)
+        assert {policy.decide([1.0], np.eye(4)).action for _ in range(40)} == right
+
+
 def test_a_settled_question_is_not_explored():
     policy = gb.IDS(gb.FiniteLinearClass([[[0], [1], [0]], [[0], [1], [0.5]]]))
     assert policy.decide([1.0], np.eye(3)).distribution.tolist() == [0, 1, 0]
@@ -195,6 +206,8 @@ def test_a_pickled_policy_goes_on_identically_and_takes_a_new_action():
 def test_what_cannot_be_learnt_is_refused():
     with pytest.raises(InputError, match="nothing reveals 1"):
         gb.IDS(gb.Ridge(2, 1)).decide([1.0], [[1, 0], [1, 0]])
+    with pytest.raises(InputError, match="reveals 1 while side_observations is off"):
+        gb.IDS(gb.Ridge(2, 1), side_observations=False).decide([1.0], families.apple_tasting())
     with pytest.raises(InputError, match="lacks belief"):
         gb.IDS(gb.Regressor(LinearRegression(), 2))
     shipping = gb.IDS(gb.Ridge(2, 1)).decide([1.0], families.apple_tasting(), available=[1])
