@@ -52,6 +52,11 @@ class _ExponentialWeights(BoundedPolicy):
             raise InputError(f"action {action} has a reward, but had no chance of being seen")
         losses = self._losses.copy()
         losses[seen[0]] += (1.0 - self._scaled(rewards, seen)) / np.maximum(chances, _LEAST_CHANCE)
+        # An action that was not on offer keeps its distance to the best that was. With no loss at
+        # all, any that is seldom on offer would come to lead.
+        absent = choices.chances[0] == 0.0
+        if 0 < np.count_nonzero(absent) < absent.size:
+            losses[absent] += losses[~absent].min() - self._losses[~absent].min()
         self._losses = losses
 
     def _reindex(self, sources: Integers) -> None:

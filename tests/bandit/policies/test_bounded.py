@@ -177,3 +177,14 @@ def test_any_context_is_ignored(build):
         assert np.array_equal(*(decision.distribution for decision in decisions))
         for policy, decision in zip((blank, given), decisions, strict=True):
             policy.learn(decision, {decision.action: 0.0})
+
+
+@pytest.mark.parametrize("name", ["exp3-g", "ftrl"])
+def test_an_action_gains_nothing_by_being_absent(name):
+    policy, graph = KINDS[name](2), families.complete(2)
+    agent = gb.Agent(actions=["a", "b"], graph=np.ones((2, 2)), policy=KINDS[name](2))
+    for _ in range(50):
+        policy.learn(policy.decide([], graph, available=[0]), {0: 0.0})
+        agent.learn(agent.decide({}, available=["a"]), {"a": 0.0})
+    assert policy.decide([], graph).probability == pytest.approx(0.5)
+    assert agent.decide({}).probability == pytest.approx(0.5)
