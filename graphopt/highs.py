@@ -24,6 +24,12 @@ _POLL_SECONDS = 0.05
 # Parts of HiGHS never look at the clock. Past the limit by this much, the caller stops waiting.
 _GRACE_SECONDS = 0.25
 _SETUP_ENTRIES_PER_SECOND = 20_000
+# HiGHS's tolerances are absolute, so costs are scaled to bring the best total near 2**14. Whole
+# numbers with a total under the second limit are left alone, as they let it round its bound.
+_TOTAL_EXPONENT, _MAX_WHOLE_TOTAL = 14, 1e9
+
+# For a MILP with a good start. Restarts and the first heuristic would only redo that work.
+WELL_STARTED: Options = {"mip_allow_restart": False, "mip_heuristic_run_feasibility_jump": False}
 
 
 class Model(NamedTuple):
@@ -98,6 +104,16 @@ def solve(
 def is_worth_trying(matrix: Adjacency, deadline: Deadline) -> bool:
     """Whether HiGHS can be expected to get through the set-up of a MILP in time."""
     return matrix.data.size <= _SETUP_ENTRIES_PER_SECOND * (deadline.remaining + _GRACE_SECONDS)
+
+
+def is_whole(costs: Vector, total: float) -> bool:
+    """Whether an objective of up to ``total`` can be solved in whole numbers, as it stands."""
+    return total < _MAX_WHOLE_TOTAL and not (costs % 1.0).any()
+
+
+def shift_for(total: float) -> int:
+    """Return the power of two by which to scale any other objective, given a good value of it."""
+    return _TOTAL_EXPONENT - math.frexp(total)[1]
 
 
 def whole_bound(bound: float, fallback: int) -> int:

@@ -22,12 +22,6 @@ from .reductions import reduce
 from .solver import solve
 
 _ROUNDING = 1e-9  # The relative error allowed for in the LP's bound.
-# HiGHS's tolerances are absolute, so costs are scaled to bring the best total near 2**14. Whole
-# numbers with a total under the second limit are left alone, as they let it round its bound up.
-_TOTAL_EXPONENT = 14
-_MAX_WHOLE_TOTAL = 1e9
-# Restarts and the first heuristic redo what the LP did here, and cost over a third of the time.
-_OPTIONS = {"mip_allow_restart": False, "mip_heuristic_run_feasibility_jump": False}
 
 
 def cheapest_cover(
@@ -58,7 +52,7 @@ def _search(core: Covering, deadline: Deadline) -> tuple[Vector, float]:
     relaxed = solve(core, Deadline(deadline.remaining / 2) if suits_highs else deadline)
     best = _rounded(core, relaxed.cover)
     upper = float(core.costs @ best)
-    whole = upper < _MAX_WHOLE_TOTAL and not (core.costs % 1.0).any()
+    whole = highs.is_whole(core.costs, upper)
     lower = highs.whole_bound(relaxed.lower, 1) if whole else relaxed.lower
     if lower >= (upper if whole else (1.0 - _ROUNDING) * upper):
         return best, lower
@@ -66,10 +60,10 @@ def _search(core: Covering, deadline: Deadline) -> tuple[Vector, float]:
     part = restrict(core, useful, core.demand > 0.0)
     if not highs.is_worth_trying(part.revealers, deadline):
         return best, lower
-    shift = 0 if whole else _TOTAL_EXPONENT - math.frexp(upper)[1]
+    shift = 0 if whole else highs.shift_for(upper)
     costs = np.ldexp(part.costs, shift)
     model = highs.Model(costs, part.revealers, row_lower=1.0, upper=1.0, integer=True)
-    primal, _, bound = highs.solve(model, deadline, options=_OPTIONS, start=best[useful])
+    primal, _, bound = highs.solve(model, deadline, options=highs.WELL_STARTED, start=best[useful])
     if primal is not None:
         found = np.zeros(best.size)
         found[useful] = primal.round()

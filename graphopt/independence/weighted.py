@@ -16,13 +16,8 @@ from .local_search import greedy_set
 from .relaxation import cover_weight
 from .transfers import Transfers
 
-# HiGHS's tolerances are absolute, so weights are scaled to bring the best total near 2**14. Whole
-# numbers with a total under the second limit are left alone, as they let it round its bound.
-_TOTAL_EXPONENT, _MAX_WHOLE_TOTAL = 14, 1e9
 # Bounds this close have met: the rest is rounding, or HiGHS's absolute gap of 1e-6 in 2**14.
 _ROUNDING = 1e-9
-# Annealing has found a set by then, and restarts repeat the costly root.
-_OPTIONS = {"mip_allow_restart": False, "mip_heuristic_run_feasibility_jump": False}
 _HEAT, _SWEEPS = 0.3, 1000  # Annealing first accepts losses of about this share of a node's weight.
 
 
@@ -77,8 +72,8 @@ class _Part:
         self._offer(_anneal(graph, weights, min(graph.size, _SWEEPS), deadline))
         if (rows := clique_rows(graph, deadline)) is None:
             return
-        whole = self.upper < _MAX_WHOLE_TOTAL and not (weights % 1.0).any()
-        shift = 0 if whole else _TOTAL_EXPONENT - math.frexp(max(self.lower, weights.max()))[1]
+        whole = highs.is_whole(weights, self.upper)
+        shift = 0 if whole else highs.shift_for(max(self.lower, weights.max()))
         scaled = np.ldexp(weights, shift)
 
         def cap(bound: float) -> None:
@@ -92,7 +87,7 @@ class _Part:
         primal, _, bound = highs.solve(
             highs.Model(-scaled, rows, row_upper=1.0, upper=1.0, integer=True),
             deadline,
-            options=_OPTIONS,
+            options=highs.WELL_STARTED,
             start=self.best.astype(np.float64),
             on_bounds=lambda bound, _: cap(-bound),
         )
