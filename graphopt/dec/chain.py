@@ -9,7 +9,7 @@ from ..core.deadline import Deadline
 from ..core.errors import InputError, SolveError
 from ..core.graph import GraphLike
 from ..core.results import Attempt, DecResult, Status
-from ..core.scalars import Progress, choice
+from ..core.scalars import Progress, choice, truth
 from . import conic
 from .bounds import relative_gap
 from .newton import dense as newton
@@ -98,6 +98,7 @@ def minimize_dec(
     optimal 0.1 newton
     """
     deadline = _NEVER if time_limit is None else Deadline(time_limit)
+    check = check is True or truth(check, "check")
     problem = pose(graph, losses, rewards, gamma, tol, warm_start, progress)
     result = solve(problem, None if solvers is None else _names(solvers, problem), deadline)
     if progress is not None:

@@ -5,7 +5,7 @@ import numpy as np
 from ..compiled.jit import kernel
 from ..core.arrays import Indices, Mask, Matrix, Vector
 
-_MAX_COST = 1e100  # Keeps sums of costs finite.
+MAX_COST = 1e100  # Keeps sums of costs finite.
 
 
 @kernel
@@ -31,7 +31,7 @@ def prices(costs: Vector, gaps: Matrix, gamma: Vector) -> Matrix:
         for a in range(size):
             least, most = min(least, gaps[row, a]), max(most, gaps[row, a])
         spread = most - least if most > least else 1.0
-        dearest = size * size if np.isnan(gamma[row]) else min(gamma[row] * spread, _MAX_COST)
+        dearest = size * size if np.isnan(gamma[row]) else min(gamma[row] * spread, MAX_COST)
         for a in range(size):
             total[row, a] = costs[a] + dearest * ((gaps[row, a] - least) / spread)
     return total

@@ -47,6 +47,12 @@ def choose(rounds: Rounds, method: str, repair: bool, rng: object) -> Mask:
 
 def cheapest(rounds: Rounds, deadline: Deadline) -> tuple[Mask, NodeSetResult, float]:
     """Solve the first row. Also return the search's result, and the price of the best action."""
+    if rounds.gamma is not None and rounds.gamma[0] > kernels.MAX_COST / (
+        np.ptp(rounds.gaps).item() or 1.0
+    ):
+        raise InputError(
+            f"gamma times the spread of the gaps is over {kernels.MAX_COST:g}; lower it"
+        )
     chosen, best = np.zeros(len(rounds.graph), np.bool_), rounds.gaps[0].argmin()
     chosen[best] = True
     prices = _prices(rounds)[0]

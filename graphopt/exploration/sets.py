@@ -19,7 +19,7 @@ from ..core.errors import InputError, warn
 from ..core.frames import aligned, is_frame, is_table, match, unpack
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at
 from ..core.results import Status
-from ..core.scalars import choice, flag
+from ..core.scalars import choice, truth
 from .arguments import checked_gammas, checked_gaps, checked_mask
 from .selection import METHODS, Rounds, cheapest, choose, uncovered
 
@@ -176,8 +176,7 @@ def _rounds(
     costs: VectorLike | None,
 ) -> Rounds:
     choice(method, "method", METHODS)
-    if isinstance(repair, str):  # Even "false" would count as true.
-        flag(repair, "repair")
+    truth(repair, "repair")
     if costs is not None and method == "greedy":
         raise InputError("method='greedy' goes by the gaps alone; for costs, use method='exact'")
     gammas = None if gamma is None else checked_gammas(gamma, len(gaps))

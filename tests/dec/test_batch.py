@@ -147,3 +147,9 @@ def test_errors_name_the_problem():
         minimize_dec_batch(np.eye(2), losses=np.eye(2), gamma={1: 5, 2: 6})
     with pytest.raises(SolveError, match="problem 0"):
         minimize_dec_batch(np.eye(2), losses=[[0, 1]], gamma=1, tol=1e-18)
+
+
+@pytest.mark.parametrize(("solver", "losses"), [(minimize_dec, [0]), (minimize_dec_batch, [[0]])])
+def test_text_is_no_truth_value(solver, losses):
+    with pytest.raises(InputError, match="check must be true or false"):
+        solver([[1]], losses=losses, gamma=1, check="false")

@@ -82,6 +82,7 @@ def test_repair_goes_by_cost(method):
         ({"method": "exact", "costs": [1, 1, -1, 1, 1]}, "-1.0 at node 2"),
         ({"method": "exact", "costs": {0: 1}}, "no value for nodes 1, 2"),
         ({"method": "lp", "rng": 0, "repair": "false"}, "repair must be"),
+        ({"method": "exact", "gamma": 1e120}, "gamma times the spread"),
     ],
 )
 def test_bad_options_are_named(options, message):
