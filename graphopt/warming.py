@@ -26,7 +26,7 @@ def warm_up() -> None:
     # A graph with so much fill that the sparse method meets a dense core.
     knotted = families.random(200, 0.03, rng=0).to_dense()
     minimize_dec(knotted, losses=[i / 200 for i in range(200)], gamma=1.0, solvers=["sparse"])
-    minimize_dec_batch(cycle, losses=[losses], gamma=1.0)
+    minimize_dec_batch(cycle, losses=[losses], gamma=1.0, stacked=True)
     for solver in (fractional_domination, domination_number, acyclic_number):
         solver(cycle)
     first_order.solve(pose(cycle, None, None), Deadline(None), iterations=2)

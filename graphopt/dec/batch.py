@@ -18,13 +18,13 @@ from ..core.errors import InputError, SolveError
 from ..core.frames import aligned, is_frame, is_series, is_table, real_array, split_rows
 from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import DecResult, Status
-from ..core.scalars import flag, integer, positive
+from ..core.scalars import flag, integer, positive, truth
 from .chain import conclude, explain, record, solve
 from .chunks import Pack, on_threads, pack, run_newton
 from .newton.steps import CONVERGED, STATUSES
 from .newton.workspace import KEPT
 from .plain import compressed, numbered_nodes
-from .problem import LEAST_GAMMA, Candidate, Problem, admit, pose
+from .problem import Candidate, Problem, admit, pose, scale_rows
 from .stacked import Stack, StackedDecResult, solve_stack
 
 Rows: TypeAlias = Sequence[VectorLike] | Matrix
@@ -91,6 +91,7 @@ def minimize_dec_batch(
     """
     batch = _Batch(graphs, losses, rewards, gamma, positive(tol, "tol"))
     workers = _cores() if threads is None else integer(threads, "threads")
+    check = truth(check, "check")
     if flag(stacked, "stacked"):
         return solve_stack(batch.stack(), check, workers)
     largest = max(map(len, set(batch.graphs())), default=1)
@@ -141,14 +142,11 @@ class _Batch:
     def stack(self) -> Stack:
         """Validate all at once. The first problem at fault is then posed alone, for its message."""
         graphs, nodes = self._pack()
-        rows = by_node(nodes, self._rows, self._name).astype(np.float64, order="C")
+        c = by_node(nodes, self._rows, self._name).astype(np.float64, order="C")
         gamma: Vector = self._gammas.astype(np.float64)
-        with np.errstate(all="ignore"):
-            rows *= 1.0 if self._name == "losses" else -1.0
-            c = (rows - rows.min(axis=1, keepdims=True)) * gamma[:, None]
-        sound = np.isfinite(c).all(axis=1) & (gamma >= LEAST_GAMMA) & (self._gammas.dtype != bool)
-        if not sound.all():
-            self.problems(range(sound.argmin(), self.count))
+        sign = 1.0 if self._name == "losses" else -1.0
+        sound = 0 if self._gammas.dtype == bool else scale_rows(c, sign * np.maximum(gamma, 0.0))
+        self.problems(range(sound, self.count))
         return Stack(graphs, nodes.labels, c, gamma, self._tol, self._problem)
 
     def _pack(self) -> tuple[Pack, FeedbackGraph]:

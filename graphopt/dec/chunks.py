@@ -1,6 +1,6 @@
 """Problems in chunks: many small ones to a compiled call, and the calls on threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import repeat
@@ -19,7 +19,7 @@ from .newton.settings import BOLD, MAX_ITERATIONS
 from .newton.workspace import BEST_P, KEPT, RECALLED, ROWS, scratch
 
 # Small problems share one compiled call, or threads would only queue for the GIL.
-ACTIONS_IN_A_CHUNK = 2500
+ACTIONS_IN_A_CHUNK = 200, 5000  # At least, and at most.
 
 T = TypeVar("T")
 
@@ -45,9 +45,7 @@ def on_threads(
     solve: Callable[[range, Deadline], T], count: int, largest: int, workers: int
 ) -> list[T]:
     """Call `solve` on chunks of the problems' numbers. Only small problems share a chunk."""
-    shares, deadline = 1 if workers == 1 else 4 * workers, Deadline(None)
-    length = min(ACTIONS_IN_A_CHUNK // largest, count // shares) if largest <= KEPT else 1
-    chunks = [range(count)[i : i + max(length, 1)] for i in range(0, count, max(length, 1))]
+    chunks, deadline = _chunks(count, largest, workers), Deadline(None)
     if workers == 1:
         return [solve(chunk, deadline) for chunk in chunks]
     with ExitStack() as stack:
@@ -59,6 +57,17 @@ def on_threads(
         stack.callback(pool.shutdown, cancel_futures=True)  # Ctrl-C waits for no queued chunk.
         stack.callback(deadline.expire)  # Nor for more than a step of one that is running.
         return list(pool.map(solve, chunks, repeat(deadline)))
+
+
+def _chunks(count: int, largest: int, workers: int) -> Iterator[range]:
+    """On several threads the last chunks shrink, so that all end together."""
+    least, most = (actions // largest if largest <= KEPT else 1 for actions in ACTIONS_IN_A_CHUNK)
+    left = range(count)
+    while left:
+        share = len(left) // (2 * workers) if workers > 1 else most
+        length = max(min(share, most), least, 1)
+        yield left[:length]
+        left = left[length:]
 
 
 def run_newton(

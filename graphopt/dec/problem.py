@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled.jit import brief_kernel
+from ..compiled.jit import bare_kernel, brief_kernel
 from ..compiled.packs import padded
 from ..core.arguments import VectorLike, require_revealed, vector
 from ..core.arrays import Adjacency, Matrix, Vector
@@ -139,6 +139,15 @@ def _scale_gaps(x: Vector, scale: float) -> bool:
         x[i] = abs((x[i] - best) * scale)
         finite &= x[i] < math.inf
     return finite
+
+
+@bare_kernel
+def scale_rows(rows: Matrix, scales: Vector) -> int:
+    """Turn each row into its c, as `pose` does. Return how many come before the first at fault."""
+    for i in range(scales.size):
+        if not (_scale_gaps(rows[i], scales[i]) and abs(scales[i]) >= LEAST_GAMMA):
+            return i
+    return scales.size
 
 
 def _guess(result: DecResult, labels: tuple[Hashable, ...]) -> tuple[Vector, Vector]:
