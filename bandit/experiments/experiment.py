@@ -142,6 +142,6 @@ def _refusal(setup: Setup, scenario: Scenario, recipe: PolicyRecipe) -> str:
         rehearse(scenario, setup.completed(recipe), setup.horizon)
     except InputError as error:
         return str(error) or "it raised InputError"
-    except Exception:
+    except (Exception, SystemExit):
         pass  # A fault in a plug-in fails its own runs, which report it, and no others.
     return ""

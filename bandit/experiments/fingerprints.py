@@ -7,7 +7,6 @@ notebook's cell has no file. Installed code counts by its name, its version and 
 import copyreg
 import dis
 import hashlib
-import importlib
 import random
 import sys
 import sysconfig
@@ -15,7 +14,7 @@ import types
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
-from importlib.util import find_spec, resolve_name
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +25,12 @@ from graphopt.core.errors import warn
 
 _OURS = ("graphopt", "graphbandit")
 _SCALARS = (type(None), bool, int, float, complex, str, bytes, range)
-# What Python and its tools note on a class, and which says nothing of what the class does.
-_NOTES = ("__doc__", "__module__", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__")
-_NOTES_BEGINNING = ("_abc_", "__annotat")
+# How the names begin of what Python notes on a class or a module, which says nothing of its work.
+_NOTES = (
+    *("__doc__", "__module__", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__"),
+    *("__builtins__", "__spec__", "__loader__", "__file__", "__cached__", "__path__"),
+    *("__warningregistry__", "__annotat", "_abc_"),
+)
 # For each of the user's modules, the import that was seen last, and its file's digest then.
 _IMPORTS: dict[str, tuple[object, str]] = {}
 
@@ -51,6 +53,11 @@ def fingerprint(value: object, *, code: bool = True) -> str:
             token = f"{len(parts)} parts"
         digest.update(f"{token}\n".encode())
     return digest.hexdigest()[:20]
+
+
+def own_modules() -> list[types.ModuleType]:
+    """Return the user's modules that the digests so far have met."""
+    return [sys.modules[name] for name in _IMPORTS if name in sys.modules]
 
 
 def _parts(item: Any, code: bool) -> list[Any]:
@@ -98,9 +105,11 @@ def _definition(item: Any, code: bool) -> list[Any]:
             vars(item),
             *_used(item),
         ]
-    skipped = "__" if is_module else _NOTES + _NOTES_BEGINNING
-    members = [pair for pair in vars(item).items() if not pair[0].startswith(skipped)]
-    return [*parts, getattr(item, "__bases__", ()), *sorted(members, key=lambda pair: pair[0])]
+    return [*parts, type(item), getattr(item, "__bases__", ()), *_members(vars(item))]
+
+
+def _members(names: Mapping[str, object]) -> list[tuple[str, object]]:
+    return [(name, names[name]) for name in sorted(names) if not name.startswith(_NOTES)]
 
 
 def _used(function: types.FunctionType) -> Iterator[object]:
@@ -111,15 +120,16 @@ def _used(function: types.FunctionType) -> Iterator[object]:
         codes += [const for const in code.co_consts if isinstance(const, types.CodeType)]
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for i, step in enumerate(steps):
-            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in known:
-                yield known[step.argval]
-            elif step.opname == "IMPORT_NAME":  # Its level and its list of names come just before.
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                if step.argval in known:
+                    yield known[step.argval]
+                elif step.argval in ("globals", "eval", "exec"):  # These may reach any of them.
+                    yield _members(known)
+            elif step.opname == "IMPORT_NAME":
+                level, names = steps[i - 2].argval, steps[i - 1].argval
                 with suppress(Exception):  # If it fails, so will the runs, which say why.
-                    name = resolve_name(
-                        "." * steps[i - 2].argval + step.argval, known.get("__package__")
-                    )
-                    if _installed(name.partition(".")[0]) is None:
-                        yield importlib.import_module(name)
+                    if level or _installed(step.argval.partition(".")[0]) is None:
+                        yield __import__(step.argval, known, None, names, level)
 
 
 def _unseeded(item: object) -> bool:
@@ -139,8 +149,11 @@ def _state(item: Any) -> list[Any]:
     if isinstance(item, cached_property):
         return ["property", item.func]
     attributes = getattr(item, "__dict__", None)
-    if isinstance(attributes, Mapping) and "__wrapped__" in attributes:  # As by lru_cache or njit.
-        return [type(item), attributes["__wrapped__"]]
+    wraps = isinstance(attributes, Mapping) and "__wrapped__" in attributes
+    if wraps and _installed(
+        type(item).__module__
+    ):  # The rest is a cache, as lru_cache or njit has.
+        return [type(item), item.__wrapped__]
     try:
         reducer = copyreg.dispatch_table.get(type(item))
         reduced = reducer(item) if reducer else item.__reduce_ex__(4)

@@ -89,8 +89,10 @@ class _Online:
     def choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         decision = self._policy.decide(contexts[0].copy(), None if self._uninformed else graph)
         self._pending = decision, graph
-        action = getattr(decision, "action", None)
-        return Choices(np.array([integer(action, "decide().action", 0, len(graph) - 1)]), None)
+        if not hasattr(decision, "action"):
+            raise InputError(f"decide must return Decision(action), not {decision!r:.60}")
+        action = integer(decision.action, "decide().action", 0, len(graph) - 1)
+        return Choices(np.array([action]), None)
 
     def observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
         decision, graph = self._pending

@@ -3,9 +3,11 @@
 import itertools
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from graphopt import FeedbackGraph, InputError
 
@@ -85,12 +87,14 @@ def to_json(value: object) -> str:
     return json.dumps(value, default=_stand_in, ensure_ascii=False, skipkeys=True)
 
 
-def _axes(grid: Table, key: str, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+def _axes(grid: Table, key: str, prefix: str = "") -> Iterator[tuple[str, Sequence[Any]]]:
     for name, values in grid.items():
         if isinstance(values, Mapping):
             yield from _axes(values, key, f"{prefix}{name}.")
-        elif isinstance(values, list | tuple) and values:
-            yield f"{prefix}{name}", list(values)
+        elif isinstance(values, np.ndarray):
+            yield from _axes({name: values.tolist()}, key, prefix)
+        elif isinstance(values, list | tuple | range) and values:
+            yield f"{prefix}{name}", values
         else:
             raise InputError(f"{key}.{prefix}{name} must be a list of values, not {values!r:.60}")
 

@@ -30,26 +30,36 @@ def plugged_in(files: Iterable[str | os.PathLike[str]]) -> Iterator[dict[str, An
             sys.path.append(folder := str(path.parent))
             stack.callback(sys.path.remove, folder)
             found = _kinds(path)
+            stack.enter_context(_blamed(path))
             if twice := found.keys() & kinds.keys():
                 raise InputError(f"two plug-ins define {min(twice)!r}; rename one, or set __all__")
             kinds |= found
         yield kinds
 
 
+@contextmanager
+def _blamed(path: Path, *, loading: bool = False) -> Iterator[None]:
+    """Name the line of a plug-in that raises outside a run: as it loads, or builds a scenario."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        if not (lines or loading):
+            raise
+        problem = f"{type(error).__name__}: {error}"
+        raise InputError(f"the plug-in {path}{''.join(lines[-1:])} raised {problem}") from error
+
+
 def _kinds(path: Path) -> dict[str, Any]:
     """Return what a file lists in ``__all__``, or else defines. What it imports is no kind."""
     if not path.is_file():
         raise InputError(f"there is no plug-in file {path}")
-    try:
+    with _blamed(path, loading=True):
         names = runpy.run_path(str(path), run_name=_MODULE)
-        own = [name for name, v in names.items() if getattr(v, "__module__", None) == _MODULE]
-        public = names.get("__all__", [name for name in own if not name.startswith("_")])
-        kinds = {name: names[name] for name in public if callable(names[name])}
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
-        place = f"{path}{''.join(lines[-1:])}"
-        raise InputError(f"the plug-in {place} raised {type(error).__name__}: {error}") from None
+    own = [name for name, v in names.items() if getattr(v, "__module__", None) == _MODULE]
+    public = names.get("__all__", [name for name in own if not name.startswith("_")])
+    kinds = {name: names[name] for name in public if callable(names.get(name))}
     if not kinds:
         raise InputError(f"the plug-in {path} defines no kind; list imported ones in __all__")
     return kinds

@@ -1,6 +1,7 @@
 """What an experiment's sections ask for, checked but with nothing built and no file read."""
 
 import inspect
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,7 +65,12 @@ def contender(variant: Variant, repeats: int, plugged: Table) -> Contender:
     with located(f"policy {variant.name!r}"):
         section = parsed(variant.table, PolicySection)
         points = combinations(section.tune, "tune")
-        tables = {describe(point): overridden(variant.table, point) for point in points}
+        tables, counts = {}, Counter[str]()
+        for point in points:  # Values may differ and yet print alike, as lambdas do.
+            counts[name := describe(point)] += 1
+            tables[name + f" #{counts[name]}" * (counts[name] > 1)] = overridden(
+                variant.table, point
+            )
         own = inspect.signature(POLICIES.factory(next(iter(tables.values())), plugged)).parameters
         scope = [key for key in Scope.__struct_fields__ if key not in own]
         others = [*PolicySection.__struct_fields__, *scope]

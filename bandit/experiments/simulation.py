@@ -74,8 +74,8 @@ def rehearse(scenario: Scenario, recipe: PolicyRecipe, horizon: int) -> None:
     for n in _block_sizes(instance, environment.actions, min(horizon, _BLOCK)):
         rewards = _checked_rounds(instance, n, environment.actions).rewards
         extremes += rewards.min(), rewards.max()
-        if instance.react is not None:
-            instance.react(len(extremes) // 2 % environment.actions)
+        if react := getattr(instance, "react", None):
+            react(len(extremes) // 2 % environment.actions)
     if min(extremes) < limits[0] or max(extremes) > limits[1]:
         raise InputError(
             f"it takes rewards from {limits[0]:g} to {limits[1]:g}, but these run from "
@@ -113,8 +113,8 @@ class _Run:
                 first = next(graphs)
                 game, graphs = self._begin(first), chain([first], graphs)
             played, traces = game.play(block.contexts, block.rewards, graphs)
-            if self._instance.react is not None:
-                self._instance.react(int(played[0]))
+            if react := getattr(self._instance, "react", None):
+                react(int(played[0]))
             windows = marks.searchsorted(np.arange(start, start := start + n), side="right")
             series = self._regrets(block.means, played), *traces
             sums += [np.bincount(windows, row, marks.size) for row in series]
@@ -149,7 +149,7 @@ class _Run:
 
 
 def _block_sizes(instance: Instance, actions: int, rounds: int) -> Iterator[int]:
-    size = 1 if instance.react is not None else min(_BLOCK, _BLOCK_REWARDS // actions)
+    size = 1 if getattr(instance, "react", None) else min(_BLOCK, _BLOCK_REWARDS // actions)
     return (min(size, rounds - start) for start in range(0, rounds, size))
 
 

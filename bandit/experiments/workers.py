@@ -2,23 +2,25 @@
 
 import itertools
 import os
+import pickle
 import threading
 import time
 import traceback
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import joblib
 import numpy as np
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from graphopt import InputError
 from graphopt.core.errors import warn
 
+from .fingerprints import own_modules
 from .folder import Record, RunKey
 from .kinds import PolicyRecipe
 from .simulation import TRACES, Scenario, rehearse, simulate
@@ -46,7 +48,7 @@ def perform(task: Task, scenario: Scenario) -> tuple[RunKey, Record]:
             outcome = simulate(scenario, recipe, horizon, seed)
         if not np.isfinite(outcome.regret).all():
             raise OverflowError("the regret is not finite; rescale the rewards")
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return key, Record(error=_explained(error))
     traces = zip(TRACES, outcome.traces, strict=True)
     kept = {name: series.tolist() for name, series in traces if np.isfinite(series).all()}
@@ -65,13 +67,19 @@ def run_locally(tasks: list[Task], scenarios: list[Scenario], jobs: int, code: s
             for key, record in _in_pool(list(pending.values()), scenarios, jobs, code):
                 del pending[key]
                 yield key, record
-        except BrokenExecutor:
+        except TerminatedWorkerError:
             # Tasks start in order, so the culprit is among the first that have not finished.
             for key in list(itertools.islice(pending, jobs)):
                 try:
                     yield from _in_pool([pending.pop(key)], scenarios, jobs, code)
-                except BrokenExecutor:
+                except TerminatedWorkerError:
                     yield key, Record(error="its process died, perhaps for lack of memory")
+        except (pickle.PicklingError, BrokenExecutor) as error:
+            reason = str(error.__cause__ or error).strip('"\n').splitlines()[-1]
+            warn(
+                f"your code cannot be sent to other processes ({reason}), so this one does the runs"
+            )
+            jobs = 1
 
 
 def _in_pool(tasks: list[Task], scenarios: list[Scenario], jobs: int, code: str) -> Finished:
@@ -120,11 +128,10 @@ def run_on_cluster(tasks: list[Task], scenarios: list[Scenario], client: Any) ->
     from distributed import KilledWorker, as_completed
 
     # Unlike scattered data, a task's result is made again when the worker that holds it is lost.
-    # Dask searches an argument's tuples and dataclasses for tasks, but not what a function holds.
-    shared = [client.submit(lambda held=scenario: held, pure=False) for scenario in scenarios]
+    shared = [client.submit(bytes, _packed(each), pure=False) for each in scenarios]
     keys = {
-        client.submit(partial(perform, task), shared[task.key.scenario], pure=False): task.key
-        for task in tasks
+        client.submit(_perform_packed, _packed(t), shared[t.key.scenario], pure=False): t.key
+        for t in tasks
     }
     for future in as_completed(list(keys), loop=client.loop):
         key = keys.pop(future)
@@ -138,7 +145,30 @@ def run_on_cluster(tasks: list[Task], scenarios: list[Scenario], client: Any) ->
             yield key, Record(error=_explained(error))
 
 
-def _explained(error: Exception) -> str:
+def _packed(value: object) -> bytes:
+    """Pickle a value with the user's modules, which a worker may lack, or hold from before an edit.
+
+    It travels as bytes, since Dask stops a worker that cannot unpickle a task.
+    """
+    import cloudpickle  # type: ignore[import-untyped]  # It comes with Dask.
+
+    with ExitStack() as stack, suppress(Exception):
+        for module in own_modules():
+            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        return bytes(cloudpickle.dumps(value))
+    try:  # A module that holds a lock, say, can still go by its name.
+        return bytes(cloudpickle.dumps(value))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(f"your code cannot be sent to a cluster: {error}") from None
+
+
+def _perform_packed(task: bytes, scenario: bytes) -> tuple[RunKey, Record]:
+    return perform(pickle.loads(task), pickle.loads(scenario))
+
+
+def _explained(error: BaseException) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
     # A lone surrogate, as from a file's name, could not be saved.

@@ -34,13 +34,11 @@ def regret(tables: Tables, style: Style) -> Figure:
     across = columns_for(len(curves))
     figure, axes = panels(style, list(curves), across)
     scales = _scales(curves, families(tables.scenarios), banded, finals_only=True)
-    cut = False
     for i, (panel, (scenario, own)) in enumerate(zip(axes, curves.items(), strict=True)):
         scales[scenario].apply(panel, "y")
         _lines(panel, style, own, "round", "regret_mean")
         for policy, rows in own.items() if banded else ():
             low, high = _ends(rows, scales[scenario])
-            cut |= bool((low > _column(rows, "regret_low")).any())
             colour = style.looks[policy]["color"]
             panel.fill_between(_column(rows, "round"), low, high, color=colour, alpha=0.15, lw=0)
         panel.set_xlim(0, next(iter(own.values()))[-1]["round"])
@@ -48,8 +46,7 @@ def regret(tables: Tables, style: Style) -> Figure:
         panel.xaxis.set_major_formatter(tick)
         panel.set_xlabel("round" if i + across >= len(axes) else "")
         panel.set_ylabel("" if i % across else "regret")
-    note = _note(tables, scales) + " Bands are 95% intervals" * banded
-    note += (", cut off at a quarter of the mean." if cut else ".") * banded
+    note = _note(tables, scales) + _intervals("Bands", curves, scales) * banded
     add_key(figure, style, grouped(tables.curves, "policy"), note)
     return figure
 
@@ -84,7 +81,7 @@ def grid(tables: Tables, style: Style) -> Figure:
             colour = style.looks[policy]["color"]
             panel.vlines(_column(rows, "x"), *_ends(rows, scales[name]), color=colour, lw=0.8)
         panel.set(xlabel=style.label(sweep.label), ylabel="final regret")
-    note = _note(swept, scales) + " Bars are 95% intervals." * barred
+    note = _note(swept, scales) + _intervals("Bars", curves, scales) * barred
     add_key(figure, style, dict.fromkeys(p for own in curves.values() for p in own), note)
     return figure
 
@@ -199,6 +196,15 @@ def _ends(rows: list[Row], scale: Scale) -> tuple[Floats, Floats]:
     if scale.kind != "linear":
         low = np.where(mean > scale.unit, np.maximum(low, mean / _BAND_DEPTH), low)
     return low, high
+
+
+def _intervals(noun: str, curves: dict[str, Curves], scales: dict[str, Scale]) -> str:
+    cut = any(
+        (_ends(rows, scales[name])[0] > _column(rows, "regret_low")).any()
+        for name, own in curves.items()
+        for rows in own.values()
+    )
+    return f" {noun} are 95% intervals{', cut off at a quarter of the mean' * cut}."
 
 
 def _note(tables: Tables, scales: dict[str, Scale]) -> str:

@@ -26,8 +26,13 @@ def rank_scenario(summary: list[Row], differences: list[Row]) -> list[Row]:
     absent = [row | blank for row in summary if not math.isfinite(row["regret_mean"])]
     if not ran:
         return absent
-    ran.sort(key=lambda row: row["regret_mean"])
-    best, ranks = ran[0], _ranks([row["regret_mean"] for row in ran])
+    leader = min(ran, key=lambda row: (-row["repeats"], row["regret_mean"]))
+    scores = {
+        row["policy"]: _score(row, leader, gaps.get((row["policy"], leader["policy"]), _UNKNOWN))
+        for row in ran
+    }
+    ran.sort(key=lambda row: scores[row["policy"]])
+    best, ranks = ran[0], _ranks(sorted(scores.values()))
     ranked = []
     for row, rank in zip(ran, ranks, strict=True):
         behind = (0.0, 0.0, 0.0) if row is best else gaps.get((row["policy"], best["policy"]))
@@ -35,7 +40,7 @@ def rank_scenario(summary: list[Row], differences: list[Row]) -> list[Row]:
         verdict = "worse" if behind[1] > 0 else "unclear"
         if rank == 1:
             verdict = "tie" if ranks.count(1) > 1 else "best"
-        ratio = 1.0 if rank == 1 else _ratio(row["regret_mean"], best["regret_mean"])
+        ratio = 1.0 if rank == 1 else _ratio(scores[row["policy"]], scores[best["policy"]])
         ranked.append(row | {"rank": rank, "verdict": verdict, "ratio": ratio, "behind": behind})
     return ranked + absent
 
@@ -66,14 +71,23 @@ def rank_overall(scenarios: list[list[Row]]) -> list[Row]:
     return ranked + rest + [row for row in overall if not row["scenarios"]]
 
 
-def _equal(a: float, b: float) -> bool:
-    """Say whether two numbers differ by rounding at most."""
-    return math.isclose(a, b, rel_tol=_ROUNDING, abs_tol=0.0)
+def _score(row: Row, leader: Row, gap: tuple[float, float, float]) -> float:
+    """Return what a policy is ranked by. The ``leader`` is the best of those with the most runs.
+
+    A mean over fewer draws may be low or high by their luck alone. Where the draws that both faced
+    contradict it, they decide.
+    """
+    difference, low, high = gap
+    mean, mark = row["regret_mean"], leader["regret_mean"]
+    return float(mark + difference if (low >= 0 if mean < mark else high <= 0) else mean)
 
 
 def _ranks(values: list[float]) -> list[int]:
     """Number values from 1. Equal ones share a number, as in 1, 2, 2, 4."""
-    return [next(i for i, other in enumerate(values, 1) if _equal(other, v)) for v in values]
+    return [
+        next(i for i, other in enumerate(values, 1) if math.isclose(other, v, rel_tol=_ROUNDING))
+        for v in values
+    ]
 
 
 def _ratio(regret: float, best: float) -> float:

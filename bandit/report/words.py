@@ -88,6 +88,11 @@ def notes(tables: Tables) -> list[str]:
             "Unclear: these runs cannot tell it from the best, since the 95% interval of their "
             "paired difference is not above zero, or there is only one pair."
         )
+    if len({row["repeats"] for row in tables.summary} - {0}) > 1:
+        lines.append(
+            "Some means are of fewer runs. Where the draws that such a policy shared with the "
+            "leader contradict its mean, they decide its rank."
+        )
     if any(row["verdict"] in WINNING and row["regret_mean"] <= 0 for row in tables.ranking):
         lines.append(
             "Where the best regret b is not positive, the ratio of a regret r is "

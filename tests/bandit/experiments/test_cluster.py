@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 
 import pytest
@@ -10,8 +11,8 @@ from distributed import LocalCluster
 import graphbandit as gb
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     with LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -19,10 +20,26 @@ def cluster(tmp_path):
         dashboard_address=None,
         worker_dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path / "dask",
+        local_directory=tmp_path_factory.mktemp("dask"),
         memory_limit=0,
     ) as started:
         yield started
+
+
+def test_a_plug_in_travels_with_its_neighbour_as_last_edited(cluster, tmp_path, played):
+    plugin, found = tmp_path / "mine.py", []
+    plugin.write_text("import beside\ndef Mine(): return beside.Fixed()")
+    scenario = {"environment": {"kind": "needle", "actions": 4, "hub_reward": 0}, "graph": "star"}
+    experiment = {"horizon": 10, "repeats": 2, "scenario": [scenario], "policy": ["Mine"]}
+    for action in ("0", "0 + 1"):
+        (tmp_path / "beside.py").write_text(
+            "import graphbandit\nclass Fixed:\n def learn(*_): pass\n"
+            f" def decide(*_): return graphbandit.Decision({action})"
+        )
+        options = {"plugins": [plugin], "scheduler": cluster.scheduler_address}
+        found.append(gb.compare(experiment, tmp_path / "out", **options).summary[0]["regret_mean"])
+        del sys.modules["beside"]
+    assert found == pytest.approx([7, 1])
 
 
 def test_a_worker_killed_in_mid_run_loses_nothing(cluster, tmp_path):

@@ -98,6 +98,11 @@ def test_spelling_is_no_change(grow):
     )
 
 
+def test_a_grid_may_be_a_range_or_an_array(grow):
+    grids = [1, 2], range(1, 3), np.linspace(1, 2, 2)
+    assert [grow(policy=[FALCON | {"grid": {"eta": etas}}]) for etas in grids] == [4, 0, 0]
+
+
 def test_policies_defined_alike_share_their_runs(grow):
     assert grow(policy=[FALCON, FALCON | {"name": "twin"}]) == 2
 

@@ -4,6 +4,8 @@ import importlib
 import os
 import subprocess
 import sys
+import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -105,6 +107,36 @@ def test_other_edits_do_not():
     assert digest("\n\n" + CODE.replace("A remark", "Another").replace("14", "99")) == digest(CODE)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def rule_a(): return 1\ndef Mine(name): return globals()['rule_' + name]()",
+        "class Meta(type): rate = 1\nclass Mine(metaclass=Meta): pass",
+        "class Scaled:\n def __init__(self, f, by): self.__wrapped__, self.by = f, by\n"
+        "Mine = Scaled(abs, 1)",
+    ],
+)
+def test_an_edit_that_is_reached_by_a_side_door_counts(code):
+    assert digest(code) == digest(code) != digest(code.replace("1", "2"))
+
+
+@pytest.mark.parametrize(
+    ("statement", "file"),
+    [("from tools import part", "part.py"), ("import tools.part", "__init__.py")],
+)
+def test_a_package_imported_inside_a_function_counts(tmp_path, monkeypatch, statement, file):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/part.py").touch()
+    found = set()
+    for rate in (1, 2, 1):
+        (tmp_path / "tools" / file).write_text(f"RATE = {rate}")
+        monkeypatch.syspath_prepend(tmp_path)
+        found.add(digest(f"def Mine():\n    {statement}"))
+        del sys.modules["tools"], sys.modules["tools.part"]
+    assert len(found) == 2
+
+
 def test_a_digest_is_the_same_in_another_process():
     program = (
         f"{CODE}\nimport graphbandit.experiments.fingerprints as f; print(f.fingerprint(Mine))"
@@ -186,6 +218,7 @@ def test_a_module_edited_but_not_reloaded_is_told(tmp_path, played, monkeypatch)
         ("def (", "Fixed", r"SyntaxError.*line 1"),
         ("raise SystemExit(3)", "Fixed", "raised SystemExit"),
         ("x = 1", "Fixed", "defines no kind"),
+        (FIXED.replace("graphbandit.Decision(ACTION)", "2"), "Fixed", r"Decision\(action\), not 2"),
         (None, "Fixed", "there is no plug-in file"),
     ],
 )
@@ -222,3 +255,55 @@ def test_a_file_given_to_a_policy_counts(tmp_path, played):
         gb.compare(experiment(None) | {"policy": [policy]}, tmp_path / "out", jobs=1)
         counts.append(len(played))
     assert counts == [2, 2, 4]
+
+
+def test_a_plug_in_that_raises_as_a_scenario_is_built_is_named(tmp_path):
+    (tmp_path / "mine.py").write_text("def ring(size):\n    return {}[size]")
+    plan = experiment("uniform", SCENARIO | {"graph": "ring"})
+    with pytest.raises(InputError, match=r"mine\.py, line 2 raised KeyError: 4"):
+        gb.compare(plan, tmp_path / "out", plugins=[tmp_path / "mine.py"])
+
+
+def test_a_policy_that_exits_fails_its_own_runs(tmp_path, played):
+    results = gb.compare(experiment(lambda: sys.exit(0)), tmp_path, jobs=1)
+    assert [row["error"][:13] for row in results.failures] == ["SystemExit: 0"] * 2
+
+
+def test_code_that_cannot_be_pickled_runs_in_this_process(tmp_path, played):
+    lock = threading.Lock()
+
+    def guarded(actions, seed):
+        with lock:
+            return gb.Uniform(actions, seed=seed)
+
+    with pytest.warns(InputWarning, match="cannot pickle '_thread.lock'"):
+        found = regret(experiment(guarded), tmp_path, jobs=2)
+    assert found == regret(experiment("uniform"), tmp_path, jobs=1)
+
+
+def test_tuned_values_that_print_alike_are_all_tried(tmp_path, played):
+    class Ruled:
+        def __init__(self, rule):
+            self.decide = lambda context, graph: gb.Decision(rule())
+            self.learn = lambda decision, rewards: None
+
+    policy = {"kind": Ruled, "tune": {"rule": [lambda: 1, lambda: 0]}}
+    results = gb.compare(experiment(None) | {"policy": [policy]}, tmp_path, jobs=1)
+    assert [(row["setting"][-2:], row["chosen"]) for row in results.tuning] == [
+        ("a>", True),
+        ("#2", False),
+    ]
+
+
+def test_an_instance_needs_only_the_members_of_the_first_release(tmp_path, played):
+    class Plain:
+        actions = 2
+
+        def instance(self, rng):
+            def draw(n):
+                return np.ones((n, 1)), *np.tile([0, 1], (2, n, 1))
+
+            return SimpleNamespace(draw=draw, dimension=1, finite_class=None)
+
+    plan = experiment("greedy", {"environment": Plain, "graph": "bandit"})
+    assert regret(plan, tmp_path, jobs=1) == 10

@@ -95,6 +95,12 @@ def test_a_grid_is_drawn_against_its_number(made):
     assert axes.lines[0].get_xydata().ravel() == pytest.approx([10, 3, 40, 7])
 
 
+def test_bars_that_are_cut_off_say_so(made):
+    finals = {name: {"good": SPREAD, "erratic": [0, 0, 0, 0, 5000]} for name in "ab"}
+    (note,) = made(finals, {"a": {"n": 1}, "b": {"n": 2}}).figure("grid").texts
+    assert note.get_text().replace("\n", " ").endswith("cut off at a quarter of the mean.")
+
+
 @pytest.mark.parametrize("name", ["ranking", "regret", "differences"])
 def test_a_figure_saved_later_has_no_mathtext_and_leaves_settings_alone(made, name):
     before = dict(mpl.rcParams)

@@ -33,9 +33,19 @@ def test_one_repeat_tells_nothing_apart(made):
     assert verdicts(made({"s": {"a": [1], "b": [900]}})) == [("a", 1, "best"), ("b", 2, "unclear")]
 
 
-def test_harder_draws_alone_do_not_make_a_policy_worse(made):
-    results = made({"s": {"few": [2, 3, 4], "many": [1, 2, 3, 50, 60]}})
-    assert verdicts(results) == [("few", 1, "best"), ("many", 2, "unclear")]
+@pytest.mark.parametrize(
+    ("few", "expected"),
+    [
+        ([2, 3, 4], [("many", 1, "best"), ("few", 2, "worse")]),
+        ([1, 2, 3], [("few", 1, "tie"), ("many", 1, "tie")]),
+        ([None, None, None, 49, 59], [("few", 1, "best"), ("many", 2, "worse")]),
+        ([0, 9, 2], [("few", 1, "best"), ("many", 2, "unclear")]),
+    ],
+)
+def test_shared_draws_overrule_a_mean_of_easier_or_harder_ones(made, few, expected):
+    results = made({"s": {"few": few, "many": [1, 2, 3, 50, 60]}})
+    assert verdicts(results) == expected
+    assert min(row["ratio"] for row in results.ranking) == 1
 
 
 def test_overall_is_the_geometric_mean_of_ratios(made):
