@@ -52,6 +52,8 @@ def load(
         ]
         setups = [setup(v, document.horizon, own) for v in variants(document.scenario, "scenario")]
         if "horizon" in given:
+            if any("horizon" in each.variant.point for each in setups):
+                raise InputError("a grid varies the horizon, so it cannot be overridden; edit that")
             setups = [replace(each, horizon=document.horizon) for each in setups]
         _check_names(setups, contenders)
         _check_size(setups, contenders, document.tuning_repeats)

@@ -37,7 +37,7 @@ class Folder:
     """The runs of an output folder that belong to one manifest, by default its own."""
 
     def __init__(self, path: str | os.PathLike[str], manifest: Manifest | None = None) -> None:
-        self.path = Path(path)
+        self.path = checked_folder(path)
         self.manifest = manifest or read_manifest(self.path / "manifest.json")
 
     def cells(self) -> list[tuple[int, int]]:
@@ -85,6 +85,13 @@ class Folder:
             raise InputError(f"cannot read {file}: {error.strerror}") from None
         logging.getLogger("graphbandit").info("%s is damaged, so its run counts as not done", file)
         return None
+
+
+def checked_folder(out: object) -> Path:
+    """Check the name of an output folder."""
+    if not isinstance(out, str | os.PathLike) or "\0" in str(out):
+        raise InputError(f"out must be the name of a folder, not {out!r:.60}")
+    return Path(out)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -31,9 +31,8 @@ _KINDS_OF_FORMAT_1 = """
 _log = logging.getLogger("graphbandit")
 
 
-def claim(path: str | os.PathLike[str], manifest: Manifest) -> Folder:
+def claim(root: Path, manifest: Manifest) -> Folder:
     """Make this the experiment that a folder reports. Its manifests so far stay in `history`."""
-    root = Path(path)
     file = root / "manifest.json"
     if not os.path.lexists(file):
         for name in (*FILES, "runs"):

@@ -16,7 +16,7 @@ from ..arguments import integer, text
 from ..report.results import Results
 from ..report.writing import checked_formats, write_report
 from .experiment import Experiment, load
-from .folder import Folder, RunKey
+from .folder import Folder, RunKey, checked_folder
 from .growth import claim
 from .plugins import plugged_in
 from .workers import Finished, Task, connected, run_locally, run_on_cluster
@@ -78,7 +78,9 @@ def compare(
     if jobs is not None and scheduler is not None:
         raise InputError("give jobs or scheduler, not both: a cluster decides its own workers")
     jobs = joblib.cpu_count() if jobs is None else integer(jobs, "jobs", 1, 1024)
-    formats = checked_formats(figures)
+    if not (progress is None or callable(progress)):
+        raise InputError(f"progress must be a function of (done, total), not {progress!r:.60}")
+    formats, out = checked_formats(figures), checked_folder(out)
     with ExitStack() as stack:
         plugged = stack.enter_context(plugged_in(plugins))
         plan = load(experiment, plugged, repeats=repeats, horizon=horizon)

@@ -1,5 +1,6 @@
 """Runs on this machine's cores or on a Dask cluster. Both yield each record as it is finished."""
 
+import importlib
 import itertools
 import os
 import pickle
@@ -87,14 +88,17 @@ def _in_pool(tasks: list[Task], scenarios: list[Scenario], jobs: int, code: str)
         jobs,
         return_as="generator_unordered",
         batch_size=1,
-        initializer=_end_with,
-        initargs=(os.getpid(), code),
+        initializer=_start_worker,
+        initargs=(os.getpid(), [module.__name__ for module in own_modules()], code),
     )
     yield from pool(joblib.delayed(perform)(task, scenarios[task.key.scenario]) for task in tasks)
 
 
-def _end_with(parent: int, code: str) -> None:
-    """End this worker when its parent is gone, which after `kill -9` nothing else would do."""
+def _start_worker(parent: int, modules: list[str], code: str) -> None:
+    """End this worker when its parent is gone, which after `kill -9` nothing else would do.
+
+    Import the user's modules now, as they may be edited before a run first needs them.
+    """
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -103,6 +107,9 @@ def _end_with(parent: int, code: str) -> None:
 
     if os.name == "posix":  # Elsewhere an orphan keeps its parent's id.
         threading.Thread(target=watch, daemon=True).start()
+    for name in modules:
+        with suppress(Exception):  # A run that needs it will say why.
+            importlib.import_module(name)
 
 
 @contextmanager

@@ -28,10 +28,7 @@ def regret(tables: Tables, style: Style) -> Figure:
     curves = _curves(tables)
     if not curves:
         return blank("No run has finished.")
-    banded = max(map(len, curves.values())) <= _BAND_CURVES and all(
-        row["repeats"] >= _BAND_REPEATS for row in tables.summary if row["repeats"]
-    )
-    across = columns_for(len(curves))
+    banded, across = _shows_intervals(tables, curves), columns_for(len(curves))
     figure, axes = panels(style, list(curves), across)
     scales = _scales(curves, families(tables.scenarios), banded, finals_only=True)
     for i, (panel, (scenario, own)) in enumerate(zip(axes, curves.items(), strict=True)):
@@ -63,8 +60,7 @@ def grid(tables: Tables, style: Style) -> Figure:
     across = columns_for(len(found))
     figure, axes = panels(style, [sweep.title for sweep in found], across)
     swept = restricted(tables, list(style.looks), [s for sweep in found for s in sweep.values])
-    barred = all(row["repeats"] >= _BAND_REPEATS for row in swept.summary if row["repeats"])
-    kin = families(tables.scenarios)
+    barred, kin = _shows_intervals(swept, curves), families(tables.scenarios)
     kin = {str(i): kin[next(iter(sweep.values))] for i, sweep in enumerate(found)}
     scales = _scales(curves, kin, barred, finals_only=False)
     for panel, sweep, (name, own) in zip(axes, found, curves.items(), strict=True):
@@ -78,8 +74,11 @@ def grid(tables: Tables, style: Style) -> Figure:
         panel.xaxis.set_major_formatter(tick)
         _lines(panel, style, own, "x", "regret_mean", every_point=True)
         for policy, rows in own.items() if barred else ():
+            xs, ends = _column(rows, "x"), _ends(rows, scales[name])
             colour = style.looks[policy]["color"]
-            panel.vlines(_column(rows, "x"), *_ends(rows, scales[name]), color=colour, lw=0.8)
+            panel.vlines(xs, *ends, color=colour, lw=0.8, zorder=1.9)
+            # Bars lie on top of one another, so each needs its ends marked.
+            panel.scatter([xs, xs], ends, s=20, color=colour, marker="_", lw=0.8)
         panel.set(xlabel=style.label(sweep.label), ylabel="final regret")
     note = _note(swept, scales) + _intervals("Bars", curves, scales) * barred
     add_key(figure, style, dict.fromkeys(p for own in curves.values() for p in own), note)
@@ -196,6 +195,11 @@ def _ends(rows: list[Row], scale: Scale) -> tuple[Floats, Floats]:
     if scale.kind != "linear":
         low = np.where(mean > scale.unit, np.maximum(low, mean / _BAND_DEPTH), low)
     return low, high
+
+
+def _shows_intervals(tables: Tables, curves: dict[str, Curves]) -> bool:
+    few = max(map(len, curves.values())) <= _BAND_CURVES
+    return few and all(r["repeats"] >= _BAND_REPEATS for r in tables.summary if r["repeats"])
 
 
 def _intervals(noun: str, curves: dict[str, Curves], scales: dict[str, Scale]) -> str:

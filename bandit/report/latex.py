@@ -10,7 +10,7 @@ from .display import Table
 from .ranking import WINNING
 from .sweeps import sweeps
 from .tables import Tables
-from .words import printable, regret_kind, wrapped
+from .words import printable, regret_kind, runs_averaged, wrapped
 
 _LINE, _NAME, _HEADING = 96, 28, 14  # Characters in 5.5 inches, a row's name and a heading.
 _ROWS = 40  # Lines in a table, which cannot break across pages.
@@ -36,11 +36,14 @@ _OPENING = r"""% Compile this file alone, or \input it in a document that loads 
 """
 _GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho"
 _GREEK += " varsigma sigma tau upsilon varphi chi psi omega"
+_SIGNS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega epsilon phi ell pm le ge ne approx"
+_SIGNS += " infty surd"
 _ESCAPES = {
     **{c: f"\\{c}" for c in "&%$#_{}"},
     **{c: f"{{{c}}}" for c in "[]*"},  # After \\ or a rule, these would be read as its options.
     **{c: c for c in "ßæÆœŒøØłŁ"},
     **{chr(i): f"$\\{name}$" for i, name in enumerate(_GREEK.split(), 0x3B1) if name != "o"},
+    **{c: f"$\\{n}$" for c, n in zip("ΓΔΘΛΞΠΣΦΨΩϵϕ\u2113±≤≥≠≈∞√", _SIGNS.split(), strict=True)},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -49,7 +52,7 @@ _ESCAPES = {
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"\`{}",
-    "±": r"$\pm$",
+    "\N{MINUS SIGN}": "$-$",
 }
 _MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
 _ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvc", strict=True))
@@ -63,9 +66,9 @@ def document(tables: Tables) -> str:
     finals = [display.final_regrets(tables, "Final regret", "policy", heads)]
     finals += [display.sweep_table(tables, sweep) for sweep in found]
     key = (
-        r"Mean $\pm$ half of its 95\% interval. The best is in bold, and $\dagger$ marks those that"
-        " paired differences cannot tell from it. Regret is counted "
-        f"{escaped(regret_kind(tables.scenarios))}."
+        rf"Each cell is {runs_averaged(tables)} $\pm$ half of its 95\% interval. The best is in "
+        r"bold, and $\dagger$ marks those that paired differences cannot tell from it. Regret is "
+        f"counted {escaped(regret_kind(tables.scenarios))}."
     )
     parts = [_tabular(part) for table in finals for part in _parts(table)]
     overall = [_tabular(part) for t in display.answer(tables)[:1] for part in _parts(t)]

@@ -69,7 +69,9 @@ def regret_kind(scenarios: list[Row]) -> str:
         kind = next(iter(kinds), "per-round")
         return _KINDS.get(kind, kind)
     *rare, usual = sorted(kinds, key=lambda kind: len(kinds[kind]))
-    names = ", ".join(row["scenario"] for kind in rare for row in kinds[kind])
+    mixed = grouped(kinds[usual], "section")  # Any other grid goes by its one name.
+    rows = [row for kind in rare for row in kinds[kind]]
+    names = ", ".join({r["scenario" if r["section"] in mixed else "section"]: 0 for r in rows})
     return f"{regret_kind(kinds[rare[0]])} in {names}, and elsewhere {regret_kind(kinds[usual])}"
 
 

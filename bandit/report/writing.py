@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from graphopt import InputError
 
@@ -39,7 +40,7 @@ def write_report(
         The output folder.
     figures
         The figures' formats, among ``png`` (the default), ``pdf`` and ``svg``, as a list or joined
-        by commas. Those that the folder already has are drawn again too, so that none is stale.
+        by commas. Figures of an earlier report are drawn again too, so that none is stale.
 
     Raises
     ------
@@ -81,20 +82,26 @@ def checked_formats(figures: str | Iterable[str] | None) -> tuple[str, ...]:
 def _write_figures(folder: Folder, results: Results, asked: tuple[str, ...]) -> dict[str, bytes]:
     """Write the figures, and return them as PNG for the page."""
     from .plots import draw  # matplotlib is slow to import, and workers never need it.
+
+    paths = {(name, form): folder.path / f"{name}.{form}" for name in FIGURES for form in FORMATS}
+    ours = [key for key, path in paths.items() if _is_ours(path)]
+    asked += ("png",) * paths["regret", "png"].exists()  # Release 0.1.0 did not sign its figures.
+    drawn = draw(results, dict.fromkeys(["png", *asked, *(form for _, form in ours)]))
+    for (name, form), path in paths.items():
+        if name in drawn and (form in asked or (name, form) in ours):
+            write_atomically(path, drawn[name][form])
+        elif (name, form) in ours:  # It shows an earlier experiment.
+            path.unlink(missing_ok=True)
+    return {name: files["png"] for name, files in drawn.items()}
+
+
+def _is_ours(figure: Path) -> bool:
+    """Whether a report drew this file, and not the user."""
     from .sheet import MAKER
 
-    formats = [f for f in FORMATS if f in asked or (folder.path / f"regret.{f}").exists()]
-    drawn = draw(results, dict.fromkeys(["png", *formats]))
-    for name in FIGURES:
-        for form in formats:
-            file = folder.path / f"{name}.{form}"
-            if name in drawn:
-                write_atomically(file, drawn[name][form])
-                continue
-            with suppress(OSError):  # An earlier experiment's figure goes, but not a user's own.
-                if MAKER.encode() in file.read_bytes():
-                    file.unlink()
-    return {name: files["png"] for name, files in drawn.items()}
+    with suppress(OSError):
+        return MAKER.encode() in figure.read_bytes()
+    return False
 
 
 def _csv(header: list[str], rows: list[Row]) -> bytes:

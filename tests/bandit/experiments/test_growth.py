@@ -206,3 +206,8 @@ def test_format_1_is_not_reused_where_the_code_may_differ(grow, released, tmp_pa
     file.write_text(json.dumps(manifest))
     assert grow(released, policy=[released["policy"][0]]) == 0
     assert len(list(tmp_path.glob("out/runs/*"))) == 12 + 8
+
+
+def test_a_grid_of_horizons_is_not_run_at_another(tmp_path):
+    with pytest.raises(InputError, match="a grid varies the horizon"):
+        gb.compare(BASE | {"scenario": [STAR | {"grid": {"horizon": [5, 9]}}]}, tmp_path, horizon=7)

@@ -307,3 +307,27 @@ def test_an_instance_needs_only_the_members_of_the_first_release(tmp_path, playe
 
     plan = experiment("greedy", {"environment": Plain, "graph": "bandit"})
     assert regret(plan, tmp_path, jobs=1) == 10
+
+
+def test_an_edit_while_the_runs_go_on_does_not_reach_them(tmp_path, played, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    file, started, parent = tmp_path / "busy.py", tmp_path / "started", os.getpid()
+    file.write_text(FIXED.replace("ACTION", "0"))
+    started.mkdir()
+
+    def first(actions, setting):
+        """Wait until both workers have started."""
+        while os.getpid() != parent and len(os.listdir(started)) < 2:
+            (started / str(os.getpid())).touch()
+        return gb.Uniform(actions)
+
+    def edit(done, total):
+        if done == 1:
+            file.write_text(FIXED.replace("ACTION", "0 + 1"))
+
+    policies = [{"kind": importlib.import_module("busy").Fixed}]
+    policies.append({"kind": first, "tune": {"setting": [1, 2]}})
+    plan = experiment(None) | {"policy": policies}
+    with pytest.warns(InputWarning, match="busy.py has changed"):
+        assert regret(plan, tmp_path / "out", jobs=2, progress=edit) == 7
+    del sys.modules["busy"]

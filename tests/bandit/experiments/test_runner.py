@@ -235,3 +235,10 @@ def test_any_graph_object_gives_its_matrixs_results(tmp_path, form):
 
     matrix = np.kron(np.eye(2), np.ones((3, 3)))
     assert runs(form(matrix), "a") == runs(matrix, "b") != runs(np.eye(6), "c")
+
+
+def test_a_wrong_folder_or_callback_is_named(tmp_path):
+    with pytest.raises(InputError, match="out must be the name of a folder, not None"):
+        compare(None)
+    with pytest.raises(InputError, match="progress must be a function"):
+        compare(tmp_path, progress=True)

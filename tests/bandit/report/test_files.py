@@ -19,7 +19,7 @@ from graphopt import InputError
 
 SWEEP = {"k=40": {"a": [1, 2], "b": [5, 6.1]}, "k=5": {"a": [9, 30], "b": [3, 4]}}
 GRIDS = {"k=40": {"graph.k": 40}, "k=5": {"graph.k": 5}}
-NAMES = ["a_b & 50%", "[x] $#{~^\\", '*<|>"--', "ε-greedy", "é ą þ", "日本語", "Жадный", "a\n\nb"]
+NAMES = ["a_b & 50%", "[x] $#{~^\\", '*<|>"--', "ε-Δ≤√", "é ą þ", "日本語", "Жадный", "a\n\nb"]
 
 
 @pytest.fixture
@@ -77,11 +77,13 @@ def test_formats_are_written_and_none_goes_stale(made, tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.index("first overall") < page.index("<img") < page.index("regret against graph.k")
 
-    (tmp_path / "grid.png").write_text("mine")
+    for name in ("grid.png", "regret.pdf"):
+        (tmp_path / name).write_text("mine")
     made({"another": {"a": [1]}})
     gb.write_report(tmp_path)
     assert "another" in (tmp_path / "regret.svg").read_text(encoding="utf-8")
     assert [path.read_text() for path in tmp_path.glob("grid.*")] == ["mine"]
+    assert (tmp_path / "regret.pdf").read_text() == "mine"
 
 
 @pytest.mark.parametrize("figures", ["jpg", "", [], ["png", 3], 3])
@@ -101,7 +103,8 @@ def test_the_terminal_leads_with_the_answer_and_ends_with_the_sweep(made):
 def test_latex_marks_the_best_and_escapes_names(made):
     text = document(made(SWEEP, GRIDS))
     assert r"a & $^\dagger$19.5 $\pm$ 133.4 & \textbf{1.5 $\pm$ 6.4} \\" in text
-    assert escaped("a_b & 50% é ε") == r"a\_b \& 50\% \'{e} $\varepsilon$"
+    assert escaped("a_b & 50% é ε Δ≤") == r"a\_b \& 50\% \'{e} $\varepsilon$ $\Delta$$\le$"
+    assert "the mean of 2 runs" in text
 
 
 def test_latex_cuts_large_tables_and_loses_no_cell(made):
