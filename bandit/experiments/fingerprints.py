@@ -89,11 +89,12 @@ def _definition(item: Any, code: bool) -> list[Any]:
     else:
         home = item.__name__ if is_module else item.__module__
     parts: list[Any] = [getattr(item, "__qualname__", home)]
-    if is_function and code:
+    origin = _installed(str(home))
+    if is_function and (code or origin is None):
         for cell in item.__closure__ or ():
             with suppress(ValueError):  # It is empty.
                 parts.append(cell.cell_contents)
-    if (origin := _installed(str(home))) is not None or not code:
+    if origin is not None or not code:
         return [*parts, origin]
     parts.append(_edit_since_import(str(home)))
     if is_function:
@@ -195,9 +196,9 @@ def _installed_source(file: str) -> str:
 def _edit_since_import(name: str) -> str | None:
     """Return the digest of a module's file if it has changed, since workers import it afresh."""
     spec: Any = getattr(sys.modules.get(name), "__spec__", None)
-    if name == "__main__" or spec is None or not spec.has_location:
+    if name == "__main__" or spec is None:
         return None
-    now = _source(spec.origin)
+    now = _source(spec.origin or "")  # A folder without __init__.py has no file.
     if _IMPORTS.get(name, (None,))[0] is not spec:
         _IMPORTS[name] = spec, now
     if _IMPORTS[name][1] == now:

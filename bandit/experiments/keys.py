@@ -49,10 +49,9 @@ class Keys:
 
     def with_data(self, key: str, setup: Setup, scenario: Scenario) -> str:
         """Add to a scenario's key what the user's code built, perhaps from files of its own."""
-        pairs = (
-            (setup.environment, scenario.environment),
-            (setup.graph, getattr(scenario.graphs, "graph", None)),
-        )
+        maker = setup.environment if setup.graph is None else setup.graph
+        graph = getattr(scenario.graphs, "graph", None)
+        pairs = (setup.environment, scenario.environment), (maker, graph)
         own = [built for recipe, built in pairs if isinstance(recipe, Recipe) and not recipe.kind]
         return fingerprint([key, self._own(own, code=False)]) if own else key
 

@@ -184,6 +184,25 @@ def test_data_that_an_environment_reads_for_itself_counts(tmp_path, played):
     assert (found, len(played)) == ([10, 20, 10], 4)
 
 
+@pytest.mark.parametrize("edited", ["means.txt", "edges.txt"])
+def test_so_does_data_in_its_closures_and_in_its_graph_file(tmp_path, played, edited):
+    def make():
+        means = np.loadtxt(tmp_path / "means.txt").ravel()
+
+        def instance(rng):
+            return gb.Instance(lambda n: (np.ones((n, 1)), *np.tile(means, (2, n, 1))), 1)
+
+        graph = {"kind": "file", "path": tmp_path / "edges.txt"}
+        return SimpleNamespace(actions=4, instance=instance, graph=graph)
+
+    for name in ("means.txt", "edges.txt"):
+        (tmp_path / name).write_text("1 2\n3 4\n")
+    for content in ("1 2\n3 4\n", "1 3\n2 4\n", "1 2\n3 4\n"):
+        (tmp_path / edited).write_text(content)
+        regret(experiment("greedy", {"environment": make}), tmp_path / "out", jobs=1)
+    assert len(played) == 4
+
+
 def test_workers_run_a_plug_in_and_its_neighbour_as_last_edited(tmp_path, played, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     plugin, found = tmp_path / "mine.py", []
