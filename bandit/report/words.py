@@ -69,7 +69,9 @@ def regret_kind(scenarios: list[Row]) -> str:
         kind = next(iter(kinds), "per-round")
         return _KINDS.get(kind, kind)
     *rare, usual = sorted(kinds, key=lambda kind: len(kinds[kind]))
-    names = ", ".join(row["scenario"] for kind in rare for row in kinds[kind])
+    mixed = grouped(kinds[usual], "section")  # Any other grid goes by its one name.
+    rows = [row for kind in rare for row in kinds[kind]]
+    names = ", ".join({r["scenario" if r["section"] in mixed else "section"]: 0 for r in rows})
     return f"{regret_kind(kinds[rare[0]])} in {names}, and elsewhere {regret_kind(kinds[usual])}"
 
 
@@ -87,6 +89,11 @@ def notes(tables: Tables) -> list[str]:
         lines.append(
             "Unclear: these runs cannot tell it from the best, since the 95% interval of their "
             "paired difference is not above zero, or there is only one pair."
+        )
+    if len({row["repeats"] for row in tables.summary} - {0}) > 1:
+        lines.append(
+            "Some means are of fewer runs. Where the draws that such a policy shared with the "
+            "leader contradict its mean, they decide its rank."
         )
     if any(row["verdict"] in WINNING and row["regret_mean"] <= 0 for row in tables.ranking):
         lines.append(

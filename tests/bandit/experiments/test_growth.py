@@ -98,6 +98,11 @@ def test_spelling_is_no_change(grow):
     )
 
 
+def test_a_grid_may_be_a_range_or_an_array(grow):
+    grids = [1, 2], range(1, 3), np.linspace(1, 2, 2)
+    assert [grow(policy=[FALCON | {"grid": {"eta": etas}}]) for etas in grids] == [4, 0, 0]
+
+
 def test_policies_defined_alike_share_their_runs(grow):
     assert grow(policy=[FALCON, FALCON | {"name": "twin"}]) == 2
 
@@ -201,3 +206,8 @@ def test_format_1_is_not_reused_where_the_code_may_differ(grow, released, tmp_pa
     file.write_text(json.dumps(manifest))
     assert grow(released, policy=[released["policy"][0]]) == 0
     assert len(list(tmp_path.glob("out/runs/*"))) == 12 + 8
+
+
+def test_a_grid_of_horizons_is_not_run_at_another(tmp_path):
+    with pytest.raises(InputError, match="a grid varies the horizon"):
+        gb.compare(BASE | {"scenario": [STAR | {"grid": {"horizon": [5, 9]}}]}, tmp_path, horizon=7)
