@@ -9,7 +9,6 @@ from array import array
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -96,7 +95,7 @@ def evaluate(
     -----
     InputWarning
         If the log could never show some of the target's choices, lacks rewards that it should have
-        shown, or has a line that was cut short.
+        shown, has no two rewards that differ, or has a line that was cut short.
 
     Examples
     --------
@@ -114,7 +113,7 @@ def evaluate(
     policy = as_target(target, history.actions, history.features)
     rewards = LearntModel(history) if model is None else own_model(model, history.actions)
     terms = _Terms(*np.array(array("d", _terms(history, policy, rewards))).reshape(-1, 6).T)
-    for message in (*history.remarks, *_doubts(terms, history.path)):
+    for message in (*history.remarks, *_doubts(terms, history)):
         warn(message)
     return _estimates(terms, history)
 
@@ -181,7 +180,10 @@ def _self_normalised(terms: _Terms, least: float, most: float) -> tuple[float, f
     return value, min(value, end(least, -_Z)), max(value, end(most, _Z))
 
 
-def _doubts(terms: _Terms, path: Path) -> Iterator[str]:
+def _doubts(terms: _Terms, history: History) -> Iterator[str]:
+    path, (least, most) = history.path, history.reward_range
+    if least == most:
+        yield f"every reward in {path} is {least:g}, so the interval shows no uncertainty at all"
     if unsupported := terms.unsupported.mean():
         yield (
             f"{100 * unsupported:.3g}% of the target's choices could never be seen in {path}, so "

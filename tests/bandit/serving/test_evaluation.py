@@ -62,15 +62,20 @@ def test_choices_that_could_never_be_seen_are_reported_and_widen_the_interval():
     assert (nothing.low, nothing.high, nothing.effective_size) == (0, 1, 0)
 
 
+def test_a_log_without_a_click_does_not_pass_for_certainty():
+    with pytest.warns(InputWarning, match="every reward in .* is 0"):
+        assert gb.evaluate(written([(0, {"a": 1.0}, {"a": 0.0})] * 5), "a").high == 0
+
+
 def test_the_learnt_model_steadies_a_short_log():
-    log = written([(0, {"a": 0.5, "b": 1}, {"a": 1} if t % 4 else {"b": 1}) for t in range(1, 41)])
+    log = written([(0, {"a": 0.5, "b": 1}, {"a": 1} if t % 4 else {"b": 0}) for t in range(1, 41)])
     result = gb.evaluate(log, "a")
     assert result.plain == 1.5
     assert result.doubly_robust == pytest.approx(1.0, abs=0.05)
 
 
 def test_side_rewards_that_were_never_given_are_reported():
-    log = written([(0, {"a": 1.0, "b": 1.0}, {"ab"[t % 2]: 1.0}) for t in range(10)])
+    log = written([(0, {"a": 1.0, "b": 1.0}, {"ab"[t % 2]: t}) for t in range(10)])
     with pytest.warns(InputWarning, match="only 50% of the target's rewards"):
         gb.evaluate(log, "a")
 

@@ -175,9 +175,9 @@ def test_a_log_may_be_emptied_in_the_middle_of_a_call():
     emptying = []
     agent = serve(shop(gb.SquareCB(gb.Predictor(predict, 2), seed=0)), 4)
     emptying.append("log.jsonl")
-    serve(agent, 4)
-    assert shop(log=None).replay("log.jsonl") == (4, 3, 0)
-    assert gb.evaluate("log.jsonl", "quay").rounds == 3
+    serve(agent, 4).learn(agent.decide({"age": 30, "device": "desk"}), 2.0)
+    assert shop(log=None).replay("log.jsonl") == (5, 4, 0)
+    assert gb.evaluate("log.jsonl", "quay").rounds == 4
 
 
 def test_a_line_that_another_writer_has_begun_is_not_marked_as_cut():
