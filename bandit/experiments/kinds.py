@@ -154,9 +154,15 @@ def _named_estimator(name: str, parameters: Table, dimension: int) -> Any:
 
 
 def _ids_ug(
-    oracle: Any, actions: int, seed: int, feedback: str = "row", estimator: str = "logistic"
+    oracle: Any,
+    actions: int,
+    seed: int,
+    feedback: str = "row",
+    estimator: str = "logistic",
+    ties: str = "first",
 ) -> UnknownGraph:
-    return UnknownGraph(IDS(oracle, seed=seed), actions, feedback=feedback, estimator=estimator)
+    policy = IDS(oracle, ties=ties, seed=seed)
+    return UnknownGraph(policy, actions, feedback=feedback, estimator=estimator)
 
 
 POLICIES = Family(

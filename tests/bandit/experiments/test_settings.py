@@ -119,6 +119,14 @@ def test_a_factory_may_ask_for_the_first_graph_unless_it_decides_without():
         run({"kind": factory, "hidden": True}, environment=Scripted)
 
 
+def test_ids_on_a_learnt_graph_takes_ties():
+    first, drawn = (
+        run({"kind": "ids-ug", "ties": ties}, environment="hidden-hubs").regret
+        for ties in ("first", "random")
+    )
+    assert first[-1] != drawn[-1]
+
+
 @pytest.mark.parametrize("kind", ["squarecb-ug", "ids-ug"])
 @pytest.mark.parametrize("feedback", ["row", "graph"])
 def test_the_kinds_that_learn_the_graph_get_the_feedback_they_ask_for(kind, feedback, monkeypatch):
