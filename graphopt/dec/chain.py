@@ -15,7 +15,7 @@ from .bounds import relative_gap
 from .newton import dense as newton
 from .problem import NO_TIME, Candidate, Problem, pose
 
-# What may factorise a dense K x K matrix takes no more actions, and cvxpy needs 1 kB for each edge.
+# What may factorise a dense K x K matrix takes no more actions, and cvxpy's model no more edges.
 MOST_DENSE_ACTIONS, MOST_CONIC_EDGES = 10_000, 2_000_000
 SPARSE_FROM = 400  # Actions. Under this, `newton` is the faster on all but forests.
 

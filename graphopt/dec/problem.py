@@ -18,7 +18,7 @@ from ..core.scalars import Progress, listener, positive
 from .bounds import certify, rounding
 from .plain import compressed, numbered_nodes
 
-MAX_ACTIONS = 2_000_000  # A solve takes about 700 bytes for each action, and 100 for each edge.
+MAX_ACTIONS = 2_000_000  # Each million of a sparse network takes about 1.5 GiB.
 LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.
 NO_TIME = "out of time"  # The status of a back end whose next step would not have ended in time.
 

@@ -25,6 +25,9 @@ FIRST_STEPS, MOST_STEPS = 50, 2000
 # A factorisation may take as long as the longest pair of solves so far, or else this many steps,
 # or else this many nanoseconds, which makes the solves of a small problem direct.
 LEAST_STEPS, LEAST_WORK = 10.0, 1e6
+# A sharper factor is tried after more than a few steps. On a large system a failed try misses the
+# cache throughout, so it waits for a further step for every so many rows.
+FEW_STEPS, ROWS_A_STEP = 2, 1000
 SLICE = 5e7  # Nanoseconds between returns to Python, for time limits and Ctrl-C.
 RESTARTS = 10  # Where the preconditioner is nearly singular, rounding can break the recurrence.
 NEW_MATRIX, NEW_SIDE = -1.0, 0.0
@@ -47,7 +50,8 @@ class Gradients:
         product = 2.0 * int(M.B.indptr[-1]) + 25.0 * p.size  # With its share of vector operations.
         self._budget = max(self._budget, LEAST_STEPS * product, self._taken * self._step_work)
         budget = min(self._budget, 1e9 * (self._deadline.remaining + GRACE))
-        self._factor = self._preconditioner.factorise(M, budget, sharper=self._taken > 2)
+        slow = self._taken > min(FEW_STEPS + p.size / ROWS_A_STEP, FIRST_STEPS)
+        self._factor = self._preconditioner.factorise(M, budget, sharper=slow)
         self._M, self._vectors[WEIGHT, : p.size] = M, p
         self._step_work, self._taken, self._begin = product + self._factor.work, 0, NEW_MATRIX
 
