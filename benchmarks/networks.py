@@ -3,7 +3,7 @@
     python benchmarks/networks.py GRAPHS [products] [million] [clarabel] [growth] [--plot FILE]
 
 GRAPHS is a folder with the three real networks named below. With no part named, all run, in about
-five minutes. A product is the time of one SciPy CSR product of the graph with a vector.
+six minutes. A product is the time of one SciPy CSR product of the graph with a vector.
 """
 
 import argparse
@@ -76,6 +76,8 @@ def products(folder: Path) -> Iterator[tuple[str, ...]]:
         ("preferential attachment", attachment(100_000), 1e-2),
         ("clustered", FeedbackGraph(nx.powerlaw_cluster_graph(30_000, 4, 0.5, seed=0)), 1e-2),
         ("geometric", geometric(30_000), 1e-2),
+        ("geometric", geometric(30_000), 1e-6),
+        ("square grid", FeedbackGraph(nx.grid_2d_graph(200, 200)), 1e-6),
     ]:
         product, times, counts = partial(graph.to_sparse().dot, losses(graph)), [], []
         for gamma in GAMMAS:
