@@ -75,7 +75,7 @@ class IDS(OraclePolicy):
         regrets = (belief.means[leader] - belief.means) + belief.shortfall
         gains = _gains(belief, leader)
         if self._tie_rng is not None:
-            gains *= 1 + 1e-9 * self._tie_rng.random(gains.size)
+            regrets *= 1 + 1e-9 * self._tie_rng.random(regrets.size)
         p = graphopt.minimize_information_ratio(graph, regrets=regrets, gains=gains).probabilities
         pair = p.nonzero()[0]  # One action or two, which is quicker to draw from than all.
         return Choices(pair[:1] if self._rng.random() < p[pair[0]] else pair[-1:], p[None])

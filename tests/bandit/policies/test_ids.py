@@ -160,10 +160,11 @@ def test_a_lucky_leader_that_reveals_only_its_rivals_is_checked():
     ("oracle", "tied"),
     [(gb.Ridge(4, 1), {0, 1, 2, 3}), (gb.FiniteLinearClass([[[0], [1], [1], [1]]]), {1, 2, 3})],
 )
-def test_ties_go_to_the_first_or_to_any(oracle, tied):
+@pytest.mark.parametrize("graph", [np.eye(4), np.ones((4, 4))], ids=["bandit", "complete"])
+def test_ties_go_to_the_first_or_to_any(oracle, tied, graph):
     for ties, right in ("first", {min(tied)}), ("random", tied):
         policy = gb.IDS(oracle, ties=ties, seed=0)
-        assert {policy.decide([1.0], np.eye(4)).action for _ in range(40)} == right
+        assert {policy.decide([1.0], graph).action for _ in range(40)} == right
 
 
 def test_a_settled_question_is_not_explored():

@@ -68,7 +68,7 @@ def test_a_log_without_a_click_does_not_pass_for_certainty():
 
 
 def test_the_learnt_model_steadies_a_short_log():
-    log = written([(0, {"a": 0.5, "b": 1}, {"a": 1} if t % 4 else {"b": 0}) for t in range(1, 41)])
+    log = written([(0, {"a": 0.5, "b": 1}, {"a": 1} if t % 4 else {"b": 2}) for t in range(1, 41)])
     result = gb.evaluate(log, "a")
     assert result.plain == 1.5
     assert result.doubly_robust == pytest.approx(1.0, abs=0.05)
