@@ -45,6 +45,11 @@ def rank_scenario(summary: list[Row], differences: list[Row]) -> list[Row]:
     return ranked + absent
 
 
+def overruled(ranked: list[Row]) -> bool:
+    """Whether a scenario's least mean is not its best, because shared draws contradict it."""
+    return any(row["rank"] > 1 and row["regret_mean"] < ranked[0]["regret_mean"] for row in ranked)
+
+
 def rank_overall(scenarios: list[list[Row]]) -> list[Row]:
     """Rank policies by the geometric mean of their ratios, given each scenario's ranked rows.
 

@@ -6,7 +6,7 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from .ranking import WINNING, Row
+from .ranking import WINNING, Row, overruled
 from .scales import Panel, Scale, scales_for
 from .sheet import LETTER, LINE, WIDTH, Sheet, add_key, blank, columns_for, inches, lines, panels
 from .style import FAMILY, Style
@@ -51,6 +51,8 @@ def ranking(tables: Tables, style: Style) -> Figure:
     axes.set(xlim=(-0.5, len(policies) - 0.5), ylim=(len(rows) - 0.5 + 0.3 * overall, -0.5))
     note = f"Final regret {regret_kind(tables.scenarios)}: {runs_averaged(tables)}. "
     note += "Darker is further from the row's best, which is boxed."
+    if any(map(overruled, ranked.values())):
+        note += " A lesser mean of fewer runs is not boxed if it lost on the draws that both faced."
     if any(row["verdict"] == "unclear" for row in tables.ranking):
         note += " †: paired differences cannot tell it from the best."
     if overall and any(0 < row["scenarios"] < row["out_of"] for row in tables.overall):

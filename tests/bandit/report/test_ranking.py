@@ -48,6 +48,12 @@ def test_shared_draws_overrule_a_mean_of_easier_or_harder_ones(made, few, expect
     assert min(row["ratio"] for row in results.ranking) == 1
 
 
+@pytest.mark.parametrize(("few", "said"), [([2, 3, 4], True), ([0, 9, 2], False)])
+def test_the_figure_says_why_a_lesser_mean_is_not_boxed(made, few, said):
+    figure = made({"s": {"few": few, "many": [1, 2, 3, 50, 60]}}).figure("ranking")
+    assert ("lesser mean" in " ".join(figure.texts[-1].get_text().split())) == said
+
+
 def test_overall_is_the_geometric_mean_of_ratios(made):
     results = made({"s": {"a": [8], "b": [1]}, "t": {"a": [1000], "b": [2000]}})
     found = [(r["policy"], r["rank"], r["ratio"], r["worst_ratio"]) for r in results.overall]
