@@ -1,6 +1,7 @@
 """Tables with a header row, as spreadsheets save them."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -14,6 +15,8 @@ from .cells import Rows
 from .delimited import Layout, Line, find_column, find_layout
 from .source import PathLike, Source, counted, opened
 from .values import HOLES, TRUTH, is_count, is_number, is_value, parse_numbers
+
+_TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?:?|sum:?", re.IGNORECASE)
 
 
 class Table:
@@ -89,6 +92,11 @@ def read_table(path: PathLike) -> Table:
     InputError
         If the file has no header or no rows, or a row does not fit the header.
 
+    Warns
+    -----
+    InputWarning
+        If the last row looks like a spreadsheet's totals. It is read like any other.
+
     Examples
     --------
     >>> import pathlib, tempfile
@@ -118,6 +126,7 @@ def _table(source: Source) -> Table:
     table = Table(layout, names, [blocks[0][1:], *blocks[1:]])
     if not len(table):
         raise source.error("the table has a header but no rows", header.number)
+    _doubt_totals(source, blocks)
     notes = f"separated by {layout.separators}; header on line {header.number}"
     if unnamed := [j for j, name in enumerate(names[: len(header.cells)], 1) if not name]:
         notes += f"; unnamed column{'s' * (len(unnamed) > 1)} {listing(unnamed)} ignored"
@@ -158,6 +167,15 @@ def table_rows(layout: Layout, first: Line) -> list[Rows]:
 
 def column_texts(blocks: list[Rows], j: int) -> list[str]:
     return [text for rows in blocks for text in rows.column(j).texts()]
+
+
+def _doubt_totals(source: Source, blocks: list[Rows]) -> None:
+    """Warn of a last row that begins with a word for totals, unless other rows have it too."""
+    last = next(rows for rows in reversed(blocks) if rows.lines.size)
+    j, word = next(((j, c) for j, c in enumerate(last.texts(last.lines.size - 1)) if c), (0, ""))
+    if _TOTAL.fullmatch(word) and column_texts(blocks, j)[1:].count(word) == 1:
+        message = f"the last row begins with {word!r}, but was read as data; delete it if it is not"
+        source.warn(message, int(last.lines[-1]))
 
 
 def _is_data(line: Line, last: Line) -> bool:

@@ -5,7 +5,7 @@ import gzip
 import numpy as np
 import pytest
 
-from graphopt import FeedbackGraph, InputError, read_table
+from graphopt import FeedbackGraph, InputError, InputWarning, read_table
 from graphopt.formats import read_nodes, read_rewards, read_values
 
 
@@ -228,3 +228,17 @@ def test_the_name_of_a_series_is_its_header(save):
     assert read_table(save(",x\n0,5\n1,6\n")).numbers("x").tolist() == [[5], [6]]
     with pytest.raises(InputError, match="'loss' would be read as rewards"):
         read_rewards(save(",loss\nb,1\na,2\n"), graph)
+
+
+@pytest.mark.parametrize("last", ["Total,,3", ",Grand Total,3", "SUM:,,3\n,,\n# the end"])
+def test_a_row_of_totals_is_kept_with_a_warning(save, last):
+    with pytest.warns(InputWarning, match="line 4: the last row begins with"):
+        table = read_table(save(f"shop,item,sold\na,tea,1\nb,milk,2\n{last}\n"))
+    assert table.numbers(["sold"]).ravel().tolist() == [1, 2, 3]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kinds", [["total", "partial", "total"], ["rum", "gin", "sumac"]])
+def test_a_category_is_not_taken_for_totals(save, kinds):
+    table = read_table(save("kind,x\n" + "".join(f"{kind},1\n" for kind in kinds)))
+    assert table.text("kind") == kinds
