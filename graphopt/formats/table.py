@@ -123,10 +123,11 @@ def _table(source: Source) -> Table:
     name, count = Counter(filter(None, names)).most_common(1)[0]
     if count > 1:
         raise source.error(f"{count} columns are named {name!r}; rename them", header.number)
-    table = Table(layout, names, [blocks[0][1:], *blocks[1:]])
+    body = [blocks[0][1:], *blocks[1:]]
+    table = Table(layout, names, body)
     if not len(table):
         raise source.error("the table has a header but no rows", header.number)
-    _doubt_totals(source, blocks)
+    _doubt_totals(source, body)
     notes = f"separated by {layout.separators}; header on line {header.number}"
     if unnamed := [j for j, name in enumerate(names[: len(header.cells)], 1) if not name]:
         notes += f"; unnamed column{'s' * (len(unnamed) > 1)} {listing(unnamed)} ignored"
@@ -169,13 +170,13 @@ def column_texts(blocks: list[Rows], j: int) -> list[str]:
     return [text for rows in blocks for text in rows.column(j).texts()]
 
 
-def _doubt_totals(source: Source, blocks: list[Rows]) -> None:
+def _doubt_totals(source: Source, body: list[Rows]) -> None:
     """Warn of a last row that begins with a word for totals, unless other rows have it too."""
-    last = next(rows for rows in reversed(blocks) if rows.lines.size)
-    j, word = next(((j, c) for j, c in enumerate(last.texts(last.lines.size - 1)) if c), (0, ""))
-    if _TOTAL.fullmatch(word) and column_texts(blocks, j)[1:].count(word) == 1:
+    last = next(rows for rows in reversed(body) if len(rows))
+    j, word = next(((j, c) for j, c in enumerate(last.texts(len(last) - 1)) if c), (0, ""))
+    if _TOTAL.fullmatch(word) and column_texts(body, j).count(word) == 1:
         message = f"the last row begins with {word!r}, but was read as data; delete it if it is not"
-        source.warn(message, int(last.lines[-1]))
+        source.warn(message, last.line(-1))
 
 
 def _is_data(line: Line, last: Line) -> bool:
