@@ -11,7 +11,6 @@ demo: $(VENV)/has-base
 	$(BIN)/python -c "import networkx as nx; nx.write_edgelist(nx.karate_club_graph(), 'out/karate.txt', data=False)"
 	$(BIN)/graphopt independence out/karate.txt
 	$(BIN)/graphopt domination out/karate.txt
-	@rm -rf out/demo
 	$(BIN)/graphbandit compare demo --out out/demo
 
 test: $(VENV)/has-test

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphopt import InputError
 from graphopt.core.errors import warn
-from graphopt.core.frames import real_array
+from graphopt.core.names import real_array
 from graphopt.core.scalars import choice, flag, integer, listed, positive, real, text
 
 from .arrays import Floats

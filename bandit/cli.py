@@ -19,14 +19,14 @@ from rich.progress import MofNCompleteColumn, Progress
 import graphopt
 from graphopt import InputError
 
+from . import comparison
 from .arguments import choice
-from .experiments import runner
+from .evaluation import command as evaluation
 from .experiments.reading import built_in, read_toml
 from .report import terminal
 from .report.results import Results
-from .report.words import failure_lines, printable
+from .report.sentences import failure_lines, printable
 from .report.writing import write_report
-from .serving import command as evaluation
 
 _FAILED_RUNS, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 _Figures: TypeAlias = Annotated[
@@ -87,7 +87,7 @@ def compare(
     _say("Checking the experiment (the first use compiles the solvers)...")
     try:
         with _terminate_as_interrupt(), _readings(), _progress() as progress:
-            results = runner.compare(
+            results = comparison.compare(
                 experiment,
                 out,
                 repeats=repeats,

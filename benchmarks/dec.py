@@ -28,8 +28,8 @@ from threadpoolctl import threadpool_limits
 
 from graphopt import FeedbackGraph, minimize_dec, minimize_dec_batch
 from graphopt.core.arrays import Matrix, Vector
-from graphopt.dec.comparison import PlainModel
-from graphopt.dec.conic import installed
+from graphopt.dec.conic.model import installed
+from graphopt.dec.conic.published import PlainModel
 from graphopt.dec.problem import pose
 
 FIGURE_5 = Path(__file__).parents[1] / "stability_cases" / "figure5.json"

@@ -21,7 +21,7 @@ from msgspec.json import Encoder
 import graphbandit as gb
 import graphopt
 from graphbandit.environments.datasets import digits
-from graphbandit.serving.records import Feedback, Round, Start
+from graphbandit.log.records import Feedback, Round, Start
 
 ACTIONS = 10
 # The share of uniform play, and the probability of an edge within a clique.

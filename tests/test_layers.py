@@ -19,8 +19,8 @@ ALLOWED = {
         **dict.fromkeys((*BASE, "families", "dec", "independence", "least_squares"), BASE),
         "domination": [*BASE, "independence"],
         "exploration": [*BASE, "domination"],
-        "analysis": SOLVERS,
-        "formats": [*BASE, "analysis"],
+        "formats": BASE,
+        "analysis": [*SOLVERS, "formats"],
         "warming": [*SOLVERS, "families"],
     },
     "graphbandit": {
@@ -29,16 +29,22 @@ ALLOWED = {
         "oracles": ["arguments", "arrays"],
         "policies": LEARNERS,
         "environments": LEARNERS,
-        "experiments": [*LEARNERS, "environments", "report"],
+        "experiments": [*LEARNERS, "environments"],
         "report": ["arguments", "arrays", "experiments"],
-        "serving": LEARNERS,
+        "comparison": ["arguments", "experiments", "report"],
+        "log": LEARNERS,
+        "serving": [*LEARNERS, "log"],
+        "saving": [*LEARNERS, "log", "serving"],
+        "evaluation": [*LEARNERS, "log", "serving", "saving"],
     },
 }
 # What the two packages share beside the public names: validation, and the ridge oracles' kernels.
 SHARED = (
     "graphopt.core.errors.warn.",
+    "graphopt.core.files.",
+    "graphopt.core.process.",
     "graphopt.core.scalars.",
-    "graphopt.core.frames.",
+    "graphopt.core.names.",
     "graphopt.least_squares.",
 )
 

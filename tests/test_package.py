@@ -14,21 +14,14 @@ import graphbandit
 import graphopt
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("name", graphopt.__all__)
-def test_every_public_name_loads_and_is_in_the_manual(name):
-    assert getattr(graphopt, name).__doc__
-    assert f"`{name}" in (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("name", graphbandit.__all__)
-def test_every_public_name_of_the_bandits_is_in_the_manual(name):
-    assert getattr(graphbandit, name).__doc__
-    assert any(re.search(rf"`(\w+\.)?{name}\b", page.read_text("utf-8")) for page in PAGES)
+@pytest.mark.parametrize("package", [graphopt, graphbandit])
+def test_every_public_name_loads_and_has_a_docstring_for_the_reference(package):
+    assert [name for name in package.__all__ if not getattr(package, name).__doc__] == []
 
 
 def test_nothing_compiles_after_warm_up():

@@ -12,14 +12,14 @@ from graphopt import InputError
 
 from ..arguments import choice, located
 from .grids import Variant, columns, to_json, variants
-from .keys import Keys
 from .kinds import PolicyRecipe
-from .manifest import FORMAT_VERSION, Manifest, PolicyEntry, ScenarioEntry, versions
 from .reading import opened
 from .scenarios import Files, build, with_files
 from .schema import Document, Table, parsed
 from .sections import Contender, Setup, contender, setup
 from .simulation import Scenario, checkpoints, rehearse
+from .store.keys import Keys
+from .store.manifest import FORMAT_VERSION, Manifest, PolicyEntry, ScenarioEntry, versions
 
 MAX_RUNS = 1_000_000
 

@@ -21,10 +21,10 @@ from threadpoolctl import threadpool_limits
 from graphopt import InputError
 from graphopt.core.errors import warn
 
-from .fingerprints import own_modules
-from .folder import Record, RunKey
 from .kinds import PolicyRecipe
 from .simulation import TRACES, Scenario, rehearse, simulate
+from .store.fingerprints import own_modules
+from .store.folder import Record, RunKey
 
 Finished: TypeAlias = Generator[tuple[RunKey, Record], None, None]
 _PHASES = ("run", "tune")

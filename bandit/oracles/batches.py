@@ -14,14 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from graphopt import InputError
-from graphopt.core.frames import (
-    aligned,
-    are_placeholders,
-    dense_array,
-    is_series,
-    match,
-    order,
-)
+from graphopt.core.names import aligned, are_placeholders, dense_array, is_series, match, order
 
 from ..arguments import real, warn
 from ..arrays import Floats, Integers, Mask

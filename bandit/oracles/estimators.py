@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphopt import InputError
-from graphopt.core.frames import real_array
+from graphopt.core.names import real_array
 
 from ..arguments import warn
 from ..arrays import Floats

@@ -5,12 +5,12 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from . import display
-from .display import Table
+from . import text_tables as display
 from .ranking import WINNING
+from .sentences import printable, regret_kind, runs_averaged, wrapped
 from .sweeps import sweeps
 from .tables import Tables
-from .words import printable, regret_kind, runs_averaged, wrapped
+from .text_tables import Table
 
 _LINE, _NAME, _HEADING = 96, 28, 14  # Characters in 5.5 inches, a row's name and a heading.
 _ROWS = 40  # Lines in a table, which cannot break across pages.

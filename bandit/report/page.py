@@ -7,12 +7,12 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from ..experiments.manifest import Manifest
-from . import display, words
-from .display import Table
+from ..experiments.store.manifest import Manifest
+from . import sentences as words, text_tables as display
 from .ranking import WINNING
 from .sweeps import sweeps
 from .tables import Tables
+from .text_tables import Table
 
 _DESCRIPTIONS = {
     "ranking": "Final regret for each scenario and policy, shaded by its ratio to the best",

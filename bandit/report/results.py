@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from graphopt import InputError
 
 from ..arguments import choice
-from ..experiments.folder import Folder
+from ..experiments.store.folder import Folder
 from .page import notebook
 from .sweeps import sweeps
 from .tables import COLUMNS, Tables, columns, fill, grouped, restricted
@@ -74,7 +74,7 @@ class Results(Tables):
         InputError
             If a name is unknown, or ``grid`` is asked of scenarios with no grid over a number.
         """
-        from .plots import figure
+        from .figures.catalogue import figure
 
         name, chosen = choice(name, "figure", FIGURES), self._among(policies, scenarios)
         if name == "grid" and not sweeps(chosen.scenarios):

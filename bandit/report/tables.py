@@ -15,10 +15,10 @@ from scipy.special import stdtrit
 from graphopt import InputError
 
 from ..arrays import Floats
-from ..experiments.folder import Folder, Record
 from ..experiments.grids import variants
-from ..experiments.manifest import Manifest
 from ..experiments.schema import as_table
+from ..experiments.store.folder import Folder, Record
+from ..experiments.store.manifest import Manifest
 from .ranking import Row, rank_overall, rank_scenario
 
 COLUMNS = {

@@ -5,11 +5,11 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from .display import Table, answer, rankings, sweep_table
 from .ranking import WINNING
+from .sentences import headline, notes, printable
 from .sweeps import sweeps
 from .tables import Tables
-from .words import headline, notes, printable
+from .text_tables import Table, answer, rankings, sweep_table
 
 _MARKS = {"best": "* ", "tie": "* ", "unclear": "? "}
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from graphopt import InputError
 
 from ..arguments import choice
-from ..experiments.folder import Folder, write_atomically
+from ..experiments.store.folder import Folder, write_atomically
 from .latex import document
 from .page import page
 from .ranking import Row
@@ -81,7 +81,7 @@ def checked_formats(figures: str | Iterable[str] | None) -> tuple[str, ...]:
 
 def _write_figures(folder: Folder, results: Results, asked: tuple[str, ...]) -> dict[str, bytes]:
     """Write the figures, and return them as PNG for the page."""
-    from .plots import draw  # matplotlib is slow to import, and workers never need it.
+    from .figures.catalogue import draw  # matplotlib is slow to import, and workers never need it.
 
     paths = {(name, form): folder.path / f"{name}.{form}" for name in FIGURES for form in FORMATS}
     ours = [key for key, path in paths.items() if _is_ours(path)]
@@ -97,7 +97,7 @@ def _write_figures(folder: Folder, results: Results, asked: tuple[str, ...]) -> 
 
 def _is_ours(figure: Path) -> bool:
     """Whether a report drew this file, and not the user."""
-    from .sheet import MAKER
+    from .figures.panels import MAKER
 
     with suppress(OSError):
         return MAKER.encode() in figure.read_bytes()

@@ -14,9 +14,9 @@ from graphopt.core.errors import warn
 
 from ..arguments import choice, listed, located
 from ..arrays import Floats, Integers
+from ..log.records import Edges, Name
 from ..policies.inputs import restricted
 from .features import as_list, distinct, label
-from .records import Edges, Name
 
 _DENSE = 128  # Up to this many actions, a dense product is faster than SciPy's.
 

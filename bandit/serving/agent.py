@@ -13,13 +13,13 @@ from graphopt import InputError
 from graphopt.core.errors import warn
 
 from ..arguments import integer, listed, real, text
+from ..log.records import Change, Declared, Feedback, Name, PathLike, Rewards, Round, as_path
+from ..log.writer import Journal
 from .actions import Actions, checked_names, named_graph, to_edges
 from .choosing import built_policy, columns_for
 from .features import Features, as_list
-from .journal import Journal
 from .learner import REMEMBERED, Learner
-from .records import Change, Declared, Feedback, Name, PathLike, Rewards, Round, as_path
-from .replaying import LogReplay, Replayed, is_log
+from .replay import LogReplay, Replayed, is_log
 from .tables import replay_table
 
 

@@ -10,11 +10,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from graphopt import InputError
-from graphopt.core.frames import is_frame
+from graphopt.core.names import is_frame
 
 from ..arguments import choice, listed
 from ..arrays import Floats, Integers
-from .records import LARGEST, Category, Context, Declared
+from ..log.records import LARGEST, Category, Context, Declared
 
 _NUMBERS = (float, int, np.bool_, Decimal, Real)  # The abstract class is slow, so it is last.
 

@@ -13,13 +13,13 @@ import numpy as np
 from graphopt import FeedbackGraph, InputError
 
 from ..arrays import Floats, Integers
+from ..log.coverage import Included
+from ..log.records import LARGEST, Context, Feedback, Name, Rewards, Round
 from ..policies.decisions import Choices, Decision
 from ..policies.exponential import FTRL, Exp3G
 from ..policies.policy import EVERY, BatchForm, BatchPolicy, batch_form
 from .actions import Actions, key_of, seen_chances
 from .features import Features, number
-from .included import Included
-from .records import LARGEST, Context, Feedback, Name, Rewards, Round
 
 REMEMBERED = 1000  # The decisions that are kept in memory. Older ones are read from the log.
 _WEIGHTING = Exp3G, FTRL  # They divide a reward by its chance of being seen.

@@ -8,13 +8,13 @@ from typing import Any
 
 import graphopt
 from graphopt import InputError, Table
-from graphopt.core.frames import is_frame
+from graphopt.core.names import is_frame
 
 from ..arguments import listed, located
 from .actions import key_of
 from .features import as_row, frame_rows, is_missing, number
 from .learner import Learner
-from .replaying import Replayed
+from .replay import Replayed
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 

@@ -1,4 +1,4 @@
-"""Which policies suit a graph, in plain sentences. They follow the table in docs/findings.md."""
+"""Which policies suit a graph, in plain sentences. They follow docs/results/findings.md."""
 
 from __future__ import annotations
 

@@ -14,13 +14,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arguments import VectorLike, nonnegative, positions, require_revealed, vector
 from ..core.arrays import Mask, Vector
 from ..core.errors import InputError
-from ..core.frames import real_array
 from ..core.graph import FeedbackGraph
+from ..core.names import real_array
 from ..core.results import DecResult, DominationResult, InformationRatioResult, ThetaResult
 from ..core.scalars import listing, positive
+from ..core.vectors import VectorLike, nonnegative, positions, require_revealed, vector
 
 SLACK = 1e-9
 """The share of itself by which a number may be off through rounding."""

@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.arguments import VectorLike, positions
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import NodeSetResult, Result, Status
 from ..core.scalars import positive
+from ..core.vectors import VectorLike, positions
 from .catalogue import QUANTITIES, Quantity, quantity_of
 from .certificates import SLACK, Proof, Refuted
 

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.arguments import VectorLike, positions
 from ..core.arrays import Mask, Vector
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.results import NodeSetResult
 from ..core.scalars import listing, real
+from ..core.vectors import VectorLike, positions
 from .certificates import Proof, Refuted, mask, prices
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from typer import Option
 import graphopt
 
 from ..analysis.catalogue import QUANTITIES
+from ..analysis.saved import as_document, to_json
 from ..analysis.summary import results_of
 from ..core.display import comparison, plain
-from ..formats.saved import as_document, to_json
 from .inputs import (
     TIME_LIMIT,
     Costs,

@@ -9,10 +9,10 @@ from typer import Option
 
 import graphopt
 
+from ..analysis.saved import as_document, to_json
 from ..core.display import figure
 from ..core.results import DecResult
 from ..formats import ProblemFile
-from ..formats.saved import as_document, to_json
 from .inputs import (
     TIME_LIMIT,
     Costs,
@@ -86,7 +86,7 @@ def dec(
 def _compare(
     problem: ProblemFile, best: DecResult, tol: float, time_limit: float, json: bool
 ) -> None:
-    from ..dec.comparison import compare
+    from ..dec.conic.published import compare
 
     rows = compare(problem.graph, problem.losses, problem.gamma, tol, time_limit)
     if json:

@@ -9,10 +9,10 @@ from typer import Argument, Exit, Option
 import graphopt
 
 from ..analysis.catalogue import QUANTITIES, Quantity, quantity_of
+from ..analysis.saved import to_json
 from ..core.display import figure
 from ..core.errors import warn
 from ..core.graph import FeedbackGraph
-from ..formats.saved import to_json
 from .inputs import (
     Costs,
     Gamma,

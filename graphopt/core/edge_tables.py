@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .arrays import Adjacency
-from .ends import named_ends, tails_and_heads
+from .conversion import Labels, checked_labels, doubt_zero_loops, is_network, probabilities
+from .edge_columns import named_ends, tails_and_heads
 from .errors import InputError, warn
-from .frames import is_frame, is_instance
 from .matrices import from_edges
+from .names import is_frame, is_instance
 from .scalars import listing
-from .sources import Labels, checked_labels, doubt_zero_loops, is_network, probabilities
 
 # The tails, the heads, and the probabilities if there are any.
 _Columns: TypeAlias = tuple[Sequence[Any], Sequence[Any], Sequence[Any] | None]

@@ -11,20 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .arrays import Adjacency, Indices, Matrix, Vector
-from .edge_tables import from_edge_table
-from .errors import InputError, warn
-from .frames import is_table
-from .matrices import (
-    check_size,
-    diagonal_of,
-    row_of_entries,
-    submatrix,
-    to_scipy,
-    transposed,
-    with_self_loops,
-)
-from .scalars import flag, listing
-from .sources import (
+from .conversion import (
     Labels,
     check_entries,
     checked_labels,
@@ -34,6 +21,19 @@ from .sources import (
     renamed,
     self_loops_by_default,
 )
+from .edge_tables import from_edge_table
+from .errors import InputError, warn
+from .matrices import (
+    check_size,
+    diagonal_of,
+    row_of_entries,
+    submatrix,
+    to_scipy,
+    transposed,
+    with_self_loops,
+)
+from .names import is_table
+from .scalars import flag, listing
 
 if TYPE_CHECKING:
     import networkx as nx

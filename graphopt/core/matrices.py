@@ -10,8 +10,8 @@ from scipy import sparse
 
 from .arrays import Adjacency, Indices, Vector
 from .errors import InputError
-from .frames import real_array
-from .rebuilding import rebuilt
+from .names import real_array
+from .sparse_checks import rebuilt
 
 # Both keep positions within 32 bits, and a graph within a few GiB.
 MAX_NODES = 20_000_000

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from time import perf_counter
 
-from ..core.arguments import VectorLike
 from ..core.deadline import Deadline
 from ..core.errors import InputError, SolveError
 from ..core.graph import GraphLike
 from ..core.results import Attempt, DecResult, Status
 from ..core.scalars import Progress, choice, truth
-from . import conic
+from ..core.vectors import VectorLike
 from .bounds import relative_gap
+from .conic import model as conic
 from .newton import dense as newton
 from .problem import NO_TIME, Candidate, Problem, pose
 

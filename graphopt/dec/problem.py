@@ -8,15 +8,15 @@ import numpy as np
 
 from ..compiled.jit import bare_kernel, brief_kernel
 from ..compiled.packs import padded
-from ..core.arguments import VectorLike, require_revealed, vector
 from ..core.arrays import Adjacency, Matrix, Vector
 from ..core.errors import InputError
-from ..core.frames import real_array
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
+from ..core.names import real_array
 from ..core.results import DecResult
 from ..core.scalars import Progress, listener, positive
+from ..core.vectors import VectorLike, require_revealed, vector
+from .array_graphs import compressed, numbered_nodes
 from .bounds import certify, rounding
-from .plain import compressed, numbered_nodes
 
 MAX_ACTIONS = 2_000_000  # Each million of a sparse network takes about 1.5 GiB.
 LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.

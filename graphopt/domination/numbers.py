@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arguments import VectorLike, require_revealed
 from ..core.arrays import Mask, Vector
 from ..core.deadline import Deadline
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, columns, labels_at
 from ..core.results import NodeSetResult, Status
 from ..core.scalars import listing
+from ..core.vectors import VectorLike, require_revealed
 from .bounds import TOLERANCE
 from .integer import cheapest_cover
 from .observability import weakly_observable

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..core.arguments import unrevealed
 from ..core.arrays import Indices, Mask
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, columns, diagonal, labels_at
+from ..core.vectors import unrevealed
 
 
 @dataclass(frozen=True, eq=False)

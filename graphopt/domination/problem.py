@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled.jit import kernel
-from ..core.arguments import VectorLike, nonnegative, positions, require_revealed
 from ..core.arrays import Adjacency, Vector
 from ..core.graph import FeedbackGraph, columns, rows
+from ..core.vectors import VectorLike, nonnegative, positions, require_revealed
 
 
 class Covering(NamedTuple):

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled.jit import kernel
-from ..core.arguments import VectorLike
 from ..core.arrays import Indices, Mask, Matrix
 from ..core.deadline import Deadline
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, columns, per_graph, rows
 from ..core.results import DominationResult, Status
+from ..core.vectors import VectorLike
 from . import methods, tableau
 from .bounds import Bracket, bracket
 from .core import extract

@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Mask, Matrix, Vector
 from ..core.errors import InputError
-from ..core.frames import real_array
 from ..core.graph import FeedbackGraph
+from ..core.names import real_array
 from ..core.scalars import real
 from . import kernels
 

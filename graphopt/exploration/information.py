@@ -12,11 +12,11 @@ import sys
 import numpy as np
 
 from ..compiled.jit import kernel, step
-from ..core.arguments import VectorLike, nonnegative
 from ..core.arrays import Indices, Vector
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, rows
 from ..core.results import InformationRatioResult, Status
+from ..core.vectors import VectorLike, nonnegative
 
 _TOLERANCE = 1e-6
 _EPSILON = sys.float_info.epsilon

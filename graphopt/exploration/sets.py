@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import VectorLike, by_node, nonnegative, positions, vector
 from ..core.arrays import Indices, Mask, Matrix
 from ..core.deadline import Deadline
 from ..core.errors import InputError, warn
-from ..core.frames import aligned, is_frame, is_table, match, unpack
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at
+from ..core.names import aligned, is_frame, is_table, match, unpack
 from ..core.results import Status
 from ..core.scalars import choice, truth
+from ..core.vectors import VectorLike, by_node, nonnegative, positions, vector
 from .arguments import checked_gammas, checked_gaps, checked_mask
 from .selection import METHODS, Rounds, cheapest, choose, uncovered
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Mask, Vector
 from ..core.errors import InputError, warn
-from ..core.frames import aligned, is_series, is_table, order, real_array, unpack
+from ..core.names import aligned, is_series, is_table, order, real_array, unpack
 from ..core.scalars import listing
 from . import kernels
 from .arguments import checked_gammas, checked_gaps, checked_mask

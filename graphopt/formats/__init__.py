@@ -1,9 +1,9 @@
 """Readers of graph files, problem files and tables."""
 
 from .graphs import FORMATS, GraphFile, read_file, read_graph, read_graphs
-from .nodes import read_nodes, read_rewards, read_values
 from .problem import ProblemFile, read_problem
-from .table import Table, read_table
+from .tables.nodes import read_nodes, read_rewards, read_values
+from .tables.table import Table, read_table
 
 __all__ = [
     "FORMATS",

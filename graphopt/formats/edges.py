@@ -9,8 +9,8 @@ from scipy import sparse
 
 from ..core import matrices
 from ..core.arrays import Indices, Mask, Vector
+from ..core.conversion import doubt_zero_loops
 from ..core.graph import FeedbackGraph
-from ..core.sources import doubt_zero_loops
 from .source import Source, counted, option
 
 UNWEIGHTED = "leave out weight (--weight) to take every edge as 1"

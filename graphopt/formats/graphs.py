@@ -11,15 +11,15 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.scalars import choice, flag
-from .binary import NPY_MAGIC, ZIP_MAGIC, parse_numpy
-from .edgelist import parse_edgelist
+from .edgelist.parser import parse_edgelist
 from .edges import AS_EDGES, Edges, Options, build, summary
-from .gml import parse_gml
-from .graph6 import HEADER, is_graph6, parse_graph6
-from .graphml import parse_graphml
-from .market import BANNER, parse_market
-from .matrix import is_matrix, parse_matrix
-from .numbered import parse_dimacs, parse_metis
+from .parsers.dimacs import parse_dimacs, parse_metis
+from .parsers.gml import parse_gml
+from .parsers.graph6 import HEADER, is_graph6, parse_graph6
+from .parsers.graphml import parse_graphml
+from .parsers.matrix import is_matrix, parse_matrix
+from .parsers.matrix_market import BANNER, parse_market
+from .parsers.npy import NPY_MAGIC, ZIP_MAGIC, parse_numpy
 from .source import PathLike, Source, counted, opened, option
 
 # Each format's title, its parser, and the endings of names that suggest it.

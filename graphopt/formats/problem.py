@@ -5,17 +5,17 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from ..core.arguments import positions, vector
 from ..core.arrays import Vector
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.scalars import choice, real
-from .binary import matrix_edges
+from ..core.vectors import positions, vector
 from .documents import convert, read_object
 from .edges import Options, build, summary
 from .graphs import only_graph, read_file
+from .parsers.npy import matrix_edges
 from .source import PathLike, Source, opened
-from .values import label_finder
+from .text.values import label_finder
 
 
 @dataclass(frozen=True)

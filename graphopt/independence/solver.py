@@ -4,19 +4,19 @@ import math
 
 import numpy as np
 
-from ..core.arguments import VectorLike, nonnegative
 from ..core.arrays import Mask, Vector
 from ..core.deadline import Deadline
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at, rows
 from ..core.results import NodeSetResult, Status
 from ..core.scalars import Progress, listener
+from ..core.vectors import VectorLike, nonnegative
 from .bracket import Bracket
-from .component import Component
 from .conflicts import Graph, components, conflict_graph, members, subgraph
-from .reductions import Reduction
-from .search import Search, degeneracy_order
-from .weighted import heaviest_set
+from .portfolio import Component
+from .reduce.reductions import Reduction
+from .search.branch_bound import Search, degeneracy_order
+from .weighted.solver import heaviest_set
 
 # A graph that fits in one machine word is searched in less time than it takes to reduce.
 _TINY_SIZE, _TINY_WORK = 64, 100_000

@@ -5,13 +5,13 @@ import numpy as np
 from ..core.deadline import Deadline
 from ..core.graph import FeedbackGraph
 from .cliques import Partition, clique_rows
-from .communities import communities
 from .conflicts import components, conflict_graph
-from .local_search import LocalSearch, greedy_set
-from .reductions import Reduction
-from .relaxation import lp_bound
-from .search import Search, degeneracy_order
-from .weighted import heaviest_set
+from .reduce.reductions import Reduction
+from .search.branch_bound import Search, degeneracy_order
+from .search.communities import communities
+from .search.local_search import LocalSearch, greedy_set
+from .search.relaxation import lp_bound
+from .weighted.solver import heaviest_set
 
 
 def run_each_kernel() -> None:

@@ -10,8 +10,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from exact import dual_objective, objective, rational
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import sparse
 from strategies import generators, graphs
 

@@ -9,8 +9,8 @@ from scipy import sparse
 from strategies import graphs
 
 from graphopt import FeedbackGraph, InputError, families
-from graphopt.core.arguments import positions, vector
 from graphopt.core.graph import columns
+from graphopt.core.vectors import positions, vector
 
 
 @given(graphs(weighted=True, loops=False, revealed=False))

@@ -13,8 +13,8 @@ from strategies import generators, graphs
 
 import graphopt as go
 from graphopt import FeedbackGraph, InputError, InputWarning
-from graphopt.core.arguments import vector, vectors
-from graphopt.core.frames import split_rows
+from graphopt.core.names import split_rows
+from graphopt.core.vectors import vector, vectors
 
 NAMES = ["hub", "a", "b"]
 CELLS = [[1, 1, 1], [0, 1, 0], [0, 0, 1]]

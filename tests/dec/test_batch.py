@@ -15,7 +15,7 @@ from graphopt import (
     minimize_dec_batch,
     verify,
 )
-from graphopt.dec import chunks
+from graphopt.dec.batch import chunks
 
 RNG = np.random.default_rng(0)
 

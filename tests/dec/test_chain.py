@@ -9,8 +9,9 @@ import pytest
 from scipy import sparse
 
 from graphopt import FeedbackGraph, InputError, SolveError, families, minimize_dec, verify
-from graphopt.dec import chain, conic
-from graphopt.dec.comparison import compare
+from graphopt.dec import chain
+from graphopt.dec.conic import model as conic
+from graphopt.dec.conic.published import compare
 from graphopt.dec.newton import dense as newton
 
 GRAPH = families.random(12, 0.1, rng=0)

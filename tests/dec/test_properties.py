@@ -5,8 +5,7 @@ from fractions import Fraction
 import exact
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from strategies import generators, graphs, relabelled, with_extra_edge
 
 from graphopt import FeedbackGraph, families, minimize_dec, verify

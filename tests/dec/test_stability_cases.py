@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from graphopt import minimize_dec
-from graphopt.dec.comparison import compare
-from graphopt.dec.conic import SOLVERS, installed
+from graphopt.dec.conic.model import SOLVERS, installed
+from graphopt.dec.conic.published import compare
 from graphopt.dec.problem import judge, pose
 from graphopt.formats import read_problem
 

@@ -3,8 +3,7 @@ import itertools
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from strategies import generators, graphs, relabelled
 
 from graphopt import (
@@ -21,8 +20,7 @@ from graphopt import (
     weak_domination_number,
 )
 from graphopt.domination import numbers
-from graphopt.independence import acyclic
-from graphopt.independence import acyclic_number as acyclic_solver
+from graphopt.independence import acyclic, acyclic_number as acyclic_solver
 
 FUNCTIONS = [domination_number, weak_domination_number, acyclic_number]
 any_graph = graphs() | graphs(loops=False) | graphs(loops=False, weighted=True)

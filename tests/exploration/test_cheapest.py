@@ -4,8 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from strategies import generators, graphs, prices
 
 from graphopt import FeedbackGraph, InputError, Status, exploration_set, exploration_sets, families

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from graphopt import InputError, InputWarning, read_graph
-from graphopt.formats import names, read_file
+from graphopt.formats import read_file
+from graphopt.formats.edgelist import node_ids as names
 
 
 def arcs(graph):

@@ -11,7 +11,8 @@ import pytest
 
 from graphopt import InputError, read_graph, read_table
 from graphopt.core import matrices
-from graphopt.formats import cells, read_problem, source
+from graphopt.formats import read_problem, source
+from graphopt.formats.text import cells
 
 MTX = "%%MatrixMarket matrix coordinate pattern "
 

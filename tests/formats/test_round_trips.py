@@ -9,8 +9,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import scipy.io
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import sparse
 from strategies import graphs
 

@@ -15,7 +15,7 @@ from scipy import sparse
 from strategies import generators, graphs, relabelled, with_extra_edge
 
 from graphopt import FeedbackGraph, InputError, Status, independence_number, lovasz_theta, verify
-from graphopt.independence import component, solver, warming
+from graphopt.independence import portfolio as component, solver, warming
 
 any_graph = graphs(max_size=11, weighted=True, loops=False, revealed=False)
 

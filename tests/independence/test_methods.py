@@ -6,26 +6,26 @@ import itertools
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from strategies import generators
 
 from graphopt import FeedbackGraph
 from graphopt.core.deadline import Deadline
-from graphopt.independence import branch_reduce, reductions
 from graphopt.independence.bracket import Bracket
-from graphopt.independence.branch_reduce import BranchReduce
 from graphopt.independence.cliques import Partition, clique_rows
-from graphopt.independence.communities import communities, share_cut
 from graphopt.independence.conflicts import components, conflict_graph, members, subgraph
-from graphopt.independence.crown import crown
-from graphopt.independence.decomposition import Decomposition
-from graphopt.independence.editable import editable
-from graphopt.independence.local_search import LocalSearch, greedy_set
-from graphopt.independence.reductions import Reduction, peeled_set
-from graphopt.independence.relaxation import even_value, lp_bound, solve_milp
-from graphopt.independence.rules import Rule, apply_rules, marks
-from graphopt.independence.search import Search, degeneracy_order
+from graphopt.independence.reduce import reductions
+from graphopt.independence.reduce.crown import crown
+from graphopt.independence.reduce.editable import editable
+from graphopt.independence.reduce.reductions import Reduction, peeled_set
+from graphopt.independence.reduce.rules import Rule, apply_rules, marks
+from graphopt.independence.search import branch_reduce
+from graphopt.independence.search.branch_bound import Search, degeneracy_order
+from graphopt.independence.search.branch_reduce import BranchReduce
+from graphopt.independence.search.communities import communities, share_cut
+from graphopt.independence.search.decomposition import Decomposition
+from graphopt.independence.search.local_search import LocalSearch, greedy_set
+from graphopt.independence.search.relaxation import even_value, lp_bound, solve_milp
 
 NEVER = Deadline(None)
 

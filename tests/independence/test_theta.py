@@ -12,7 +12,7 @@ from scipy import sparse
 from strategies import graphs
 
 from graphopt import FeedbackGraph, InputError, Status, independence_number, lovasz_theta, verify
-from graphopt.independence.splitting import Splitting
+from graphopt.independence.theta.splitting import Splitting
 
 
 def odd_cycle(size):

@@ -13,7 +13,7 @@ from graphopt import FeedbackGraph, InputError, Status, highs, independence_numb
 from graphopt.core.deadline import Deadline
 from graphopt.independence import solver
 from graphopt.independence.conflicts import conflict_graph, members
-from graphopt.independence.transfers import Transfers
+from graphopt.independence.weighted.reductions import Transfers
 
 any_graph = graphs(max_size=12, weighted=True, loops=False, revealed=False)
 

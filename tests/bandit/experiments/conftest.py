@@ -1,7 +1,7 @@
 import pytest
 
-from graphbandit.experiments import runner
-from graphbandit.experiments.folder import Folder
+from graphbandit import comparison as runner
+from graphbandit.experiments.store.folder import Folder
 from graphbandit.report.results import tabulate
 
 

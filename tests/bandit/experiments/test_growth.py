@@ -13,7 +13,7 @@ from scipy import sparse
 import graphbandit as gb
 import graphopt
 from graphbandit.experiments.experiment import load
-from graphbandit.experiments.folder import Folder
+from graphbandit.experiments.store.folder import Folder
 from graphbandit.report.results import tabulate
 from graphopt import InputError
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import graphbandit as gb
-from graphbandit.experiments.fingerprints import fingerprint
+from graphbandit.experiments.store.fingerprints import fingerprint
 from graphopt import InputError, InputWarning
 
 SCENARIO = {"environment": {"kind": "needle", "actions": 4, "hub_reward": 0}, "graph": "star"}
@@ -138,9 +138,8 @@ def test_a_package_imported_inside_a_function_counts(tmp_path, monkeypatch, stat
 
 
 def test_a_digest_is_the_same_in_another_process():
-    program = (
-        f"{CODE}\nimport graphbandit.experiments.fingerprints as f; print(f.fingerprint(Mine))"
-    )
+    program = f"{CODE}\nimport graphbandit.experiments.store.fingerprints as f\n"
+    program += "print(f.fingerprint(Mine))"
     environment = os.environ | {"PYTHONHASHSEED": "1"}
     printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
     assert printed.strip() == digest(CODE)

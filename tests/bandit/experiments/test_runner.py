@@ -32,7 +32,7 @@ BASE = {
 def _no_figures_unless_asked(request, monkeypatch):
     if "figures" not in request.node.name:
         blank = {name: {"png": b""} for name in FIGURES}
-        monkeypatch.setattr("graphbandit.report.plots.draw", lambda results, formats: blank)
+        monkeypatch.setattr("graphbandit.report.figures.catalogue.draw", lambda *_: blank)
 
 
 def compare(out, jobs=1, progress=None, **changes):

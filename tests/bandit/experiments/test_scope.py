@@ -6,7 +6,7 @@ import pytest
 import graphbandit as gb
 from graphbandit.environments.synthetic import Paper
 from graphbandit.experiments.experiment import load
-from graphbandit.experiments.folder import Folder, RunKey
+from graphbandit.experiments.store.folder import Folder, RunKey
 from graphopt import InputError
 
 STAR = {"name": "star", "environment": {"kind": "paper", "actions": 4}, "graph": "star"}

@@ -1,8 +1,8 @@
 import msgspec
 import pytest
 
-from graphbandit.experiments.folder import Folder, Record, RunKey
-from graphbandit.experiments.manifest import Manifest, PolicyEntry, ScenarioEntry
+from graphbandit.experiments.store.folder import Folder, Record, RunKey
+from graphbandit.experiments.store.manifest import Manifest, PolicyEntry, ScenarioEntry
 from graphbandit.report.results import tabulate
 
 

@@ -25,7 +25,7 @@ NAMES = ["a_b & 50%", "[x] $#{~^\\", '*<|>"--', "ε-Δ≤√", "é ą þ", "日�
 @pytest.fixture
 def undrawn(monkeypatch):
     blank = {name: {"png": b""} for name in FIGURES}
-    monkeypatch.setattr("graphbandit.report.plots.draw", lambda results, formats: blank)
+    monkeypatch.setattr("graphbandit.report.figures.catalogue.draw", lambda results, formats: blank)
 
 
 def read(path):

@@ -6,7 +6,7 @@ import matplotlib as mpl
 import pytest
 from matplotlib import font_manager
 
-from graphbandit.report import style
+from graphbandit.report.figures import style
 
 SPREAD = [0.8, 0.9, 1.0, 1.1, 1.2]
 

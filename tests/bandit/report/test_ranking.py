@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from graphbandit.report.display import answer, rankings
-from graphbandit.report.words import headline, notes
+from graphbandit.report.sentences import headline, notes
+from graphbandit.report.text_tables import answer, rankings
 
 
 def verdicts(results):

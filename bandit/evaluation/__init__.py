@@ -1,0 +1,1 @@
+"""Off-policy evaluation: what another policy would have earned in logged rounds."""

@@ -1,0 +1,70 @@
+"""The expected rewards that the doubly robust estimate starts from."""
+
+import math
+from collections.abc import Callable, Collection
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from graphopt import InputError
+
+from ..arguments import choice
+from ..arrays import Floats
+from ..log.records import Context
+from ..log.rounds import Answered, History
+from ..serving.actions import key_of
+from ..serving.features import Features, number
+from ..serving.scaling import ScaledRidge
+
+RewardModel: TypeAlias = Callable[[list[Answered]], list[dict[str, float]]]
+
+
+class LearntModel:
+    """Ridge regression that predicts each block of rounds before it learns from them.
+
+    A round's own reward never reaches its prediction, so the estimate stays unbiased.
+    """
+
+    def __init__(self, history: History) -> None:
+        self._positions, self._features = history.actions, Features(history.features)
+        columns, numbers = self._features.columns, self._features.numbers
+        self._oracle = ScaledRidge(len(history.actions), len(columns), numbers)
+        self._least, self._most = math.inf, -math.inf
+
+    def __call__(self, block: list[Answered]) -> list[dict[str, float]]:
+        contexts = np.array([self._vector(each.decided.context) for each in block])
+        fit = self._oracle.predict(contexts)
+        if self._least <= self._most:
+            fit = fit.clip(self._least, self._most)
+        rewards = np.full(fit.shape, np.nan)
+        for row, each in zip(rewards, block, strict=True):
+            for key in each.rewards.keys() & self._positions.keys():
+                row[self._positions[key]] = each.rewards[key]
+        seen = ~np.isnan(rewards)
+        self._oracle.update(contexts, rewards, seen)
+        self._least = rewards[seen].min(initial=self._least)
+        self._most = rewards[seen].max(initial=self._most)
+        return [dict(zip(self._positions, row, strict=True)) for row in fit.tolist()]
+
+    def _vector(self, context: Context) -> Floats:
+        try:
+            return self._features.encode(context)[1]
+        except InputError:  # A feature changed its kind at a restart. Any model is unbiased.
+            return self._features.encode({})[1]
+
+
+def own_model(model: Any, actions: Collection[str]) -> RewardModel:
+    """Check the user's function of a context."""
+    if not callable(model):
+        raise InputError(f"model must be a function of a context, not {model!r:.60}")
+
+    def expected(context: Context) -> dict[str, float]:
+        given = model(dict(context))
+        if not hasattr(given, "items"):
+            raise InputError(f"model must return {{name: expected reward}}, not {given!r:.60}")
+        fit = {key_of(name): number(value, "the model's reward") for name, value in given.items()}
+        for key in fit.keys() - actions:
+            choice(key, "action", actions)
+        return fit
+
+    return lambda block: [expected(each.decided.context) for each in block]

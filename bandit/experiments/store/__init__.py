@@ -1,0 +1,1 @@
+"""Output folders: saved runs, their keys and the manifest."""

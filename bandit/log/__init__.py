@@ -1,0 +1,1 @@
+"""The log of an agent's decisions and their feedback."""

@@ -1,0 +1,140 @@
+"""Writing the log.
+
+The file is opened for each record and only ever appended to. So there is nothing to close, a
+rotated log begins again, and several processes can share one file.
+"""
+
+import os
+import secrets
+import stat
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from graphopt import InputError
+
+from .lookup import Lookup
+from .reader import read
+from .records import VERSION, Change, Cut, Declared, Feedback, Name, Round, Start
+
+if sys.platform != "win32":
+    import fcntl
+
+_APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_encode = msgspec.json.Encoder().encode
+_MARK = b"\n" + _encode(Cut()) + b"\n"
+
+
+class Journal:
+    """One agent's numbering of its events, and the file that they go to, if any.
+
+    An event is made and written inside ``with journal:``. Entering does all that can be refused, so
+    a log that cannot be opened changes nothing. Should the write itself fail, the record waits, and
+    no later event begins until it has gone out.
+    """
+
+    def __init__(self, path: Path | None, describe: Callable[[], tuple[list[Name], Declared]]):
+        self.given = path
+        self.path = None if path is None else path.absolute()
+        self.lookup = None if self.path is None else Lookup(self.path)
+        self._describe = describe
+        self._file = -1
+        self._inode: int | None = None  # Of the file that has this session's start record.
+        self._begin_session()
+
+    def __enter__(self) -> None:
+        if self._process != os.getpid():
+            self._begin_session()
+        if self.path is not None:
+            self._file = os.open(self.path, _APPEND, 0o666)
+            try:
+                self._prepare(self.path)
+            except BaseException:
+                self.__exit__()
+                raise
+
+    def __exit__(self, *_: object) -> None:
+        if self._file >= 0:
+            file, self._file = self._file, -1
+            os.close(file)
+
+    def stamp(self) -> tuple[str, int, float]:
+        """Return the first fields of the next event."""
+        self._count += 1
+        return self._session, self._count, _now()
+
+    def identifier(self) -> str:
+        """Name the event last stamped. The last part says from where on the file holds it."""
+        return f"{self._session}-{self._count}-{max(self._size, self._end)}"
+
+    def write(self, event: Round | Feedback | Change) -> None:
+        if self.path is not None:
+            self._waiting = _encode(event) + b"\n"
+            self._append(self._waiting)
+            self._waiting = b""
+
+    def announce(self) -> None:
+        """Say again, before the next event, what the agent's actions are."""
+        self._inode = None
+
+    def ends_in_cut(self) -> bool:
+        """Check the file and begin to write to it. Return whether its last line was unfinished."""
+        try:
+            with self:
+                return self._found_cut
+        except OSError as error:
+            raise InputError(f"cannot write the log {self.given}: {error.strerror}") from None
+
+    def _begin_session(self) -> None:
+        # Not from the agent's seed: after a crash, no id may come again for another decision.
+        self._session, self._process, self._count = secrets.token_hex(6), os.getpid(), 0
+        self._inode = None
+        self._size = self._end = 0  # Of the file when it was opened, and of our last record.
+        self._waiting, self._found_cut = b"", False
+
+    def _prepare(self, path: Path) -> None:
+        status = os.fstat(self._file)
+        if status.st_ino != self._inode or status.st_size < self._end:
+            if not stat.S_ISREG(status.st_mode):
+                raise InputError(f"the log {path} must be an ordinary file, which can be read back")
+            next(read(path), None)  # It refuses another kind of file, or a newer log.
+            self._inode, self._end = None, 0
+        self._size = status.st_size
+        if self._inode is None:
+            start = Start(VERSION, self._session, _now(), *self._describe())
+            self._append(_encode(start) + b"\n")
+            self._inode = status.st_ino
+        if self._waiting:
+            self._append(self._waiting)
+            self._waiting = b""
+
+    def _append(self, data: bytes) -> None:
+        file = self._file
+        _lock(file, True)  # Or a line that another process is writing would seem to be cut.
+        try:
+            size = os.lseek(file, 0, os.SEEK_END)
+            if size < self._end:  # It was emptied since it was opened.
+                self.announce()
+            if size and size != self._end:  # Someone else wrote last, or a write failed.
+                os.lseek(file, size - 1, os.SEEK_SET)
+                self._found_cut = os.read(file, 1) != b"\n"
+                data = _MARK * self._found_cut + data
+            size += len(data)
+            while data:  # Only a full disk writes a part, and the next attempt then says so.
+                data = data[os.write(file, data) :]
+            self._end = size
+        finally:
+            _lock(file, False)
+
+
+def _lock(file: int, held: bool) -> None:
+    if sys.platform != "win32":
+        fcntl.flock(file, fcntl.LOCK_EX if held else fcntl.LOCK_UN)
+
+
+def _now() -> float:
+    """Unix seconds, to the millisecond."""
+    return time.time_ns() // 1_000_000 / 1000

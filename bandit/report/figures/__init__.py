@@ -1,0 +1,1 @@
+"""The report's figures. These modules import matplotlib, which is slow."""

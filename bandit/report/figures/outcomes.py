@@ -1,0 +1,143 @@
+"""Figures of the outcome: every final regret at a glance, and differences from the best."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from ..ranking import WINNING, Row, overruled
+from ..sentences import number, regret_kind, runs_averaged, times, wrapped
+from ..sweeps import families
+from ..tables import Tables, standings
+from .panels import LETTER, LINE, WIDTH, Sheet, add_key, blank, columns_for, inches, lines, panels
+from .scales import Panel, Scale, scales_for
+from .style import FAMILY, Style
+
+_DARKEST = 100  # The ratio to the best from which all shades are alike.
+
+
+def ranking(tables: Tables, style: Style) -> Figure:
+    """Draw final regret as a table, shaded by its ratio to the best of its scenario."""
+    ranked, policies = standings(tables), [row["policy"] for row in tables.overall]
+    if not tables.curves:
+        return blank("No run has finished.")
+    overall = len(ranked) > 1
+    rows = [style.label(name, 36) for name in ranked] + ["overall: geometric mean ratio"] * overall
+    figure, axes = _board(rows, [style.label(policy, 26) for policy in policies])
+    ratios = [row["ratio"] for own in ranked.values() for row in own if row["verdict"]]
+    norm = LogNorm(1, min(max(2, *ratios), _DARKEST), clip=True)
+    colours = LinearSegmentedColormap.from_list("ratio", ["#f7fbff", "#9ecae1", "#1c5a9c"])
+
+    def cell(y: float, row: Row, text: str, best: bool) -> None:
+        x, shade = policies.index(row["policy"]), float(norm(row["ratio"]))
+        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colours(shade), ec="white", lw=1))
+        if best:
+            axes.add_patch(Rectangle((x - 0.46, y - 0.42), 0.92, 0.84, fill=False, lw=0.8))
+        look = {
+            "color": "white" if shade > 0.72 else "black",
+            "weight": "bold" if best else "normal",
+        }
+        axes.text(x, y, text, look, ha="center", va="center_baseline", size=7.5, family=FAMILY)
+
+    for y, own in enumerate(ranked.values()):
+        for row in (row for row in own if row["verdict"]):
+            text = number(row["regret_mean"]) + "†" * (row["verdict"] == "unclear")
+            cell(y, row, text, row["verdict"] in WINNING)
+    for row in (row for row in tables.overall if overall and row["scenarios"]):
+        form = "{}" if row["scenarios"] == row["out_of"] else "({})"
+        cell(len(ranked) + 0.3, row, form.format(times(row["ratio"])), row["rank"] == 1)
+    axes.set_yticks([*range(len(ranked)), len(ranked) + 0.3][: len(rows)], rows)
+    axes.set(xlim=(-0.5, len(policies) - 0.5), ylim=(len(rows) - 0.5 + 0.3 * overall, -0.5))
+    note = f"Final regret {regret_kind(tables.scenarios)}: {runs_averaged(tables)}. "
+    note += "Darker is further from the row's best, which is boxed."
+    if any(map(overruled, ranked.values())):
+        note += " A lesser mean of fewer runs is not boxed if it lost on the draws that both faced."
+    if any(row["verdict"] == "unclear" for row in tables.ranking):
+        note += " †: paired differences cannot tell it from the best."
+    if overall and any(0 < row["scenarios"] < row["out_of"] for row in tables.overall):
+        note += " In brackets: over only the scenarios in which it ran."
+    if missing := sum(row["missing"] for row in tables.summary):
+        note += f" Runs that failed or are not done: {missing:,}."
+    add_key(figure, style, [], note)
+    return figure
+
+
+def _board(rows: list[str], columns: list[str]) -> tuple[Figure, Axes]:
+    """Return bare axes with room for these labels, and the columns' labels on top."""
+    left, longest = inches(rows), inches(columns)
+    width = max(WIDTH, left + max(0.48, 0.23 * lines(columns)) * len(columns) + 0.5)
+    room = int((width - left - 0.2) / len(columns) / LETTER)
+    words = [word for label in columns for word in label.split()]
+    slanted = longest > room * LETTER and (room < 10 or inches(words) > room * LETTER)
+    if not slanted:
+        columns = ["\n".join(wrapped(label.replace("\n", " "), room)) for label in columns]
+    top = 0.65 * longest + LINE * lines(columns) if slanted else LINE * lines(columns)
+    height = top + len(rows) * (LINE * lines(rows) + 0.11) + 0.25
+    figure = Sheet(figsize=(width, height), layout="constrained")
+    axes = figure.add_subplot(frame_on=False)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False, labelsize=8)
+    axes.set_xticks(range(len(columns)), columns)
+    for label in axes.get_xticklabels() if slanted else ():
+        label.set(rotation=40, ha="left", rotation_mode="anchor")
+    return figure, axes
+
+
+def differences(tables: Tables, style: Style) -> Figure:
+    """Draw each policy's regret minus that of the scenario's best, with its paired interval."""
+    ranked = {s: own for s, own in standings(tables).items() if own[1:] and own[1]["verdict"]}
+    if not ranked:
+        return blank("There is no other policy with finished runs to compare with.")
+    policies = [row["policy"] for row in tables.overall if row["scenarios"]]
+    labels = [style.label(policy, 32) for policy in policies]
+    across = columns_for(len(ranked))
+    height = 0.4 + len(labels) * (LINE * lines(labels) + (0.0 if len(ranked) > 9 else 0.04))
+    figure, axes = panels(style, list(ranked), across, height, margin=inches(labels))
+    scales = _scales(ranked, families(tables.scenarios))
+    for i, (panel, (scenario, own)) in enumerate(zip(axes, ranked.items(), strict=True)):
+        scale = scales[scenario]
+        scale.apply(panel, "x", 7 if across < 3 else 6 if scale.unit else 4)
+        panel.axvline(0, color="black", linewidth=0.6, zorder=1)
+        for row in (row for row in own if row["verdict"]):
+            colour = style.looks[row["policy"]]["color"]
+            _whisker(panel, row, policies.index(row["policy"]), colour, scale)
+        panel.set_yticks(range(len(labels)), [""] * len(labels) if i % across else labels)
+        panel.set_ylim(len(labels) - 0.4, -0.6)
+        panel.tick_params(axis="y", length=0)
+        panel.spines["left"].set_visible(False)
+        panel.grid()
+        panel.set_xlabel("regret minus the best's" if i + across >= len(axes) else "")
+    note = "Paired differences with 95% intervals. A star marks the best, and a hollow circle one"
+    note += " that cannot be told from it."
+    if any(scale.kind == "symlog" for scale in scales.values()):
+        note += " The scale is linear near zero and logarithmic beyond."
+    add_key(figure, style, [], note)
+    return figure
+
+
+def _scales(ranked: dict[str, list[Row]], kin: dict[str, str]) -> dict[str, Scale]:
+    shown = {}
+    for scenario, own in ranked.items():
+        mean, _, high = np.array([row["behind"] for row in own]).T
+        # A difference needs no room of its own if it is lost in its interval or beside the regret.
+        least = min(abs(own[0]["regret_mean"]) / 4, np.nanmax(mean))
+        marks = np.fmax(np.fmax(np.abs(mean), high - mean), least)[np.abs(mean) > 0]
+        shown[scenario] = Panel(kin.get(scenario, ""), list(marks), [*mean, *high])
+    scales = scales_for(shown, zero=True)
+    # Of an interval's lower end, it matters only that it passes zero.
+    return {
+        scenario: scale._replace(low=min(scale.low, -(scale.unit or 0.15 * scale.high)))
+        for scenario, scale in scales.items()
+    }
+
+
+def _whisker(axes: Axes, row: Row, y: int, colour: str, scale: Scale) -> None:
+    mean, low, high = row["behind"]
+    if row["verdict"] in WINNING:
+        axes.plot(0, y, "*", color=colour, markersize=9)
+        return
+    axes.plot([max(low, scale.low), high], [y, y], color=colour)
+    if low < scale.low:
+        axes.plot(scale.low, y, marker=4, color=colour, clip_on=False)  # An arrow's head.
+    face = colour if row["verdict"] == "worse" else "white"
+    axes.plot(mean, y, "o", color=colour, mfc=face, mew=0.9, ms=3.8, label=row["policy"])

@@ -1,0 +1,111 @@
+"""How figures look: a colour and a marker for each policy, and fonts for their names."""
+
+import itertools
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.ft2font import FT2Font
+
+from ..sentences import printable, wrapped
+
+_COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#222222", "#cc79a7", "#e69f00", "#56b4e9"),
+    *("#7b3fb5", "#8c510a", "#8a8a8a", "#8fb31d", "#c4124a", "#15307a", "#0a5c36"),
+)
+_MARKERS = "os^DvPX<>ph*d"
+FAMILY = "DejaVu Sans"  # It comes with matplotlib.
+_SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,  # A name may hold dollar signs.
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "figure.labelsize": 8,
+    "grid.color": "#e8e8e8",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "lines.markeredgewidth": 0,
+    "legend.frameon": False,
+    "legend.borderaxespad": 0,
+    "legend.columnspacing": 1.5,
+    "svg.hashsalt": "graphbandit",  # The same results give the same file.
+    **{f"{axis}tick.labelsize": 7.5 for axis in "xy"},
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+}
+
+
+class Style:
+    """The looks of some policies, and the fonts that their names and some other text need."""
+
+    def __init__(self, policies: list[str], texts: Iterable[str]) -> None:
+        looks = zip(policies, _colours(len(policies)), itertools.cycle(_MARKERS))
+        self.looks: dict[str, dict[str, Any]] = {
+            policy: {"color": colour, "marker": marker} for policy, colour, marker in looks
+        }
+        letters = frozenset(printable("".join([*policies, *texts])))
+        self._fonts, self._missing = _fonts_for(letters)
+
+    def text(self, words: str) -> str:
+        """Spell out the characters that no font has, since boxes would all look alike."""
+        return "".join(ascii(c)[1:-1] if c in self._missing else c for c in printable(words))
+
+    def label(self, name: str, width: int = 40) -> str:
+        """Wrap a name. A very long one loses its middle, since a grid's values are at its end."""
+        lines = wrapped(self.text(name), width)
+        return "\n".join(lines if len(lines) <= 4 else [f"{lines[0]}...", *lines[-3:]])
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        """Use our settings in place of the user's, for a while."""
+        # Publishers ask for TrueType, as which a font of PostScript outlines cannot be embedded.
+        true_type = all(file.lower().endswith(".ttf") for file in self._fonts.values())
+        fonts = {"font.family": [FAMILY, *self._fonts], "pdf.fonttype": 42 if true_type else 3}
+        with matplotlib.style.context(["default", _SETTINGS | fonts]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Matplotlib currently does not support")
+            yield
+
+
+def _colours(count: int) -> list[str]:
+    """Return distinct colours: past the fixed ones, each as far from the earlier as can be."""
+    chosen = [np.array(to_rgb(colour)) for colour in _COLOURS[:count]]
+    cube = np.array(list(itertools.product(np.linspace(0, 1, 9), repeat=3)))
+    cube = cube[cube @ [0.3, 0.59, 0.11] < 0.72]  # Lighter ones fade on paper.
+    while len(chosen) < count:
+        distances = (cube[:, None] - np.array(chosen)) ** 2 @ [2, 4, 3]
+        chosen.append(cube[distances.min(axis=1).argmax()])
+    return [to_hex(tuple(colour)) for colour in chosen]
+
+
+@cache
+def _fonts_for(letters: frozenset[str]) -> tuple[dict[str, str], set[str]]:
+    """Return the further families that these letters need, with their files, and what none has."""
+    usual = FT2Font(font_manager.findfont(font_manager.FontProperties(family=FAMILY)))
+    missing = {c for c in letters if not usual.get_char_index(ord(c))}
+    offers = []
+    # The machine is searched afresh, as matplotlib's own list misses fonts installed since.
+    for file in sorted(font_manager.findSystemFonts()) if missing else []:
+        with suppress(OSError, RuntimeError):  # Not every file is a font that can be drawn.
+            font = FT2Font(file)
+            has = {c for c in missing if font.get_char_index(ord(c))}
+            # Our own family would hide its namesake, and Last Resort holds nothing but boxes.
+            if font.scalable and font.family_name != FAMILY and "Resort" not in font.family_name:
+                plain = font.style_name in ("Regular", "Book"), "Sans" in font.family_name
+                offers.append((has, plain, font.family_name, file))
+    families = {}
+    while offers := [offer for offer in offers if offer[0] & missing]:
+        has, _, family, file = max(offers, key=lambda offer: (len(offer[0] & missing), offer[1]))
+        font_manager.fontManager.addfont(file)
+        families[family] = file
+        missing -= has
+    return families, missing

@@ -1,0 +1,1 @@
+"""Policies and agents as files."""

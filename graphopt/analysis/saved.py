@@ -1,0 +1,148 @@
+"""Saved results: one JSON object, with a result's fields as its keys.
+
+JSON has no infinity, so ``null`` stands for it. A label that is a tuple is written as a list.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Callable, Hashable
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, get_type_hints
+
+import msgspec
+import numpy as np
+
+import graphopt
+
+from ..core.arrays import Indices, Vector
+from ..core.errors import InputError
+from ..core.results import Attempt, Result
+from ..core.scalars import choice
+from ..formats.documents import read_object
+from ..formats.source import PathLike, Source, opened
+from .catalogue import QUANTITIES, quantity_of
+
+FORMAT_VERSION = 1
+
+_LONGEST_INTEGER = 10**4300
+_Position = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+
+
+def save_result(result: Result | graphopt.ExplorationSet, path: PathLike) -> None:
+    """Write a result with its certificate, as a command prints it with ``--json``.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from graphopt import families, fractional_domination, verify
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "star.json")
+    ...     save_result(fractional_domination(families.star(4)), path)
+    ...     verify(load_result(path), families.star(4)).valid
+    True
+    """
+    text = to_json(as_document(result))
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be the name of a file, not {path!r:.60}")
+    try:
+        Path(path).write_text(text + "\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot write the result: {error.strerror}") from None
+
+
+def load_result(path: PathLike) -> Any:
+    """Read the `Result` that `save_result` or a command's ``--json`` wrote. `verify` checks it."""
+    with opened(path) as source:
+        return _read(source)
+
+
+def _read(source: Source) -> Any:
+    document = read_object(source, "a saved result is one JSON object; give each a file of its own")
+    if "format_version" not in document or "quantity" not in document:
+        raise source.error(
+            "this is not a saved result, as it lacks quantity or format_version; "
+            "save the output of dec, explore, independence, theta or domination with --json"
+        )
+    if document["format_version"] != FORMAT_VERSION:
+        raise source.error(
+            f"format_version is {document['format_version']!r:.20}, and this release reads "
+            f"{FORMAT_VERSION}; upgrade graphopt"
+        )
+    try:
+        name = choice(document["quantity"], "quantity", QUANTITIES)
+        return _restore(getattr(graphopt, QUANTITIES[name].result), document)
+    except ValueError as error:
+        raise source.error(f"the result is malformed: {error}".replace("`$.", "`")) from None
+
+
+def as_document(result: Any) -> dict[str, Any]:
+    """Return the object that stands for a result."""
+    quantity = quantity_of(result)
+    names = [field.name for field in fields(getattr(graphopt, QUANTITIES[quantity].result))]
+    document = {name: part for name in names if (part := getattr(result, name)) is not None}
+    try:
+        for name in document.keys() & {"nodes", "uncovered", "labels"}:
+            document[name] = _stored(tuple(document[name]))
+    except RecursionError:
+        raise InputError("a label is nested too deeply to be saved; flatten it") from None
+    return {"quantity": quantity, **document, "format_version": FORMAT_VERSION}
+
+
+def to_json(document: object) -> str:
+    """Write on one line, with every digit that reading back needs."""
+    return msgspec.json.encode(document, enc_hook=lambda array: array.tolist()).decode()
+
+
+def _stored(label: object) -> object:
+    """Return what JSON gives back as an equal label."""
+    if isinstance(label, tuple):
+        return [_stored(part) for part in label]
+    if isinstance(label, str):
+        try:
+            return label.encode().decode()
+        except UnicodeEncodeError:  # A lone surrogate, as in a file's name, needs an escape.
+            if json.loads(escaped := json.dumps(label)) == label:
+                return msgspec.Raw(escaped)
+    elif isinstance(label, bool | np.bool_):
+        return bool(label)
+    elif isinstance(label, int | np.integer):
+        if abs(int(label)) < _LONGEST_INTEGER:
+            return int(label)
+        raise InputError("a label has more digits than Python reads from JSON; make it text")
+    elif isinstance(label, float | np.floating) and math.isfinite(label) and float(label) == label:
+        return float(label)
+    raise InputError(
+        f"the label {label!r:.60} would not read back from JSON; "
+        "name the nodes with text, finite numbers or tuples of them"
+    )
+
+
+def _labels(stored: list[Any]) -> tuple[Hashable, ...]:
+    if any(isinstance(label, dict) for label in stored):
+        raise ValueError("a label is an object, but must be text, a number or a list")
+    return tuple(_labels(label) if isinstance(label, list) else label for label in stored)
+
+
+# For each type of field: what the file holds, and what turns that into the field.
+_FORMS: dict[object, tuple[Any, Callable[[Any], object]]] = {
+    float: (int | float | None, lambda value: math.inf if value is None else value),
+    Vector: (list[float | list[float]], np.array),  # A matrix is of this type too.
+    Indices: (list[_Position], partial(np.array, dtype=np.int32)),
+    tuple[Hashable, ...]: (list[Any], _labels),
+    tuple[Attempt, ...]: (list[Any], lambda each: tuple(_restore(Attempt, one) for one in each)),
+}
+
+
+def _restore(kind: type[Any], document: object) -> Any:
+    """Build a dataclass from the object that has its fields as keys."""
+    types, schema, makers = get_type_hints(kind), list[Any](), {}
+    for field in fields(kind):
+        held, makers[field.name] = _FORMS.get(types[field.name], (types[field.name], lambda x: x))
+        schema.append((field.name, held, None) if field.default is None else (field.name, held))
+    stored = msgspec.convert(document, msgspec.defstruct(kind.__name__, schema))
+    return kind(**{name: make(getattr(stored, name)) for name, make in makers.items()})

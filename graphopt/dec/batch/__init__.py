@@ -1,0 +1,1 @@
+"""Many instances of the convex program in one call."""

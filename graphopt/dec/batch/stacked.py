@@ -1,0 +1,90 @@
+"""A batch on one set of nodes, as arrays from end to end."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.arrays import Matrix, Vector
+from ...core.deadline import Deadline
+from ...core.errors import SolveError
+from ...core.results import DecResult, Status
+from ..chain import explain, solve
+from ..newton.steps import CONVERGED
+from ..newton.workspace import KEPT
+from ..problem import Problem
+from .chunks import Pack, on_threads, run_newton
+
+
+@dataclass(frozen=True, eq=False)
+class StackedDecResult:
+    """The answers to n convex programs, as arrays whose first axis counts the problems.
+
+    The fields are those of `DecResult`, but ``attempts``. ``result[i]`` is one problem's
+    `DecResult`, for `verify` or `save_result`.
+    """
+
+    value: Vector
+    lower_bound: Vector
+    upper_bound: Vector
+    status: NDArray[np.object_]
+    probabilities: Matrix
+    dual: NDArray[np.float64] = field(repr=False)
+    labels: tuple[Hashable, ...] = field(repr=False)
+    solver: NDArray[np.object_] = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    def __getitem__(self, i: int) -> DecResult:
+        value, lower, upper = (
+            float(x[i]) for x in (self.value, self.lower_bound, self.upper_bound)
+        )
+        points = self.probabilities[i], self.dual[i]
+        return DecResult(
+            value, lower, upper, self.status[i], *points, self.labels, self.solver[i], ()
+        )
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Validated problems. `problem` poses one alone, for those that need a call of their own."""
+
+    graphs: Pack
+    labels: tuple[Hashable, ...]
+    c: Matrix
+    gamma: Vector
+    tol: float
+    problem: Callable[[int], Problem]
+
+
+def solve_stack(stack: Stack, check: bool, workers: int) -> StackedDecResult:
+    (count, size), (G, offsets) = stack.c.shape, stack.graphs
+    points, report = np.empty((count, 4, size)), np.full((count, 5), np.nan)
+    status, solver = _filled(count, Status.OPTIMAL), _filled(count, "newton")
+
+    def solve_chunk(chunk: range, deadline: Deadline) -> None:
+        at = slice(chunk.start, chunk.stop)
+        if size <= KEPT:
+            run_newton(Pack(G, offsets[at]), stack.c[at].ravel(), stack.tol, points[at], report[at])
+            report[at, :3] /= stack.gamma[at, None]
+        for i in (chunk.start + np.flatnonzero(report[at, 4] != CONVERGED)).tolist():
+            result = solve(stack.problem(i), None, deadline)
+            if check and result.status is Status.INACCURATE:
+                raise SolveError(f"problem {i}: {explain(result)}", result)
+            report[i, :3] = result.value, result.lower_bound, result.upper_bound
+            points[i, 0], points[i, 1:] = result.probabilities, result.dual
+            status[i], solver[i] = result.status, result.solver
+
+    on_threads(solve_chunk, count, size, workers)
+    value, lower, upper = report[:, :3].T.copy()
+    p, dual = points[:, 0].copy(), points[:, 1:]
+    return StackedDecResult(value, lower, upper, status, p, dual, stack.labels, solver)
+
+
+def _filled(count: int, value: Any) -> NDArray[np.object_]:
+    array = np.empty(count, dtype=object)
+    array.fill(value)
+    return array

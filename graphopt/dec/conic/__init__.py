@@ -1,0 +1,1 @@
+"""The conic fallback, and the published model that it is compared with."""

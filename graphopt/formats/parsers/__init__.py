@@ -1,0 +1,1 @@
+"""One parser for each graph format that declares its own structure."""

@@ -1,0 +1,138 @@
+"""DIMACS, PACE and METIS: a header with the size, then nodes numbered from 1."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from ...core.arrays import Indices, Mask, Vector
+from ..edges import UNWEIGHTED, Direction, Edges, Options, check_count, check_declared, weight_notes
+from ..source import Source
+from ..text.cells import Cells, Rows, split
+from ..text.values import probabilities
+
+
+class _Body:
+    """The edges below a header, gathered block by block."""
+
+    def __init__(self, source: Source, options: Options, nodes: int) -> None:
+        self.source, self.options, self.nodes = source, options, nodes
+        self.ends = [np.empty((2, 0), np.int32)]
+        self.weights: list[Vector] = []
+        self.notes: dict[str, None] = {}
+
+    def positions(self, cells: Cells) -> Indices:
+        ids, plain = cells.integers()
+        if (wrong := ~plain | (ids < 1) | (ids > self.nodes)).any():
+            k = int(wrong.argmax())
+            message = f"{cells.text(k)!r:.40} is not a node; the header numbers them 1 to"
+            raise self.source.error(f"{message} {self.nodes}", cells.line(k))
+        return (ids - 1).astype(np.int32)
+
+    def add(self, tails: Indices, heads: Cells, values: Cells | None) -> None:
+        self.ends.append(np.stack([tails, self.positions(heads)]))
+        self.notes |= dict.fromkeys(weight_notes(self.source, self.options, values is not None))
+        if values is not None and self.options.weight is not None:
+            self.weights.append(probabilities(self.source, values, UNWEIGHTED))
+
+    def expect(self, rows: Rows, valid: Mask, form: str) -> None:
+        if not valid.all():
+            r = int(valid.argmin())
+            found = " ".join(rows.texts(r))
+            raise self.source.error(f"expected {form}, not {found!r:.60}", rows.line(r))
+
+    def edges(self, direction: Direction, node_weights: bool) -> Edges:
+        tails, heads = np.concatenate(self.ends, axis=1)
+        weights = np.concatenate(self.weights) if self.weights else None
+        notes = ["node weights ignored"] * node_weights + list(self.notes)
+        return Edges(range(1, self.nodes + 1), tails, heads, weights, direction, notes)
+
+
+def parse_dimacs(source: Source, options: Options, *, lettered: bool = True) -> list[Edges]:
+    """Parse ``p edge n m``, then ``e u v`` for an edge or ``a u v`` for an arc. PACE: ``u v``."""
+    form = r"p (?!cnf |hs )\S+ (\d{1,99}) (\d{1,99})", "a header such as 'p edge 34 78'"
+    (nodes, declared), line, blocks = _header(source, b"c#%", *form)
+    one_way = options.directed or re.search(rb"\n[ \t]*a[ \t]", source.data[: 2**20])
+    check_declared(source, nodes, declared * (1 if one_way else 2), line)
+    body, kinds, first = _Body(source, options, nodes), set[str](), int(lettered)
+    for rows in blocks:
+        rows, edge = rows[rows.widths > 0], f"an edge such as '{'e ' * first}1 2'"
+        if lettered:
+            letter = rows.column(0)
+            known = letter.begin_with(b"eandvx") & (letter.ends == letter.starts + 1)
+            body.expect(rows, known, edge)
+            kinds |= {kind for kind in "ean" if letter.begin_with(kind.encode()).any()}
+            rows = rows[letter.begin_with(b"ea")]
+        body.expect(rows, (rows.widths == 2 + first) | (rows.widths == 2 + 2 * first), edge)
+        if len(rows):
+            values = rows.column(3) if (rows.widths == 4).any() else None
+            body.add(body.positions(rows.column(first)), rows.column(first + 1), values)
+    if kinds >= {"a", "e"}:
+        raise source.error("the file has both edges ('e') and arcs ('a'); use one kind")
+    edges = body.edges("directed" if "a" in kinds else "usually undirected", "n" in kinds)
+    if "e" in kinds and 2 * edges.tails.size == declared:  # As in the colouring benchmarks.
+        source.warn(
+            f"the header declares {declared:,} edges and the file has half as many; it was "
+            "taken to count each edge twice, but the file may be cut short"
+        )
+    # Other writers list each edge both ways, and count it once.
+    elif not (lettered and edges.tails.size == 2 * declared and _one_way(edges) is None):
+        check_count(source, edges.tails.size, declared, "edge")
+    return [edges]
+
+
+def parse_metis(source: Source, options: Options) -> list[Edges]:
+    """Parse ``n m [fmt [ncon]]``, then a line of neighbours for each node, blank if it has none."""
+    form = r"(\d{1,99}) (\d{1,99})(?: 0*([01]{1,3})(?: (\d{1,9}))?)?", "a header such as '34 78 0'"
+    (nodes, declared, flags, node_weights), line, blocks = _header(source, b"%", *form)
+    check_declared(source, nodes, 2 * declared, line)
+    skipped, step = flags // 100 + flags // 10 % 10 * (node_weights or 1), 1 + flags % 10
+    row = "the node's weights, then " * bool(skipped) + "its neighbours"
+    body, lines = _Body(source, options, nodes), list[int]()
+    for block in blocks:
+        rows, extra = block[: nodes - len(lines)], block[nodes - len(lines) :]
+        body.expect(extra, extra.widths == 0, f"the end after {nodes:,} nodes")
+        degrees, odd = np.divmod(rows.widths - skipped, step)
+        body.expect(rows, (degrees >= 0) & (odd == 0), row + " with weights" * (step - 1))
+        tails = np.arange(len(lines), len(lines) + len(rows), dtype=np.int32).repeat(degrees)
+        cells = rows.cells(skipped)
+        body.add(tails, cells[::step], cells[1::2] if step == 2 else None)
+        lines += rows.lines.tolist()
+    edges = body.edges("undirected", skipped > 0)
+    k, found = _one_way(edges), edges.tails.size + int((edges.tails == edges.heads).sum())
+    # An editor may drop the blank lines of isolated nodes at the end; the counts still agree.
+    if len(lines) < nodes and (k is not None or found < 2 * declared):
+        check_count(source, len(lines), nodes, "node")
+    if k is not None:
+        tail, head = edges.tails[k] + 1, edges.heads[k] + 1
+        message = f"node {tail} lists {head}, but node {head} does not list {tail}"
+        raise source.error(f"{message}; METIS needs each edge at both ends", lines[tail - 1])
+    if edges.tails.size != 2 * declared:
+        check_count(source, found // 2, declared, "edge")
+    return [edges]
+
+
+def _header(
+    source: Source, comments: bytes, pattern: str, form: str
+) -> tuple[list[int], int, Iterator[Rows]]:
+    """Return the numbers on the first line that is no comment, its place, and the lines below."""
+    blocks = (rows[~rows.column(0).begin_with(comments)] for rows in split(source.data))
+    for rows in blocks:
+        if rows.widths.any():
+            r = int((rows.widths > 0).argmax())
+            if not (numbers := re.fullmatch(pattern, text := " ".join(rows.texts(r)))):
+                raise source.error(f"expected {form} for a graph, not {text!r:.60}", rows.line(r))
+            below = filter(len, chain([rows[r + 1 :]], blocks))
+            return [int(number) for number in numbers.groups("0")], rows.line(r), below
+    raise source.error("the file has only comments")
+
+
+def _one_way(edges: Edges) -> int | None:
+    """Return an edge that is listed one way only, if there is one."""
+    forward = edges.tails.astype(np.int64) << 32 | edges.heads
+    backward = np.sort(edges.heads.astype(np.int64) << 32 | edges.tails)
+    if np.array_equal(np.sort(forward), backward):
+        return None
+    missing = backward.take(backward.searchsorted(forward), mode="clip") != forward
+    return int(missing.argmax()) if missing.any() else None

@@ -1,0 +1,52 @@
+"""graph6: one undirected graph to a line, six bits of its upper triangle to a character.
+
+networkx's reader is not used, as it takes a Python step for each pair of nodes and accepts
+characters that the format forbids.
+"""
+
+import re
+
+import numpy as np
+
+from ..edges import Edges, Options, check_declared, weight_notes
+from ..source import Source
+
+HEADER = b">>graph6<<"
+_BIAS = 63
+_LINE = re.compile(rb"(?:~~([?-~]{6})|~([?-~]{3})|([?-}]))([?-~]*+)")  # The size, and the pairs.
+
+
+def parse_graph6(source: Source, options: Options) -> list[Edges]:
+    weight_notes(source, options, valued=False)
+    lines = (line.strip().removeprefix(HEADER) for line in source.data.split(b"\n"))
+    if graphs := [_decode(source, text, line) for line, text in enumerate(lines, 1) if text]:
+        return graphs
+    raise source.error("the file has a header but no graph")
+
+
+def is_graph6(text: bytes) -> bool:
+    """Whether a line has graph6's characters, and the length that its size calls for."""
+    return (parts := _LINE.fullmatch(text)) is not None and _size(parts)[1] == len(text)
+
+
+def _size(parts: re.Match[bytes]) -> tuple[int, int]:
+    """Return the number of nodes, and the length that the line must have."""
+    digits = reversed(parts[1] or parts[2] or parts[3])
+    nodes = sum((digit - _BIAS) << 6 * place for place, digit in enumerate(digits))
+    return nodes, parts.start(4) + (nodes * (nodes - 1) // 2 + 5) // 6
+
+
+def _decode(source: Source, text: bytes, line: int) -> Edges:
+    if not (parts := _LINE.fullmatch(text)):
+        message = "graph6 has only the characters '?' to '~'; sparse6 and digraph6 are not read"
+        raise source.error(message, line)
+    (nodes, length), digits = _size(parts), np.frombuffer(parts[4], np.uint8) - np.uint8(_BIAS)
+    check_declared(source, nodes, 2 * int(np.bitwise_count(digits).sum()), line)
+    if len(text) != length:
+        message = f"a graph6 line for {nodes:,} nodes has {length:,} characters, not {len(text):,}"
+        raise source.error(message, line)
+    bits = np.unpackbits(digits[:, None], axis=1)[:, 2:].ravel()
+    pairs = np.flatnonzero(bits[: nodes * (nodes - 1) // 2])
+    before = np.arange(nodes) * np.arange(-1, nodes - 1) // 2  # Pairs in the earlier columns.
+    heads = (before.searchsorted(pairs, side="right") - 1).astype(np.int32)
+    return Edges(range(nodes), (pairs - before[heads]).astype(np.int32), heads, None, "undirected")

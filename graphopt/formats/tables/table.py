@@ -1,0 +1,188 @@
+"""Tables with a header row, as spreadsheets save them."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from ...core.arrays import Matrix
+from ...core.errors import InputError
+from ...core.scalars import flag, listing
+from ..source import PathLike, Source, counted, opened
+from ..text.cells import Rows
+from ..text.delimited import Layout, Line, find_column, find_layout
+from ..text.values import HOLES, TRUTH, is_count, is_number, is_value, parse_numbers
+
+_TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?:?|sum:?", re.IGNORECASE)
+
+
+class Table:
+    """A table with named columns, as `read_table` returns it.
+
+    ``columns`` holds the header's names, and ``len(table)`` counts the rows below it.
+    """
+
+    def __init__(self, layout: Layout, names: list[str], blocks: list[Rows]) -> None:
+        self._source = layout.source
+        self._grouping = layout.grouping
+        self._positions = {name: j for j, name in enumerate(names) if name}
+        self._blocks = blocks
+        self._lines = np.concatenate([rows.lines for rows in blocks])
+
+    def __len__(self) -> int:
+        return self._lines.size
+
+    def __repr__(self) -> str:
+        return f"<Table: {counted(len(self), 'row')}, columns {listing(self.columns)}>"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names in the header, in order. A column with no name is left out."""
+        return tuple(self._positions)
+
+    @property
+    def lines(self) -> tuple[int, ...]:
+        """The line of the file on which each row starts."""
+        return tuple(self._lines.tolist())
+
+    def numbers(self, names: Iterable[str], *, missing: bool = False) -> Matrix:
+        """Return the named columns as finite floats, with shape ``(len(table), len(names))``.
+
+        With ``missing``, an empty cell, or one such as ``NA`` or ``null``, is NaN and no error.
+        """
+        names = [names] if isinstance(names, str) or not np.iterable(names) else list(names)
+        texts = [text for name in names for text in self._cells(name)]
+        allowed = flag(missing, "missing")
+        holes = [k for k, text in enumerate(texts) if text.lower() in HOLES] if allowed else []
+        for k in holes:
+            texts[k] = "0"
+        values = parse_numbers(
+            texts,
+            lambda k, reason: self._error(names[k // len(self)], k % len(self), reason),
+            grouping=self._grouping,
+        )
+        values[holes] = np.nan
+        return np.ascontiguousarray(values.reshape(len(names), len(self)).T)
+
+    def text(self, name: str, *, missing: bool = False) -> list[str]:
+        """Return the named column as text. Only with ``missing`` may a cell be empty."""
+        texts = self._cells(name)
+        if not flag(missing, "missing") and "" in texts:
+            raise self._error(name, texts.index(""), "the cell is empty; fill it in")
+        return texts
+
+    def _cells(self, name: str) -> list[str]:
+        return column_texts(self._blocks, find_column(self._source, str(name), self._positions))
+
+    def _error(self, name: str, row: int, reason: str) -> InputError:
+        return self._source.error(f"in column {name!r}, {reason}", int(self._lines[row]))
+
+
+def read_table(path: PathLike) -> Table:
+    """Read a table with a header row from delimited text, which may be gzipped.
+
+    Cells are separated by commas, semicolons, tabs, bars or spaces, and may be quoted or padded.
+    Titles above the header, blank rows and columns with no name are skipped.
+
+    Raises
+    ------
+    InputError
+        If the file has no header or no rows, or a row does not fit the header.
+
+    Warns
+    -----
+    InputWarning
+        If the last row looks like a spreadsheet's totals. It is read like any other.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "prices.csv")
+    ...     _ = path.write_text("Prices;\\nitem;price\\ntea;2,5\\nmilk;1,25\\n")
+    ...     table = read_table(path)
+    >>> table.text("item"), table.numbers(["price"]).tolist()
+    (['tea', 'milk'], [[2.5], [1.25]])
+    """
+    with opened(path) as source:
+        return _table(source)
+
+
+def _table(source: Source) -> Table:
+    layout = find_layout(source, source.data)
+    header = first_row(layout)
+    if _is_data(header, layout.sample[-1]):
+        message = f"the table needs a header of names, but begins with {listing(header.cells)}"
+        raise source.error(message, header.number)
+    blocks = table_rows(layout, header)
+    names = blocks[0].texts(0)
+    names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
+    name, count = Counter(filter(None, names)).most_common(1)[0]
+    if count > 1:
+        raise source.error(f"{count} columns are named {name!r}; rename them", header.number)
+    body = [blocks[0][1:], *blocks[1:]]
+    table = Table(layout, names, body)
+    if not len(table):
+        raise source.error("the table has a header but no rows", header.number)
+    _doubt_totals(source, body)
+    notes = f"separated by {layout.separators}; header on line {header.number}"
+    if unnamed := [j for j, name in enumerate(names[: len(header.cells)], 1) if not name]:
+        notes += f"; unnamed column{'s' * (len(unnamed) > 1)} {listing(unnamed)} ignored"
+    rows = counted(len(table), "row")
+    logging.getLogger("graphopt").info("Read %s as a table: %s (%s)", source.path, rows, notes)
+    return table
+
+
+def first_row(layout: Layout) -> Line:
+    """Find where a table starts, below any titles."""
+    wide = [line for line in layout.sample if len(line.cells) >= layout.width]
+    if len(wide) > 1 and wide[0].cells[:-1] == [""] and any(map(is_value, wide[1].cells)):
+        return wide[0]  # pandas heads a Series with its name alone.
+    full = [line for line in wide if any(line.cells[:-1]) or layout.width < 2] or layout.sample
+    for line, below in pairwise(full):
+        apart = below.number > line.number + 1 or line.cells[0].startswith("#")
+        grouped = sum(map(bool, line.cells)) < sum(map(bool, below.cells)) - (not line.cells[0])
+        if not (apart or grouped) or any(map(is_value, below.cells)):
+            return line
+    return full[0]
+
+
+def table_rows(layout: Layout, first: Line) -> list[Rows]:
+    """Return the rows from the first on, without comments, each checked to be as wide as it."""
+    blocks = list(layout.rows(first))
+    if not blocks:
+        raise layout.source.error("the file has no data, only empty cells")
+    width = int(blocks[0].filled()[0])
+    advice = f"as on line {first.number}. Quote any cell that holds a separator"
+    for b, rows in enumerate(blocks):
+        comment = rows.column(0).begin_with(b"#") & (rows.filled() < width)
+        for r in np.flatnonzero(comment & (rows.widths >= width) & (rows.filled() > 1)).tolist():
+            comment[r] = " " in rows.texts(r)[0]  # After #N/A or #tag, it is a row with holes.
+        blocks[b] = rows[~comment]
+        layout.check_width(blocks[b], width, advice)
+    return blocks
+
+
+def column_texts(blocks: list[Rows], j: int) -> list[str]:
+    return [text for rows in blocks for text in rows.column(j).texts()]
+
+
+def _doubt_totals(source: Source, body: list[Rows]) -> None:
+    """Warn of a last row that begins with a word for totals, unless other rows have it too."""
+    last = next(rows for rows in reversed(body) if len(rows))
+    j, word = next(((j, c) for j, c in enumerate(last.texts(len(last) - 1)) if c), (0, ""))
+    if _TOTAL.fullmatch(word) and column_texts(body, j).count(word) == 1:
+        message = f"the last row begins with {word!r}, but was read as data; delete it if it is not"
+        source.warn(message, last.line(-1))
+
+
+def _is_data(line: Line, last: Line) -> bool:
+    """Whether a row is numbers, other than the 0, 1, 2, ... with which pandas heads columns."""
+    flags = [j for j, cell in enumerate(last.cells) if cell.lower() in TRUTH]
+    numbers = [c for j, c in enumerate(line.cells) if (is_value if j in flags else is_number)(c)]
+    if len(numbers) > 1 and is_count(numbers):
+        return False
+    return len(numbers) == len(line.cells) or not all(map(str.isdigit, numbers))

@@ -1,0 +1,1 @@
+"""The heaviest independent set."""
