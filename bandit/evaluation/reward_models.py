@@ -12,9 +12,9 @@ from ..arguments import choice
 from ..arrays import Floats
 from ..log.records import Context
 from ..log.rounds import Answered, History
+from ..oracles.scaled import ScaledRidge
 from ..serving.actions import key_of
 from ..serving.features import Features, number
-from ..serving.scaling import ScaledRidge
 
 RewardModel: TypeAlias = Callable[[list[Answered]], list[dict[str, float]]]
 

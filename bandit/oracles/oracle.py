@@ -66,6 +66,11 @@ class BeliefOracle(Oracle, Protocol):
         """Return the fields of a `Belief` for one context, and the actions ``among`` picks."""
 
 
+def reward_unit(oracle: object) -> float:
+    """Return the reward that a policy's settings count as 1. An oracle may measure it."""
+    return getattr(oracle, "unit", 1.0)
+
+
 def reindexed(oracle: Oracle, sources: Integers) -> Oracle:
     """Return the oracle on other actions, if it can have any."""
     if not hasattr(oracle, "reindexed"):

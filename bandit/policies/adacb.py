@@ -69,7 +69,7 @@ class AdaCB(OraclePolicy):
         reward_scale: float = 1.0,
         elimination: bool = True,
         side_observations: bool = True,
-        ties: str = "first",
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         super().__init__(oracle, side_observations, seed, ties)
@@ -165,7 +165,7 @@ class AdaCBG(AdaCB):
         reward_scale: float = 1.0,
         elimination: bool = True,
         side_observations: bool = True,
-        ties: str = "first",
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         super().__init__(
@@ -236,7 +236,7 @@ class FALCON(AdaCB):
         delta: float = 0.1,
         reward_scale: float = 1.0,
         side_observations: bool = False,
-        ties: str = "first",
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         super().__init__(

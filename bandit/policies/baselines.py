@@ -8,14 +8,14 @@ from graphopt import FeedbackGraph
 
 from ..arguments import real
 from ..arrays import Floats, Mask
-from ..oracles.oracle import LinearOracle, Oracle, PosteriorOracle, require
+from ..oracles.oracle import LinearOracle, Oracle, PosteriorOracle, require, reward_unit
 from .policy import Available, BatchPolicy, Choices, OraclePolicy
 
 
 class Greedy(OraclePolicy):
     """Play the best action under the current fit.
 
-    Here and in the other policies, ``ties`` is ``"first"`` or ``"random"``.
+    In every policy, ``ties`` is ``"random"``, or ``"first"`` for the lowest position.
 
     Examples
     --------
@@ -31,7 +31,7 @@ class Greedy(OraclePolicy):
         oracle: Oracle,
         *,
         side_observations: bool = True,
-        ties: str = "first",
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         super().__init__(oracle, side_observations, seed, ties)
@@ -62,7 +62,7 @@ class LinUCB(OraclePolicy):
         *,
         width: float = 1.0,
         side_observations: bool = True,
-        ties: str = "first",
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         require(oracle, LinearOracle, "LinUCB needs a ridge oracle")
@@ -70,7 +70,8 @@ class LinUCB(OraclePolicy):
         self._width = real(width, "width", 0)
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
-        bounds = self._width * self._oracle.widths(contexts) + self._oracle.predict(contexts)
+        width = self._width * reward_unit(self._oracle)
+        bounds = width * self._oracle.widths(contexts) + self._oracle.predict(contexts)
         return self._play_best(self._offered(bounds, contexts, available))
 
 
@@ -96,7 +97,7 @@ class Thompson(OraclePolicy):
         *,
         noise: float = 1.0,
         side_observations: bool = True,
-        ties: str = "first",
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         require(oracle, PosteriorOracle, "Thompson sampling needs a finite class or a ridge oracle")
@@ -104,7 +105,7 @@ class Thompson(OraclePolicy):
         self._noise = real(noise, "noise", 1e-100, 1e100)
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
-        drawn = self._oracle.sample(contexts, self._noise, self._rng)
+        drawn = self._oracle.sample(contexts, self._noise * reward_unit(self._oracle), self._rng)
         return Choices(self._best(self._offered(drawn, contexts, available)), None)
 
 

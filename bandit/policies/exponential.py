@@ -28,8 +28,10 @@ _LEAST_CHANCE = 1e-100  # Keeps the totals finite.
 
 
 class _ExponentialWeights(BoundedPolicy):
-    def __init__(self, actions: int, reward_range: Sequence[float], seed: int | None) -> None:
-        super().__init__(actions, reward_range, seed)
+    def __init__(
+        self, actions: int, reward_range: Sequence[float] | None, seed: int | None
+    ) -> None:
+        super().__init__(actions, reward_range, seed, "first")  # Equal losses have equal weights.
         self._losses: Floats = np.zeros(actions)
 
     def _weights(self, rate: float, available: Available) -> Floats:
@@ -50,14 +52,18 @@ class _ExponentialWeights(BoundedPolicy):
         if np.count_nonzero(chances > 0.0) < chances.size:
             action = seen[0].nonzero()[0][np.argmin(chances > 0.0)]
             raise InputError(f"action {action} has a reward, but had no chance of being seen")
+        scaled = self._scaled(rewards[seen])
         losses = self._losses.copy()
-        losses[seen[0]] += (1.0 - self._scaled(rewards, seen)) / np.maximum(chances, _LEAST_CHANCE)
+        losses[seen[0]] += (1.0 - scaled) / np.maximum(chances, _LEAST_CHANCE)
         # An action that was not on offer keeps its distance to the best that was. With no loss at
         # all, any that is seldom on offer would come to lead.
         absent = choices.chances[0] == 0.0
         if 0 < np.count_nonzero(absent) < absent.size:
             losses[absent] += losses[~absent].min() - self._losses[~absent].min()
         self._losses = losses
+
+    def _rescale(self, factor: float, shift: float) -> None:
+        self._losses = factor * self._losses  # A shift is common to all actions, and changes no q.
 
     def _reindex(self, sources: Integers) -> None:
         kept = self._losses[sources[sources >= 0]]  # A new action starts level with their leader.
@@ -80,7 +86,7 @@ class Exp3G(_ExponentialWeights):
     horizon
         The planned number of rounds, T.
     reward_range
-        The least and the greatest reward. Any other is refused.
+        The least and the greatest reward. Any other is refused. ``None`` is the range seen so far.
     seed
         Fixes the policy's draws.
 
@@ -99,7 +105,7 @@ class Exp3G(_ExponentialWeights):
         graph: Any,
         horizon: int,
         *,
-        reward_range: Sequence[float] = (0.0, 1.0),
+        reward_range: Sequence[float] | None = (0.0, 1.0),
         seed: int | None = None,
     ) -> None:
         graph = graph if isinstance(graph, FeedbackGraph) else FeedbackGraph(graph)
@@ -133,7 +139,7 @@ class FTRL(_ExponentialWeights):
         0.5 or more, and a larger one explores more. The default was chosen by trial, and is too
         small for the guarantee.
     reward_range
-        The least and the greatest reward. Any other is refused.
+        The least and the greatest reward. Any other is refused. ``None`` is the range seen so far.
     seed
         Fixes the policy's draws.
 
@@ -150,7 +156,7 @@ class FTRL(_ExponentialWeights):
         actions: int,
         *,
         scale: float = 0.5,
-        reward_range: Sequence[float] = (0.0, 1.0),
+        reward_range: Sequence[float] | None = (0.0, 1.0),
         seed: int | None = None,
     ) -> None:
         super().__init__(actions, reward_range, seed)

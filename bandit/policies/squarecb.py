@@ -5,7 +5,7 @@ from graphopt import DecResult, FeedbackGraph
 
 from ..arguments import positive, real
 from ..arrays import Floats
-from ..oracles.oracle import Oracle
+from ..oracles.oracle import Oracle, reward_unit
 from .policy import Available, Choices, OraclePolicy
 
 # Past this many actions a round's program is nearly a degenerate LP. Its last digits can take most
@@ -26,7 +26,7 @@ class SquareCB(OraclePolicy):
     side_observations
         Learn from every reward that is revealed, and not only from the played action's.
     ties
-        Which of several best actions takes the remaining probability: ``"first"`` or ``"random"``.
+        Which of several best actions takes the remaining probability: ``"random"`` or ``"first"``.
     seed
         Fixes the policy's draws.
 
@@ -45,7 +45,7 @@ class SquareCB(OraclePolicy):
         scale: float = 10.0,
         exponent: float = 0.5,
         side_observations: bool = False,
-        ties: str = "first",
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         super().__init__(oracle, side_observations, seed, ties)
@@ -54,7 +54,7 @@ class SquareCB(OraclePolicy):
         self._round = 0
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
-        gamma = self._scale * (self._round + 1) ** self._exponent
+        gamma = self._scale * (self._round + 1) ** self._exponent / reward_unit(self._oracle)
         rewards = self._offered(self._oracle.predict(contexts), contexts, available)
         distributions = self._distributions(rewards, gamma, graph)
         self._round += 1
@@ -100,7 +100,12 @@ class SquareCBG(SquareCB):
         seed: int | None = None,
     ) -> None:
         super().__init__(
-            oracle, scale=scale, exponent=exponent, side_observations=side_observations, seed=seed
+            oracle,
+            scale=scale,
+            exponent=exponent,
+            side_observations=side_observations,
+            ties="first",
+            seed=seed,
         )
         usual = 1e-4 if self._size <= _LARGE else 1e-2
         self._tol = real(usual if tol is None else tol, "tol", 1e-12, 1)

@@ -23,9 +23,9 @@ class UCBN(BoundedPolicy):
     actions
         The number of actions.
     reward_range
-        The least and the greatest reward. Any other is refused.
+        The least and the greatest reward. Any other is refused. ``None`` is the range seen so far.
     ties
-        ``"first"`` or ``"random"``.
+        ``"random"``, or ``"first"`` for the lowest position.
     seed
         Fixes the policy's draws.
 
@@ -41,8 +41,8 @@ class UCBN(BoundedPolicy):
         self,
         actions: int,
         *,
-        reward_range: Sequence[float] = (0.0, 1.0),
-        ties: str = "first",
+        reward_range: Sequence[float] | None = (0.0, 1.0),
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         super().__init__(actions, reward_range, seed, ties)
@@ -63,9 +63,13 @@ class UCBN(BoundedPolicy):
         return self._play_best(bounds[None, available])
 
     def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
+        scaled = self._scaled(rewards[seen])
         totals = self._totals.copy()
-        totals[seen[0]] += self._scaled(rewards, seen)
+        totals[seen[0]] += scaled
         self._totals, self._counts = totals, self._counts + seen[0]
+
+    def _rescale(self, factor: float, shift: float) -> None:
+        self._totals = factor * self._totals + shift * self._counts
 
     def _advance(self, contexts: Floats) -> None:
         self._round += len(contexts)

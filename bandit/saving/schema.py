@@ -18,6 +18,7 @@ from ..oracles.predictor import Predictor
 from ..oracles.product import ProductClass
 from ..oracles.regressor import Regressor
 from ..oracles.ridge import JointRidge, Ridge
+from ..oracles.scaled import ScaledRidge
 from ..policies.adacb import FALCON, AdaCB, AdaCBG
 from ..policies.baselines import Greedy, LinUCB, Thompson, Uniform
 from ..policies.epochs import Constants, Epochs
@@ -26,7 +27,6 @@ from ..policies.ids import IDS
 from ..policies.squarecb import SquareCB, SquareCBG
 from ..policies.ucb import UCBN
 from ..policies.unknown import SquareCBUG, UnknownGraph
-from ..serving.scaling import ScaledRidge
 from .objects import Catalogue, Kind
 from .values import Size, array, generator, many, names, optional, pickled, row, scalar, size
 
@@ -153,7 +153,7 @@ _ORACLES = [
         "oracle",
         _ORACLE
         | {"_ridge": oracle, "_numbers": array("int64", "j"), "_early": optional(many(rounds))}
-        | {"_level": real}
+        | {"_level": real, "_distance": amount, "_distant": count}
         | dict.fromkeys(("_centres", "_spreads"), array("float64", "j", holes=True)),
         _sound_scaled,
     ),
@@ -194,7 +194,7 @@ _ORACLES = [
 _POLICY = {"_size": size("K"), "_context_shape": shape, "_names": names, "_labels": names}
 _POLICY |= {"_side_observations": flag, "_rng": generator, "_tie_rng": optional(generator)}
 _SCHEDULED = {"_scale": positive, "_exponent": scalar(float, ge=0, le=1), "_round": count}
-_BOUNDED = _POLICY | {"reward_limits": row(real, real)}
+_BOUNDED = _POLICY | dict.fromkeys(("reward_limits", "_seen_range"), optional(row(real, real)))
 _ON_ORACLES = {
     Greedy: {},
     IDS: {},

@@ -10,6 +10,7 @@ from graphopt import InputError
 
 from ..arguments import choice, listed
 from ..arrays import Integers
+from ..oracles.scaled import ScaledRidge
 from ..policies.baselines import Greedy, LinUCB, Thompson, Uniform
 from ..policies.exponential import FTRL
 from ..policies.ids import IDS
@@ -18,7 +19,6 @@ from ..policies.squarecb import SquareCB, SquareCBG
 from ..policies.ucb import UCBN
 from ..policies.unknown import UnknownGraph
 from .features import Features
-from .scaling import ScaledRidge
 
 # The policies that need nothing but an oracle and a seed, by their names in experiment files.
 NAMED: dict[str, Callable[..., Any]] = {

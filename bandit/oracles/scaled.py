@@ -1,15 +1,16 @@
 """Ridge regression on numbers and rewards in their natural units."""
 
 import copy
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Integers, Mask
-from ..oracles.batches import CheckedOracle, trusting_copy
-from ..oracles.beliefs import EVERY, Among, Belief
-from ..oracles.ridge import Ridge
+from .batches import CheckedOracle, trusting_copy
+from .beliefs import EVERY, Among, Belief
+from .ridge import Ridge
 
 _SETTLED = 256  # The rounds of feedback that fix the units.
 _LEAST_SPREAD = 1e-40  # The largest number, divided by this, still has a finite square.
@@ -25,23 +26,42 @@ class ScaledRidge(CheckedOracle):
     The first rounds are kept, and fitted again in new units each time that their count doubles.
     After that the units stay, and no round is kept.
 
-    A context is a vector of `Features`, with a number at each position in ``numbers``.
+    Parameters
+    ----------
+    actions, dimension
+        As in `Ridge`.
+    numbers
+        The columns to centre and scale. If there are any, a context ends with a flag for each,
+        which is 1 where the number is missing and so 0, and then with the constant 1.
+
+    Attributes
+    ----------
+    unit
+        The mean distance from that level of the rewards that are not on it: 1 for clicks, and the
+        price for sales. It follows the rewards for ever. Policies measure their settings in it.
     """
 
-    def __init__(self, actions: int, dimension: int, numbers: Integers) -> None:
+    def __init__(self, actions: int, dimension: int, numbers: Sequence[int] = ()) -> None:
         self._ridge = trusting_copy(Ridge(actions, dimension))
         self.actions, self.context_shape = actions, (dimension,)
         self.log_size = self._ridge.log_size
-        self._numbers = numbers
-        self._centres = np.full(numbers.size, np.nan)  # Until a value is seen.
-        self._spreads = np.full(numbers.size, np.nan)  # Until two are. Till then a number is 0.
+        self._numbers: Integers = np.array(numbers, np.intp)
+        self._centres = np.full(len(numbers), np.nan)  # Until a value is seen.
+        self._spreads = np.full(len(numbers), np.nan)  # Until two are. Till then a number is 0.
         self._level = 0.0
+        self._distance, self._distant = 0.0, 0  # The sum and the count behind `unit`.
         self._early: list[tuple[Floats, Floats, Mask]] | None = []
         self._derive()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._derive()
+
+    @property
+    def unit(self) -> float:
+        if self._distant:
+            return max(self._distance / self._distant, _LEAST_SPREAD)
+        return max(abs(self._level), _LEAST_SPREAD) if self._level else 1.0
 
     def widths(self, contexts: ArrayLike) -> Floats:
         return self._ridge.widths(self._scaled(self._rounds(contexts)))
@@ -86,6 +106,8 @@ class ScaledRidge(CheckedOracle):
     def _update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         measured = rewards - self._level * seen if self._level else rewards
         self._ridge.update(self._scaled(contexts), measured, seen)
+        self._distance += float(np.abs(measured).sum())
+        self._distant += int(np.count_nonzero(measured))
 
     def _refit(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         self._centres[:] = self._spreads[:] = np.nan
@@ -94,6 +116,7 @@ class ScaledRidge(CheckedOracle):
         shown = rewards[seen]
         self._level = float(np.clip(0.0, shown.min(), shown.max())) if shown.size else 0.0
         self._ridge = trusting_copy(Ridge(self.actions, contexts.shape[1]))
+        self._distance, self._distant = 0.0, 0
         self._update(contexts, rewards, seen)
         self._early = [(contexts, rewards, seen)] if len(contexts) < _SETTLED else None
 
@@ -116,11 +139,11 @@ class ScaledRidge(CheckedOracle):
         (dimension,) = self.context_shape or ()
         self._flags = np.arange(dimension - 1 - self._numbers.size, dimension - 1)
         gains, shifts = np.nan_to_num([1 / self._spreads, self._centres / self._spreads])
-        self._units = np.eye(dimension)
+        self._units = np.eye(dimension if self._numbers.size else 1)
         self._units[self._numbers, self._numbers] = gains
         self._units[-1, self._numbers], self._units[self._flags, self._numbers] = -shifts, shifts
         self._unmeasured = bool(np.isnan(self._spreads).any())
 
     def _scaled(self, contexts: Floats) -> Floats:
-        scaled: Floats = np.dot(contexts, self._units)
+        scaled: Floats = np.dot(contexts, self._units) if self._numbers.size else contexts
         return scaled
