@@ -6,7 +6,7 @@ from scipy import sparse
 from graphopt import FeedbackGraph
 
 from ..arguments import MAX_ACTIONS, integer, positive, real
-from .environment import Instance, Rounds
+from .environment import Instance, Rounds, regime_chances
 
 
 class Linear:
@@ -30,7 +30,7 @@ class Linear:
         weights[:, 0] = self._hub_reward
 
         def draw(n: int) -> Rounds:
-            contexts = rng.dirichlet(np.full(self._dimension, 0.3), n)
+            contexts = regime_chances(rng, n, self._dimension)
             means = contexts @ weights
             return Rounds(contexts, means, rng.normal(means, self._noise))
 

@@ -73,3 +73,11 @@ class Environment(Protocol):
 
     def instance(self, rng: np.random.Generator) -> Instance:
         """Draw a problem. It and its rounds must take all their randomness from ``rng``."""
+
+
+def regime_chances(rng: np.random.Generator, n: int, dimension: int) -> Floats:
+    """Draw n contexts, each the chances of ``dimension`` regimes.
+
+    A mixture's mean is linear in its weights, so a ridge oracle can fit the truth.
+    """
+    return rng.dirichlet(np.full(dimension, 0.3), n)

@@ -6,7 +6,7 @@ from scipy import sparse
 from graphopt import FeedbackGraph
 
 from ..arguments import MAX_ACTIONS, flag, integer, real
-from .environment import GraphRounds, Instance
+from .environment import GraphRounds, Instance, regime_chances
 
 
 class HiddenHubs:
@@ -41,7 +41,7 @@ class HiddenHubs:
         weights[:, :hubs] = self._hub_reward
 
         def draw(n: int) -> GraphRounds:
-            contexts = rng.dirichlet(np.full(hubs, 0.3), n)
+            contexts = regime_chances(rng, n, hubs)
             means = contexts @ weights
             graphs = [self._graphs[hub] for hub in rng.multinomial(1, contexts).argmax(axis=1)]
             return GraphRounds(contexts, means, rng.normal(means, self._noise), graphs)

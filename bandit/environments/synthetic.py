@@ -10,7 +10,7 @@ from graphopt import families
 from ..arguments import MAX_ACTIONS, check_model_size, integer, real
 from ..arrays import Floats
 from ..oracles.finite import FiniteLinearClass
-from .environment import Instance, Rounds
+from .environment import Instance, Rounds, regime_chances
 
 _MAX_DIMENSION = 200
 
@@ -90,7 +90,7 @@ class Inventory:
             return (sold - self._cost * levels) / top
 
         def draw(n: int) -> Rounds:
-            contexts = _regime_chances(rng, n, self._dimension)
+            contexts = regime_chances(rng, n, self._dimension)
             regimes = rng.multinomial(1, contexts).argmax(axis=1)
             demand = rng.binomial(top, appetite[regimes])[:, None].astype(np.float64)
             return Rounds(contexts, profit(contexts @ sales), profit(np.minimum(levels, demand)))
@@ -113,14 +113,9 @@ class AppleTasting:
         shares = rng.random(self._dimension)
 
         def draw(n: int) -> Rounds:
-            contexts = _regime_chances(rng, n, self._dimension)
+            contexts = regime_chances(rng, n, self._dimension)
             chance = contexts @ shares
             bad = (rng.random(n) < chance).astype(np.float64)
             return Rounds(contexts, np.c_[chance, 1 - chance], np.c_[bad, 1 - bad])
 
         return Instance(draw, self._dimension)
-
-
-def _regime_chances(rng: np.random.Generator, n: int, dimension: int) -> Floats:
-    # A mixture's mean is linear in its weights, so a ridge oracle can fit the truth.
-    return rng.dirichlet(np.full(dimension, 0.3), n)

@@ -45,7 +45,7 @@ def load(
     """
     given = {key: value for key, value in overrides.items() if value is not None}
     with opened(source) as (table, folder):
-        document = parsed({**table, **given}, Document, closed=True)
+        document = parsed({**table, **given}, Document, others=())
         own = plugged or {}
         contenders = [
             contender(v, document.repeats, own) for v in variants(document.policy, "policy")

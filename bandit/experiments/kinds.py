@@ -19,10 +19,12 @@ from ..arguments import choice
 from ..environments import datasets
 from ..environments.auction import Auction
 from ..environments.basic import Clicks, Linear, revealing
+from ..environments.drifting import Drifting
 from ..environments.environment import Instance
 from ..environments.hubs import HiddenHubs
 from ..environments.needles import LowerBound, Needle
 from ..environments.phases import Phases
+from ..environments.prizes import Prizes
 from ..environments.synthetic import AppleTasting, Inventory, Paper
 from ..oracles.estimators import sklearn_module
 from ..oracles.oracle import Oracle
@@ -203,6 +205,8 @@ ENVIRONMENTS = Family(
         "apple-tasting": AppleTasting,
         "linear": Linear,
         "clicks": Clicks,
+        "prizes": Prizes,
+        "drifting": Drifting,
         "phases": Phases,
         "hidden-hubs": HiddenHubs,
         "auction": Auction,

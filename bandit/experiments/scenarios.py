@@ -11,7 +11,7 @@ import numpy as np
 from graphopt import FeedbackGraph, InputError
 from graphopt.core.errors import warn
 
-from ..arguments import MAX_ACTIONS, choice, integer, located, text
+from ..arguments import MAX_ACTIONS, check_model_size, choice, integer, located, text
 from ..environments.datasets import Dataset
 from .graphs import GraphSource, drawn, matched
 from .kinds import Recipe
@@ -62,6 +62,8 @@ def build(setup: Setup, files: Files) -> Scenario:
             integer(getattr(environment, "actions", None), "actions", 1, MAX_ACTIONS)
             regret = setup.regret or getattr(environment, "regret_kind", REGRETS[0])
             choice(regret, "regret", REGRETS)
+        waiting = min(setup.feedback.delay + setup.feedback.batch, setup.horizon)
+        check_model_size(waiting * environment.actions, "(delay + batch) x actions")
         graph, edges = setup.graph, setup.edges
         if graph is None:
             graph, edges = read_graph(getattr(environment, "graph", None), {})
@@ -82,7 +84,7 @@ def build(setup: Setup, files: Files) -> Scenario:
             f"scenario {name!r} has {environment.rows:,} rows for {setup.horizon:,} rounds, "
             "so policies will meet rows again"
         )
-    return Scenario(name, environment, source, regret)
+    return Scenario(name, environment, source, regret, setup.feedback, setup.distortion)
 
 
 def _graphs(graph: Recipe | FeedbackGraph, environment: Any, files: Files) -> Any:

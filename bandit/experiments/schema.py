@@ -25,7 +25,10 @@ def _whole(low: int, high: int | None = None) -> Meta:
 # A description completes "KEY must be ...".
 _SECTIONS = Meta(min_length=1, description="one or more sections, each named in double brackets")
 _GRID = Meta(description="a table such as { eta = [1, 10] }")
+_DISTORT = Meta(description="a table such as { reward_shift = 100 }")
 _Flag: TypeAlias = Annotated[bool, Meta(description="true or false")]
+_Share: TypeAlias = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
+_Size: TypeAlias = Annotated[float, Meta(ge=-1e100, le=1e100, description="a finite number")]
 
 
 class Document(Struct, kw_only=True):
@@ -53,6 +56,30 @@ class ScenarioSection(Section, kw_only=True):
     oracle: Any = None
     regret: Any = None
     horizon: Annotated[int, _whole(1, MAX_HORIZON)]
+    distort: Annotated[dict[Any, Any], _DISTORT] = {}
+
+
+class Feedback(Struct, frozen=True):
+    """The keys of a scenario that say when its policies get their rewards.
+
+    A decision's feedback is ``lost`` with that probability. Otherwise it waits ``delay`` rounds,
+    and then until the end of a round whose number is a multiple of ``batch``.
+    """
+
+    delay: Annotated[int, _whole(0, MAX_HORIZON)] = 0
+    batch: Annotated[int, _whole(1, MAX_HORIZON)] = 1
+    lost: _Share = 0.0
+
+
+class Distortion(Struct, frozen=True):
+    """What a scenario's policies are shown in place of the truth, from a first round to a last."""
+
+    reward_shift: _Size = 0.0
+    context_scale: Annotated[
+        _Size | tuple[_Size, ...], Meta(description="a number, or a list with one for each feature")
+    ] = 1.0
+    first_round: Annotated[int, _whole(1, MAX_HORIZON)] = 1
+    last_round: Annotated[int, _whole(1, MAX_HORIZON)] = MAX_HORIZON
 
 
 class PolicySection(Section, kw_only=True):
@@ -74,13 +101,13 @@ class GraphSection(Struct):
     """The keys beside those of the graph's kind."""
 
     redraw: _Flag = False
-    probability: Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")] = 1.0
+    probability: _Share = 1.0
 
 
-def parsed(table: Table, schema: type[S], *, closed: bool = False) -> S:
-    """Read a schema's keys from a table, which if ``closed`` may have no others."""
-    if closed:
-        check_keys(table, schema)
+def parsed(table: Table, schema: type[S], *, others: Collection[str] | None = None) -> S:
+    """Read a schema's keys from a table. If ``others`` are given, it may have only those too."""
+    if others is not None:
+        check_keys(table, schema, others=others)
     own = {key: table[key] for key in schema.__struct_fields__ if key in table}
     plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in own.items()}
     try:

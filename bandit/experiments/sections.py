@@ -11,7 +11,17 @@ from ..arguments import choice, located
 from .graphs import is_graph
 from .grids import Variant, combinations, describe, overridden
 from .kinds import ENVIRONMENTS, GRAPHS, ORACLES, POLICIES, PolicyRecipe, Recipe
-from .schema import GraphSection, PolicySection, ScenarioSection, Scope, Table, as_table, parsed
+from .schema import (
+    Distortion,
+    Feedback,
+    GraphSection,
+    PolicySection,
+    ScenarioSection,
+    Scope,
+    Table,
+    as_table,
+    parsed,
+)
 from .simulation import REGRETS
 
 
@@ -26,6 +36,8 @@ class Setup:
     oracle: Recipe | None
     regret: str | None
     horizon: int
+    feedback: Feedback
+    distortion: Distortion
 
     def completed(self, recipe: PolicyRecipe) -> PolicyRecipe:
         """Give this scenario's oracle to a policy that names none."""
@@ -50,14 +62,22 @@ class Contender:
 def setup(variant: Variant, horizon: int, plugged: Table) -> Setup:
     """Read a ``[[scenario]]``."""
     with located(f"scenario {variant.name!r}"):
-        section = parsed({"horizon": horizon, **variant.table}, ScenarioSection, closed=True)
+        table = {"horizon": horizon, **variant.table}
+        section = parsed(table, ScenarioSection, others=Feedback.__struct_fields__)
+        feedback = parsed(table, Feedback)
+        with located("distort"):
+            distortion = parsed(section.distort, Distortion, others=())
+            if distortion.last_round < distortion.first_round:
+                raise InputError("last_round must not come before first_round")
         with located("environment"):
             environment = ENVIRONMENTS.recipe(section.environment, plugged)
         with located("graph"):
             graph, edges = read_graph(section.graph, plugged)
         oracle = _oracle(section.oracle, plugged)
         regret = None if section.regret is None else choice(section.regret, "regret", REGRETS)
-    return Setup(variant, environment, graph, edges, oracle, regret, section.horizon)
+    return Setup(
+        variant, environment, graph, edges, oracle, regret, section.horizon, feedback, distortion
+    )
 
 
 def contender(variant: Variant, repeats: int, plugged: Table) -> Contender:

@@ -16,8 +16,7 @@ from ..policies.inputs import checked_graph
 from .game import TRACES, Game
 from .graphs import GraphSource, drawn
 from .kinds import PolicyRecipe
-
-__all__ = ["REGRETS", "TRACES", "Outcome", "Scenario", "checkpoints", "rehearse", "simulate"]
+from .schema import Distortion, Feedback
 
 REGRETS = ("per-round", "best-fixed")
 # Rounds are drawn in blocks, whatever the policy, so that all face the same draws.
@@ -34,7 +33,9 @@ class Scenario:
     name: str
     environment: Environment
     graphs: GraphSource | None
-    regret: str = "per-round"
+    regret: str
+    feedback: Feedback
+    distortion: Distortion
 
 
 class Outcome(NamedTuple):
@@ -76,6 +77,10 @@ def rehearse(scenario: Scenario, recipe: PolicyRecipe, horizon: int) -> None:
         extremes += rewards.min(), rewards.max()
         if react := getattr(instance, "react", None):
             react(len(extremes) // 2 % environment.actions)
+    shift = scenario.distortion.reward_shift
+    shifted = [extreme + shift for extreme in extremes]
+    always = scenario.distortion.first_round == 1 and scenario.distortion.last_round >= horizon
+    extremes = shifted if always else extremes + shifted
     if min(extremes) < limits[0] or max(extremes) > limits[1]:
         raise InputError(
             f"it takes rewards from {limits[0]:g} to {limits[1]:g}, but these run from "
@@ -91,10 +96,10 @@ class _Run:
     def __init__(
         self, scenario: Scenario, recipe: PolicyRecipe, horizon: int, seed: np.random.SeedSequence
     ) -> None:
-        *streams, policy_seed = seed.generate_state(4, np.uint64).tolist()
+        problem, graphs, edges, policy_seed, losses = seed.generate_state(5, np.uint64).tolist()
         # Drawing K rewards a round is a third of a run's time, and SFC64 is the fastest generator.
-        problem_rng, graph_rng, self._edge_rng = (
-            np.random.Generator(np.random.SFC64(s)) for s in streams
+        problem_rng, graph_rng, self._edge_rng, self._loss_rng = (
+            np.random.Generator(np.random.SFC64(s)) for s in (problem, graphs, edges, losses)
         )
         self._scenario, self._recipe, self._horizon = scenario, recipe, horizon
         self._seed = policy_seed % 2**32  # Every library accepts 32 bits.
@@ -112,7 +117,7 @@ class _Run:
             if game is None:
                 first = next(graphs)
                 game, graphs = self._begin(first), chain([first], graphs)
-            played, traces = game.play(block.contexts, block.rewards, graphs)
+            played, traces = game.play(*_shown(block, start, self._scenario.distortion), graphs)
             if react := getattr(self._instance, "react", None):
                 react(int(played[0]))
             windows = marks.searchsorted(np.arange(start, start := start + n), side="right")
@@ -124,7 +129,8 @@ class _Run:
     def _begin(self, graph: FeedbackGraph) -> Game:
         self.policy = self._recipe(self._instance, self._actions, self._horizon, self._seed, graph)
         source = self._scenario.graphs
-        return Game(self.policy, source is not None and not source.redraw, self._edge_rng)
+        steady = source is not None and not source.redraw
+        return Game(self.policy, steady, self._scenario.feedback, self._edge_rng, self._loss_rng)
 
     def _drawn_graphs(self, block: GraphRounds) -> Iterator[FeedbackGraph]:
         if not (hasattr(block.graphs, "__len__") and len(block.graphs) == len(block.means)):
@@ -146,6 +152,21 @@ class _Run:
             self._totals = totals[-1]
         regrets: Floats = best - means[rows, played]
         return regrets
+
+
+def _shown(block: GraphRounds, start: int, distortion: Distortion) -> tuple[Floats, Floats]:
+    """Return the contexts and rewards that the policy gets in the rounds after ``start``."""
+    if distortion == Distortion():
+        return block.contexts, block.rewards
+    scale, dimension = distortion.context_scale, block.contexts.shape[1]
+    if isinstance(scale, tuple) and len(scale) != dimension:
+        raise InputError(f"context_scale has {len(scale)} numbers, but a context has {dimension}")
+    rounds = start + 1 + np.arange(len(block.means))[:, None]
+    within = (distortion.first_round <= rounds) & (rounds <= distortion.last_round)
+    return (
+        block.contexts * np.where(within, scale, 1.0),
+        block.rewards + np.where(within, distortion.reward_shift, 0.0),
+    )
 
 
 def _block_sizes(instance: Instance, actions: int, rounds: int) -> Iterator[int]:

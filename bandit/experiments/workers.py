@@ -21,8 +21,9 @@ from threadpoolctl import threadpool_limits
 from graphopt import InputError
 from graphopt.core.errors import warn
 
+from .game import TRACES
 from .kinds import PolicyRecipe
-from .simulation import TRACES, Scenario, rehearse, simulate
+from .simulation import Scenario, rehearse, simulate
 from .store.fingerprints import own_modules
 from .store.folder import Record, RunKey
 

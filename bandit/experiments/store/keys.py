@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from ..kinds import PolicyRecipe, Recipe
+from ..schema import Distortion, Feedback
 from ..sections import Setup
 from ..simulation import Scenario, checkpoints
 from .fingerprints import fingerprint
@@ -45,6 +46,8 @@ class Keys:
         world = [self._recipe(self._by_content(part)) for part in (setup.environment, setup.graph)]
         edges = setup.edges.redraw, setup.edges.probability
         counting = setup.regret, checkpoints(setup.horizon).tolist()
+        if (setup.feedback, setup.distortion) != (Feedback(), Distortion()):
+            world.append(repr((setup.feedback, setup.distortion)))
         return fingerprint([self._seed, world, edges, self._recipe(setup.oracle), counting])
 
     def with_data(self, key: str, setup: Setup, scenario: Scenario) -> str:
