@@ -25,6 +25,8 @@ class Decision:
         A copy of the context in which the choice was made.
     chances
         Each action's chance of being seen, from a policy that weights rewards by it.
+    ticket
+        The name under which the policy awaits this decision's feedback, if it keeps track.
     """
 
     action: int
@@ -32,6 +34,7 @@ class Decision:
     distribution: Floats | None = field(default=None, repr=False)
     context: Floats | None = field(default=None, repr=False)
     chances: Floats | None = field(default=None, repr=False)
+    ticket: int | str | None = field(default=None, repr=False)
 
     def __setstate__(self, state: list[object]) -> None:
         for name, value in zip_longest(self.__slots__, state):  # Version 0.1.0 had no chances.
@@ -57,3 +60,4 @@ class Choices(NamedTuple):
     exploration_set: Integers | float = math.nan
     gamma: Floats | float = math.nan
     chances: Floats | None = None
+    ticket: int | str | None = None  # From a policy that decides one round at a time.

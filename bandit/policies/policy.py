@@ -100,7 +100,8 @@ class BatchPolicy(ABC):
             return Decision(action, context=values)
         distribution = choices.distributions[0]
         chances = None if choices.chances is None else choices.chances[0]
-        return Decision(action, float(distribution[action]), distribution, values, chances)
+        probability = float(distribution[action])
+        return Decision(action, probability, distribution, values, chances, choices.ticket)
 
     def learn(self, decision: Decision, rewards: Mapping[int, float]) -> None:
         """Take in the rewards that a decision revealed, as ``{action: reward}``.
@@ -114,7 +115,7 @@ class BatchPolicy(ABC):
             action = integer(action, "the decision's action", 0, self._size - 1)
         context = self._shaped(named_context(decision.context, self._names)[0])
         values, seen = checked_rewards(rewards, self._size)
-        choices = Choices(np.array([action]), None)
+        choices = Choices(np.array([action]), None, ticket=decision.ticket)
         if decision.chances is not None:
             choices = choices._replace(chances=finite_array(decision.chances, "chances")[None])
         self._observe(context[None], choices, values[None], seen[None])
@@ -176,8 +177,9 @@ class BatchPolicy(ABC):
             whole[:, available] = rows
             return whole
 
-        actions = available[choices.actions]
-        return Choices(actions, spread(choices.distributions), chances=spread(choices.chances))
+        actions, chances = available[choices.actions], spread(choices.chances)
+        distributions = spread(choices.distributions)
+        return Choices(actions, distributions, chances=chances, ticket=choices.ticket)
 
     def _usable(self, choices: Choices, rewards: Floats, seen: Mask) -> tuple[Floats, Mask]:
         """Blank out the rewards that the policy did not see, or has chosen to ignore."""
