@@ -11,7 +11,7 @@ import graphbandit
 import graphopt
 
 # Each part may import itself and the parts listed. Commands, at the top, may import anything.
-BASE = ["core", "compiled", "highs"]
+BASE = ["core", "compiled", "highs", "covering"]
 SOLVERS = [*BASE, "dec", "independence", "domination", "exploration", "least_squares"]
 LEARNERS = ["arguments", "arrays", "oracles", "policies"]
 ALLOWED = {
