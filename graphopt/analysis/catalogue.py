@@ -25,6 +25,11 @@ class Quantity(NamedTuple):
     tol: float = 1e-6  # The relative gap that is optimal, unless `tol` is an argument and given.
     packing: bool = False  # It bounds how many nodes fit together, so self-loops do not matter.
 
+    @property
+    def uses_probabilities(self) -> bool:
+        """Whether it matters how likely an edge is, and not only that it is there."""
+        return not self.packing and self.result != "NodeSetResult"
+
 
 # By a result's `quantity`. `analyze` keeps this order, which has the quick ones first.
 QUANTITIES = {

@@ -94,7 +94,8 @@ def verify(
     problem = {name: value for name, value in given.items() if value is not None}
     if unused := [name for name in problem if name not in quantity.arguments]:
         raise InputError(f"{unused[0]} is no part of this result's problem; drop it")
-    graph = as_graph(graph, add_self_loops=False if quantity.packing else None)
+    loops = False if quantity.packing else None
+    graph = as_graph(graph, add_self_loops=loops, probabilities=quantity.uses_probabilities)
     tol = positive(tol, "tol") if tol is not None and "tol" in quantity.arguments else quantity.tol
     try:
         with np.errstate(all="ignore"):

@@ -256,8 +256,13 @@ class FeedbackGraph:
         return FeedbackGraph(flipped, add_self_loops=False, labels=self._labels)
 
 
-def as_graph(source: GraphLike, *, add_self_loops: bool | None = None) -> FeedbackGraph:
-    """Pass a ``FeedbackGraph`` through untouched, and validate anything else."""
+def as_graph(
+    source: GraphLike, *, add_self_loops: bool | None = None, probabilities: bool = True
+) -> FeedbackGraph:
+    """Pass a ``FeedbackGraph`` through untouched, and validate anything else.
+
+    A quantity for which every edge counts alike says ``probabilities=False``.
+    """
     if isinstance(source, FeedbackGraph):
         return source
     return FeedbackGraph(source, add_self_loops=add_self_loops)

@@ -56,7 +56,7 @@ def domination_number(
     >>> result.value, result.nodes
     (3.0, (0, 2))
     """
-    deadline, graph = Deadline(time_limit), as_graph(graph)
+    deadline, graph = Deadline(time_limit), as_graph(graph, probabilities=False)
     problem = pose(graph, costs, targets)
     prices = None if costs is None else problem.costs
     return dominate(graph, prices, problem.demand > 0.0, deadline)
@@ -78,7 +78,7 @@ def weak_domination_number(graph: GraphLike, *, time_limit: float | None = None)
     >>> weak_domination_number([[1, 0, 1], [0, 1, 0], [0, 0, 0]]).nodes
     (0,)
     """
-    deadline, graph = Deadline(time_limit), as_graph(graph)
+    deadline, graph = Deadline(time_limit), as_graph(graph, probabilities=False)
     require_revealed(graph)
     result = dominate(graph, None, weakly_observable(graph), deadline)
     return replace(result, quantity="weak_domination_number")

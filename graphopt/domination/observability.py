@@ -41,7 +41,7 @@ def observability(graph: GraphLike) -> Observability:
     >>> observability([[1, 1, 1], [0, 1, 0], [0, 0, 0]])
     Observability(kind='weak', nodes=(2,))
     """
-    graph = as_graph(graph)
+    graph = as_graph(graph, probabilities=False)
     if (hidden := unrevealed(graph).copy()).size:
         return Observability("none", labels_at(graph, hidden), hidden)
     weak = np.flatnonzero(weakly_observable(graph)).astype(np.int32)

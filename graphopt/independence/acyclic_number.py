@@ -23,7 +23,7 @@ def acyclic_number(graph: GraphLike, *, time_limit: float | None = None) -> Node
     2
     """
     deadline = Deadline(time_limit)
-    graph = as_graph(graph, add_self_loops=False)
+    graph = as_graph(graph, add_self_loops=False, probabilities=False)
     if graph.directed:
         members, upper = largest_acyclic_set(graph, deadline)
     else:

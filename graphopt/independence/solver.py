@@ -72,7 +72,7 @@ def independence_number(
     """
     deadline = Deadline(time_limit)
     progress = None if progress is None else listener(progress)
-    graph = as_graph(graph, add_self_loops=False)
+    graph = as_graph(graph, add_self_loops=False, probabilities=False)
     simple = conflict_graph(graph)
     lower: float
     upper: float

@@ -58,7 +58,7 @@ def lovasz_theta(
     (True, 2.236)
     """
     deadline, tol = Deadline(time_limit), positive(tol, "tol")
-    graph = as_graph(graph, add_self_loops=False)
+    graph = as_graph(graph, add_self_loops=False, probabilities=False)
     if len(graph) > MAX_NODES:
         raise InputError(
             f"the Lovász number needs dense matrices, so it takes at most {MAX_NODES:,} nodes, "
