@@ -116,6 +116,14 @@ def shift_for(total: float) -> int:
     return _TOTAL_EXPONENT - math.frexp(total)[1]
 
 
+def safe_bound(bound: float, variables: int) -> float:
+    """Lower a MILP's bound by what HiGHS's tolerances may have added to it, in HiGHS's units.
+
+    It prunes nodes within 1e-6 of its best point, and takes reduced costs under 1e-7 for zero.
+    """
+    return bound - 2e-6 - 1e-7 * variables - 1e-9 * abs(bound)
+
+
 def whole_bound(bound: float, fallback: int) -> int:
     """Round up a lower bound on an integer objective, or return ``fallback`` if that is higher."""
     if not math.isfinite(bound):
