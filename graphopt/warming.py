@@ -1,6 +1,7 @@
 """Compiling ahead of the first request."""
 
 from . import families, least_squares
+from .compiled.jit import always_compile
 from .core.deadline import Deadline
 from .core.graph import FeedbackGraph
 from .dec import minimize_dec, minimize_dec_batch
@@ -17,9 +18,10 @@ from .independence.warming import run_each_kernel
 def warm_up() -> None:
     """Compile every kernel now, or load it from the cache, so that no later call waits.
 
-    The first call on a machine takes one or two minutes. Later processes find the machine code on
-    disk and take a second or two. To prepare one solver alone, call it on a small problem.
+    From then on the process runs machine code alone, however small the problem. Later processes
+    find that code on disk.
     """
+    always_compile()
     cycle, losses = FeedbackGraph([[1, 1, 0], [0, 1, 1], [1, 0, 1]]), [0.0, 0.5, 1.0]
     minimize_dec(cycle, losses=losses, gamma=1.0)
     minimize_dec(cycle, losses=losses, gamma=1.0, solvers=["scs"], time_limit=0)

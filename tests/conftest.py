@@ -5,6 +5,10 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from graphopt.compiled.jit import always_compile
+
+always_compile()  # Otherwise the clock would decide what a test runs. tests/compiled runs Python.
+
 # No deadline: the first example may have to wait for the compiler.
 COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=100, derandomize=True, **COMMON)

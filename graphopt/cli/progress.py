@@ -3,19 +3,31 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from time import perf_counter
 
+from ..compiled.events import on_compile
 from .output import say
+
+_PURPOSES = {
+    "dec": "the convex program",
+    "independence": "the independence number",
+    "least_squares": "ridge regression",
+}
 
 
 @contextmanager
 def announcing_compilation() -> Iterator[None]:
     """Explain the wait, once, if a kernel turns out not to be in the cache."""
-    from ..compiled.events import on_compile
+    announced = False
 
-    message = "Compiling the solver for this machine; later runs find it in the cache ..."
-    with on_compile(cache(lambda: say(message))):
+    def announce(solver: str) -> None:
+        nonlocal announced
+        if not announced:
+            announced = True
+            purpose = _PURPOSES.get(solver, solver)
+            say(f"Compiling the solver for {purpose}; later runs find it in the cache ...")
+
+    with on_compile(announce):
         yield
 
 

@@ -1,15 +1,13 @@
 """What the kernels need from the machine: bit operations, random numbers and a pace.
 
 A set of nodes is a row of 64-bit words, in which node ``v`` is bit ``v & 63`` of word ``v >> 6``.
+`lowering` gives the bit operations their machine code.
 """
 
 from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
 import numpy as np
-from numba import types
-from numba.core.cgutils import true_bit
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from .jit import inlined_step
@@ -24,25 +22,30 @@ Nodes: TypeAlias = NDArray[np.uint32]
 SLICE = 2_000_000
 
 
-def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[Any], int]:
-    """Turn an LLVM instruction on one word into a function for kernels."""
-
-    def typed(_context: Any, _word: Any) -> Any:
-        return types.int64(types.int64), lambda _c, builder, _s, args: emit(builder, args[0])
-
-    return cast(Callable[[Any], int], intrinsic(typed))
-
-
-# numba would make a float of a sum of signed and unsigned numbers.
+# numba would make a float of a sum of signed and unsigned numbers, and NumPy would keep it narrow.
 signed = cast(Callable[[Any], int], np.int64)
-# The second operand promises that the word is not zero.
-lowest_bit = _instruction(lambda b, word: b.cttz(word, true_bit))
-bit_count = _instruction(lambda b, word: b.ctpop(word))
+
+_BITS = tuple(np.int64(1) << np.arange(64))
+
+
+def bit(v: int) -> int:
+    """Return the word that holds node ``v`` alone. In Python, ``1 << 63`` would be no word."""
+    return cast(int, _BITS[v & 63])
+
+
+def lowest_bit(word: int) -> int:
+    """Return the position of the lowest bit of a word that is not zero."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+def bit_count(word: int) -> int:
+    return (int(word) % 2**64).bit_count()
 
 
 @inlined_step
 def random_below(seed: Counters, limit: int) -> int:
     """Draw from ``range(limit)``, for a limit below 2^32, and advance the generator in ``seed``."""
-    seed[0] = np.uint64(seed[0]) * np.uint64(6364136223846793005) + np.uint64(1)  # Knuth's MMIX.
+    # Knuth's MMIX.
+    seed[0] = signed(np.uint64(seed[0]) * np.uint64(6364136223846793005) + np.uint64(1))
     draw: int = (seed[0] >> 33) & 0x7FFFFFFF
     return draw * limit >> 31

@@ -1,69 +1,86 @@
-"""Machine code on disk, kept only as long as every source that went into it is unchanged.
+"""Machine code on disk, under a digest of every source that went into it.
 
-numba looks at a kernel's own file alone, so after an upgrade it would go on running the old code
-of whatever the kernel calls in other files.
+numba's own cache looks at a kernel's file alone, so after an upgrade it would go on running the old
+code of whatever the kernel calls in other files. It also passes over a folder that is read-only.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from ..core.errors import InputError
+from ..core.files import write_file
 
 _IMPORT = re.compile(rb"\n *from (\.+)([\w.]*) import (\([^)]*\)|.*)")
-# Registered with numba and not imported, so no kernel's imports lead here.
-_EXTENSIONS = [Path(__file__).with_name("lowering.py")]
+_HERE = Path(__file__).parent
+# These shape all machine code, though no kernel imports them.
+_COMPILER = [_HERE / f"{name}.py" for name in ("compiler", "lowering", "packs", "bits", "lapack")]
 
 
-class SourceCache(FunctionCache):  # type: ignore[misc]
-    """A kernel's cache, keyed on its sources. Any failure of it means compiling, not an error."""
+class Entry:
+    """A kernel's place in the cache, with a file for each variant of its machine code."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = digest(Path(function.__code__.co_filename))
-        self._cache_file = _Files(self.cache_path, self._impl.filename_base, stamp)
+        self.solver = function.__module__.partition(".")[2].partition(".")[0]
+        self._stem: str | None = None
+        with suppress(OSError):  # Without its sources, a kernel is not cached.
+            sources = digest(Path(function.__code__.co_filename))
+            self._stem = f"{function.__module__}.{function.__name__}.{sources[:24]}"
 
-    def load_overload(self, signature: object, context: object) -> object:
-        with suppress(Exception):  # A damaged pickle can raise anything.
-            return super().load_overload(signature, context)
-        return None
+    @cached_property
+    def stored(self) -> bool:
+        """Whether there was machine code for these sources, on any machine, when first asked."""
+        return any(self._stem in _stems(folder) for folder in folders())
 
-    def save_overload(self, signature: object, compiled: object) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, compiled)
+    def read(self, variant: str) -> Iterator[bytes]:
+        for file in self._files(variant):
+            with suppress(OSError):
+                yield file.read_bytes()
+
+    def write(self, variant: str, content: bytes) -> None:
+        for file in self._files(variant)[-1:]:
+            with suppress(OSError, InputError):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                write_file(file, content, kind="machine code", is_kind=lambda _: True)
+
+    def _files(self, variant: str) -> list[Path]:
+        if self._stem is None:
+            return []
+        return [folder / f"{self._stem}.{variant}.nbc" for folder in folders()]
 
 
-class _Files(IndexDataCacheFile):  # type: ignore[misc]
-    """An index and its files of code. Each file says what it holds.
+@cache
+def folders() -> list[Path]:
+    """List the folders to read. They end with the first that can be written, if there is one."""
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    first = Path(chosen, "graphopt") if chosen else _HERE / "__pycache__"
+    if os.access(next(filter(os.path.exists, [first, *first.parents]), first), os.W_OK):
+        return [first]
+    own = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return [first, Path(own, "graphopt")] if os.path.isabs(own) else [first]
 
-    numba writes the index first, so a full disk or a kill can leave a new index over old code.
-    """
 
-    def save(self, key: object, code: object) -> None:
-        super().save(key, (self._source_stamp, key, code))
-
-    def load(self, key: object) -> object:
-        found = super().load(key)
-        return found[2] if found and found[:2] == (self._source_stamp, key) else None
-
-    def _load_index(self) -> object:
-        with suppress(Exception):  # A damaged index is an empty one, and is then written over.
-            return super()._load_index()
-        return {}
+@cache
+def _stems(folder: Path) -> set[str]:
+    with suppress(OSError):
+        return {name.rsplit(".", 2)[0] for name in os.listdir(folder)}
+    return set()
 
 
 @cache
 def digest(path: Path) -> str:
     """Hash a module with all of the package that it imports, directly or not."""
-    reached, waiting = {}, [path, *_EXTENSIONS]
+    reached, waiting = {}, [path, *_COMPILER]
     while waiting:
         if (module := waiting.pop()) not in reached:
             reached[module], imported = _read(module)
-            waiting += imported
+            if module.parent != _HERE:  # What `compiled` imports goes into no machine code.
+                waiting += imported
     return hashlib.sha256(b"".join(sorted(reached.values()))).hexdigest()
 
 

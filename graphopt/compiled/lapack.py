@@ -1,9 +1,17 @@
-"""LAPACK's Cholesky factorisation, for kernels. Each argument is an address."""
+"""LAPACK's Cholesky factorisation, for kernels. `lowering` gives it its machine code."""
 
-from llvmlite.binding import add_symbol
-from numba import types
-from numba.extending import get_cython_function_address
+import numpy as np
 
-# Calling by name, not through a pointer, keeps the kernels cacheable.
-add_symbol("graphopt_dpotrf", get_cython_function_address("scipy.linalg.cython_lapack", "dpotrf"))
-dpotrf = types.ExternalFunction("graphopt_dpotrf", types.void(*[types.uintp] * 5))
+from ..core.arrays import Indices, Matrix
+
+
+def dpotrf(M: Matrix, n: int, integers: Indices) -> int:
+    """Overwrite the upper triangle of ``M[:n, :n]`` with its factor, and return LAPACK's ``info``.
+
+    The first four `integers` are scratch.
+    """
+    from scipy.linalg.lapack import dpotrf
+
+    factor, info = dpotrf(M[:n, :n], clean=False)
+    M[:n, :n] = np.asarray(factor)
+    return int(info)

@@ -1,4 +1,4 @@
-"""The machine code for the vocabulary of `packs`. Importing this module registers it with numba.
+"""The machine code for `packs`, `bits` and `lapack`. Importing this module registers it.
 
 An *emitter* takes an LLVM builder and the values of the arguments, and returns that of the result.
 """
@@ -10,19 +10,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils, imputils
 from numba.core.datamodel import default_manager
 from numba.extending import (
+    get_cython_function_address,
     lower_builtin,
     make_attribute_wrapper,
     models,
+    overload,
     register_model,
     type_callable,
 )
 
-from . import packs
+from . import bits, lapack, packs
 from .packs import WIDTH
 
 
@@ -241,3 +243,27 @@ for _operators, _name in [
 ]:
     for _operator in _operators:
         _define_binary(_operator, PACK, partial(_arithmetic, _name))
+
+
+_WORD = types.int64(types.int64)
+_ONE, _LAST = (ir.IntType(64)(number) for number in (1, 63))
+_define(bits.bit, (_WORD, lambda builder, v: builder.shl(_ONE, builder.and_(v, _LAST))))
+# The second operand promises that the word is not zero.
+_define(bits.lowest_bit, (_WORD, lambda builder, word: builder.cttz(word, cgutils.true_bit)))
+_define(bits.bit_count, (_WORD, lambda builder, word: builder.ctpop(word)))
+
+# Calling by name, not through a pointer, keeps the kernels cacheable.
+_ADDRESS = get_cython_function_address("scipy.linalg.cython_lapack", "dpotrf")
+binding.add_symbol("graphopt_dpotrf", _ADDRESS)
+_DPOTRF = types.ExternalFunction("graphopt_dpotrf", types.void(*[types.uintp] * 5))
+_LOWER = int.from_bytes(b"LLLL")  # Fortran's lower triangle is our upper.
+
+
+def _dpotrf(M: Any, n: Any, integers: Any) -> Any:
+    integers[0], integers[1], integers[2] = _LOWER, n, M.shape[1]
+    at = integers.ctypes.data
+    _DPOTRF(at, at + 4, M.ctypes.data, at + 8, at + 12)
+    return integers[3]
+
+
+overload(lapack.dpotrf, jit_options={"_nrt": False}, strict=False)(lambda M, n, integers: _dpotrf)

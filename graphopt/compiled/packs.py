@@ -13,11 +13,11 @@ iterations in checks and remainders. So the kernels use three types of their own
   scratch, which `lane_sum` and `lane_max` leave out.
 
 Each function's body here says what it means, and lets a kernel run as plain Python. `lowering`
-tells numba what machine code to write for it.
+tells numba what machine code to write for it. Sums stay NumPy's floats, which may be divided by 0.
 """
 
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -56,12 +56,12 @@ def lanes(size: int) -> Iterator[slice]:
 
 def lane_sum(pack: Vector, i: slice) -> float:
     """Add up the entries of a pack that was computed at the lanes `i`."""
-    return float(pack.sum())
+    return cast(float, pack.sum())
 
 
 def lane_max(pack: Vector, i: slice) -> float:
     """Return the largest entry of a pack that was computed at the lanes `i`. NaN may be missed."""
-    return float(pack.max())
+    return cast(float, pack.max())
 
 
 def zero_at(pack: Vector, i: slice, k: int) -> Vector:
@@ -102,4 +102,4 @@ def store(x: Vector, start: int, pack: Vector) -> None:
 
 def pack_sum(pack: Vector) -> float:
     """Add up a whole pack."""
-    return float(pack.sum())
+    return cast(float, pack.sum())

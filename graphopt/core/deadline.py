@@ -3,7 +3,7 @@
 import math
 from time import perf_counter, time
 
-from ..compiled.events import seconds_compiling
+from ..compiled.events import seconds_waited
 from .scalars import real
 
 GRACE = 0.25  # Seconds by which work may be expected to overrun a limit, and still be begun.
@@ -12,7 +12,7 @@ GRACE = 0.25  # Seconds by which work may be expected to overrun a limit, and st
 class Deadline:
     """The moment ``time_limit`` seconds from now; ``None`` never comes.
 
-    Compiling does not count. It cannot be cut short, so counting it would only spoil the answer.
+    The wait for machine code does not count, as counting it would only spoil the first answer.
     """
 
     __slots__ = ("_end",)
@@ -48,4 +48,4 @@ class Deadline:
 
 
 def _clock() -> float:
-    return perf_counter() - seconds_compiling()
+    return perf_counter() - seconds_waited()

@@ -1,6 +1,5 @@
 """The convex program of Zhang et al. (2023). `bounds` states it, and `chain` solves it."""
 
-from ..compiled import lowering  # noqa: F401  # The kernels cannot compile without it.
 from .batch.solver import minimize_dec_batch
 from .batch.stacked import StackedDecResult
 from .chain import minimize_dec

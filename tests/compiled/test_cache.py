@@ -21,7 +21,12 @@ def outer():
     return inner()
 """
 INNER = "\nfrom .compiled.jit import step\n\n@step\ndef inner():\n    return {}\n"
-CALL = "from graphopt.outer import outer; print(outer(), sum(outer.stats.cache_hits.values()))"
+CALL = """
+from graphopt.compiled.jit import always_compile
+from graphopt.outer import outer
+always_compile()
+print(outer(), sum(outer.dispatcher.stats.cache_hits.values()))
+"""
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))\n"
 
 
@@ -37,7 +42,7 @@ def package(tmp_path):
 def call(package, first=""):
     """Return what the kernel gives in a new process, and whether it came from the cache."""
     variables = {"NUMBA_CACHE_DIR": str(package.parents[1] / "cache")}
-    variables["PYTHONDONTWRITEBYTECODE"] = "1"
+    variables |= {"PYTHONDONTWRITEBYTECODE": "1", "XDG_CACHE_HOME": str(package.parents[1] / "own")}
     command = [sys.executable, "-c", first + CALL]
     said = subprocess.check_output(command, cwd=package.parent, env=os.environ | variables)
     return tuple(map(int, said.split()))
@@ -68,16 +73,23 @@ def test_an_upgrade_from_one_wheel_to_the_next_runs_the_new_code(package, tmp_pa
 
 def test_a_truncated_file_means_compiling_again_once(package, tmp_path):
     call(package)
-    for pattern in ("*.nbi", "*.nbc"):
-        (file,) = (tmp_path / "cache").rglob(pattern)
-        file.write_bytes(file.read_bytes()[:100])
-        assert call(package) == (1, False)
-    assert call(package) == (1, True)
+    (file,) = (tmp_path / "cache").rglob("*.nbc")
+    file.write_bytes(file.read_bytes()[:100])
+    assert [call(package) for _ in range(2)] == [(1, False), (1, True)]
 
 
-def test_a_full_disk_is_no_error_and_leaves_no_old_code_under_a_new_index(package):
+def test_a_read_only_cache_is_used_and_what_it_lacks_goes_to_the_users_own(package, tmp_path):
+    read_only = "import os; os.access = lambda *_: False\n"  # Modes do not bind the superuser.
+    call(package)
+    assert call(package, read_only) == (1, True)
+    (package / "inner.py").write_text(INNER.format(22))
+    assert [call(package, read_only) for _ in range(2)] == [(22, False), (22, True)]
+    assert [len(list((tmp_path / name).rglob("*.nbc"))) for name in ("cache", "own")] == [1, 1]
+
+
+def test_a_full_disk_is_no_error_and_leaves_no_old_code_running(package):
     pytest.importorskip("resource")
     call(package)
     (package / "inner.py").write_text(INNER.format(22))
-    assert call(package, FULL_DISK) == (22, False)  # The index fits, and the code does not.
+    assert call(package, FULL_DISK) == (22, False)
     assert call(package) == (22, False)

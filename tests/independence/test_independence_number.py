@@ -2,8 +2,6 @@
 
 import _thread
 import itertools
-import subprocess
-import sys
 import threading
 import tracemalloc
 
@@ -210,17 +208,6 @@ def test_a_large_sparse_graph_stays_sparse():
 def test_the_same_graph_gives_the_same_set():
     source = nx.gnp_random_graph(150, 0.2, seed=1)
     assert independence_number(source).nodes == independence_number(source).nodes
-
-
-def test_warm_up_compiles_every_kernel():
-    script = """
-import sys, numba, graphopt.independence.warming
-graphopt.independence.warming.run_each_kernel()
-modules = [m for name, m in sys.modules.items() if name.startswith("graphopt.independence")]
-kernels = [k for m in modules for k in vars(m).values() if numba.extending.is_jitted(k)]
-assert kernels and all(len(k.signatures) == 1 for k in kernels)
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_self_loops_never_matter():

@@ -7,8 +7,6 @@ it they leave ``1 / U[i, i]``. Vectors are padded with zeros.
 
 import math
 
-import numpy as np
-
 from ...compiled.jit import step
 from ...compiled.lapack import dpotrf
 from ...compiled.packs import WIDTH, load, pack_sum, row, store, zeros
@@ -17,20 +15,16 @@ from ...core.arrays import Indices, Matrix, Vector
 # From this order on, LAPACK's blocking for the caches beats `_factor_small`.
 LAPACK_FROM = 320
 
-_LOWER = int(np.frombuffer(b"LLLL", dtype=np.int32)[0])  # Fortran's lower triangle is our upper.
-
 
 @step
 def factor(M: Matrix, n: int, integers: Indices) -> bool:
     """Overwrite M with U, and say whether M was positive definite. `integers` is scratch."""
     if n < LAPACK_FROM:
         return _factor_small(M, n)
-    integers[0], integers[1], integers[2] = _LOWER, n, M.shape[1]
-    at = integers.ctypes.data
-    dpotrf(at, at + 4, M.ctypes.data, at + 8, at + 12)
+    info = dpotrf(M, n, integers)
     for i in range(n):
         row(M, i)[i] = 1.0 / row(M, i)[i]
-    return bool(integers[3] == 0 and row(M, n - 1)[n - 1] > 0.0)
+    return bool(info == 0 and row(M, n - 1)[n - 1] > 0.0)
 
 
 @step

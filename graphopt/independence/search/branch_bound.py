@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled.bits import Counters, Nodes, Words, bit_count, lowest_bit, random_below
+from ...compiled.bits import Counters, Nodes, Words, bit, bit_count, lowest_bit, random_below
 from ...compiled.jit import bare_kernel, inlined_step, step
 from ...core.arrays import Mask
 from ..conflicts import Graph
@@ -93,10 +93,10 @@ class Search:
 @bare_kernel
 def _fill(graph: Graph, rank: Nodes, edges: Words, candidates: Words) -> None:
     for v in range(len(edges)):
-        candidates[0, v >> 6] |= 1 << (v & 63)
+        candidates[0, v >> 6] |= bit(v)
         for k in range(graph.indptr[v], graph.indptr[v + 1]):
             u = rank[graph.indices[k]]
-            edges[rank[v], u >> 6] |= 1 << (u & 63)
+            edges[rank[v], u >> 6] |= bit(u)
 
 
 @bare_kernel
@@ -150,9 +150,9 @@ def _pack(edges: Words, stack: _Stack) -> int:
             while word:
                 j = stack.numbers[(w << 6) + lowest_bit(word)]
                 word &= word - 1
-                stack.packed[i, j >> 6] ^= 1 << (j & 63)
+                stack.packed[i, j >> 6] ^= bit(j)
     for w in range(words):
-        candidates[w] = -1 if count >= (w + 1) << 6 else (1 << (count & 63)) - 1
+        candidates[w] = -1 if count >= (w + 1) << 6 else bit(count) - 1
     return count * (len(candidates) + count // 4)
 
 
@@ -172,8 +172,8 @@ def _next_branch(edges: Words, c: Clauses, candidates: Words, branches: Words) -
             if degree >= most:
                 busiest, most = v, degree
     if busiest >= 0:
-        branches[busiest >> 6] ^= 1 << (busiest & 63)
-        candidates[busiest >> 6] ^= 1 << (busiest & 63)
+        branches[busiest >> 6] ^= bit(busiest)
+        candidates[busiest >> 6] ^= bit(busiest)
     return busiest
 
 
@@ -184,7 +184,7 @@ def _dive(edges: Words, c: Clauses, rows: Words, seed: Counters, lower: int, wor
     while dives == 0 or c.counters[WORK] < work:
         dives += 1
         for v in range(len(edges)):
-            candidates[v >> 6] |= 1 << (v & 63)
+            candidates[v >> 6] |= bit(v)
         weight = 1.0
         for bound in range(lower, -1, -1):
             before = c.counters[WORK]

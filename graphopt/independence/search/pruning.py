@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled.bits import Counters, Nodes, Words, lowest_bit, signed
+from ...compiled.bits import Counters, Nodes, Words, bit, lowest_bit, signed
 from ...compiled.jit import inlined_step, step
 
 # A clause's tally is (number of literals) * _ONE + (their sum), so a last literal can be read off.
@@ -80,7 +80,7 @@ def select_branches(edges: Words, c: Clauses, candidates: Words, bound: int, res
             v = (w << 6) + lowest_bit(word)
             word &= word - 1
             if _absorb(edges, rest.size, c, v):
-                rest[w] ^= 1 << (v & 63)
+                rest[w] ^= bit(v)
             elif (patience := patience - 1) == 0:
                 return
 
@@ -115,7 +115,7 @@ def _cover(edges: Words, c: Clauses, bound: int, rest: Words) -> bool:
 
 @inlined_step
 def _add_literal(c: Clauses, k: int, literal: int) -> None:
-    c.tally[k] += _ONE + literal
+    c.tally[k] += _ONE + signed(literal)
     c.clause[literal], c.following[literal] = k, c.first[k]
     c.first[k] = literal
 
@@ -132,7 +132,7 @@ def _absorb(edges: Words, words: int, c: Clauses, v: int) -> bool:
     if emptied < 0:
         return False
     _excuse(c, emptied)
-    c.covered[v >> 6] |= 1 << (v & 63)
+    c.covered[v >> 6] |= bit(v)
     c.counters[_CLAUSES] += 1
     return True
 
@@ -147,7 +147,7 @@ def _propagate(edges: Words, words: int, c: Clauses, new: int) -> int:
         tail += c.tally[k] < 2 * _ONE
     for w in range(words):
         c.undecided[w] = c.covered[w]
-    c.undecided[c.first[new] >> 6] |= 1 << (c.first[new] & 63)
+    c.undecided[c.first[new] >> 6] |= bit(c.first[new])
     c.counters[WORK] += new
     while head < tail:
         cause = c.queue[head]
