@@ -40,7 +40,9 @@ ALLOWED = {
 }
 # What the two packages share beside the public names: validation, and the ridge oracles' kernels.
 SHARED = (
-    "graphopt.core.errors.warn.",
+    "graphopt.core.array_checks.",
+    "graphopt.core.errors.",
+    "graphopt.core.sparse_checks.",
     "graphopt.core.files.",
     "graphopt.core.process.",
     "graphopt.core.scalars.",

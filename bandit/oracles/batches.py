@@ -14,7 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from graphopt import InputError
-from graphopt.core.names import aligned, are_placeholders, dense_array, is_series, match, order
+from graphopt.core.array_checks import real_array
+from graphopt.core.names import aligned, are_placeholders, is_series, match, order
+from graphopt.core.sparse_checks import rebuilt
 
 from ..arguments import real, warn
 from ..arrays import Floats, Integers, Mask
@@ -229,7 +231,7 @@ def _numbers(values: Any, name: str) -> NDArray[Any]:
     """Return an array of any real dtype, with NaN for what is masked or missing."""
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(object), np.nan)
-    return dense_array(values, name)
+    return real_array(rebuilt(values, name).toarray() if sparse.issparse(values) else values, name)
 
 
 def _ordered(values: Any, name: str, known: Names | None) -> NDArray[Any]:

@@ -9,11 +9,11 @@ _OURS = ("graphopt.", "graphbandit.")
 
 
 class InputError(ValueError):
-    """An argument or a file is unusable. The message names the cause and the mend."""
+    """An argument or a file is unusable. The message names the cause, and what to pass."""
 
 
 class InputWarning(UserWarning):
-    """The input was usable, but may not have been read as its author meant."""
+    """The input has a flaw, but one that leaves the result right."""
 
 
 class SolveError(RuntimeError):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from decimal import Decimal
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -12,6 +13,9 @@ from .errors import InputError
 
 Progress: TypeAlias = Callable[[Any, Any], object]  # The bounds are ints where the value is one.
 
+LARGEST_DATUM = 1e100  # Squared errors stay finite, so one wild number leaves no NaN in a fit.
+
+_DATA = (float, int, np.bool_, Decimal, Real)  # The abstract class is slow, so it is last.
 _LARGEST = sys.float_info.max
 _SMALLEST = 5e-324
 
@@ -42,6 +46,18 @@ def integer(value: object, name: str, low: int = 1, high: int | None = None) -> 
             return number
     limits = f", {low} or more" if high is None else f" from {low} to {high:,}"
     raise _refusal(name, f"a whole number{limits}", value)
+
+
+def datum(value: object, name: str) -> float:
+    """Return a reward or a feature. True and False are 1 and 0, and a price may be a Decimal."""
+    try:
+        if isinstance(value, _DATA) and abs(number := float(value)) <= LARGEST_DATUM:
+            return number
+    except (OverflowError, ValueError, TypeError):
+        pass
+    if hasattr(value, "timestamp"):
+        raise _refusal(name, "a number, such as the time's .timestamp()", value)
+    raise _refusal(name, "a number within ±1e100", value)
 
 
 def flag(value: object, name: str) -> bool:
@@ -92,7 +108,8 @@ def choice(value: object, name: str, options: Iterable[str]) -> str:
 
 def listed(names: Sequence[str]) -> str:
     """Write names for a message, or the first of many."""
-    return ", ".join(names[:30]) + ", ..." * (len(names) > 30) or "none"
+    shown = ", ".join(names[:30]) or "none"
+    return shown if len(names) <= 30 else f"{shown}, ..."
 
 
 def listing(labels: Sequence[Hashable], most: int = 5) -> str:

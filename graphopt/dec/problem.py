@@ -8,13 +8,13 @@ import numpy as np
 
 from ..compiled.jit import bare_kernel, brief_kernel
 from ..compiled.packs import padded
+from ..core.array_checks import real_array
 from ..core.arrays import Adjacency, Matrix, Vector
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
-from ..core.names import real_array
 from ..core.results import DecResult
 from ..core.scalars import Progress, listener, positive
-from ..core.vectors import VectorLike, require_revealed, vector
+from ..core.vectors import VectorLike, require_revealed, shuffled, vector
 from .array_graphs import compressed, numbered_nodes
 from .bounds import certify, rounding
 
@@ -76,7 +76,12 @@ def pose(
         given = "neither was" if losses is None else "both were"
         raise InputError(f"give either losses or rewards; {given} given")
     # An array of the right kind needs only the kernel's check that it is finite.
-    if type(values) is np.ndarray and values.dtype is _FLOAT and values.shape == (len(labels),):
+    if (
+        type(values) is np.ndarray
+        and values.dtype is _FLOAT
+        and values.shape == (len(labels),)
+        and not shuffled(graph)
+    ):
         c = values.copy()
     else:
         c = vector(graph, values, name)

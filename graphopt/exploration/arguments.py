@@ -1,12 +1,12 @@
-"""Gaps, gammas and masks with one problem to a row, made fit for the kernels."""
+"""Gaps and gammas with one problem to a row, made fit for the kernels."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Mask, Matrix, Vector
+from ..core.array_checks import real_array
+from ..core.arrays import Matrix, Vector
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
-from ..core.names import real_array
 from ..core.scalars import real
 from . import kernels
 
@@ -37,15 +37,3 @@ def checked_gammas(gamma: ArrayLike, count: int) -> Vector:
         for value in gammas.tolist():
             real(value, "gamma", 0)  # Raises at the first bad one.
     return gammas
-
-
-def checked_mask(values: ArrayLike | None, shape: tuple[int, ...], name: str) -> Mask:
-    if values is None:
-        return np.ones(shape, np.bool_)
-    mask = real_array(values, name)
-    if mask.dtype != np.bool_ or mask.shape != shape:
-        raise InputError(
-            f"{name} must be a boolean mask of shape {shape}, "
-            f"not {mask.dtype} of shape {mask.shape}"
-        )
-    return mask.copy()  # Contiguous and writable, as the kernels were compiled for.

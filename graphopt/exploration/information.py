@@ -16,7 +16,7 @@ from ..core.arrays import Indices, Vector
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, rows
 from ..core.results import InformationRatioResult, Status
-from ..core.vectors import VectorLike, nonnegative
+from ..core.vectors import VectorLike, nonnegative, shuffled
 
 _TOLERANCE = 1e-6
 _EPSILON = sys.float_info.epsilon
@@ -77,7 +77,7 @@ def _vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:
     """Pass a plain array through, as the kernel checks its entries far faster."""
     plain = np.dtype(np.float64), (len(graph),), True
     if type(values) is np.ndarray and (values.dtype, values.shape, values.flags.carray) == plain:
-        return values
+        return nonnegative(graph, values, name) if shuffled(graph) else values
     return nonnegative(graph, values, name)
 
 

@@ -10,6 +10,7 @@ from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, diagonal, labels_at, per_graph, rows
 from ..core.results import NodeSetResult
 from ..core.scalars import generator, listing
+from ..core.vectors import by_label
 from ..domination import cover_each, dominate, fractional_domination
 from . import kernels
 
@@ -125,7 +126,7 @@ def _prices(rounds: Rounds) -> Matrix:
 
 
 def _vertex(graph: FeedbackGraph, costs: Vector | None = None) -> tuple[Indices, Vector]:
-    weights = fractional_domination(graph, costs=costs).weights
+    weights = fractional_domination(graph, costs=by_label(graph, costs)).weights
     played = np.flatnonzero(weights).astype(np.int32)
     return played, weights[played]
 

@@ -12,15 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..core.array_checks import checked_mask
 from ..core.arrays import Indices, Mask, Matrix
 from ..core.deadline import Deadline
-from ..core.errors import InputError, warn
+from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at
 from ..core.names import aligned, is_frame, is_table, match, unpack
 from ..core.results import Status
-from ..core.scalars import choice, truth
+from ..core.scalars import choice, flag
 from ..core.vectors import VectorLike, by_node, nonnegative, positions, vector
-from .arguments import checked_gammas, checked_gaps, checked_mask
+from .arguments import checked_gammas, checked_gaps
 from .selection import METHODS, Rounds, cheapest, choose, uncovered
 
 
@@ -156,11 +157,13 @@ def exploration_sets(
     """
     graph = as_graph(graph)
     table = by_node(graph, gaps, "gaps")
-    if candidates is not None:
+    if candidates is None:
+        wanted = np.ones(table.shape, np.bool_)
+    else:
         if is_frame(gaps) and not is_table(candidates):
-            _warn_if_reordered(graph, gaps)
-        candidates = by_node(graph, aligned(candidates, gaps, "candidates"), "candidates")
-    wanted = checked_mask(candidates, table.shape, "candidates")
+            _require_graph_order(graph, gaps)
+        marks = by_node(graph, aligned(candidates, gaps, "candidates"), "candidates")
+        wanted = checked_mask(marks, table.shape, "candidates")
     gamma = aligned(gamma, gaps, "gamma")
     rounds = _rounds(graph, checked_gaps(table, graph), wanted, method, repair, gamma, costs)
     return choose(rounds, method, repair, rng)
@@ -176,7 +179,7 @@ def _rounds(
     costs: VectorLike | None,
 ) -> Rounds:
     choice(method, "method", METHODS)
-    truth(repair, "repair")
+    flag(repair, "repair")
     if costs is not None and method == "greedy":
         raise InputError("method='greedy' goes by the gaps alone; for costs, use method='exact'")
     gammas = None if gamma is None else checked_gammas(gamma, len(gaps))
@@ -184,10 +187,10 @@ def _rounds(
     return Rounds(graph, gaps, candidates, checked, gammas)
 
 
-def _warn_if_reordered(graph: FeedbackGraph, gaps: object) -> None:
+def _require_graph_order(graph: FeedbackGraph, gaps: object) -> None:
     found = match(unpack(gaps).columns, graph.labels)
     if found is not None and found != sorted(found):
-        warn(
-            "candidates has no names, so it follows graph.labels, but the columns of gaps are in "
-            "another order; give candidates as a frame too"
+        raise InputError(
+            "candidates has no names, and the columns of gaps are not in the order of "
+            "graph.labels; give candidates as a frame too"
         )

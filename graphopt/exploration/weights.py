@@ -1,18 +1,16 @@
 """Inverse gap weighting. An action's *gap* is the best estimated reward minus its own."""
 
-from collections.abc import Set
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arrays import Mask, Vector
-from ..core.errors import InputError, warn
-from ..core.names import aligned, is_series, is_table, order, real_array, unpack
-from ..core.scalars import listing
+from ..core.array_checks import checked_mask, real_array, subset_mask
+from ..core.arrays import Vector
+from ..core.errors import InputError
+from ..core.names import aligned, chosen_positions, is_series, is_table, order, unpack
 from . import kernels
-from .arguments import checked_gammas, checked_gaps, checked_mask
+from .arguments import checked_gammas, checked_gaps
 
 
 def inverse_gap_weights(
@@ -45,10 +43,13 @@ def inverse_gap_weights(
     array = real_array(gaps, "gaps")
     if array.ndim not in (1, 2) or array.shape[-1] == 0:
         raise InputError(f"gaps has shape {array.shape}, but needs (K,) or (n, K) with K above 0")
-    if array.ndim == 1 and support is not None:
-        support = _mask_of_positions(support, array.size)
     table = checked_gaps(array.reshape(-1, array.shape[-1]))
-    allowed = checked_mask(support, array.shape, "support").reshape(table.shape)
+    if support is None:
+        allowed = np.ones(table.shape, np.bool_)
+    elif array.ndim == 1:
+        allowed = subset_mask(support, array.size, "support")[None]
+    else:
+        allowed = checked_mask(support, array.shape, "support")
     weights = np.zeros(table.shape)
     if not kernels.weigh(table, checked_gammas(gamma, len(table)), allowed, weights):
         raise InputError("support is empty; each distribution needs at least one action")
@@ -73,31 +74,7 @@ def _support_of_series(support: Any, gaps: Any) -> Any:
         return aligned(support, gaps, "support")
     if not np.iterable(support) or isinstance(support, str):
         return support
-    given, names = list(support), gaps.index.tolist()
-    if any(not isinstance(item, Real | np.bool_) for item in given):
-        if strangers := [item for item in given if item not in names]:
-            raise InputError(f"support names {listing(strangers)}, which gaps does not have")
-        return gaps.index.isin(given)
-    positional = not any(isinstance(item, bool | np.bool_) for item in given)
-    if positional and any(item in names and names.index(item) != item for item in given):
-        warn("support goes by position, not by the index of gaps; a mask would leave no doubt")
-    return given
-
-
-def _mask_of_positions(support: ArrayLike, size: int) -> Mask:
-    given = real_array(list(support) if isinstance(support, Set) else support, "support")
-    if given.dtype == np.bool_:
+    given = list(support)
+    if any(isinstance(item, bool | np.bool_ | list | np.ndarray) for item in given):
         return given
-    mask = np.zeros(size, np.bool_)
-    if given.size:
-        if (
-            given.dtype.kind not in "iu"
-            or given.ndim != 1
-            or given.min() < 0
-            or given.max() >= size
-        ):
-            raise InputError(
-                f"support must list positions from 0 to {size - 1}, not {support!r:.60}"
-            )
-        mask[given] = True
-    return mask
+    return chosen_positions(given, gaps.index.tolist(), "support")

@@ -13,8 +13,9 @@ from strategies import generators, graphs
 
 import graphopt as go
 from graphopt import FeedbackGraph, InputError, InputWarning
-from graphopt.core.names import split_rows
-from graphopt.core.vectors import vector, vectors
+from graphopt.core.errors import warn
+from graphopt.core.names import nodes_of_actions, split_rows
+from graphopt.core.vectors import by_label, by_node, nonnegative, vector
 
 NAMES = ["hub", "a", "b"]
 CELLS = [[1, 1, 1], [0, 1, 0], [0, 0, 1]]
@@ -59,25 +60,85 @@ def test_solvers_answer_in_a_frames_own_labels():
     assert go.independence_number(frame.sort_index(axis=1)).value == 3
 
 
-def test_names_that_do_not_match_go_by_position_with_a_warning_unless_that_must_be_wrong():
-    for odd in (FRAME.add_prefix("sees "), pd.DataFrame(CELLS, list("aab"), list("aab"))):
-        with pytest.warns(InputWarning, match="by position") as caught:
-            assert FeedbackGraph(odd).labels == (0, 1, 2)
-        assert caught[0].filename == __file__
+def test_names_that_do_not_match_are_refused():
+    with pytest.raises(InputError, match="have 'sees hub'"):
+        FeedbackGraph(FRAME.add_prefix("sees "))
+    with pytest.raises(InputError, match="have 'A', 'B', 'Hub'"):
+        by_node(HUB, pd.DataFrame({"A": [0.5], "B": [0.7], "Hub": [0.0]}), "x")
     with pytest.raises(InputError, match="lack 'b' and have 'c'"):
         FeedbackGraph(FRAME.set_axis(["a", "hub", "c"], axis=1))
-    with pytest.warns(InputWarning, match="renames the nodes by position"):
-        FeedbackGraph(FRAME, labels=sorted(NAMES))
     with pytest.raises(InputError, match="NaN on the edge from 'a' to 'hub'"):
         FeedbackGraph(FRAME.astype("Int64").replace(0, pd.NA))
 
 
-def test_a_frames_nodes_may_still_be_given_by_position():
-    with pytest.warns(InputWarning, match="by position"):
-        result = go.fractional_domination(FRAME, costs={0: 5, 1: 2, 2: 1}, targets=[1])
-    assert result.value == 2
-    with pytest.raises(InputError, match="not a node"):
-        go.fractional_domination(HUB, targets=[1])
+@pytest.mark.parametrize("graph", [FRAME, HUB])
+def test_positions_never_stand_for_names(graph):
+    for options in {"costs": {0: 5, 1: 2, 2: 1}}, {"targets": [1]}:
+        with pytest.raises(InputError, match="not a node"):
+            go.fractional_domination(graph, **options)
+
+
+STAR = FeedbackGraph(nx.Graph([(2, 0), (2, 1), (2, 3)]))  # Its labels are 2, 0, 1, 3.
+CALLS = {
+    "dec": lambda x: go.minimize_dec(STAR, rewards=x, gamma=10).probabilities,
+    "batch": lambda x: go.minimize_dec_batch(STAR, rewards=[x], gamma=10)[0].probabilities,
+    "stack": lambda x: go.minimize_dec_batch(STAR, rewards=[x], gamma=10, stacked=True).value,
+    "costs": lambda x: go.fractional_domination(STAR, costs=x).weights,
+    "weights": lambda x: go.independence_number(STAR, weights=x).value,
+    "ratio": lambda x: go.minimize_information_ratio(STAR, regrets=x, gains=x).probabilities,
+    "set": lambda x: go.exploration_set(STAR, x, method="lp", costs=x, rng=0).indices,
+    "sets": lambda x: go.exploration_sets(STAR, np.array([x])),
+}
+
+
+@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+def test_numbered_nodes_out_of_order_need_a_mapping_unless_both_readings_agree(call):
+    for bare in [1.0, 2.0, 9.0, 3.0], np.array([1.0, 2.0, 9.0, 3.0]):
+        with pytest.raises(InputError, match=r"out of order.*dict\(enumerate"):
+            call(bare)
+    assert np.array_equal(call({0: 1, 1: 2, 2: 9, 3: 3}), call(by_label(STAR, [9, 1, 2, 3])))
+    assert np.array_equal(call(np.array([1.0, 1, 1, 5])), call({3: 5, 0: 1, 1: 1, 2: 1}))
+
+
+@pytest.mark.parametrize("stacked", [False, True])
+def test_a_frame_names_numbered_nodes_out_of_order(stacked):
+    frame = pd.DataFrame({0: [1.0], 1: [0.0], 2: [0.0], 3: [0.0]})
+    for graphs_ in STAR, [STAR]:
+        result = go.minimize_dec_batch(graphs_, rewards=frame, gamma=1e3, stacked=stacked)[0]
+        assert result.labels[result.probabilities.argmax()] == 0
+    with pytest.raises(InputError, match="column_0"):
+        by_node(STAR, pl.DataFrame(frame.to_numpy()), "x")
+
+
+def test_a_default_lets_nodes_be_left_out_or_share_one_number():
+    assert vector(HUB, {"b": 2}, "x", default=7).tolist() == [7, 7, 2]
+    assert vector(HUB, pd.Series({"a": 2}), "x", default=7).tolist() == [7, 2, 7]
+    assert vector(HUB, {}, "x", default=7).tolist() == [7, 7, 7]
+    assert vector(HUB, 2, "x", default=7).tolist() == [2, 2, 2]
+    with pytest.raises(InputError, match="'c', which is not a node"):
+        vector(HUB, {"c": 2}, "x", default=7)
+
+
+def test_infinity_passes_only_where_it_is_allowed():
+    assert nonnegative(HUB, [1, np.inf, 0], "x", infinite=True)[1] == np.inf
+    for value, infinite in (np.inf, False), (np.nan, True), (-np.inf, True):
+        with pytest.raises(InputError, match="at node 'a'"):
+            nonnegative(HUB, [1, value, 0], "x", infinite=infinite)
+
+
+def test_a_graph_for_actions_may_have_spare_nodes_or_lack_some_but_not_both():
+    assert nodes_of_actions(["b", "x", "a"], ["a", "b"], partial=True) == [2, 0]
+    assert nodes_of_actions(["b"], ["a", "b"], partial=True) == [-1, 0]
+    assert nodes_of_actions([1, 0], ["a", "b"]) == [1, 0]
+    assert nodes_of_actions([0, 1], ["1", "0"]) == [1, 0]
+    for labels, actions, options, message in [
+        (["A", "b"], ["a", "b"], {"partial": True}, "lack 'a' and have 'A'"),
+        (["b"], ["a", "b"], {}, "lack 'a'"),
+        ([0, 1, 2], ["a", "b"], {"partial": True}, "3 nodes with no names"),
+        ([0, 1], [1, 0], {"bare": True}, "out of order"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            nodes_of_actions(labels, actions, **options)
 
 
 @pytest.mark.parametrize(
@@ -85,30 +146,25 @@ def test_a_frames_nodes_may_still_be_given_by_position():
     [list, pd.DataFrame, pl.DataFrame, lambda rows: tuple(map(pd.Series, rows)), np.array],
 )
 def test_the_rows_of_a_batch_go_by_label(form):
-    assert vectors(HUB, form(ROWS), "x").tolist() == [[0.0, 0.5, 0.7], [0.9, 0.0, 0.1]]
+    assert by_node(HUB, form(ROWS), "x").tolist() == [[0.0, 0.5, 0.7], [0.9, 0.0, 0.1]]
     assert go.exploration_sets(HUB, form(ROWS)).tolist() == [[1, 0, 0], [1, 1, 1]]
 
 
-def test_a_batch_is_copied_and_its_faults_are_named():
-    table = np.asfortranarray(np.ones((2, 3)))
-    assert vectors(HUB, table, "x").flags.carray
-    assert not np.shares_memory(vectors(HUB, table, "x"), table)
-    assert vectors(HUB, pd.DataFrame([[1, 2, 3]]), "x").tolist() == [[1, 2, 3]]
-    assert vectors(HUB, [], "x").shape == (0, 3)
+def test_the_faults_of_a_batch_are_named():
+    assert by_node(HUB, pd.DataFrame([[1, 2, 3]]), "x").tolist() == [[1, 2, 3]]
+    assert by_node(HUB, [], "x").shape == (0, 3)
     gapped = [ROWS[0], {"a": 1, "hub": 2}]
     for values, message in [
         (gapped, "row 1 of x has no value for node 'b'"),
-        (pd.DataFrame(gapped).astype("Float64"), "NaN at node 'b' in row 1"),
-        (pl.DataFrame(gapped), "NaN at node 'b' in row 1"),
         (pd.DataFrame(ROWS)[["a", "b"]], "lack 'hub'"),
         ([np.ma.array([1, 2, 3], mask=[0, 1, 0])], "row 0 of x has masked entries"),
         ([{"a": "dear", "b": 1, "hub": 1}], "'dear' at node 'a'"),
         ([1, 2, 3], "needs \\(n, 3\\)"),
     ]:
         with pytest.raises(InputError, match=message):
-            vectors(HUB, values, "x")
-    with pytest.warns(InputWarning, match="in its index"):
-        vectors(HUB, pd.DataFrame(CELLS, index=NAMES), "x")
+            by_node(HUB, values, "x")
+    with pytest.raises(InputError, match="in its index"):
+        by_node(HUB, pd.DataFrame(CELLS, index=NAMES), "x")
     with pytest.raises(InputError, match="more than one value for node 'a'"):
         vector(HUB, pd.Series([1, 2, 3, 4], [*NAMES, "a"]), "x")
 
@@ -125,7 +181,7 @@ def test_masks_and_gammas_are_matched_to_the_gaps_by_row_and_by_column():
     expected = [[0.25, 0, 0.75], [0.9, 0.1, 0]]
     assert np.allclose(go.inverse_gap_weights(gaps, gamma, support=mask), expected)
     assert np.allclose(go.inverse_gap_weights(ROWS, [4, 80], support=mask[::-1]), expected)
-    with pytest.warns(InputWarning, match="candidates has no names"):
+    with pytest.raises(InputError, match="candidates has no names"):
         go.exploration_sets(HUB, gaps, candidates=(gaps.to_numpy() < 0.6).tolist())
     gaps.loc["mon"] = gaps.loc["tue"]
     gamma = pd.Series({"tue": 0.0, "mon": 1e3})
@@ -139,23 +195,25 @@ def test_the_support_of_a_series_goes_by_name():
         assert go.inverse_gap_weights(gaps, 4, support=support).tolist() == [0.25, 0, 0.75]
     with pytest.raises(InputError, match="names 'c'"):
         go.inverse_gap_weights(gaps, 4, support=["c"])
-    with pytest.warns(InputWarning, match="by position"):
-        go.inverse_gap_weights(gaps.set_axis([2, 0, 1]), 4, support=[0, 2])
+    with pytest.raises(InputError, match="labels or positions"):
+        go.inverse_gap_weights(gaps.set_axis([2, 0, 1]), 4, support=[0, 1])
+    assert go.inverse_gap_weights(gaps.set_axis([1, 2, 3]), 4, support=[1, 3])[1] == 0
+    with pytest.raises(InputError, match="a 0 or 1 for each"):
+        go.inverse_gap_weights([0, 0.5, 0.7], 4, support=[1, 0, 1])
 
 
 def test_a_mapping_of_truths_is_no_mask():
-    with pytest.warns(InputWarning, match="all its keys count"):
+    with pytest.raises(InputError, match="is a mapping"):
         go.fractional_domination(HUB, targets={"a": True, "b": False})
-    with pytest.warns(InputWarning, match="all its keys count"):
-        HUB.subgraph({"a": 1, "b": 0})
+    assert go.fractional_domination(STAR, targets=nx.path_graph(2).nodes).value == 1
 
 
 @pytest.mark.parametrize("mask", [[0, 0, 1], np.array([0.0, 0, 1]), pd.Series([0, 0, 1])])
 def test_zeros_and_ones_are_no_mask(mask):
     graph = go.families.bandit(3)
-    with pytest.warns(InputWarning, match="looks like a mask"):
-        assert go.domination_number(graph, targets=mask).nodes == (0, 1)
-    with pytest.warns(InputWarning, match="looks like a mask"):
+    with pytest.raises(InputError, match="looks like a mask"):
+        go.domination_number(graph, targets=mask)
+    with pytest.raises(InputError, match="looks like a mask"):
         go.exploration_set(graph, [0, 1, 1], candidates=mask)
     assert go.domination_number(graph, targets=[0, 1]).nodes == (0, 1)
 
@@ -169,9 +227,9 @@ def test_no_library_of_frames_is_imported_unasked():
 
 
 def test_a_warning_points_past_both_packages():
-    inside = {"__name__": "graphbandit.serving", "FeedbackGraph": FeedbackGraph}
+    inside = {"__name__": "graphbandit.serving", "warn": warn}
     with pytest.warns(InputWarning) as caught:
-        eval("FeedbackGraph.from_edges([(0, 0), (0, 1)])", inside)
+        eval("warn('a flaw')", inside)
     assert caught[0].filename == __file__
 
 

@@ -194,7 +194,7 @@ GAPS = [0, 1, 2]
         (lambda: exploration_set(STAR, GAPS, gamma=-1), "gamma must be"),
         (lambda: exploration_sets(STAR, GAPS), r"needs \(n, 3\)"),
         (lambda: exploration_sets(STAR, [GAPS, [0, np.nan, 0]]), "NaN at node 1 in row 1"),
-        (lambda: exploration_sets(STAR, [GAPS], candidates=[GAPS]), "boolean mask"),
+        (lambda: exploration_sets(STAR, [GAPS], candidates=[GAPS]), "must be a mask"),
         (lambda: inverse_gap_weights([], 1), "gaps has shape"),
         (lambda: inverse_gap_weights([0, np.inf], 1), "inf at position 1"),
         (lambda: inverse_gap_weights(GAPS, None), "gamma must be"),
@@ -203,7 +203,7 @@ GAPS = [0, 1, 2]
         (lambda: inverse_gap_weights(GAPS, 1, support=[]), "support is empty"),
         (lambda: inverse_gap_weights(GAPS, 1, support=[-1]), "positions from 0 to 2"),
         (lambda: inverse_gap_weights(GAPS, 1, support=[0.5]), "positions from 0 to 2"),
-        (lambda: inverse_gap_weights(GAPS, 1, support=[True]), "boolean mask of shape"),
+        (lambda: inverse_gap_weights(GAPS, 1, support=[True]), "a mask of shape"),
     ],
 )
 def test_bad_input_is_named(call, message):

@@ -18,7 +18,7 @@ from ...core.graph import FeedbackGraph, GraphLike, as_graph
 from ...core.names import aligned, is_frame, is_series, is_table, real_array, split_rows
 from ...core.results import DecResult, Status
 from ...core.scalars import flag, integer, positive, truth
-from ...core.vectors import VectorLike, by_node
+from ...core.vectors import VectorLike, by_node, shuffled
 from ..array_graphs import compressed, numbered_nodes
 from ..chain import conclude, explain, record, solve
 from ..newton.steps import CONVERGED, STATUSES
@@ -126,7 +126,7 @@ class _Batch:
         self._gammas = self._each(gammas if gammas.ndim else gammas.repeat(self.count), "gamma")
         if gammas.ndim > 1:
             raise InputError(f"gamma has shape {gammas.shape}, but needs one number a problem")
-        if is_frame(rows) and self._one:
+        if is_frame(rows) and self._one and not shuffled(self._one):
             self._rows = by_node(self._one, rows, self._name)
         elif is_frame(rows):
             self._rows = split_rows(rows, [graph.labels for graph in self.graphs()], self._name)
