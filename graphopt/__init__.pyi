@@ -37,10 +37,13 @@ from .exploration.sets import (
 )
 from .exploration.weights import inverse_gap_weights as inverse_gap_weights
 from .formats import (
+    Problem as Problem,
     Table as Table,
     read_graph as read_graph,
     read_graphs as read_graphs,
+    read_problem as read_problem,
     read_table as read_table,
+    save_problem as save_problem,
 )
 from .independence import independence_number as independence_number
 from .independence.acyclic_number import acyclic_number as acyclic_number

@@ -5,7 +5,6 @@ JSON has no infinity, so ``null`` stands for it. A label that is a tuple is writ
 
 from __future__ import annotations
 
-import json
 import math
 import os
 from collections.abc import Callable, Hashable
@@ -23,13 +22,12 @@ from ..core.arrays import Indices, Vector
 from ..core.errors import InputError
 from ..core.results import Attempt, Result
 from ..core.scalars import choice
-from ..formats.documents import read_object
+from ..formats.documents import read_object, restored_labels, stored_label
 from ..formats.source import PathLike, Source, opened
 from .catalogue import QUANTITIES, quantity_of
 
 FORMAT_VERSION = 1
 
-_LONGEST_INTEGER = 10**4300
 _Position = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
@@ -87,7 +85,7 @@ def as_document(result: Any) -> dict[str, Any]:
     document = {name: part for name in names if (part := getattr(result, name)) is not None}
     try:
         for name in document.keys() & {"nodes", "uncovered", "labels"}:
-            document[name] = _stored(tuple(document[name]))
+            document[name] = stored_label(tuple(document[name]))
     except RecursionError:
         raise InputError("a label is nested too deeply to be saved; flatten it") from None
     return {"quantity": quantity, **document, "format_version": FORMAT_VERSION}
@@ -98,42 +96,12 @@ def to_json(document: object) -> str:
     return msgspec.json.encode(document, enc_hook=lambda array: array.tolist()).decode()
 
 
-def _stored(label: object) -> object:
-    """Return what JSON gives back as an equal label."""
-    if isinstance(label, tuple):
-        return [_stored(part) for part in label]
-    if isinstance(label, str):
-        try:
-            return label.encode().decode()
-        except UnicodeEncodeError:  # A lone surrogate, as in a file's name, needs an escape.
-            if json.loads(escaped := json.dumps(label)) == label:
-                return msgspec.Raw(escaped)
-    elif isinstance(label, bool | np.bool_):
-        return bool(label)
-    elif isinstance(label, int | np.integer):
-        if abs(int(label)) < _LONGEST_INTEGER:
-            return int(label)
-        raise InputError("a label has more digits than Python reads from JSON; make it text")
-    elif isinstance(label, float | np.floating) and math.isfinite(label) and float(label) == label:
-        return float(label)
-    raise InputError(
-        f"the label {label!r:.60} would not read back from JSON; "
-        "name the nodes with text, finite numbers or tuples of them"
-    )
-
-
-def _labels(stored: list[Any]) -> tuple[Hashable, ...]:
-    if any(isinstance(label, dict) for label in stored):
-        raise ValueError("a label is an object, but must be text, a number or a list")
-    return tuple(_labels(label) if isinstance(label, list) else label for label in stored)
-
-
 # For each type of field: what the file holds, and what turns that into the field.
 _FORMS: dict[object, tuple[Any, Callable[[Any], object]]] = {
     float: (int | float | None, lambda value: math.inf if value is None else value),
     Vector: (list[float | list[float]], np.array),  # A matrix is of this type too.
     Indices: (list[_Position], partial(np.array, dtype=np.int32)),
-    tuple[Hashable, ...]: (list[Any], _labels),
+    tuple[Hashable, ...]: (list[Any], restored_labels),
     tuple[Attempt, ...]: (list[Any], lambda each: tuple(_restore(Attempt, one) for one in each)),
 }
 

@@ -10,12 +10,13 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..analysis.catalogue import Quantity
+from ..core.constraints import labelled
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.scalars import real
 from ..formats import (
     FORMATS,
-    ProblemFile,
+    Problem,
     read_file,
     read_nodes,
     read_problem,
@@ -130,7 +131,7 @@ def load_tables(graph: FeedbackGraph, **paths: Path | None) -> dict[str, Any]:
 
 def load_problem(
     path: Path, reading: Reading, rewards: Path | None, gamma: float | None
-) -> ProblemFile:
+) -> Problem:
     """Read a problem file, or a graph file and its rewards."""
     if gamma is not None:
         real(gamma, "--gamma", 0)
@@ -140,17 +141,22 @@ def load_problem(
         if gamma is None:
             raise InputError("--rewards needs --gamma too, such as --gamma 100")
         (graph,) = load_graphs(path, reading, only_one=True)
-        return ProblemFile(graph, -read_rewards(rewards, graph), gamma, None, None, None, "")
+        losses = labelled(graph, -read_rewards(rewards, graph))
+        return Problem(graph, {"losses": losses, "gamma": gamma})
     try:
         problem = read_problem(path, **reading.keywords)
     except InputError as error:
         if _is_problem_file(path) or not path.exists():
             raise
         raise InputError(f"{error}. For a graph file, add --rewards and --gamma") from None
+    if problem.quantity != "dec":
+        raise InputError(f"{path} states a problem of {problem.quantity}, which has no rewards")
     say(problem.reading)
     if reading.complement:
         problem = replace(problem, graph=_flip(problem.graph), optimum=None)
-    return problem if gamma is None else replace(problem, gamma=gamma, optimum=None)
+    if gamma is None:
+        return problem
+    return replace(problem, arguments=problem.arguments | {"gamma": gamma}, optimum=None)
 
 
 def _is_problem_file(path: Path) -> bool:

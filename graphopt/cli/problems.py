@@ -10,9 +10,11 @@ from typer import Option
 import graphopt
 
 from ..analysis.saved import as_document, to_json
+from ..core.constraints import labelled
 from ..core.display import figure
 from ..core.results import DecResult
-from ..formats import ProblemFile
+from ..core.vectors import vector
+from ..formats import Problem
 from .inputs import (
     TIME_LIMIT,
     Costs,
@@ -65,8 +67,7 @@ def dec(
         with showing_bounds(after=1.0) as progress:
             result = graphopt.minimize_dec(
                 loaded.graph,
-                losses=loaded.losses,
-                gamma=loaded.gamma,
+                **loaded.arguments,
                 tol=tol,
                 solvers=names,
                 time_limit=time_limit,
@@ -83,19 +84,18 @@ def dec(
     finish([result])
 
 
-def _compare(
-    problem: ProblemFile, best: DecResult, tol: float, time_limit: float, json: bool
-) -> None:
+def _compare(problem: Problem, best: DecResult, tol: float, time_limit: float, json: bool) -> None:
     from ..dec.conic.published import compare
 
-    rows = compare(problem.graph, problem.losses, problem.gamma, tol, time_limit)
+    gamma = problem.arguments["gamma"]
+    rows = compare(problem.graph, problem.arguments["losses"], gamma, tol, time_limit)
     if json:
         print(to_json(as_document(best) | {"comparison": [row._asdict() for row in rows]}))
         return
     table: list[tuple[str, ...]] = [
         ("model", "solver", "status", "claimed", "true", "excess", "least probability")
     ]
-    scale = max(best.upper_bound, 1.0 / problem.gamma)
+    scale = max(best.upper_bound, 1.0 / gamma)
     for model, solver, status, claimed, true, least in rows:
         excess = (true - best.lower_bound) / scale
         cells = figure(claimed), figure(true), f"{excess:.1e}", f"{least:.1e}"
@@ -128,20 +128,21 @@ def explore(
               graphopt explore shops.csv --rewards estimates.csv --gamma 100
     """
     loaded = load_problem(problem, reading, rewards, gamma)
-    gaps, labels = loaded.losses - loaded.losses.min(), loaded.graph.labels
+    losses = vector(loaded.graph, loaded.arguments["losses"], "losses")
+    gaps, labels, gamma = losses - losses.min(), loaded.graph.labels, loaded.arguments["gamma"]
     with announcing_compilation():
         chosen = graphopt.exploration_set(
             loaded.graph,
-            gaps,
+            labelled(loaded.graph, gaps),
             method=method,
             candidates=loaded.candidates,
             repair=repair,
             rng=seed,
-            gamma=loaded.gamma if method == "weighted-lp" else None,
+            gamma=gamma if method == "weighted-lp" else None,
             time_limit=time_limit if method == "exact" else None,
             **load_tables(loaded.graph, costs=costs),
         )
-        probabilities = graphopt.inverse_gap_weights(gaps, loaded.gamma, support=chosen.indices)
+        probabilities = graphopt.inverse_gap_weights(gaps, gamma, support=chosen.indices)
     found = as_document(chosen)
     if json:
         print(to_json(found | {"probabilities": probabilities, "labels": labels}))

@@ -10,9 +10,11 @@ import graphopt
 
 from ..analysis.catalogue import QUANTITIES, Quantity, quantity_of
 from ..analysis.saved import to_json
+from ..core.constraints import labelled
 from ..core.display import figure
 from ..core.errors import warn
 from ..core.graph import FeedbackGraph
+from ..core.vectors import vector
 from .inputs import (
     Costs,
     Gamma,
@@ -87,6 +89,8 @@ def _problem(
         return load_graphs(path, reading.suiting(quantity), only_one=True)[0], {}
     loaded = load_problem(path, reading, rewards, gamma)
     if "gaps" not in quantity.arguments:
-        return loaded.graph, {"losses": loaded.losses, "gamma": loaded.gamma}
-    gaps = loaded.losses - loaded.losses.min()  # `explore` leaves gamma out of an exact price.
+        return loaded.graph, loaded.arguments
+    losses = vector(loaded.graph, loaded.arguments["losses"], "losses")
+    gaps = labelled(loaded.graph, losses - losses.min())
+    # `explore` leaves gamma out of an exact price.
     return loaded.graph, {"gaps": gaps, "candidates": loaded.candidates}

@@ -1,14 +1,15 @@
 """Readers of graph files, problem files and tables."""
 
 from .graphs import FORMATS, GraphFile, read_file, read_graph, read_graphs
-from .problem import ProblemFile, read_problem
+from .problems.files import read_problem, save_problem
+from .problems.problem import Problem
 from .tables.nodes import read_nodes, read_rewards, read_values
 from .tables.table import Table, read_table
 
 __all__ = [
     "FORMATS",
     "GraphFile",
-    "ProblemFile",
+    "Problem",
     "Table",
     "read_file",
     "read_graph",
@@ -18,4 +19,5 @@ __all__ = [
     "read_rewards",
     "read_table",
     "read_values",
+    "save_problem",
 ]

@@ -17,7 +17,7 @@ every_case = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=
 
 
 def solve(problem, **options):
-    return minimize_dec(problem.graph, losses=problem.losses, gamma=problem.gamma, **options)
+    return minimize_dec(problem.graph, **problem.arguments, **options)
 
 
 @every_case
@@ -25,9 +25,9 @@ def test_newton_certifies_the_stated_optimum(path):
     problem = read_problem(path)
     result, data = (
         solve(problem, solvers=["newton"]),
-        (problem.graph, problem.losses, problem.gamma),
+        (problem.graph, problem.arguments["losses"], problem.arguments["gamma"]),
     )
-    scale = max(problem.optimum, 1 / problem.gamma)
+    scale = max(problem.optimum, 1 / problem.arguments["gamma"])
     lower = exact.dual_objective(*data, result.dual)
     upper = exact.objective(*data, result.probabilities)
     assert lower - 2e-8 * scale <= problem.optimum <= upper + 2e-8 * scale  # Files give 8 digits.
@@ -38,8 +38,10 @@ def test_newton_certifies_the_stated_optimum(path):
 @every_case
 def test_the_plain_model_fails_on_some_solver(path):
     problem = read_problem(path)
-    scale = max(problem.optimum, 1 / problem.gamma)
-    rows = compare(problem.graph, problem.losses, problem.gamma, 1e-6, None)
+    scale = max(problem.optimum, 1 / problem.arguments["gamma"])
+    rows = compare(
+        problem.graph, problem.arguments["losses"], problem.arguments["gamma"], 1e-6, None
+    )
     assert not all(
         row.true - problem.optimum <= 1e-3 * scale and row.least_probability >= 0
         for row in rows
@@ -59,10 +61,13 @@ def test_each_solver_alone_certifies_figure_5(solver):
 
 def test_the_bounds_reject_a_distribution_far_from_the_optimum_of_figure_5():
     stated = read_problem(FOLDER / "figure5.json")
-    best, problem = solve(stated), pose(stated.graph, stated.losses, None, stated.gamma, 1e-6)
+    best, problem = (
+        solve(stated),
+        pose(stated.graph, stated.arguments["losses"], None, stated.arguments["gamma"], 1e-6),
+    )
     for share in (1.0, 0.01):
         found = judge(
             problem, (1 - share) * best.probabilities + share * np.full(10, 0.1), best.dual
         )
         assert found.upper > 2 * found.lower
-        assert found.lower / stated.gamma == pytest.approx(0.6059488, abs=1e-6)
+        assert found.lower / stated.arguments["gamma"] == pytest.approx(0.6059488, abs=1e-6)

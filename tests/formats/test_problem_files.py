@@ -1,11 +1,14 @@
 """Problem files."""
 
 import json
+from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.optimize import LinearConstraint
 
-from graphopt import InputError
-from graphopt.formats import read_problem
+import graphopt
+from graphopt import FeedbackGraph, InputError, Problem, read_problem, save_problem
 
 BASE = {"graph": [[1, 0.5], [0, 1]], "rewards": [1, 3], "gamma": 10}
 
@@ -17,8 +20,8 @@ def changed(**keys):
 def test_a_matrix_problem_is_read_as_written(save):
     problem = read_problem(save("\ufeff" + changed(gamma=0, optimum=0.5, description="Two")))
     assert problem.graph.to_dense().tolist() == BASE["graph"]
-    assert problem.losses.tolist() == [-1, -3]
-    assert (problem.gamma, problem.optimum, problem.description) == (0, 0.5, "Two")
+    assert problem.arguments["losses"].tolist() == [-1, -3]
+    assert (problem.arguments["gamma"], problem.optimum, problem.description) == (0, 0.5, "Two")
     assert problem.candidates is None
     assert "2 nodes, 1 edge, directed, 2 self-loops as written" in problem.reading
 
@@ -29,7 +32,7 @@ def test_a_graph_file_is_found_beside_the_problem_and_goes_by_label(save):
     text = changed(graph="edges.txt", rewards=None, losses=losses, candidates=[20, "5"])
     problem = read_problem(save(text, "problem.json"))
     assert problem.graph.labels == (5, 10, 20)
-    assert problem.losses.tolist() == [2, 3, 1]
+    assert problem.arguments["losses"].tolist() == [2, 3, 1]
     assert problem.candidates == (20, 5)
 
 
@@ -61,6 +64,13 @@ def test_keywords_override_the_file(save):
         (changed(graph=[[0, 1], [1, 0]]), "no self-loop"),
         (changed(graph="absent.txt"), "absent.txt: .*no such file"),
         (changed(weight="w"), "for a graph file"),
+        (changed(quantity="theta"), "unknown quantity"),
+        (changed(costs=[1, 2]), "costs is no part of a problem whose quantity is 'dec'"),
+        (changed(at_most={"1": 5}), "at_most is 5.0 at node 1"),
+        (changed(constraints=[{"coefficients": {"7": 1}}]), "'7', which is not a node"),
+        (changed(constraints=[{"coefficients": [1, 1], "ub": 1}]), "unknown field `ub`"),
+        (changed(graph={"nodes": 2, "edges": [[0, 2, 1]]}), "must be under 2"),
+        (changed(labels=["a"]), "labels"),
         (changed(format_version=2), "format_version"),
         (changed()[:-1] + ', "gamma": 1}', "'gamma' comes more than once"),
         ('{\n"gamma": 1,\n"graph" [', "line 3: this is not valid JSON"),
@@ -80,12 +90,72 @@ def test_labels_and_paths_are_taken_exactly(save):
     keys = {"graph": "e\u0301\xa0.xml", "rewards": rewards, "gamma": 1, "candidates": [*rewards]}
     problem = read_problem(save(json.dumps(keys, ensure_ascii=False, indent="\xa0")))
     assert problem.graph.labels == problem.candidates == tuple(rewards)
-    assert problem.losses.tolist() == [-1, -2, -3, -4, -5]
+    assert problem.arguments["losses"].tolist() == [-1, -2, -3, -4, -5]
 
 
 def test_another_spelling_finds_a_label_but_only_once(save):
     save("Zoë,Old Town\n", "edges.txt")
     rewards = {"Zoe\u0308": 1, "Old\xa0Town": 2}
-    assert list(read_problem(save(changed(graph="edges.txt", rewards=rewards))).losses) == [-2, -1]
+    assert list(
+        read_problem(save(changed(graph="edges.txt", rewards=rewards))).arguments["losses"]
+    ) == [-2, -1]
     with pytest.raises(InputError, match="two spellings of 'Zoë'"):
         read_problem(save(changed(graph="edges.txt", rewards=rewards | {"Zoë": 3})))
+
+
+@pytest.mark.parametrize("labels", [None, [2, 0, 1], ["a", 1, "1"], [(0, "x"), 0.5, "\ud800"]])
+@pytest.mark.parametrize(
+    ("quantity", "name", "numbers"),
+    [
+        ("dec", "losses", [0.1, 1 / 3, 5e-324]),
+        ("fractional_domination", "costs", [2.0**60, np.inf, 0]),
+        ("independence_number", "weights", [1, 2, 3]),
+    ],
+)
+def test_a_saved_problem_reads_back_exactly(tmp_path, labels, quantity, name, numbers):
+    matrix = [[0, 1 / 7, 1], [1e-12, 0, 0], [0, 1, 0]]
+    graph = FeedbackGraph(matrix, add_self_loops=False, labels=labels)
+    values = dict(zip(graph.labels, numbers, strict=True))
+    others = {"losses": {"gamma": 1e9 / 7}, "costs": {"targets": graph.labels[1:]}}.get(name, {})
+    save_problem(Problem(graph, {name: values} | others, quantity, 1 / 3, "Zoë"), tmp_path / "p")
+    read = read_problem(tmp_path / "p")
+    assert (read.quantity, read.optimum, read.description) == (quantity, 1 / 3, "Zoë")
+    assert (read.graph.to_dense().tolist(), read.graph.labels) == (matrix, graph.labels)
+    assert (tmp_path / "p").read_text() == read.to_json() + "\n"
+    found = read.arguments.pop(name)
+    assert found == values if labels == [2, 0, 1] else found.tolist() == numbers
+    assert read.arguments == others
+
+
+def test_a_large_graph_and_its_constraints_are_saved_sparse(tmp_path):
+    graph, A = graphopt.families.random(200, 0.01, rng=0), np.eye(2, 200) / 3
+    rows = LinearConstraint(A, [0.1, -np.inf], [0.1, 0.2])
+    arguments = {"rewards": np.arange(200), "gamma": 1, "at_most": {3: 0.5}, "min_seen": 1e-3}
+    save_problem(Problem(graph, arguments | {"constraints": rows}), tmp_path / "p")
+    read = read_problem(tmp_path / "p")
+    assert (tmp_path / "p").stat().st_size < 20_000
+    assert np.array_equal(read.graph.to_dense(), graph.to_dense())
+    assert read.arguments["at_most"].tolist() == [1, 1, 1, 0.5] + [1] * 196
+    assert (read.arguments["min_seen"], read.arguments["losses"][7]) == (1e-3, -7)
+    (found,) = read.arguments["constraints"]
+    assert np.array_equal(found.A, A)
+    assert (found.lb.tolist(), found.ub.tolist()) == ([0.1, -np.inf], [0.1, 0.2])
+
+
+def test_a_problem_replaces_only_a_problem_file(save):
+    problem = Problem(graphopt.families.star(3), quantity="acyclic_number")
+    save_problem(problem, old := save(changed(), "old.json"))
+    assert read_problem(old).quantity == "acyclic_number"
+    with pytest.raises(InputError, match="is not a problem file"):
+        save_problem(problem, other := save('{"name": "mine"}', "other.json"))
+    assert Path(other).read_text() == '{"name": "mine"}'
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("listed", 0.174267), ("named", 0.131157), ("matrix", 0.184824)]
+)
+def test_files_of_format_1_keep_their_meaning(name, value):
+    """Each value is the one that both releases which read this format give."""
+    problem = read_problem(Path(__file__).parent / "problems.v1" / f"{name}.json")
+    result = graphopt.minimize_dec(problem.graph, **problem.arguments)
+    assert result.value == pytest.approx(value, rel=1e-5)

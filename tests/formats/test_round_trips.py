@@ -168,4 +168,4 @@ def test_a_damaged_table_raises_only_input_error(save, contents):
 )
 def test_a_damaged_problem_raises_only_input_error(save, contents):
     with contextlib.suppress(InputError):
-        assert np.isfinite(read_problem(save(contents)).losses).all()
+        assert np.isfinite(read_problem(save(contents)).arguments["losses"]).all()

@@ -1,0 +1,1 @@
+"""Problem files: a graph, a quantity and the solver's arguments, in JSON."""

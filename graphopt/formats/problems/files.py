@@ -1,0 +1,229 @@
+"""Reading and saving problem files."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+import numpy as np
+from scipy import sparse
+
+from ...core import matrices
+from ...core.constraints import (
+    UNLIMITED,
+    is_shuffled,
+    labelled,
+    linear_rows,
+    rows_matrix,
+)
+from ...core.errors import InputError
+from ...core.files import PathLike, checked_path, write_file
+from ...core.graph import FeedbackGraph, labels_at
+from ...core.scalars import choice, real
+from ...core.vectors import positions, vector
+from ..documents import convert, read_object, restored_labels
+from ..edges import Options, build, summary
+from ..graphs import only_graph, read_file
+from ..parsers.npy import matrix_edges
+from ..source import Source, opened
+from ..text.values import label_finder
+from .problem import ARGUMENTS, Problem, check_names, checked_vector
+
+_EXPECTED = "a problem file is one JSON object, with graph, rewards and gamma"
+
+
+def read_problem(path: PathLike, **options: Any) -> Problem:
+    """Read a problem file. The keywords are `read_graph`'s, and override the file's own keys.
+
+    Raises
+    ------
+    InputError
+        If the file is missing or malformed, or its arguments do not fit its graph.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, graphopt
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "case.json")
+    ...     _ = path.write_text('{"graph": [[1, 0], [0, 1]], "rewards": [1, 0], "gamma": 10}')
+    ...     problem = read_problem(path)
+    >>> round(graphopt.minimize_dec(problem.graph, **problem.arguments).value, 5)
+    0.1
+    """
+    for key in options:
+        choice(key, "keyword", Options.__dataclass_fields__)
+    with opened(path) as source:
+        given = {key: value for key, value in options.items() if value is not None}
+        keys = replace(_keys(source), **given)
+        graph, reading = _graph(source, keys)
+    with source.blamed():
+        optimum = None if keys.optimum is None else real(keys.optimum, "optimum")
+        arguments, candidates = _arguments(graph, keys), None
+        if keys.candidates is not None:
+            candidates = _nodes(graph, keys.candidates, "candidates")
+    return Problem(graph, arguments, keys.quantity, optimum, keys.description, candidates, reading)
+
+
+def save_problem(problem: Problem, path: PathLike) -> None:
+    """Write a problem as one file, which holds the graph too. It replaces only a problem file.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> problem = Problem(FeedbackGraph([[1, 1], [0, 0]]), {"losses": [1, 0], "gamma": 1e9})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_problem(problem, pathlib.Path(folder, "case.json"))
+    ...     read_problem(pathlib.Path(folder, "case.json")).arguments
+    {'losses': array([1., 0.]), 'gamma': 1000000000.0}
+    """
+    if not isinstance(problem, Problem):
+        raise InputError(f"problem must be a graphopt.Problem, not {problem!r:.60}")
+    content = (problem.to_json() + "\n").encode()
+    write_file(checked_path(path), content, kind="a problem file", is_kind=_is_problem_file)
+
+
+def _is_problem_file(path: Path) -> bool:
+    try:
+        with opened(path) as source:
+            _keys(source)
+    except InputError:
+        return False
+    return True
+
+
+_Values: TypeAlias = list[float] | dict[str, float]
+_Position: TypeAlias = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+
+
+class _Edges(msgspec.Struct, forbid_unknown_fields=True):
+    nodes: _Position
+    edges: list[tuple[_Position, _Position, float]]
+
+
+class _Row(msgspec.Struct, forbid_unknown_fields=True):
+    coefficients: _Values
+    at_least: float | None = None
+    at_most: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Keys(Options):
+    graph: str | list[list[float]] | _Edges
+    labels: list[Any] | None = None
+    quantity: str = "dec"
+    gamma: float | None = None
+    rewards: _Values | None = None
+    losses: _Values | None = None
+    at_least: float | _Values | None = None
+    at_most: float | _Values | None = None
+    min_seen: float | _Values | None = None
+    constraints: list[_Row] | None = None
+    costs: list[float | None] | dict[str, float | None] | None = None  # null is infinite.
+    weights: _Values | None = None
+    targets: list[Any] | None = None
+    candidates: list[Any] | None = None
+    description: str | None = None
+    optimum: float | None = None
+    format_version: Literal[1] = 1
+
+
+def _keys(source: Source) -> _Keys:
+    document = read_object(source, _EXPECTED)
+    with source.blamed():
+        for key in document:
+            choice(key, "key", _Keys.__dataclass_fields__)
+    return convert(source, document, _Keys)
+
+
+def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:
+    options = {key: getattr(keys, key) for key in Options.__dataclass_fields__}
+    if isinstance(keys.graph, str):
+        if keys.labels is not None:
+            raise source.error("labels is for a matrix, but graph is a file, which has its own")
+        path = source.path.parent / keys.graph.replace("\\", "/")  # As typed on Windows.
+        file = read_file(path, **options)
+        return only_graph(path, file), file.description
+    for key, value in options.items():
+        if value is not None and key not in ("directed", "add_self_loops"):
+            raise source.error(f"{key} is for a graph file, but graph is a matrix")
+    with source.blamed():
+        matrix = _sparse(keys.graph) if isinstance(keys.graph, _Edges) else keys.graph
+    graph, loops = build(source, matrix_edges(source, matrix), keys)
+    if keys.labels is not None:
+        with source.blamed():
+            graph = FeedbackGraph(
+                graph.to_sparse(), add_self_loops=False, labels=restored_labels(keys.labels)
+            )
+    return graph, f"Read {source.path} as a problem with a matrix: {summary(graph, loops)}"
+
+
+def _sparse(graph: _Edges) -> sparse.csr_array[np.float64]:
+    matrices.check_size(graph.nodes, len(graph.edges))
+    table = np.array(graph.edges, dtype=np.float64).reshape(-1, 3)
+    tails, heads = table[:, :2].T.astype(np.int32, order="C")
+    if table[:, :2].max(initial=0) >= graph.nodes:
+        raise InputError(f"an edge's ends are positions, and must be under {graph.nodes}")
+    return matrices.to_scipy(
+        matrices.from_edges(range(graph.nodes), tails, heads, table[:, 2].copy(), directed=True)
+    )
+
+
+def _arguments(graph: FeedbackGraph, keys: _Keys) -> dict[str, Any]:
+    names = dict.fromkeys(name for each in ARGUMENTS.values() for name in each)
+    stated = {name: value for name in names if (value := getattr(keys, name)) is not None}
+    check_names(keys.quantity, stated)
+    arguments = {name: _argument(graph, name, value) for name, value in stated.items()}
+    if "rewards" in arguments:
+        losses = 0.0 - vector(graph, arguments.pop("rewards"), "rewards")
+        return {"losses": labelled(graph, losses), **arguments}
+    return arguments
+
+
+def _argument(graph: FeedbackGraph, name: str, value: Any) -> Any:
+    """Turn a key's value into the solver's keyword."""
+    if name == "gamma":
+        return real(value, name, 0)
+    if name == "targets":
+        return _nodes(graph, value, name)
+    if name == "constraints":
+        return _constraints(graph, value)
+    if name in UNLIMITED and isinstance(value, float):
+        return real(value, name, 0, 1)
+    return labelled(graph, checked_vector(graph, name, _values(graph, value, name)))
+
+
+def _values(graph: FeedbackGraph, values: Any, name: str) -> Any:
+    """Take a list by position, whatever the labels are, and an object by name."""
+    listed = values.values() if isinstance(values, dict) else values
+    numbers = [math.inf if value is None else value for value in listed]
+    if isinstance(values, list):
+        return labelled(graph, np.array(numbers)) if len(numbers) == len(graph) else numbers
+    nodes = list(map(label_finder(graph.labels), values))
+    if len(set(nodes)) < len(nodes):
+        raise InputError(f"{name} has two spellings of {Counter(nodes).most_common(1)[0][0]!r}")
+    return dict(zip(nodes, numbers, strict=True))
+
+
+def _nodes(graph: FeedbackGraph, names: list[Any], name: str) -> tuple[Hashable, ...]:
+    known, find = set(graph.labels), label_finder(graph.labels)
+    nodes = [node if node in known else find(node) for node in restored_labels(names)]
+    return labels_at(graph, positions(graph, tuple(nodes), name))
+
+
+def _constraints(graph: FeedbackGraph, stated: list[_Row]) -> list[Any]:
+    from scipy.optimize import LinearConstraint  # Slow to import, and seldom needed.
+
+    named = [
+        msgspec.structs.asdict(row) | {"coefficients": _values(graph, row.coefficients, "a row")}
+        for row in stated
+    ]
+    found = linear_rows(graph, named)
+    if found is None or is_shuffled(graph):
+        return named
+    A = rows_matrix(found.A, len(graph))
+    return [LinearConstraint(A.toarray() if len(graph) <= 1000 else A, found.lower, found.upper)]
