@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import graphopt
 
 from ..core.errors import InputError
+from ..core.graph import GraphLike
 from ..core.scalars import choice
 from .certificates import Proof, prove_cover, prove_dec, prove_ratio, prove_theta
 from .witnesses import (
@@ -24,6 +25,10 @@ class Quantity(NamedTuple):
     arguments: tuple[str, ...] = ()  # With the graph, these define the problem.
     tol: float = 1e-6  # The relative gap that is optimal, unless `tol` is an argument and given.
     packing: bool = False  # It bounds how many nodes fit together, so self-loops do not matter.
+
+    @property
+    def maximises(self) -> bool:
+        return self.packing
 
     @property
     def uses_probabilities(self) -> bool:
@@ -55,3 +60,14 @@ def quantity_of(result: Any) -> str:
         if isinstance(result, getattr(graphopt, kind)):
             return str(name)
     raise InputError(f"result must be one answer of a solver or of load_result, not {result!r:.60}")
+
+
+def solve(name: str, graph: GraphLike, problem: dict[str, Any], time_limit: float | None) -> Any:
+    """Return our own answer to a problem, with the bounds that were reached."""
+    if name == "dec":
+        return graphopt.minimize_dec(graph, **problem, time_limit=time_limit, check=False)
+    if name == "information_ratio":
+        return graphopt.minimize_information_ratio(graph, **problem)
+    if name == "exploration_set":
+        return graphopt.exploration_set(graph, **problem, method="exact", time_limit=time_limit)
+    return getattr(graphopt, name)(graph, **problem, time_limit=time_limit)

@@ -13,7 +13,7 @@ from ..core.display import comparison, html_paragraphs, html_table
 from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import DominationResult, NodeSetResult, Result, Status
 from . import advice
-from .catalogue import QUANTITIES
+from .catalogue import QUANTITIES, solve
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def analyze(graph: GraphLike, *, time_limit: float | None = None) -> Analysis:
         names.remove("acyclic_number")
     for done, name in enumerate(names):
         share = deadline.remaining / (len(names) - done)
-        found[name] = getattr(graphopt, name)(graph, time_limit=share)
+        found[name] = solve(name, graph, {}, share)
     independent = replace(found["independence_number"], quantity="acyclic_number")
     found["acyclic_number"] = _at_least(found["acyclic_number"] or independent, independent)
     found["observability"] = seen

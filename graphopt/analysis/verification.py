@@ -1,4 +1,4 @@
-"""Holding a result's claims against what its points prove, without solving.
+"""Holding a result's claims against what its points prove.
 
 Every comparison here is one that NaN fails. The most slack that it gives is set by the proved
 number that it guards, so no claim can buy more for itself or for another.
@@ -18,13 +18,15 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import NodeSetResult, Result, Status
-from ..core.scalars import positive
+from ..core.scalars import listing, positive
 from ..core.vectors import VectorLike, positions
-from .catalogue import QUANTITIES, Quantity, quantity_of
+from .catalogue import QUANTITIES, Quantity, quantity_of, solve
 from .certificates import SLACK, Proof, Refuted
 
 if TYPE_CHECKING:
     from ..exploration.sets import ExplorationSet
+
+_SEARCH_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,21 @@ class Verification:
     Attributes
     ----------
     lower_bound, upper_bound
-        Recomputed from the problem. Of an integer problem's bounds only the witness's can be; the
-        other is trivial here, and ``note`` says so.
+        Recomputed from the problem. Where a result's bound rests on a search, this one is trivial.
     faults
         Each claim of the result that its points do not support.
+    note
+        What was not rechecked, and what was.
+    proved
+        Whether both of the result's bounds were rechecked, and hold. A valid result that is not
+        proved may still be wrong.
     """
 
     lower_bound: float
     upper_bound: float
     faults: tuple[str, ...]
     note: str
+    proved: bool = False
 
     @property
     def valid(self) -> bool:
@@ -76,6 +83,8 @@ def verify(
     witness's positions must fit too. A false claim is a fault in the answer, not an exception.
 
     This costs a few passes over the edges, or for theta the eigenvalues of two K x K matrices.
+    A bound that rests on a search cannot be recomputed. The solver then gets a second to find a
+    set that disproves it, and that set is rechecked like any other.
 
     Examples
     --------
@@ -100,15 +109,20 @@ def verify(
     try:
         with np.errstate(all="ignore"):
             proof = quantity.prove(result, graph, **problem)
-        if not isinstance(result, Result):
-            return _hold_exploration(result, graph, proof, quantity)
-        _check_types(result)
+        claims = result if isinstance(result, Result) else _as_cover(result, proof)
+        _check_types(claims)
     except Refuted as refutation:
         return Verification(0.0, math.inf, (str(refutation),), "No bound could be recomputed.")
-    if isinstance(result, NodeSetResult):
-        return _hold_set(result, graph, proof, quantity)
+    if isinstance(claims, NodeSetResult):
+        check = _hold_set(claims, graph, proof, quantity)
+        if result.status is None:
+            return replace(check, note="The set was rechecked. It claims no bound.", proved=False)
+        if check.valid and not check.proved:
+            return replace(check, faults=tuple(_better_witness(claims, graph, quantity, problem)))
+        return check
+    faults = tuple(_faults(claims, proof, tol))
     note = "Both bounds were recomputed from the problem and the result's points."
-    return Verification(proof.lower, proof.upper, tuple(_faults(result, proof, tol)), note)
+    return Verification(proof.lower, proof.upper, faults, note, proved=not faults)
 
 
 def _check_types(result: Result) -> None:
@@ -146,30 +160,45 @@ def _meet(lower: float, upper: float, allowed: float) -> bool:
 def _hold_set(
     result: NodeSetResult, graph: FeedbackGraph, proof: Proof, quantity: Quantity
 ) -> Verification:
-    proved, searched = ("lower", "upper") if quantity.packing else ("upper", "lower")
-    faults = list(_set_faults(result, proof, f"{proved}_bound", quantity.tol))
+    witnessed, searched = ("lower", "upper") if quantity.maximises else ("upper", "lower")
+    faults = list(_set_faults(result, proof, f"{witnessed}_bound", quantity.tol))
     if not np.array_equal(np.sort(positions(graph, result.nodes, "nodes")), result.indices):
         faults.append(
             "indices are not the positions of nodes; was the graph read in another order?"
         )
-    note = (
-        f"The witness proves the {proved} bound. The {searched} bound, "
-        f"{getattr(result, f'{searched}_bound')}, rests on the search and was not rechecked."
-    )
-    return Verification(proof.lower, proof.upper, tuple(faults), note)
+    claim = getattr(result, f"{searched}_bound")
+    rechecked = not _beats(getattr(proof, searched), claim, quantity)
+    note = f"The {searched} bound, {claim}, was not rechecked: it rests on the search."
+    if rechecked:
+        note = f"The {searched} bound was rechecked."
+    note += f" The witness proves the {witnessed} bound."
+    return Verification(proof.lower, proof.upper, tuple(faults), note, rechecked and not faults)
 
 
-def _hold_exploration(
-    found: ExplorationSet, graph: FeedbackGraph, proof: Proof, quantity: Quantity
-) -> Verification:
-    """Hold a set as the answer to a covering problem. Only an exact one claims a price."""
+def _better_witness(
+    result: NodeSetResult, graph: FeedbackGraph, quantity: Quantity, problem: dict[str, Any]
+) -> Iterator[str]:
+    """Search briefly for a set beyond the bound that was not rechecked."""
+    name = "upper_bound" if quantity.maximises else "lower_bound"
+    rival = solve(result.quantity, graph, problem, time_limit=_SEARCH_SECONDS)
+    value, claim = quantity.prove(rival, graph, **problem).value, getattr(result, name)
+    if _beats(value, claim, quantity):
+        yield f"{name} is {claim}, but another set gives {value}: {listing(rival.nodes, 10)}"
+
+
+def _beats(value: float, bound: float, quantity: Quantity) -> bool:
+    """Whether a set of this value would disprove the bound."""
+    slack = 0.0 if isinstance(value, int) else SLACK * value
+    return bool(value - slack > bound if quantity.maximises else value + slack < bound)
+
+
+def _as_cover(found: ExplorationSet, proof: Proof) -> NodeSetResult:
+    """Take a set as the answer to a covering problem. Only an exact one claims a price."""
     claims: Any = found.cost, found.lower_bound, found.status
-    priced = any(claim is not None for claim in claims)
-    cost, lower, status = claims if priced else (proof.value, 0.0, Status.INACCURATE)
-    result = NodeSetResult(cost, lower, cost, status, "exploration_set", found.nodes, found.indices)
-    _check_types(result)
-    check = _hold_set(result, graph, proof, quantity)
-    return check if priced else replace(check, note="The set was rechecked. It claims no bound.")
+    if all(claim is None for claim in claims):
+        claims = proof.value, 0.0, Status.INACCURATE
+    cost, lower, status = claims
+    return NodeSetResult(cost, lower, cost, status, "exploration_set", found.nodes, found.indices)
 
 
 def _set_faults(result: NodeSetResult, proof: Proof, proved: str, tol: float) -> Iterator[str]:

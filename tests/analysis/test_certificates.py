@@ -103,7 +103,7 @@ def test_a_set_is_accepted_exactly_when_it_fits_the_definition(graph, rng):
 
 @briefly
 @given(graphs(max_size=6, loops=False), st.booleans(), generators)
-def test_a_weighted_set_is_optimal_only_if_no_one_node_improves_it(graph, largest, rng):
+def test_a_small_weighted_set_passes_as_optimal_only_if_it_is(graph, largest, rng):
     edge, size = graph.to_dense() > 0, len(graph)
     worth, wanted = rng.integers(0, 4, size) / 10, rng.random(size) < 0.7
     targets = [graph.labels[i] for i in np.flatnonzero(wanted)]
@@ -115,12 +115,12 @@ def test_a_weighted_set_is_optimal_only_if_no_one_node_improves_it(graph, larges
         fits = not among.any() if largest else edge[chosen].any(axis=0)[wanted].all()
         return sign * round(10 * worth[chosen].sum()) if fits else -np.inf
 
+    best = max(map(score, np.arange(2**size)[:, None] >> np.arange(size) & 1 > 0))
     for chosen in rng.random((6, size)) < rng.random((6, 1)):
         members, total = np.flatnonzero(chosen), float(worth[chosen].sum())
         nodes = tuple(graph.labels[i] for i in members)
         claim = NodeSetResult(total, total, total, Status.OPTIMAL, quantity, nodes, members)
-        rival = max(map(score, chosen ^ np.eye(size, dtype=bool)))
-        assert verify(claim, graph, **problem).valid == (-np.inf < score(chosen) >= rival)
+        assert verify(claim, graph, **problem).valid == (-np.inf < score(chosen) >= best)
         assert not verify(replace(claim, value=total + 1e-7), graph, **problem)
 
 

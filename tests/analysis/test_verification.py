@@ -261,3 +261,32 @@ def test_a_false_claim_about_an_exploration_set_is_a_fault(changes, fault):
 def test_an_exploration_set_needs_its_gaps():
     with pytest.raises(InputError, match="give the gaps"):
         verify(graphopt.exploration_set(CYCLE, **ROUND), CYCLE)
+
+
+def test_only_a_result_with_both_bounds_rechecked_is_proved():
+    path = nx.path_graph(3)
+    assert graphopt.verify(graphopt.fractional_domination(path), path).proved
+    wrong = replace(graphopt.fractional_domination(path), lower_bound=2.0)
+    assert not graphopt.verify(wrong, path).proved
+    check = graphopt.verify(graphopt.independence_number(path), path)
+    assert (check.valid, check.proved) == (True, False)
+    assert check.note.startswith("The upper bound, 2, was not rechecked")
+    assert graphopt.verify(graphopt.independence_number(np.eye(3)), np.eye(3)).proved
+
+
+@pytest.mark.parametrize(
+    ("quantity", "nodes", "value", "arguments", "fault"),
+    [
+        ("independence_number", (1,), 1, {}, "upper_bound is 1, but another set gives 2: 0, 2"),
+        ("acyclic_number", (1,), 1, {}, "upper_bound is 1, but another set gives 2"),
+        ("independence_number", (0, 2), 2.0, {"weights": [1, 3, 1]}, "another set gives 3.0: 1"),
+        ("domination_number", (0, 2), 2, {}, "lower_bound is 2, but another set gives 1: 1"),
+        ("domination_number", (1,), 5.0, {"costs": [1, 5, 1]}, "another set gives 2.0: 0, 2"),
+    ],
+)
+def test_a_better_witness_refutes_a_set_that_no_one_node_improves(
+    quantity, nodes, value, arguments, fault
+):
+    claim = graphopt.NodeSetResult(value, value, value, "optimal", quantity, nodes, np.array(nodes))
+    (found,) = graphopt.verify(claim, nx.path_graph(3), **arguments).faults
+    assert fault in found
