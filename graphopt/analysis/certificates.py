@@ -15,12 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Mask, Vector
+from ..core.constraints import Constraints, checked_constraints
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.names import real_array
 from ..core.results import DecResult, DominationResult, InformationRatioResult, ThetaResult
 from ..core.scalars import listing, positive
 from ..core.vectors import VectorLike, nonnegative, positions, require_revealed, vector
+from .constraints import priced_terms, violations
 
 SLACK = 1e-9
 """The share of itself by which a number may be off through rounding."""
@@ -51,8 +53,9 @@ def prove_dec(
     losses: VectorLike | None = None,
     rewards: VectorLike | None = None,
     gamma: float | None = None,
+    **limits: Any,
 ) -> Proof:
-    """Bound the convex program by a distribution p, and by a dual point (q, alpha, beta)."""
+    """Bound the convex program by a distribution p, and by a dual point (q, alpha, beta, y)."""
     gamma = positive(gamma, "gamma")
     if losses is not None and rewards is None:
         loss = vector(graph, losses, "losses").astype(PRECISE)
@@ -62,15 +65,19 @@ def prove_dec(
         given = "neither was" if losses is None else "both were"
         raise InputError(f"give either losses or rewards; {given} given")
     require_revealed(graph)
+    constraints = checked_constraints(graph, **limits)
     G, c, K = graph.to_sparse().astype(PRECISE), gamma * (loss - loss.min()), len(graph)
     p = _distribution(_point(result, "probabilities", graph), "probabilities")
+    if missed := next(violations(graph, constraints, p), None):
+        raise Refuted(missed)
     q, alpha, beta = _point(result, "dual", graph, 3)
     q = _distribution(q, "the first row of dual")
     # Large terms cancel, so each is moved by its own rounding error, in the safe direction. No
     # term passes through more than four sums of K numbers and eight other operations.
     eps, double_eps = ((4 * K + 8) * np.finfo(kind).eps / 2 for kind in (PRECISE, np.float64))
     value, upper, rough = (_dec_above(G, c, p, e) / gamma for e in (0.0, eps, 2 * double_eps))
-    lower = _dec_below(G, c, q, alpha, beta, eps) / gamma
+    tolls = gamma * _tolls(result, graph, constraints)
+    lower = _dec_below(G, c, q, alpha, beta, tolls, eps) / gamma
     return Proof(float(value), float(lower), float(upper), 1 / gamma, float(rough - value))
 
 
@@ -82,11 +89,24 @@ def _dec_above(G: Any, c: Precise, p: Precise, eps: float) -> Any:
     return bound if bound < math.inf else math.inf
 
 
-def _dec_below(G: Any, c: Precise, q: Precise, alpha: Precise, beta: Precise, eps: float) -> Any:
+def _tolls(result: DecResult, graph: FeedbackGraph, constraints: Constraints) -> Precise:
+    """Return A.T @ y - b.y, less its rounding error. Its mean is at most 0 under a feasible p."""
+    order = _order(result, graph)
+    try:
+        terms, sizes = priced_terms(graph, constraints, result.prices, order, PRECISE)
+    except InputError as error:
+        raise Refuted(str(error)) from None
+    count = len(graph) + (0 if constraints.rows is None else constraints.rows.lower.size)
+    return np.asarray(terms - (count + 16) * np.finfo(PRECISE).eps * sizes)
+
+
+def _dec_below(
+    G: Any, c: Precise, q: Precise, alpha: Precise, beta: Precise, tolls: Precise, eps: float
+) -> Any:
     """Average over a with weights q, use x^2 / v >= 2 a x - a^2 v, and minimise over p."""
     not_q = _sum_of_others(q)
     load = G @ (not_q * alpha**2 + q * beta**2)
-    by_action = [c, 2 * not_q * alpha, -2 * q * beta, -load]
+    by_action = [c, tolls, 2 * not_q * alpha, -2 * q * beta, -load]
     constant = [2 * q * beta, -q * c]
     slopes, offsets = (sum(x - eps * abs(x) for x in terms) for terms in (by_action, constant))
     bound = np.sum(offsets) + np.min(slopes)

@@ -101,6 +101,10 @@ _FORMS: dict[object, tuple[Any, Callable[[Any], object]]] = {
     float: (int | float | None, lambda value: math.inf if value is None else value),
     Vector: (list[float | list[float]], np.array),  # A matrix is of this type too.
     Indices: (list[_Position], partial(np.array, dtype=np.int32)),
+    dict[str, Vector] | None: (
+        dict[str, list[float]] | None,
+        lambda each: each and {name: np.array(values) for name, values in each.items()},
+    ),
     tuple[Hashable, ...]: (list[Any], restored_labels),
     tuple[Attempt, ...]: (list[Any], lambda each: tuple(_restore(Attempt, one) for one in each)),
 }

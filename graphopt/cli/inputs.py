@@ -10,10 +10,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..analysis.catalogue import Quantity
-from ..core.constraints import labelled
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.scalars import real
+from ..core.vectors import by_label
 from ..formats import (
     FORMATS,
     Problem,
@@ -141,7 +141,7 @@ def load_problem(
         if gamma is None:
             raise InputError("--rewards needs --gamma too, such as --gamma 100")
         (graph,) = load_graphs(path, reading, only_one=True)
-        losses = labelled(graph, -read_rewards(rewards, graph))
+        losses = by_label(graph, -read_rewards(rewards, graph))
         return Problem(graph, {"losses": losses, "gamma": gamma})
     try:
         problem = read_problem(path, **reading.keywords)

@@ -10,10 +10,9 @@ from typer import Option
 import graphopt
 
 from ..analysis.saved import as_document, to_json
-from ..core.constraints import labelled
 from ..core.display import figure
 from ..core.results import DecResult
-from ..core.vectors import vector
+from ..core.vectors import by_label, vector
 from ..formats import Problem
 from .inputs import (
     TIME_LIMIT,
@@ -133,7 +132,7 @@ def explore(
     with announcing_compilation():
         chosen = graphopt.exploration_set(
             loaded.graph,
-            labelled(loaded.graph, gaps),
+            by_label(loaded.graph, gaps),
             method=method,
             candidates=loaded.candidates,
             repair=repair,

@@ -10,11 +10,10 @@ import graphopt
 
 from ..analysis.catalogue import QUANTITIES, Quantity, quantity_of
 from ..analysis.saved import to_json
-from ..core.constraints import labelled
 from ..core.display import figure
 from ..core.errors import warn
 from ..core.graph import FeedbackGraph
-from ..core.vectors import vector
+from ..core.vectors import by_label, vector
 from .inputs import (
     Costs,
     Gamma,
@@ -91,6 +90,6 @@ def _problem(
     if "gaps" not in quantity.arguments:
         return loaded.graph, loaded.arguments
     losses = vector(loaded.graph, loaded.arguments["losses"], "losses")
-    gaps = labelled(loaded.graph, losses - losses.min())
+    gaps = by_label(loaded.graph, losses - losses.min())
     # `explore` leaves gamma out of an exact price.
     return loaded.graph, {"gaps": gaps, "candidates": loaded.candidates}

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from .array_checks import real_array
 from .arrays import Adjacency, Vector
 from .errors import InputError
 from .graph import FeedbackGraph
-from .names import real_array
 from .scalars import choice, real
 from .sparse_checks import rebuilt
-from .vectors import VectorLike, positions
+from .vectors import VectorLike, shuffled, vector
 
 if TYPE_CHECKING:
     from scipy.optimize import LinearConstraint
@@ -64,14 +64,12 @@ def checked_constraints(
 
 def limit(graph: FeedbackGraph, given: Any, name: str) -> Vector:
     """Return a probability for each node, from a number, a vector or a mapping of some nodes."""
-    if np.isscalar(given) or getattr(given, "shape", None) == ():
-        number = given.item() if isinstance(given, np.ndarray) else given
-        return np.full(len(graph), real(number, name, 0, 1))
-    values = by_name(graph, given, name, UNLIMITED[name])
-    if name == "at_most":
-        values[values == math.inf] = 1.0
-    if not (values.min() >= 0.0 and values.max() <= 1.0):
-        i = int(((values >= 0.0) & (values <= 1.0)).argmin())
+    if np.isscalar(given) and given != math.inf:
+        return np.full(len(graph), real(given, name, 0, 1))
+    values = vector(graph, given, name, default=UNLIMITED[name], infinite=name == "at_most")
+    values[values == math.inf] = 1.0
+    if values.min() < 0.0 or values.max() > 1.0:
+        i = int(((values < 0.0) | (values > 1.0)).argmax())
         raise InputError(
             f"{name} is {values[i]} at node {graph.labels[i]!r}; use a probability, in [0, 1]"
         )
@@ -104,7 +102,7 @@ def _rows(graph: FeedbackGraph, given: Any, name: str) -> LinearRows:
         matrix, lower, upper = _named_row(graph, given, name)
     elif all(hasattr(given, part) for part in ("A", "lb", "ub")):
         matrix, lower, upper = given.A, given.lb, given.ub
-        if is_shuffled(graph):
+        if shuffled(graph):
             raise InputError(
                 f"the columns of {name} could be labels or positions, as the nodes are numbers "
                 'out of order; name them: {"coefficients": {node: 1, ...}, "at_most": 0.5}'
@@ -135,7 +133,7 @@ def _named_row(graph: FeedbackGraph, row: Mapping[str, Any], name: str) -> tuple
         default if row.get(key) is None else real(row[key], f"{key} of {name}")
         for key, default in (("at_least", -math.inf), ("at_most", math.inf))
     )
-    return by_name(graph, row["coefficients"], name, 0.0)[None], lower, upper
+    return vector(graph, row["coefficients"], name, default=0.0)[None], lower, upper
 
 
 def _compressed(matrix: Any, size: int, name: str) -> Adjacency:
@@ -156,26 +154,3 @@ def _compressed(matrix: Any, size: int, name: str) -> Adjacency:
     if not np.isfinite(data).all():
         raise InputError(f"{name} has a coefficient that is not finite")
     return Adjacency(indptr.astype(np.int32), indices.astype(np.int32), data.astype(np.float64))
-
-
-def by_name(graph: FeedbackGraph, values: Any, name: str, default: float | None) -> Vector:
-    """Return a number for each node. A mapping may leave nodes out, if there is a default."""
-    if hasattr(values, "keys"):
-        array = np.full(len(graph), math.nan if default is None else default)
-        keys = list(values.keys())
-        array[positions(graph, keys, name)] = real_array([values[key] for key in keys], name)
-        return array
-    array = real_array(values, name).astype(np.float64)
-    if array.shape != (len(graph),):
-        raise InputError(f"{name} has shape {array.shape}, but needs ({len(graph)},)")
-    return array
-
-
-def is_shuffled(graph: FeedbackGraph) -> bool:
-    numbers = tuple(range(len(graph)))
-    return graph.labels != numbers and set(graph.labels) == set(numbers)
-
-
-def labelled(graph: FeedbackGraph, array: Vector) -> VectorLike:
-    """Pass on a vector that is in the graph's order, by label where a list would be ambiguous."""
-    return dict(zip(graph.labels, array.tolist(), strict=True)) if is_shuffled(graph) else array

@@ -146,6 +146,11 @@ class DecResult(Result):
         The solver that found ``probabilities``.
     attempts
         Every run of every solver, in order.
+    prices
+        Under constraints, an array for each keyword that was given: how fast the optimum rises as
+        a limit is tightened. ``at_least``, ``at_most`` and ``min_seen`` have a price for each node.
+        ``constraints`` has one for each row, negative where the lower side binds. They are part of
+        the dual point.
     """
 
     quantity: ClassVar[str] = "dec"
@@ -154,3 +159,4 @@ class DecResult(Result):
     labels: tuple[Hashable, ...] = field(repr=False)
     solver: str
     attempts: tuple[Attempt, ...] = field(repr=False)
+    prices: dict[str, Vector] | None = field(default=None, repr=False)

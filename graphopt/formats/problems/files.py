@@ -16,8 +16,6 @@ from scipy import sparse
 from ...core import matrices
 from ...core.constraints import (
     UNLIMITED,
-    is_shuffled,
-    labelled,
     linear_rows,
     rows_matrix,
 )
@@ -25,7 +23,7 @@ from ...core.errors import InputError
 from ...core.files import PathLike, checked_path, write_file
 from ...core.graph import FeedbackGraph, labels_at
 from ...core.scalars import choice, real
-from ...core.vectors import positions, vector
+from ...core.vectors import by_label, positions, shuffled, vector
 from ..documents import convert, read_object, restored_labels
 from ..edges import Options, build, summary
 from ..graphs import only_graph, read_file
@@ -180,7 +178,7 @@ def _arguments(graph: FeedbackGraph, keys: _Keys) -> dict[str, Any]:
     arguments = {name: _argument(graph, name, value) for name, value in stated.items()}
     if "rewards" in arguments:
         losses = 0.0 - vector(graph, arguments.pop("rewards"), "rewards")
-        return {"losses": labelled(graph, losses), **arguments}
+        return {"losses": by_label(graph, losses), **arguments}
     return arguments
 
 
@@ -194,7 +192,7 @@ def _argument(graph: FeedbackGraph, name: str, value: Any) -> Any:
         return _constraints(graph, value)
     if name in UNLIMITED and isinstance(value, float):
         return real(value, name, 0, 1)
-    return labelled(graph, checked_vector(graph, name, _values(graph, value, name)))
+    return by_label(graph, checked_vector(graph, name, _values(graph, value, name)))
 
 
 def _values(graph: FeedbackGraph, values: Any, name: str) -> Any:
@@ -202,7 +200,7 @@ def _values(graph: FeedbackGraph, values: Any, name: str) -> Any:
     listed = values.values() if isinstance(values, dict) else values
     numbers = [math.inf if value is None else value for value in listed]
     if isinstance(values, list):
-        return labelled(graph, np.array(numbers)) if len(numbers) == len(graph) else numbers
+        return by_label(graph, np.array(numbers)) if len(numbers) == len(graph) else numbers
     nodes = list(map(label_finder(graph.labels), values))
     if len(set(nodes)) < len(nodes):
         raise InputError(f"{name} has two spellings of {Counter(nodes).most_common(1)[0][0]!r}")
@@ -223,7 +221,7 @@ def _constraints(graph: FeedbackGraph, stated: list[_Row]) -> list[Any]:
         for row in stated
     ]
     found = linear_rows(graph, named)
-    if found is None or is_shuffled(graph):
+    if found is None or shuffled(graph):
         return named
     A = rows_matrix(found.A, len(graph))
     return [LinearConstraint(A.toarray() if len(graph) <= 1000 else A, found.lower, found.upper)]

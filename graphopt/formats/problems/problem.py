@@ -13,7 +13,6 @@ import numpy as np
 from ...core import matrices
 from ...core.constraints import (
     UNLIMITED,
-    by_name,
     limit,
     linear_rows,
 )
@@ -100,7 +99,7 @@ def check_names(quantity: str, arguments: Mapping[str, Any]) -> None:
 def checked_vector(graph: FeedbackGraph, name: str, values: Any) -> Any:
     if name in UNLIMITED:
         return limit(graph, values, name)
-    return by_name(graph, values, name, None) if name == "costs" else vector(graph, values, name)
+    return vector(graph, values, name, infinite=name == "costs")
 
 
 def _document(problem: Problem) -> dict[str, Any]:
