@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import graphopt
 
+from ..core.constraints import KEYWORDS
 from ..core.errors import InputError
 from ..core.graph import GraphLike
 from ..core.scalars import choice
@@ -38,7 +39,7 @@ class Quantity(NamedTuple):
 
 # By a result's `quantity`. `analyze` keeps this order, which has the quick ones first.
 QUANTITIES = {
-    "dec": Quantity("DecResult", prove_dec, ("losses", "rewards", "gamma", "tol")),
+    "dec": Quantity("DecResult", prove_dec, ("losses", "rewards", "gamma", "tol", *KEYWORDS)),
     "weak_domination_number": Quantity("NodeSetResult", prove_weakly_dominating),
     "fractional_domination": Quantity("DominationResult", prove_cover, ("costs", "targets")),
     "domination_number": Quantity("NodeSetResult", prove_dominating, ("costs", "targets")),

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..core.constraints import ConstraintsLike, Limit
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import NodeSetResult, Result, Status
@@ -67,6 +68,10 @@ def verify(
     losses: VectorLike | None = None,
     rewards: VectorLike | None = None,
     gamma: float | None = None,
+    at_least: Limit | None = None,
+    at_most: Limit | None = None,
+    min_seen: Limit | None = None,
+    constraints: ConstraintsLike | None = None,
     tol: float | None = None,
     costs: VectorLike | None = None,
     targets: Iterable[Hashable] | None = None,
@@ -98,6 +103,8 @@ def verify(
     """
     quantity = QUANTITIES[quantity_of(result)]
     given: dict[str, object] = {"losses": losses, "rewards": rewards, "gamma": gamma}
+    given |= {"at_least": at_least, "at_most": at_most}
+    given |= {"min_seen": min_seen, "constraints": constraints}
     given |= {"costs": costs, "targets": targets, "weights": weights}
     given |= {"regrets": regrets, "gains": gains, "gaps": gaps, "candidates": candidates}
     problem = {name: value for name, value in given.items() if value is not None}
