@@ -1,29 +1,28 @@
 """The checks that every built-in oracle makes on a batch of rounds.
 
-Columns go by position, unless they have names. Names 0, 1, 2, ... are positions, in whatever
-order they come. Any others must be those of the first frame that the oracle learnt from.
+Columns with names are matched to those of the first frame that the oracle learnt from. The names
+0, 1, 2, ... are positions, in whatever order they come.
 """
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from graphopt import InputError
-from graphopt.core.array_checks import real_array
-from graphopt.core.names import aligned, are_placeholders, is_series, match, order
+from graphopt.core.array_checks import check_finite, checked_mask, real_array
+from graphopt.core.names import Names, aligned, are_placeholders, is_series, match, names_in, order
+from graphopt.core.scalars import real
 from graphopt.core.sparse_checks import rebuilt
 
-from ..arguments import real, warn
 from ..arrays import Floats, Integers, Mask
 from .beliefs import EVERY, Among
 from .oracle import Oracle
 
-Names: TypeAlias = tuple[Hashable, ...]
 Copied = TypeVar("Copied", bound=Oracle)
 
 _FLOAT, _BOOL = np.dtype(np.float64), np.dtype(np.bool_)
@@ -55,7 +54,8 @@ class CheckedOracle(ABC):
         contexts
             n stacked contexts.
         rewards
-            n x K. What is not seen is ignored, and may be NaN.
+            n x K. What is not seen is ignored, and may be NaN. One column will do if no round
+            has several actions seen.
         seen
             n x K, of booleans or of 0 and 1. By default, the rewards that are not missing.
         """
@@ -69,12 +69,17 @@ class CheckedOracle(ABC):
         if seen is None and sparse.issparse(rewards):
             raise InputError("rewards is sparse, so give seen, to tell a reward of 0 from none")
         contexts, rewards, seen = _rows_aligned(contexts=contexts, rewards=rewards, seen=seen)
-        features = self.feature_names or _own_names(contexts)
+        features = self.feature_names or own_names(contexts)
         size = self.actions
-        actions = self.action_names or _own_names(rewards, size) or _own_names(seen, size)
+        actions = self.action_names or own_names(rewards, size) or own_names(seen, size)
         rounds = self._rounds(contexts)
-        rewards = _ordered(rewards, "rewards", actions if len(names_in(rewards)) > 1 else None)
-        seen = ~np.isnan(rewards) if seen is None else _ordered(seen, "seen", actions)
+        rewards = ordered(rewards, "rewards", actions if len(names_in(rewards)) > 1 else None)
+        if seen is None and rewards.shape[1:] != (size,) and size > 1:
+            raise InputError(
+                f"rewards has shape {rewards.shape}, but needs a column for each of {size} "
+                "actions, or else seen, to say whose they are"
+            )
+        seen = ~np.isnan(rewards) if seen is None else ordered(seen, "seen", actions)
         earlier = self.feature_names, self.action_names
         self.feature_names, self.action_names = features, actions  # `_rewards_from` follows them.
         try:
@@ -87,7 +92,7 @@ class CheckedOracle(ABC):
         """Return the n x K rewards under the best fit so far, or the K of one bare context."""
         if self._trusting:
             return self._predict(contexts)  # type: ignore[arg-type]
-        array, shape = _ordered(contexts, "contexts", self.feature_names), self.context_shape
+        array, shape = ordered(contexts, "contexts", self.feature_names), self.context_shape
         if shape and array.shape[1:] != shape and array.shape[-len(shape) :] == shape:
             fit = self._predict(self._rounds(array.reshape(-1, *shape)))
             return fit.reshape(*array.shape[: -len(shape)], self.actions)
@@ -108,7 +113,7 @@ class CheckedOracle(ABC):
             return array
         shape = self.context_shape
         if type(array) is not np.ndarray or array.dtype is not _FLOAT:
-            array = _ordered(contexts, "contexts", self.feature_names)
+            array = ordered(contexts, "contexts", self.feature_names)
             # Whole numbers stay whole for the user's own functions, which may index with them.
             array = array.astype(np.int64 if array.dtype.kind in "iu" and not shape else _FLOAT)
         if array.shape[1:] != shape and (shape or array.ndim == 0):
@@ -123,30 +128,31 @@ class CheckedOracle(ABC):
         if not self._trusting:
             if among is not EVERY and not _picks_some(among, self.actions):
                 raise InputError(f"among must pick some of {self.actions} actions: {among!r:.60}")
-            context = _ordered(context, "context", self.feature_names)
+            context = ordered(context, "context", self.feature_names)
         return self._rounds(context[None])
 
     def _check_unusual(self, contexts: Floats) -> None:
         """Judge contexts that hold NaN, infinity or huge numbers."""
-        refuse_unusual(contexts, "contexts")
+        check_finite(contexts, "contexts")
 
     def _feedback(self, contexts: Floats, rewards: Any, seen: Any) -> tuple[Floats, Mask]:
         shape = len(contexts), self.actions
-        if rewards.shape != shape or rewards.dtype is not _FLOAT:
-            rewards = _reward_table(rewards, shape)
         if seen.shape != shape or seen.dtype is not _BOOL:
-            seen = _mask(seen, shape)
+            seen = checked_mask(
+                seen[:, None] if seen.ndim == 1 == self.actions else seen, shape, "seen"
+            )
+        if rewards.shape != shape or rewards.dtype is not _FLOAT:
+            rewards = _reward_table(rewards, seen)
         rewards = np.where(seen, rewards, 0.0)
-        if not np.vdot(rewards, rewards) < math.inf:
-            refuse_unusual(rewards, "rewards that are seen")
+        check_finite(rewards, "the table of rewards that are seen")
         return rewards, seen
 
     def _rewards_from(self, values: Any, subject: str, n: int) -> Floats:
         """Check the rewards that the user's function gave. A frame's columns name the actions."""
         if type(values) is np.ndarray:
             return returned(values, subject, (n, self.actions)).copy()
-        names = self.action_names or _own_names(values)
-        rewards = returned(_ordered(values, subject, names), subject, (n, self.actions)).copy()
+        names = self.action_names or own_names(values)
+        rewards = returned(ordered(values, subject, names), subject, (n, self.actions)).copy()
         self.action_names = names
         return rewards
 
@@ -179,14 +185,13 @@ def trusting_copy(oracle: Copied) -> Copied:
 
 def returned(values: Any, subject: str, shape: tuple[int, ...]) -> Floats:
     """Check what the user's own function or model gave for ``shape[0]`` contexts."""
-    array = _ordered(values, subject, None).astype(_FLOAT, copy=False)
+    array = ordered(values, subject, None).astype(_FLOAT, copy=False)
     if array.shape != shape:
         raise InputError(
             f"{subject} has shape {array.shape} for {shape[0]} stacked contexts; "
             f"it must return {shape}"
         )
-    if not np.vdot(array, array) < math.inf:
-        refuse_unusual(array, subject)
+    check_finite(array, subject)
     return array
 
 
@@ -202,31 +207,6 @@ def noise_level(noise: float, rng: np.random.Generator) -> float:
     return noise if type(noise) is float and 0.0 <= noise < math.inf else real(noise, "noise", 0)
 
 
-def refuse_unusual(array: Floats, name: str) -> None:
-    """Name the first number that is not finite, or else the largest."""
-    place = np.unravel_index(np.nan_to_num(np.abs(array), nan=np.inf).argmax(), array.shape)
-    raise InputError(
-        f"{name}: {array[place]} at {list(map(int, place))}; "
-        "numbers must be finite, and so must their squares"
-    )
-
-
-def names_in(values: Any) -> Names:
-    """A table's columns, the names in one row, or those of the first of several."""
-    if hasattr(values, "_fields"):
-        return tuple(values._fields)
-    if isinstance(values, list | tuple):
-        return names_in(values[0]) if values else ()
-    if hasattr(values, "toarray"):  # SciPy's DOK format is a mapping, whose keys name nothing.
-        return ()
-    return tuple(values.keys() if hasattr(values, "keys") else getattr(values, "columns", ()))
-
-
-def are_rows(values: Any) -> bool:
-    """Whether values with names are a list of parts, each with names of its own."""
-    return isinstance(values, list | tuple) and not hasattr(values, "_fields")
-
-
 def _numbers(values: Any, name: str) -> NDArray[Any]:
     """Return an array of any real dtype, with NaN for what is masked or missing."""
     if isinstance(values, np.ma.MaskedArray):
@@ -234,27 +214,26 @@ def _numbers(values: Any, name: str) -> NDArray[Any]:
     return real_array(rebuilt(values, name).toarray() if sparse.issparse(values) else values, name)
 
 
-def _ordered(values: Any, name: str, known: Names | None) -> NDArray[Any]:
+def ordered(values: Any, name: str, known: Names | None) -> NDArray[Any]:
     """Return an array whose columns are in the order of the ``known`` names."""
     if type(values) is np.ndarray or not (names := names_in(values)):
         return _numbers(values, name)
-    if are_rows(values):
-        return _numbers([_ordered(row, name, known or names) for row in values], name)
+    if isinstance(values, list | tuple) and not hasattr(values, "_fields"):  # Each row has names.
+        return _numbers([ordered(row, name, known or names) for row in values], name)
     if isinstance(values, Mapping):
         array = np.moveaxis(_numbers(list(values.values()), name), 0, -1)  # Of columns.
     else:
         array = _numbers(values, name)
-    if len(set(names)) < len(names) and known in (None, names):
-        warn(f"{name} has the column {max(names, key=names.count)!r} twice, so goes by position")
+    if names == known:
         return array
     if (found := match(names, range(len(names)))) is not None:
         return array[..., found]
     if known:
-        return array[..., order(names, known, f"the columns of {name}", "the earlier ones")]
+        return array[..., order(names, known, f"the names in {name}", "the earlier ones")]
     return array
 
 
-def _own_names(values: Any, size: int | None = None) -> Names | None:
+def own_names(values: Any, size: int | None = None) -> Names | None:
     """The names to keep, if there are ``size``. One column for all actions names none of them."""
     names = names_in(values)
     if size not in (None, len(names)):
@@ -265,8 +244,8 @@ def _own_names(values: Any, size: int | None = None) -> Names | None:
 def _rows_aligned(**tables: Any) -> list[Any]:
     """Put the rows of pandas objects in the order of the first one's index."""
     first = next((table for table in tables.values() if hasattr(table, "iloc")), None)
-    ordered = (aligned(table, first, name) for name, table in tables.items())
-    return [table.to_frame(0) if is_series(table) else table for table in ordered]  # Columns.
+    matched = (aligned(table, first, name) for name, table in tables.items())
+    return [table.to_frame(0) if is_series(table) else table for table in matched]  # Columns.
 
 
 def _picks_some(among: Among, size: int) -> bool:
@@ -277,25 +256,19 @@ def _picks_some(among: Among, size: int) -> bool:
     return picked.ndim == 1 and picked.size > 0
 
 
-def _reward_table(rewards: NDArray[Any], shape: tuple[int, int]) -> Floats:
-    n, size = shape
-    table = _numbers(rewards, "rewards").astype(_FLOAT)
-    if table.shape not in (shape, (n, 1), (n,)):
+def _reward_table(rewards: NDArray[Any], seen: Mask) -> Floats:
+    """Take n x K rewards, or one for each round in which at most one action is seen."""
+    table, (n, size) = _numbers(rewards, "rewards").astype(_FLOAT), seen.shape
+    if table.shape == seen.shape:
+        return table
+    if table.shape not in ((n, 1), (n,)):
         raise InputError(
-            f"rewards has shape {table.shape}, but {n} contexts and {size} actions need {shape}"
+            f"rewards has shape {table.shape}, but {n} contexts and {size} actions "
+            f"need {seen.shape}"
         )
-    if table.shape != shape and size > 1:
-        warn(f"rewards has one column for {size} actions; it counts for each action that is seen")
-    return table if table.ndim == 2 else table[:, None]
-
-
-def _mask(seen: NDArray[Any], shape: tuple[int, int]) -> Mask:
-    marks = _numbers(seen, "seen")
-    if marks.shape != shape and not (marks.shape == shape[:1] and shape[1] == 1):
+    if (several := seen.sum(axis=1) > 1).any():
         raise InputError(
-            f"seen has shape {marks.shape}, but {shape[0]} contexts and {shape[1]} actions "
-            f"need a mask of {shape}"
+            f"rewards has one column, but several actions are seen in row {several.argmax()}; "
+            f"give each its own reward, in shape {seen.shape}"
         )
-    if (odd := (marks != 0) & (marks != 1)).any():
-        raise InputError(f"seen holds {marks[odd][0]}; it must be a mask, of booleans or 0 and 1")
-    return marks.astype(_BOOL).reshape(shape)
+    return table.reshape(n, 1)

@@ -1,7 +1,6 @@
 """What the oracles need to know of scikit-learn, which is an optional dependency."""
 
 import copy
-import warnings
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -9,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from graphopt import InputError
-from graphopt.core.names import real_array
+from graphopt.core.array_checks import real_array
+from graphopt.core.process import warnings_muted
 
-from ..arguments import warn
 from ..arrays import Floats
 from .batches import returned
 
@@ -36,19 +35,24 @@ def seeded_clone(estimator: Any) -> Any:
         )
     clone = sklearn_module("base").clone(estimator)
     if _fitted_attributes(estimator) > _fitted_attributes(clone):
-        warn(
-            "estimator is already fitted, but Regressor fits clones from scratch and ignores "
-            "that fit; to use it as it is, write Predictor(model, actions)"
+        raise InputError(
+            "estimator is already fitted, and Regressor would start from scratch. To keep that "
+            "fit, write Predictor(model, actions); to drop it, pass sklearn.base.clone(estimator)"
         )
-    if is_classifier(clone) and not hasattr(clone, "predict_proba"):
-        warn(
-            "estimator is a classifier without predict_proba, so it predicts the likeliest "
-            "reward and not the mean; use one with probabilities, or a regressor"
-        )
+    require_probabilities(clone)
     unseeded = [
         k for k, v in clone.get_params().items() if k.endswith("random_state") and v is None
     ]
     return clone.set_params(**dict.fromkeys(unseeded, 0))
+
+
+def require_probabilities(model: Any) -> None:
+    """Refuse a classifier that gives only the likeliest reward, which is not the mean."""
+    if is_classifier(model) and not hasattr(model, "predict_proba"):
+        raise InputError(
+            f"{type(model).__name__} is a classifier without predict_proba, so it gives no mean "
+            "reward; wrap it in CalibratedClassifierCV, or use a regressor"
+        )
 
 
 def is_classifier(estimator: Any) -> bool:
@@ -77,13 +81,13 @@ def try_on_ample_rows(estimator: Any, rows: Floats, rewards: Floats, which: str)
     """Refuse an estimator that fails on these rows even when they are repeated."""
     repeated = np.arange(max(_AMPLE, len(rows))) % len(rows)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings_muted():
             fitted_clone(estimator, rows[repeated], rewards[repeated])
-    except ValueError as error:
+    except Exception as error:  # Boosting libraries have errors of their own.
         raise InputError(
             f"{type(estimator).__name__} cannot be fitted to contexts {which}, "
             f"even with {repeated.size:,} rows: {error}"
-        ) from None
+        ) from error
 
 
 def _fitted_attributes(estimator: Any) -> int:

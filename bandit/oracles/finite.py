@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphopt import InputError
+from graphopt.core.array_checks import finite_array
+from graphopt.core.scalars import integer
 
-from ..arguments import finite_array, integer
 from ..arrays import CACHE_SIZE, Floats, Integers, Mask
 from .batches import CheckedOracle, noise_level, radius
 from .beliefs import EVERY, Among, Belief, finite_belief, plausible
@@ -22,7 +23,7 @@ _MAX_CANCELLATION = 1e6  # Past this, expanding the squared error would cost too
 class FiniteClass(CheckedOracle):
     """The oracle that keeps the squared loss of every function in a list.
 
-    Ties in the loss go to the earlier function.
+    Ties in the loss go to the earlier function, until a policy calls `break_ties`.
 
     Parameters
     ----------
@@ -39,9 +40,6 @@ class FiniteClass(CheckedOracle):
     array([[0., 3.]])
     """
 
-    # The rewards seen, and the sum of their squares. Version 0.1.0 did not count them.
-    _count, _squares = 0, 0.0
-
     def __init__(self, functions: Sequence[Callable[[Floats], ArrayLike]], actions: int) -> None:
         if not (isinstance(functions, Sequence) and functions and all(map(callable, functions))):
             raise InputError(f"functions must be a list of callables, not {functions!r:.60}")
@@ -53,7 +51,13 @@ class FiniteClass(CheckedOracle):
         self.context_shape = shape
         self.log_size = math.log(size)
         self._losses: Floats = np.zeros(size)  # Replaced, never written to.
+        self._count, self._squares = 0, 0.0  # The rewards seen, and the sum of their squares.
+        self._ranking: Integers | None = None  # The order in which functions win ties.
         self._survivors: tuple[float, Integers] | None = None  # For the latest beta.
+
+    def break_ties(self, rng: np.random.Generator) -> None:
+        """Let equal losses go by a random order of the functions from here on."""
+        self._ranking = rng.permutation(self._losses.size)
 
     def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
         """Mark each action that is best under a function within ``beta`` of the least loss."""
@@ -97,7 +101,9 @@ class FiniteClass(CheckedOracle):
         self._survivors = None
 
     def _predict(self, contexts: Floats) -> Floats:
-        return self._value(contexts, int(self._losses.argmin()))
+        if self._ranking is None:
+            return self._value(contexts, int(self._losses.argmin()))
+        return self._value(contexts, self._ranking.item(self._losses[self._ranking].argmin()))
 
     def _value(self, contexts: Floats, which: int) -> Floats:
         values = self._functions[which](contexts)

@@ -10,11 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from graphopt import InputError
+from graphopt.core.scalars import integer, real
 
-from ..arguments import integer, real
 from ..arrays import Floats, Mask
 from .batches import CheckedOracle, returned
-from .estimators import mean_rewards, sklearn_module
+from .estimators import mean_rewards, require_probabilities, sklearn_module
 
 
 class Predictor(CheckedOracle):
@@ -43,6 +43,8 @@ class Predictor(CheckedOracle):
     >>> Predictor(lambda x: x * [1, -1], actions=2).predict([[3.0]])
     array([[ 3., -3.]])
     """
+
+    learns = False
 
     def __init__(self, model: Any, actions: int, *, log_size: float = 10.0) -> None:
         self.actions = integer(actions, "actions")
@@ -105,6 +107,7 @@ def _usable(model: Any) -> Any:
     if isinstance(model, type) or not (hasattr(model, "predict") or callable(model)):
         raise InputError(f"model must be a function or a fitted model, not {model!r:.60}")
     if "sklearn" in sys.modules and isinstance(model, sklearn_module("base").BaseEstimator):
+        require_probabilities(model)
         try:
             sklearn_module("utils.validation").check_is_fitted(model)
         except ValueError:

@@ -25,6 +25,10 @@ class ProductClass(CheckedOracle):
         self.log_size = sum(block.log_size for block in blocks)
         self._blocks = [trusting_copy(block) for block in blocks]
 
+    def break_ties(self, rng: np.random.Generator) -> None:
+        for block in self._blocks:
+            block.break_ties(rng)
+
     def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
         contexts = self._rounds(contexts)
         result = np.zeros((len(contexts), self.actions), dtype=np.bool_)

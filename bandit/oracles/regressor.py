@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphopt import InputError
+from graphopt.core.array_checks import check_finite
+from graphopt.core.scalars import flag, integer, real
 
-from ..arguments import flag, integer, real
+from ..arguments import check_model_size
 from ..arrays import Floats, Integers, Mask
-from .batches import CheckedOracle, refuse_unusual
+from .batches import CheckedOracle
 from .estimators import fitted_clone, is_classifier, mean_rewards, seeded_clone, try_on_ample_rows
 
 _CHUNK = 2**20  # Numbers in the rows that a shared model is given at once.
@@ -25,13 +27,15 @@ class Regressor(CheckedOracle):
     Parameters
     ----------
     estimator
-        An unfitted regressor, classifier or pipeline. A classifier needs rewards that are whole
-        numbers, and predicts their mean under its probabilities. Any ``random_state`` left at
+        An unfitted regressor, classifier or pipeline. A classifier needs ``predict_proba`` and
+        rewards that are whole numbers, and predicts their mean. Any ``random_state`` left at
         ``None`` becomes 0.
     actions
         The number of actions.
     shared
         Fit one model to the context followed by the action, one-hot, and not one for each action.
+        A decision is then one call of ``predict``. It needs an estimator with interactions, such
+        as trees: a linear one would rank the actions alike in every context.
     growth
         A model is refitted once its data has grown by this factor; 1 is every time.
     min_samples
@@ -66,9 +70,8 @@ class Regressor(CheckedOracle):
         self._shared = flag(shared, "shared")
         self._growth = real(growth, "growth", 1)
         self._min_samples = integer(min_samples, "min_samples")
-        self._start()
-
-    def _start(self) -> None:
+        if shared:  # One decision predicts a row for each action, with a column for each.
+            check_model_size(self.actions**2, "actions x actions, for a shared model,")
         # An action keeps its slot when others come and go. A shared model is that of slot 0.
         self._slots: Integers = np.arange(self.actions)
         self._counts, self._totals = np.zeros(self.actions, np.intp), np.zeros(self.actions)
@@ -78,29 +81,17 @@ class Regressor(CheckedOracle):
         self._too_few = 0  # The most rows that are known to be too few for the estimator.
         self._takes_nan = False
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(
-            {name: np.array(v) if isinstance(v, np.ndarray) else v for name, v in state.items()}
-        )
-        if "_samples" in state:  # Version 0.1.0 kept a list of (context, reward) for each action.
-            self._shared = False
-            self._start()
-            for action, samples in enumerate(vars(self).pop("_samples")):
-                if samples:
-                    rows, rewards = map(np.array, zip(*samples, strict=True))
-                    self._store(np.full(len(rows), action), rewards, rows)
-                self._fitted[action] = state["_models"].get(action, (None, 0))[1]
-
     def copy(self) -> Self:
         """Return an independent oracle, which will fit all the data so far."""
-        twin = copy.copy(self)  # Its arrays are its own, by __setstate__.
-        twin._fitted[:], twin._models = 0, {}
+        twin = copy.copy(self)
+        twin._table, twin._fitted, twin._models = self._table.copy(), 0 * self._fitted, {}
         return twin
 
     def reindexed(self, sources: ArrayLike) -> Self:
         """Return an oracle whose action i is this one's ``sources[i]``, or a new one for -1."""
         twin = copy.copy(self)
         sources = twin._reindex(sources)
+        twin._table = self._table.copy()
         added = int(np.count_nonzero(sources < 0))
         twin._slots, twin._models = self._slots[sources], dict(self._models)
         twin._slots[sources < 0] = self._counts.size + np.arange(added)
@@ -139,8 +130,7 @@ class Regressor(CheckedOracle):
     def _check_unusual(self, contexts: Floats) -> None:
         """Let NaN through to an estimator that takes it."""
         filled = np.where(np.isnan(contexts), 0.0, contexts)
-        if not np.vdot(filled, filled) < np.inf:
-            refuse_unusual(filled, "contexts")
+        check_finite(filled, "contexts")
         if not self._takes_nan:
             holed = self._flat(contexts)
             rows = np.r_[holed[np.isnan(holed).any(axis=1)], self._flat(filled)]
@@ -159,18 +149,20 @@ class Regressor(CheckedOracle):
 
     def _store(self, slots: Integers, rewards: Floats, rows: Floats) -> None:
         size, new = self._counts.sum(), np.column_stack([slots, rewards, rows])
-        if size + len(new) > len(self._table):
+        # joblib hands its workers large arrays that are read-only.
+        if size + len(new) > len(self._table) or not self._table.flags.writeable:
             kept, self._table = self._table[:size], np.zeros((2 * size + len(new), new.shape[1]))
             self._table[:size] = kept.reshape(size, new.shape[1])
         self._table[size : size + len(new)] = new
-        np.add.at(self._counts, slots, 1)
-        np.add.at(self._totals, slots, rewards)
+        self._counts = self._counts + np.bincount(slots, minlength=self._counts.size)
+        self._totals = self._totals + np.bincount(slots, rewards, self._totals.size)
 
     def _model(self, slot: int, count: int) -> tuple[Any, int] | None:
         """Return a model and the width of its one-hot part, refitting it if that is due."""
         if count < self._min_samples:
             return None
         if count > self._fitted[slot] and count >= self._growth * self._fitted[slot]:
+            self._fitted = np.require(self._fitted, requirements="W")
             self._models[slot], self._fitted[slot] = self._fit(slot, count), count
         elif slot not in self._models:
             self._models[slot] = self._fit(slot, self._fitted[slot])
@@ -183,7 +175,7 @@ class Regressor(CheckedOracle):
         rows, rewards = _with_action(table[:, 2:], table[:, 0], width), table[:, 1].copy()
         try:
             return fitted_clone(self._estimator, rows, rewards), width
-        except ValueError:  # Too few rows, or one class so far, unless the trial says otherwise.
+        except Exception:  # Too few rows, or one class so far, unless the trial says otherwise.
             if count > self._too_few and np.ptp(rewards):
                 try_on_ample_rows(self._estimator, rows, rewards, "like these")
                 self._too_few = int(count)

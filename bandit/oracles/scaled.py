@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,7 @@ from .beliefs import EVERY, Among, Belief
 from .ridge import Ridge
 
 _SETTLED = 256  # The rounds of feedback that fix the units.
+_MOST_KEPT = 2**21  # With very many actions, they are fixed once this many rewards are kept.
 _LEAST_SPREAD = 1e-40  # The largest number, divided by this, still has a finite square.
 
 
@@ -51,11 +53,6 @@ class ScaledRidge(CheckedOracle):
         self._level = 0.0
         self._distance, self._distant = 0.0, 0  # The sum and the count behind `unit`.
         self._early: list[tuple[Floats, Floats, Mask]] | None = []
-        self._derive()
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._derive()
 
     @property
     def unit(self) -> float:
@@ -96,7 +93,7 @@ class ScaledRidge(CheckedOracle):
             if (before + len(contexts)).bit_length() > before.bit_length():
                 self._refit(*map(np.concatenate, zip(*self._early, strict=True)))
                 return
-        if self._unmeasured:
+        if self._numbers.size and np.isnan(self._spreads).any():
             self._measure(contexts)
         self._update(contexts, rewards, seen)
 
@@ -110,18 +107,20 @@ class ScaledRidge(CheckedOracle):
         self._distant += int(np.count_nonzero(measured))
 
     def _refit(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
-        self._centres[:] = self._spreads[:] = np.nan
+        self._centres = self._spreads = np.full(self._numbers.size, np.nan)
         self._measure(contexts)
-        self._derive()
         shown = rewards[seen]
         self._level = float(np.clip(0.0, shown.min(), shown.max())) if shown.size else 0.0
         self._ridge = trusting_copy(Ridge(self.actions, contexts.shape[1]))
         self._distance, self._distant = 0.0, 0
         self._update(contexts, rewards, seen)
-        self._early = [(contexts, rewards, seen)] if len(contexts) < _SETTLED else None
+        unsettled = len(contexts) < _SETTLED and rewards.size < _MOST_KEPT
+        self._early = [(contexts, rewards, seen)] if unsettled else None
 
     def _measure(self, contexts: Floats) -> None:
         """Give units to numbers that have none. They were 0 so far, in any units."""
+        self._centres, self._spreads = self._centres.copy(), self._spreads.copy()
+        vars(self).pop("_units", None)
         values, present = contexts[:, self._numbers], contexts[:, self._flags] == 0.0
         varied = np.isnan(self._spreads) & (present & (values != self._centres)).any(axis=0)
         for j in np.flatnonzero(varied):
@@ -131,18 +130,19 @@ class ScaledRidge(CheckedOracle):
             distances = np.abs(column - self._centres[j])
             if distances.any():
                 self._spreads[j] = max(np.median(distances[distances > 0]), _LEAST_SPREAD)
-        if varied.any():
-            self._derive()
 
-    def _derive(self) -> None:
+    @property
+    def _flags(self) -> Integers:
+        return np.arange(-1 - self._numbers.size, -1)
+
+    @cached_property
+    def _units(self) -> Floats:
         """Scale by one product: the constant takes the centres off, and a flag puts one back."""
-        (dimension,) = self.context_shape or ()
-        self._flags = np.arange(dimension - 1 - self._numbers.size, dimension - 1)
         gains, shifts = np.nan_to_num([1 / self._spreads, self._centres / self._spreads])
-        self._units = np.eye(dimension if self._numbers.size else 1)
-        self._units[self._numbers, self._numbers] = gains
-        self._units[-1, self._numbers], self._units[self._flags, self._numbers] = -shifts, shifts
-        self._unmeasured = bool(np.isnan(self._spreads).any())
+        units = np.eye(*self.context_shape or ())
+        units[self._numbers, self._numbers] = gains
+        units[-1, self._numbers], units[self._flags, self._numbers] = -shifts, shifts
+        return units
 
     def _scaled(self, contexts: Floats) -> Floats:
         scaled: Floats = np.dot(contexts, self._units) if self._numbers.size else contexts

@@ -3,17 +3,18 @@
 Line numbers in comments are the paper's.
 """
 
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
 import graphopt
 from graphopt import FeedbackGraph, InputError
+from graphopt.core.scalars import choice, flag, integer, positive, real
 
-from ..arguments import choice, flag, integer, positive, real
 from ..arrays import Floats, Integers, Mask
 from ..oracles.oracle import ConfidenceOracle, Oracle, require
 from .epochs import Constants, Epochs
+from .inputs import permuted
 from .policy import EVERY, Available, Choices, OraclePolicy
 from .rows import one_hot
 
@@ -29,7 +30,7 @@ class AdaCB(OraclePolicy):
     oracle
         The policy works on a copy. Elimination needs a finite class or a ridge oracle.
     horizon
-        The planned number of rounds. Past it, the last epoch's fit and settings stay.
+        The planned number of rounds. Past it, the horizon doubles with each further epoch.
     preset
         ``"paper"`` is ``eta=1, beta_scale=1``. ``"practical"`` is ``eta=100, beta_scale=0.002``,
         which explores far less and has no guarantee.
@@ -45,7 +46,7 @@ class AdaCB(OraclePolicy):
     side_observations
         Without them only the played action's reward is learnt from.
     ties
-        Equal estimates are ranked by position (``"first"``) or at ``"random"``.
+        Equal estimates are ranked at ``"random"``, or by position (``"first"``) as in the paper.
     seed
         Fixes the policy's draws.
 
@@ -87,6 +88,11 @@ class AdaCB(OraclePolicy):
             require(oracle, ConfidenceOracle, need)
         self._epochs = Epochs(self._oracle, constants)
 
+    def fork(self) -> Self:
+        epochs, twin = self._epochs.fork(), super().fork()
+        twin._epochs = epochs
+        return twin
+
     def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         epoch = self._epochs
         epoch.enter(contexts)  # Lines 1 to 7.
@@ -114,8 +120,11 @@ class AdaCB(OraclePolicy):
         return candidates
 
     def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
-        if not self._epochs.last:
-            self._epochs.learn(contexts, *self._usable(choices, rewards, seen))  # Line 20.
+        self._epochs.learn(contexts, *self._usable(choices, rewards, seen))  # Line 20.
+
+    def _estimates(self, contexts: Floats) -> Floats:
+        self._epochs.update_oracle()
+        return super()._estimates(contexts)
 
     def _batch_limit(self) -> int:
         return self._epochs.steady_rounds()
@@ -144,7 +153,7 @@ class AdaCBG(AdaCB):
     Examples
     --------
     >>> from graphbandit import Ridge
-    >>> policy = AdaCBG(Ridge(actions=4, dimension=1), horizon=100, option=1, seed=0)
+    >>> policy = AdaCBG(Ridge(actions=4, dimension=1), horizon=100, option=1, ties="first")
     >>> decision = policy.decide([1.0], graphopt.families.cliques(4, 2))
     >>> decision.distribution
     array([0.5, 0. , 0.5, 0. ])
@@ -184,6 +193,7 @@ class AdaCBG(AdaCB):
         self._method = _METHODS[choice(str(option), "option", _METHODS)]
         self._repair = flag(repair, "repair")
         self._rounding_rng, self._order_rng = self._rng.spawn(2)
+        self._tie_key = self._draw_tie_key()
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         if not graph.binary or graph.self_loop_count < len(graph):
@@ -199,7 +209,22 @@ class AdaCBG(AdaCB):
     ) -> Mask:
         if self._tie_rng is not None:  # Equal gaps take a random order, and the best's stays 0.
             gaps = gaps * (1 + 1e-9 * self._order_rng.random(gaps.shape))
-        sets = graphopt.exploration_sets(  # Line 14.
+        if self._method == "greedy":
+            # Its set holds only candidates and the best action, so lines 15 and 16 could only
+            # enlarge it, and past alpha.
+            return self._sets(graph, gaps, candidates)
+        if self._tie_key is None:
+            sets = self._sets(graph, gaps, candidates)
+        else:  # The LP's vertex is the same in every round, but is picked at random.
+            graph, old = permuted(graph, self._tie_key)
+            sets = np.empty(gaps.shape, np.bool_)
+            sets[:, old] = self._sets(graph, gaps.take(old, 1), candidates.take(old, 1))
+        np.copyto(sets, candidates, where=(sets.sum(axis=1) >= counts)[:, None])  # Lines 15 and 16.
+        return sets
+
+    def _sets(self, graph: FeedbackGraph, gaps: Floats, candidates: Mask) -> Mask:
+        """Line 14."""
+        return graphopt.exploration_sets(
             graph,
             gaps,
             method=self._method,
@@ -207,11 +232,6 @@ class AdaCBG(AdaCB):
             repair=self._repair,
             rng=self._rounding_rng,
         )
-        # Lines 15 and 16. The greedy set holds only candidates and the best action, so they could
-        # only enlarge it, and past alpha.
-        if self._method != "greedy":
-            np.copyto(sets, candidates, where=(sets.sum(axis=1) >= counts)[:, None])
-        return sets
 
 
 class FALCON(AdaCB):

@@ -5,8 +5,8 @@ import sys
 import numpy as np
 
 from graphopt import FeedbackGraph
+from graphopt.core.scalars import real
 
-from ..arguments import real
 from ..arrays import Floats, Mask
 from ..oracles.oracle import LinearOracle, Oracle, PosteriorOracle, require, reward_unit
 from .policy import Available, BatchPolicy, Choices, OraclePolicy
@@ -48,7 +48,7 @@ class LinUCB(OraclePolicy):
     --------
     >>> from graphbandit import Ridge
     >>> policy = LinUCB(Ridge(actions=2, dimension=1), width=1.0)
-    >>> policy.learn(policy.decide([1.0], np.eye(2)), {0: 0.1})
+    >>> policy.learn(policy.recall([1.0], 0), {0: 0.1})
     >>> policy.decide([1.0], np.eye(2)).action
     1
     """
@@ -119,7 +119,11 @@ class Uniform(BatchPolicy):
     """
 
     def __init__(self, actions: int, *, seed: int | None = None) -> None:
-        super().__init__(actions, side_observations=False, seed=seed)
+        super().__init__(actions, side_observations=False, seed=seed, ties="first")
+
+    @property
+    def learns(self) -> bool:
+        return False
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         distributions = np.full((len(contexts), len(graph)), 1 / len(graph))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphopt import InputError
+from graphopt.core.array_checks import finite_array
 
-from ..arguments import finite_array
 from ..arrays import Floats
 from .policy import BatchPolicy
 

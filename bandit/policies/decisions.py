@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from typing import NamedTuple, Protocol
 
 from graphopt import FeedbackGraph
@@ -35,10 +34,6 @@ class Decision:
     context: Floats | None = field(default=None, repr=False)
     chances: Floats | None = field(default=None, repr=False)
     ticket: int | str | None = field(default=None, repr=False)
-
-    def __setstate__(self, state: list[object]) -> None:
-        for name, value in zip_longest(self.__slots__, state):  # Version 0.1.0 had no chances.
-            object.__setattr__(self, name, value)
 
 
 class Policy(Protocol):

@@ -3,13 +3,14 @@
 Epoch m is the rounds ``tau_{m-1} + 1 .. tau_m``, where ``tau_m = 2^m`` and ``tau_0 = 0``, and
 ``t_m`` is its middle. Its fit uses the data up to ``tau_{m-1}``. Its plausible functions ``F_m``
 use the data up to ``t_{m-1}``, and the contexts in between measure how often they disagree.
+When the last planned epoch is over, the horizon doubles, and there is one more.
 """
 
+import copy
 import math
-import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, cast
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -52,16 +53,16 @@ class Epochs:
         self._disagreement = 1.0  # The share of contexts with several candidates under F_m.
         self._next_disagreements = 0
 
-    @property
-    def last(self) -> bool:
-        """Whether no further fit will be made."""
-        return self._m == self._count
+    def fork(self) -> Self:
+        """Return a twin that can `enter` one round and leave this schedule alone."""
+        self._follow_schedule()  # What is due is done once, and not in each twin.
+        twin = copy.copy(self)
+        twin._uncounted = self._uncounted.copy()
+        return twin
 
     def steady_rounds(self) -> int:
         """Return the number of coming rounds that need none of each other's feedback."""
         self._follow_schedule()
-        if self.last:
-            return sys.maxsize
         return (_middle if self._awaits_middle() else _tau)(self._m) - self._round
 
     def enter(self, contexts: Floats) -> None:
@@ -76,12 +77,11 @@ class Epochs:
     def learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         """Keep feedback for the fits to come."""
         if isinstance(self._oracle, Regressor):  # It may refuse a reward, and must do so now.
-            self._update_oracle()  # A pickle of version 0.1.0 may hold a backlog.
             self._oracle.update(contexts, rewards, seen)
             return
         self._unlearnt.append((contexts, rewards, seen))
         if len(contexts) > 1 or len(self._unlearnt) >= _BACKLOG:
-            self._update_oracle()
+            self.update_oracle()
 
     def candidates(self, contexts: Floats, available: Available) -> tuple[Mask, Integers]:
         """Return ``A(x; F_m)`` among the available actions for each context, and its size."""
@@ -97,7 +97,7 @@ class Epochs:
 
     def reindex(self, sources: Integers) -> Oracle:
         """Carry every fit over to other actions, and return the oracle that learns."""
-        self._update_oracle()
+        self.update_oracle()
         fits = self._oracle, self.fit, self._plausible, self._next_plausible
         moved: list[Any] = [None if fit is None else reindexed(fit, sources) for fit in fits]
         if self._next_plausible is not None:
@@ -116,7 +116,7 @@ class Epochs:
         """Line 3."""
         scale = self._constants.beta_scale * self._constants.reward_scale**2
         log_term = self._log_term + 2 * math.log(self._oracle.actions)
-        return 16 * (self._count - m + 1) * log_term * scale
+        return 16 * max(self._count - m + 1, 1) * log_term * scale
 
     def _mu(self, m: int) -> float:
         """Line 4."""
@@ -127,16 +127,20 @@ class Epochs:
 
     def _follow_schedule(self) -> None:
         """Fit as late as possible, so as to use all the feedback that has come."""
-        if self.last:
-            return
-        if self._round == _middle(self._m) and self._awaits_middle():
-            self._next_plausible, self._next_disagreements = self._snapshot(), 0  # Line 6.
-        elif self._round == _tau(self._m):
+        while self._round >= _tau(self._m):
             self._begin_next_epoch()
+        if self._round >= _middle(self._m) and self._awaits_middle():
+            self._next_plausible, self._next_disagreements = self._snapshot(), 0  # Line 6.
+
+    def _double_horizon(self) -> None:
+        self._count += 1
+        horizon = _tau(self._count)
+        self._log_term += 2 * math.log(horizon / self._constants.horizon)
+        self._constants = replace(self._constants, horizon=horizon)
 
     def _begin_next_epoch(self) -> None:
         m = self._m
-        self._update_oracle()
+        self.update_oracle()
         self.fit = self._oracle.copy()  # Line 5.
         if self._next_plausible is not None:
             self._count_disagreements(self._next_plausible)
@@ -144,13 +148,16 @@ class Epochs:
             self._disagreement = self._next_disagreements / (_tau(m) - _middle(m))
             self._lambda = (self._disagreement + self._mu(m + 1)) / math.sqrt(before)  # Line 7.
             self._plausible, self._next_plausible = self._next_plausible, None
+        if m == self._count:
+            self._double_horizon()
         self._m = m + 1
 
     def _snapshot(self) -> ConfidenceOracle:
-        self._update_oracle()
+        self.update_oracle()
         return cast(ConfidenceOracle, self._oracle).copy()
 
-    def _update_oracle(self) -> None:
+    def update_oracle(self) -> None:
+        """Hand the oracle the feedback that waits."""
         if self._unlearnt:
             self._oracle.update(*map(_joined, zip(*self._unlearnt, strict=True)))
             self._unlearnt = []

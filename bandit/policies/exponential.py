@@ -15,11 +15,11 @@ from scipy.special import entr
 
 import graphopt
 from graphopt import FeedbackGraph, InputError
+from graphopt.core.scalars import integer, listed, real
 
-from ..arguments import integer, listed, real
 from ..arrays import Floats, Integers, Mask
 from .bounded import BoundedPolicy
-from .inputs import checked_order, matrix_of
+from .inputs import checked_graph, matrix_of, permuted
 from .policy import EVERY, Available, Choices
 from .rows import carried
 
@@ -28,10 +28,12 @@ _LEAST_CHANCE = 1e-100  # Keeps the totals finite.
 
 
 class _ExponentialWeights(BoundedPolicy):
+    weights_rewards = True
+
     def __init__(
-        self, actions: int, reward_range: Sequence[float] | None, seed: int | None
+        self, actions: int, reward_range: Sequence[float] | None, seed: int | None, ties: str
     ) -> None:
-        super().__init__(actions, reward_range, seed, "first")  # Equal losses have equal weights.
+        super().__init__(actions, reward_range, seed, ties)
         self._losses: Floats = np.zeros(actions)
 
     def _weights(self, rate: float, available: Available) -> Floats:
@@ -76,7 +78,9 @@ class Exp3G(_ExponentialWeights):
     With ``q`` proportional to ``exp(-eta L)``, a strongly observable graph of independence number
     alpha has ``gamma = min(1 / sqrt(alpha T), 1/2)`` and ``eta = 2 gamma``, and explores every
     action. A weakly observable one explores a smallest weakly dominating set, of size delta, with
-    ``gamma = min((delta log(K) / T)^(1/3), 1/2)`` and ``eta = gamma^2 / delta``.
+    ``gamma = min((delta log(K) / T)^(1/3), 1/2)`` and ``eta = gamma^2 / delta``. The theorem is for
+    a fixed 0/1 graph, and in the weak case for ``T >= K^3 log(K) / delta^2``. If alpha or delta is
+    not proved in 10 seconds, the best set found is used, which may differ between machines.
 
     Parameters
     ----------
@@ -84,7 +88,10 @@ class Exp3G(_ExponentialWeights):
         Sets gamma and eta. Every edge counts, whatever its probability. Each round's own graph
         gives the exploration set and the chances of being seen.
     horizon
-        The planned number of rounds, T.
+        The planned number of rounds, T. Past it, the policy learns on at the same rate.
+    ties
+        Which of several smallest weakly dominating sets is explored: one picked at ``"random"``
+        for the whole run, or the solver's ``"first"``.
     reward_range
         The least and the greatest reward. Any other is refused. ``None`` is the range seen so far.
     seed
@@ -106,12 +113,15 @@ class Exp3G(_ExponentialWeights):
         horizon: int,
         *,
         reward_range: Sequence[float] | None = (0.0, 1.0),
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         graph = graph if isinstance(graph, FeedbackGraph) else FeedbackGraph(graph)
-        super().__init__(len(graph), reward_range, seed)
-        self._labels = checked_order(graph.labels)
-        horizon, explored = integer(horizon, "horizon", 1, 10**18), _explored(graph)
+        graph = checked_graph(graph, len(graph))
+        super().__init__(len(graph), reward_range, seed, ties)
+        self._labels = graph.labels
+        self._tie_key = self._draw_tie_key()
+        horizon, explored = integer(horizon, "horizon", 1, 10**18), _explored(graph, self._tie_key)
         if isinstance(explored, slice):
             self._gamma = min(1 / math.sqrt(_independence(graph) * horizon), 0.5)
             self._eta = 2 * self._gamma
@@ -120,13 +130,14 @@ class Exp3G(_ExponentialWeights):
             self._eta = self._gamma**2 / explored.size
 
     def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
-        return self._play(self._weights(self._eta, available), self._gamma, _explored(graph), graph)
+        explored = _explored(graph, self._tie_key)
+        return self._play(self._weights(self._eta, available), self._gamma, explored, graph)
 
 
 class FTRL(_ExponentialWeights):
     """Follow the regularised leader, with the entropy and a rate that adapts to the rewards.
 
-    After Ito, Tsuchiya and Honda (2022), for strongly observable graphs. It needs no horizon.
+    A variant of Ito, Tsuchiya and Honda (2022) for strongly observable graphs, with no horizon.
     ``q`` is proportional to ``exp(-L / beta)``, and ``gamma = 1 / (2 beta)``. Beta starts at
     ``scale``, and each round grows by ``scale / sqrt(1 + H / log(K))``, where H sums the entropies
     of every ``q`` so far.
@@ -136,8 +147,8 @@ class FTRL(_ExponentialWeights):
     actions
         The number of actions, K.
     scale
-        0.5 or more, and a larger one explores more. The default was chosen by trial, and is too
-        small for the guarantee.
+        0.5 or more, and a larger one explores more. The default was chosen by trial, and has no
+        proof: the theory's is 1 or more, of order ``sqrt(alpha log(T) log(KT) / log K)``.
     reward_range
         The least and the greatest reward. Any other is refused. ``None`` is the range seen so far.
     seed
@@ -159,7 +170,7 @@ class FTRL(_ExponentialWeights):
         reward_range: Sequence[float] | None = (0.0, 1.0),
         seed: int | None = None,
     ) -> None:
-        super().__init__(actions, reward_range, seed)
+        super().__init__(actions, reward_range, seed, "first")  # Equal losses have equal weights.
         self._scale = self._beta = real(scale, "scale", 0.5, 1e100)  # Gamma is at most 1.
         self._entropy = 0.0  # H / log(K)
 
@@ -182,10 +193,10 @@ class FTRL(_ExponentialWeights):
         self._beta += self._scale / math.sqrt(1 + self._entropy)
 
 
-def _explored(graph: FeedbackGraph) -> Available:
+def _explored(graph: FeedbackGraph, tie_key: int | None) -> Available:
     """Every action of a strongly observable graph, and otherwise a weakly dominating set."""
     if graph.self_loop_count < len(graph) and _weakly_observable(graph):
-        return _weakly_dominating(graph)
+        return _weakly_dominating(graph, tie_key)
     return EVERY
 
 
@@ -203,8 +214,9 @@ def _weakly_observable(graph: FeedbackGraph) -> str:
 
 
 @lru_cache(maxsize=32)
-def _weakly_dominating(graph: FeedbackGraph) -> Integers:
-    return graphopt.weak_domination_number(graph, time_limit=_SECONDS).indices.astype(np.intp)
+def _weakly_dominating(graph: FeedbackGraph, tie_key: int | None) -> Integers:
+    graph, old = (graph, np.arange(len(graph))) if tie_key is None else permuted(graph, tie_key)
+    return old[graphopt.weak_domination_number(graph, time_limit=_SECONDS).indices]
 
 
 @lru_cache(maxsize=1)

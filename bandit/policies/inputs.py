@@ -1,10 +1,10 @@
 """What a caller hands a policy each round: a context, a graph and rewards.
 
-Policies go by position. A context's names decide the positions of its values, and where a graph's
-labels suggest another order of the actions, the caller is warned.
+Actions are the numbers 0 to K - 1. Nodes that are those numbers match them. Any other labels name
+the actions in the order of the first graph that has them, and later graphs are matched to that.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -12,50 +12,71 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from graphopt import FeedbackGraph, InputError
+from graphopt.core.array_checks import finite_array, subset_mask
+from graphopt.core.names import (
+    Names,
+    are_numbered,
+    are_shuffled,
+    is_instance,
+    is_series,
+    match,
+    names_in,
+    order,
+)
+from graphopt.core.scalars import LARGEST_DATUM, datum, integer, listing
 
-from ..arguments import finite_array, integer, listed, real, warn
 from ..arrays import Floats, Integers, Mask
-from ..oracles.batches import Names, are_rows, names_in
+from ..oracles.batches import ordered, own_names
 
 _DENSE = 512  # Up to this many actions, a dense matrix is small, and faster to use.
 _MATRICES: WeakKeyDictionary[FeedbackGraph, Any] = WeakKeyDictionary()
-_PLAIN_NUMBERS = (float, int, np.bool_)
-_MAX_REWARD = 1e100  # Squared errors stay finite, so one wild reward cannot leave NaN in a fit.
 
 
-def named_context(context: Any, known: Names) -> tuple[Floats, Names]:
-    """Return a context's values in the order of the ``known`` names, or else in that of its own.
+def named_context(
+    context: Any, features: Names, actions: Sequence[Hashable]
+) -> tuple[Floats, Names]:
+    """Return a context's values, and the features' names: those given, or else its own.
 
     The names are a mapping's keys, a Series' index, a frame's columns or a named tuple's fields.
+    A frame with a row for each action is matched to ``actions`` too.
     """
-    if type(context) is np.ndarray or not (names := names_in(context)):
-        return finite_array([] if context is None else context, "context"), known
-    positions = tuple(range(len(names)))
-    known = known or (positions if _reordered(names, positions) else names)
-    if are_rows(context):
-        return finite_array([named_context(row, known)[0] for row in context], "context"), known
-    is_mapping = isinstance(context, Mapping)
-    values = finite_array(list(context.values()) if is_mapping else context, "context")
-    if is_mapping and values.ndim > 1:
+    if type(context) is np.ndarray or not names_in(context):
+        return finite_array([] if context is None else context, "context"), features
+    if is_instance(context, "pandas", "DataFrame") and len(context) == len(actions) > 1:
+        rows = context.index.tolist()
+        if are_numbered(rows) or not are_numbered(actions):
+            context = context.iloc[order(rows, actions, "the context's rows", "the actions")]
+    values = finite_array(ordered(context, "context", features), "context")
+    if values.ndim > 1 and isinstance(context, Mapping):
         raise InputError("a context that is a mapping must have one number for each name")
-    if names == known:
-        return values, known
-    if _reordered(names, known):
-        position = {name: i for i, name in enumerate(names)}
-        return values[..., [position[name] for name in known]], known
-    fault = f"context has the names {_shown(names)}, but the first had {_shown(known)}"
-    if is_mapping:
-        raise InputError(fault)
-    warn(f"{fault}; its values are taken by position")
-    return values, known
+    return values, features or own_names(context) or ()
 
 
 def checked_graph(source: Any, size: int) -> FeedbackGraph:
-    """Return a graph with a node for each action."""
+    """Return a graph with a node for each action, in ascending order if they are numbered."""
+    return graph_on_actions(source, size, ())[0]
+
+
+def graph_on_actions(source: Any, size: int, known: Names) -> tuple[FeedbackGraph, Names]:
+    """Return a graph in the order of the actions, and their labels: the ``known``, or its own."""
     graph = source if isinstance(source, FeedbackGraph) else FeedbackGraph(source)
-    if len(graph) != size:
+    labels = graph.labels
+    if len(labels) != size:
         raise InputError(f"the graph has {len(graph):,} nodes, but there are {size:,} actions")
-    return graph
+    if labels is known or labels == known:
+        return graph, labels
+    return _matched(graph, known)
+
+
+def check_action_names(own: Names, labels: Names) -> None:
+    """Refuse an oracle that names the actions otherwise than the graph does."""
+    if not own or are_numbered(own) or are_numbered(labels):
+        return
+    if match(own, labels) != list(range(len(labels))):
+        raise InputError(
+            f"the oracle's actions are {listing(own)}, and the graph's nodes {listing(labels)}; "
+            "give the graph the same names in the same order, as with graph.subgraph(names)"
+        )
 
 
 def matrix_of(graph: FeedbackGraph) -> Any:
@@ -64,46 +85,6 @@ def matrix_of(graph: FeedbackGraph) -> Any:
     if matrix is None:
         matrix = _MATRICES[graph] = graph.to_dense() if len(graph) <= _DENSE else graph.to_sparse()
     return matrix
-
-
-def check_rows(context: Any, labels: Names) -> None:
-    """Warn if a frame has a row for each action, but in another order than the graph's."""
-    rows = tuple(context.index) if hasattr(context, "iloc") and context.ndim == 2 else ()
-    if rows != labels and _reordered(rows, labels):
-        warn(
-            f"the context's rows are {_shown(rows)}, but the graph's nodes are {_shown(labels)}; "
-            "both are taken by position, so write context.loc[list(graph.labels)]"
-        )
-
-
-def check_actions(names: Iterable[Hashable] | None, labels: Names) -> None:
-    """Warn if an oracle names the same actions as the graph, in another order."""
-    own, nodes = tuple(map(str, names or ())), tuple(map(str, labels if names else ()))
-    if own != nodes and _reordered(own, nodes):
-        warn(
-            f"the oracle's actions are {_shown(own)}, but the graph's nodes are {_shown(nodes)}; "
-            "both are taken by position, so pass graph.subgraph(names) in the oracle's order"
-        )
-
-
-def checked_order(labels: Names, earlier: Names = ()) -> Names:
-    """Warn if a graph's labels put the actions in doubt. Return those to hold the next against."""
-    if labels == earlier:
-        return labels
-    positions = tuple(range(len(labels)))
-    if labels == positions and not _reordered(labels, earlier):
-        return earlier or labels  # A bare matrix says nothing of the names.
-    if _reordered(labels, earlier):
-        warn(
-            f"the graph's nodes are {_shown(labels)}, but an earlier graph's were "
-            f"{_shown(earlier)}; actions go by position, so give every graph's nodes in one order"
-        )
-    elif _reordered(labels, positions):
-        warn(
-            f"the graph's nodes are numbered {_shown(labels)}, but actions go by position, so "
-            f"action 0 is node {labels[0]}; add the nodes in ascending order, before the edges"
-        )
-    return labels
 
 
 def checked_rewards(rewards: Mapping[int, float], size: int) -> tuple[Floats, Mask]:
@@ -115,8 +96,8 @@ def checked_rewards(rewards: Mapping[int, float], size: int) -> tuple[Floats, Ma
         # The common case skips the full checks, which would take most of a call's time.
         if not (type(action) is int and 0 <= action < size):
             action = integer(action, "an action in rewards", 0, size - 1)
-        if not (isinstance(reward, _PLAIN_NUMBERS) and -_MAX_REWARD <= reward <= _MAX_REWARD):
-            reward = real(reward, f"the reward of action {action}", -_MAX_REWARD, _MAX_REWARD)
+        if not (isinstance(reward, (float, int)) and -LARGEST_DATUM <= reward <= LARGEST_DATUM):
+            reward = datum(reward, f"the reward of action {action}")
         values[action], seen[action] = reward, True
     if type(rewards) is not dict and len(list(rewards.items())) > np.count_nonzero(seen):
         raise InputError("rewards names an action twice; give each reward in a call of its own")
@@ -125,30 +106,33 @@ def checked_rewards(rewards: Mapping[int, float], size: int) -> tuple[Floats, Ma
 
 def checked_available(available: Any, size: int) -> Integers:
     """Return the ascending positions of the actions on offer."""
-    try:
-        given = np.asarray(list(available) if isinstance(available, Set) else available)
-    except ValueError:
-        given = np.asarray(None)
-    if given.dtype == np.bool_ and given.shape == (size,):
-        if hasattr(available, "keys") and list(available.keys()) != list(range(size)):
+    if is_series(available) and available.dtype.kind == "b":
+        if not are_numbered(available.index.tolist()):
             raise InputError("available is a mask with names; give the actions' positions")
-        given = given.nonzero()[0]
-    if given.size == 0:
+        available = available.sort_index()
+    (positions,) = subset_mask(available, size, "available").nonzero()
+    if not positions.size:
         raise InputError("available is empty; a round needs at least one action")
-    if given.ndim == 1 and given.dtype.kind in "iu":
-        positions = np.unique(given).astype(np.intp, copy=False)
-        if positions[0] >= 0 and positions[-1] < size:
-            return positions
-    raise InputError(
-        f"available must be positions from 0 to {size - 1}, or a mask of {size}, "
-        f"not {available!r:.60}"
-    )
+    return positions
 
 
 @lru_cache(maxsize=16)  # A graph remembers its LP, so the same offer should meet the same graph.
 def restricted(graph: FeedbackGraph, available: bytes) -> FeedbackGraph:
     """Return the graph among some positions, which come as their array's bytes."""
-    return graph.subgraph([graph.labels[i] for i in np.frombuffer(available, np.intp).tolist()])
+    among = graph.subgraph([graph.labels[i] for i in np.frombuffer(available, np.intp).tolist()])
+    if are_shuffled(among.labels):  # By chance, and the solvers would want mappings.
+        return FeedbackGraph(among.to_sparse(), add_self_loops=False, labels=map(str, among.labels))
+    return among
+
+
+@lru_cache(maxsize=16)
+def permuted(graph: FeedbackGraph, key: int) -> tuple[FeedbackGraph, Integers]:
+    """Return the graph in the random order that ``key`` fixes, and each node's old position.
+
+    A solver picks among equal optima by position. In this order it favours no column.
+    """
+    old = np.random.default_rng(key).permutation(len(graph))
+    return FeedbackGraph(matrix_of(graph)[old][:, old], add_self_loops=False), old
 
 
 def checked_sources(sources: Any, size: int) -> Integers:
@@ -161,10 +145,18 @@ def checked_sources(sources: Any, size: int) -> Integers:
     return np.array(old, dtype=np.intp)
 
 
-def _reordered(names: Names, others: Names) -> bool:
-    """Whether both hold the same names, once each."""
-    return len(names) == len(others) == len(set(names)) and set(names) == set(others)
+@lru_cache(maxsize=16)  # As for `restricted`.
+def _matched(graph: FeedbackGraph, known: Names) -> tuple[FeedbackGraph, Names]:
+    labels = graph.labels
+    if are_numbered(labels):
+        ascending = graph.subgraph(range(len(graph))) if are_shuffled(labels) else graph
+        return ascending, known or ascending.labels
+    if not known or are_numbered(known):
+        return graph, labels
+    fix = "call reindex if the actions have changed, or pass graph.to_sparse() to go by position"
+    found = order(labels, known, "the graph's nodes", "those of the earlier graphs", fix)
+    return graph.subgraph([labels[i] for i in np.arange(len(graph))[found]]), known
 
 
-def _shown(names: Names) -> str:
-    return f"[{listed([repr(name) for name in names[:31]])}]"
+def checked_order(labels: Names) -> None:
+    """Nothing is left to check: `checked_graph` sorts numbered nodes."""

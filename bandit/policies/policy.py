@@ -1,28 +1,29 @@
 """The online interface, and the batch form beneath it that the built-in policies share."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from graphopt import FeedbackGraph, InputError
+from graphopt.core.array_checks import finite_array
+from graphopt.core.names import Names, are_numbered
+from graphopt.core.scalars import choice, flag, integer
 
-from ..arguments import choice, finite_array, flag, integer
 from ..arrays import Floats, Integers, Mask
-from ..oracles.batches import Names, trusting_copy
+from ..oracles.batches import trusting_copy
 from ..oracles.oracle import Oracle, reindexed, require
 from .decisions import Choices, Decision, Policy
 from .inputs import (
-    check_actions,
-    check_rows,
+    check_action_names,
     checked_available,
-    checked_graph,
-    checked_order,
     checked_rewards,
     checked_sources,
+    graph_on_actions,
     named_context,
     restricted,
 )
@@ -36,28 +37,56 @@ _TINY = 1e-300  # A gap that orders actions, and changes no probability.
 
 
 class BatchPolicy(ABC):
-    """A policy written for n rounds at once. The online interface is the case n = 1."""
+    """A policy written for n rounds at once. The online interface is the case n = 1.
 
-    # What the first context and the latest graph showed. Earlier releases' pickles lack these.
-    _names: Names = ()
-    _labels: Names = ()
-    _tie_rng: np.random.Generator | None = None
+    Attributes
+    ----------
+    seeded
+        Whether it was given a seed.
+    weights_rewards
+        Whether it divides each reward by the decision's chance of seeing it.
+    """
 
-    def __init__(
-        self, actions: int, side_observations: bool, seed: int | None, ties: str = "first"
-    ) -> None:
+    weights_rewards = False
+
+    def __init__(self, actions: int, side_observations: bool, seed: int | None, ties: str) -> None:
         self._size = integer(actions, "actions")
         self._context_shape: tuple[int, ...] | None = None
+        self._names: Names = ()  # Of the features, from the first context that had any.
+        self._labels: Names = ()  # Of the actions, from the first graph that had any.
+        self.seeded = seed is not None
+        self._tie_rng: np.random.Generator | None = None
         self._side_observations = flag(side_observations, "side_observations")
         self._rng = np.random.default_rng(None if seed is None else integer(seed, "seed", 0))
         if choice(ties, "ties", ("first", "random")) == "random":
             # Each use of chance has its own stream, so that no draw depends on the batch size.
             self._tie_rng = self._rng.spawn(1)[0]
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_size" not in state:  # In version 0.1.0 every policy had an oracle, which knew it.
-            self._size = state["_oracle"].actions
+    @property
+    def actions(self) -> int:
+        """The number of actions."""
+        return self._size
+
+    @property
+    def context_shape(self) -> tuple[int, ...] | None:
+        """The shape of a context, once the oracle or a first round has set it."""
+        return self._context_shape
+
+    @property
+    def feature_names(self) -> Names:
+        """The names in whose order a context is put, if there are any yet."""
+        return self._names
+
+    @property
+    def action_names(self) -> Names:
+        """The oracle's names for the actions, or else the labels that it has played on, if any."""
+        played = () if self._context_shape is None else self._labels
+        return next((each for each in (self._oracle_names(), played) if _are_names(each)), ())
+
+    @property
+    def learns(self) -> bool:
+        """Whether rewards change what it plays."""
+        return True
 
     def decide(
         self,
@@ -74,26 +103,24 @@ class BatchPolicy(ABC):
             Finite numbers, in the shape that the oracle takes. A mapping, Series, frame or named
             tuple is put in the order of the first such context's names.
         graph
-            This round's feedback graph, whose nodes are the actions in order. Pass the same
-            ``FeedbackGraph`` again where you can: any other form is validated, and its LP solved,
-            on every call.
+            This round's feedback graph. Nodes 0 to K - 1 are those actions, and other labels name
+            the actions in the first graph's order. Pass the same ``FeedbackGraph`` again where you
+            can: any other form is validated, and its LP solved, on every call.
         available
             The positions of the actions on offer, or a mask. The round is played on the graph
             among them, and the others have probability 0.
         """
-        values, names = named_context(context, self._names)
-        graph, labels = checked_graph(graph, self._size), self._labels
-        if graph.labels is not labels:
-            labels = checked_order(graph.labels, labels)
-        if values.ndim == 2:
-            check_rows(context, graph.labels)
+        graph, labels = graph_on_actions(graph, self._size, self._labels)
+        values, names = named_context(context, self._names, labels)
         values = self._shaped(values)
+        if new_labels := labels is not self._labels and labels != self._labels:
+            check_action_names(self._oracle_names(), labels)
         if available is None:
             choices = self._choose(values[None], graph, EVERY)
         else:
             choices = self._choose_among(values[None], graph, available)
-        if labels is not self._labels and labels != self._labels:  # A function names them late.
-            check_actions(self._action_names(), labels)
+        if new_labels:  # A function names the actions only once it is called.
+            check_action_names(self._oracle_names(), labels)
         self._context_shape, self._names, self._labels = values.shape, names, labels
         action = int(choices.actions[0])
         if choices.distributions is None:
@@ -113,7 +140,7 @@ class BatchPolicy(ABC):
         action = decision.action
         if not (type(action) is int and 0 <= action < self._size):
             action = integer(action, "the decision's action", 0, self._size - 1)
-        context = self._shaped(named_context(decision.context, self._names)[0])
+        context = self._shaped(named_context(decision.context, self._names, self._labels)[0])
         values, seen = checked_rewards(rewards, self._size)
         choices = Choices(np.array([action]), None, ticket=decision.ticket)
         if decision.chances is not None:
@@ -125,8 +152,7 @@ class BatchPolicy(ABC):
 
         A schedule of exploration moves on as if `decide` had chosen ``action``.
         """
-        values, names = named_context(context, self._names)
-        values = self._shaped(values)
+        values, names = self._context(context)
         action = integer(action, "action", 0, self._size - 1)
         self._advance(values[None])
         self._context_shape, self._names = values.shape, names
@@ -141,6 +167,31 @@ class BatchPolicy(ABC):
         checked = checked_sources(sources, self._size)
         self._reindex(checked)
         self._size, self._labels = checked.size, ()
+
+    def estimates(self, context: ArrayLike | Mapping[Any, float]) -> Floats:
+        """Return each action's expected reward in a context, from all that has been learnt."""
+        return self._estimates(self._context(context)[0][None])
+
+    def forget_labels(self) -> None:
+        """Let the next graph with labels name the actions, in its own order."""
+        self._labels = ()
+
+    def reseed(self) -> None:
+        """Draw afresh from here on, so that copies of one policy make different choices."""
+        for rng in self._generators():
+            rng.bit_generator.state = type(rng.bit_generator)().state
+
+    def skip_draws(self, rounds: int) -> None:
+        """Pass over a draw for each round that was decided elsewhere, so as not to repeat it."""
+        for rng in self._generators():
+            rng.bit_generator.advance(rounds)
+
+    def fork(self) -> Self:
+        """Return a twin that can make one decision without moving this policy's schedule on.
+
+        The two share their oracle and their generators, so the twin must not learn.
+        """
+        return copy.copy(self)
 
     @abstractmethod
     def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
@@ -163,8 +214,20 @@ class BatchPolicy(ABC):
     def _reindex(self, sources: Integers) -> None:  # noqa: B027
         """Carry over what is kept for each action, if anything. A source of -1 is a new action."""
 
-    def _action_names(self) -> Names | None:
-        return None
+    def _estimates(self, contexts: Floats) -> Floats:
+        """Return the K expected rewards, for a stack of one context."""
+        raise InputError(f"{type(self).__name__} keeps no estimates of the rewards")
+
+    def _oracle_names(self) -> Names:
+        return ()
+
+    def _generators(self) -> list[Any]:
+        return [each for each in vars(self).values() if isinstance(each, np.random.Generator)]
+
+    def _context(self, context: Any) -> tuple[Floats, Names]:
+        """Check a context that comes without a graph."""
+        values, names = named_context(context, self._names, self._labels or range(self._size))
+        return self._shaped(values), names
 
     def _choose_among(self, contexts: Floats, graph: FeedbackGraph, given: ArrayLike) -> Choices:
         available = checked_available(given, self._size)
@@ -186,6 +249,10 @@ class BatchPolicy(ABC):
         if not self._side_observations:
             seen = seen & one_hot(choices.actions, self._size)
         return rewards * seen, seen
+
+    def _draw_tie_key(self) -> int | None:
+        """Return a key for `permuted`, if ties go at random."""
+        return None if self._tie_rng is None else int(self._tie_rng.integers(2**32))
 
     def _draw(self, distributions: Floats) -> Integers:
         return sample(self._rng, distributions)
@@ -228,15 +295,24 @@ class OraclePolicy(BatchPolicy):
     """A policy that learns through its own copy of a regression oracle."""
 
     def __init__(
-        self, oracle: Oracle, side_observations: bool, seed: int | None, ties: str = "first"
+        self, oracle: Oracle, side_observations: bool, seed: int | None, ties: str
     ) -> None:
         require(oracle, Oracle, "oracle must be an oracle such as Ridge(...)")
         super().__init__(oracle.actions, side_observations, seed, ties)
         self._oracle = trusting_copy(oracle)
         require(self._oracle, Oracle, "the oracle's copy() must return an oracle")
+        if self._tie_rng is not None and hasattr(self._oracle, "break_ties"):
+            self._oracle.break_ties(self._tie_rng)
         self._names = tuple(getattr(oracle, "feature_names", None) or ())
         shape = oracle.context_shape
         self._context_shape = None if shape is None else tuple(np.atleast_1d(shape).tolist())
+
+    @property
+    def learns(self) -> bool:
+        return getattr(self._oracle, "learns", True)
+
+    def _estimates(self, contexts: Floats) -> Floats:
+        return np.array(self._offered(self._oracle.predict(contexts), contexts, EVERY)[0])
 
     def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
         self._oracle.update(contexts, *self._usable(choices, rewards, seen))
@@ -245,8 +321,8 @@ class OraclePolicy(BatchPolicy):
         self._oracle = reindexed(self._oracle, sources)
         self._context_shape = self._oracle.context_shape or self._context_shape  # K x d may change.
 
-    def _action_names(self) -> Names | None:
-        return getattr(self._oracle, "action_names", None)
+    def _oracle_names(self) -> Names:
+        return tuple(getattr(self._oracle, "action_names", None) or ())
 
     def _offered(self, scores: Floats, contexts: Floats, available: Available) -> Floats:
         """Return the available actions' scores, and refuse any that are not n x K numbers."""
@@ -278,6 +354,5 @@ def batch_form(policy: object) -> BatchForm | None:
     return None
 
 
-def context_names(policy: object) -> Names:
-    """Return the names in whose order a built-in policy puts a context, if it has any yet."""
-    return policy._names if isinstance(policy, BatchPolicy) else ()
+def _are_names(labels: Names) -> bool:
+    return bool(labels) and not are_numbered(labels)

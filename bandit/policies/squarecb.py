@@ -2,8 +2,8 @@
 
 import graphopt
 from graphopt import DecResult, FeedbackGraph
+from graphopt.core.scalars import positive, real
 
-from ..arguments import positive, real
 from ..arrays import Floats
 from ..oracles.oracle import Oracle, reward_unit
 from .policy import Available, Choices, OraclePolicy
@@ -71,8 +71,7 @@ class SquareCBG(SquareCB):
     """SquareCB that plays the answer of `graphopt.minimize_dec` on the round's graph.
 
     It takes any graph in which each action can be revealed. Weakly observable graphs want
-    ``exponent=2/3``. The other parameters are those of `SquareCB`; it takes no maximum, and so
-    has no ``ties``.
+    ``exponent=2/3``. The other parameters are those of `SquareCB`.
 
     Parameters
     ----------
@@ -97,6 +96,7 @@ class SquareCBG(SquareCB):
         exponent: float = 0.5,
         tol: float | None = None,
         side_observations: bool = True,
+        ties: str = "random",
         seed: int | None = None,
     ) -> None:
         super().__init__(
@@ -104,7 +104,7 @@ class SquareCBG(SquareCB):
             scale=scale,
             exponent=exponent,
             side_observations=side_observations,
-            ties="first",
+            ties=ties,
             seed=seed,
         )
         usual = 1e-4 if self._size <= _LARGE else 1e-2

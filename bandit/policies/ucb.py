@@ -68,6 +68,11 @@ class UCBN(BoundedPolicy):
         totals[seen[0]] += scaled
         self._totals, self._counts = totals, self._counts + seen[0]
 
+    def _estimates(self, contexts: Floats) -> Floats:
+        """An action that was never seen has none, which is NaN."""
+        low, high = self.reward_limits or self._seen_range or (0.0, 1.0)
+        return low + (high - low) * self._totals / np.where(self._counts, self._counts, np.nan)
+
     def _rescale(self, factor: float, shift: float) -> None:
         self._totals = factor * self._totals + shift * self._counts
 

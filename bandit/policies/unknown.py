@@ -8,13 +8,14 @@ import numpy as np
 from scipy.special import expit
 
 from graphopt import FeedbackGraph, InputError
+from graphopt.core.names import Names
+from graphopt.core.scalars import choice, integer
 
-from ..arguments import check_model_size, choice, integer
+from ..arguments import check_model_size
 from ..arrays import Floats
-from ..oracles.batches import Names
 from ..oracles.oracle import Oracle
-from .inputs import checked_graph, checked_order, checked_rewards, named_context
-from .policy import Decision, Policy, context_names
+from .inputs import checked_rewards, graph_on_actions, named_context
+from .policy import Decision, Policy
 from .squarecb import SquareCBG
 
 # These three were chosen by trial.
@@ -26,8 +27,10 @@ _FIRST_SQUARE = 1e-8
 class UnknownGraph:
     """Run a policy on a predicted graph, and learn the graph from what each round shows.
 
-    The logistic estimator has a model for each edge, ``G[i, j] = sigmoid(w[i, j] @ x)``, trained by
-    gradient steps that shrink as AdaGrad's do. Memory and time grow with K squared.
+    The logistic estimator has a model for each edge, ``G[i, j] = max(1e-6, sigmoid(w[i, j] @ x))``,
+    so put a constant in the context. With ``g`` the prediction minus the outcome, an edge adds
+    ``g^2 (x @ x)^2`` to its ``A``, and takes ``4 g x / sqrt(A)`` from its ``w``, as AdaGrad would.
+    These constants were chosen by trial. Memory and time grow with K squared.
 
     Parameters
     ----------
@@ -64,21 +67,16 @@ class UnknownGraph:
         self.sees_graph = "after" if whole else "never"
         self.reward_limits = getattr(policy, "reward_limits", None)
         self._logistic = choice(estimator, "estimator", ("logistic", "counts")) == "logistic"
-        self._names = context_names(policy)  # Its decisions hold contexts in this order.
+        self._names: Names = getattr(policy, "feature_names", ())  # Its decisions hold this order.
         self._labels: Names = ()
         # For each edge: its weights, from the first context on, and its squared gradients' sum.
         # Or else the times that it fired, and that it was shown.
         self._weights: Floats | None = None
         self._sums = np.full((actions, actions), _FIRST_SQUARE if self._logistic else 0.0)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Copies, since `learn` writes to them, and joblib hands workers read-only arrays.
-        for name, value in state.items():
-            setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
-
     def decide(self, context: Any, graph: object = None) -> Decision:
         """Choose an action on the predicted graph. ``graph`` is never looked at."""
-        values, names = named_context(context, self._names)
+        values, names = named_context(context, self._names, self._labels or range(self._size))
         weights = self._weights_for(x := _features(values))
         decision = self._policy.decide(context, self._graph(weights, x))
         self._weights, self._names = weights, names
@@ -90,15 +88,17 @@ class UnknownGraph:
             raise InputError(f"decision must be what decide returned, not {decision!r:.60}")
         if (graph is not None) != (self.sees_graph == "after"):
             raise InputError('learn takes the round\'s graph if, and only if, feedback is "graph"')
-        x = _features(named_context(decision.context, self._names)[0])
+        x = _features(named_context(decision.context, self._names, ())[0])
         weights, labels = self._weights_for(x), self._labels
         if graph is None:
             action = integer(decision.action, "the decision's action", 0, self._size - 1)
             rows, fired = slice(action, action + 1), checked_rewards(rewards, self._size)[1] * 1.0
         else:
-            graph = checked_graph(graph, self._size)
-            rows, fired, labels = slice(None), graph.to_dense(), checked_order(graph.labels, labels)
+            graph, labels = graph_on_actions(graph, self._size, labels)
+            rows, fired = slice(None), graph.to_dense()
         self._policy.learn(decision, rewards)
+        # joblib hands its workers large arrays that are read-only.
+        weights, self._sums = (np.require(each, requirements="W") for each in (weights, self._sums))
         self._weights, self._labels = weights, labels
         if self._logistic:
             errors = self._chances(weights, x, rows) - fired
@@ -110,11 +110,11 @@ class UnknownGraph:
 
     def predict_graph(self, context: Any) -> FeedbackGraph:
         """Return the graph on which the policy would decide in this context."""
-        x = _features(named_context(context, self._names)[0])
+        x = _features(named_context(context, self._names, self._labels or range(self._size))[0])
         return self._graph(self._weights_for(x), x)
 
     def _graph(self, weights: Floats, x: Floats) -> FeedbackGraph:
-        return FeedbackGraph(self._chances(weights, x, slice(None)))
+        return FeedbackGraph(self._chances(weights, x, slice(None)), labels=self._labels or None)
 
     def _chances(self, weights: Floats, x: Floats, rows: slice) -> Floats:
         chances: Floats

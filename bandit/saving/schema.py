@@ -83,6 +83,10 @@ def _sound_regressor(s: State) -> bool:
     return bool(stored and wide and slots.min() >= 0 and slots.max() < counts.size)
 
 
+def _sound_ranking(s: State) -> bool:
+    return s["_ranking"] is None or sorted(s["_ranking"]) == list(range(s["_losses"].size))
+
+
 def _sound_product(s: State) -> bool:
     blocks = s["_blocks"]
     if {type(block) for block in blocks} != {FiniteLinearClass}:
@@ -128,6 +132,7 @@ _ORACLE = {
     "_trusting": flag,
 }
 _FINITE = _ORACLE | {"_losses": array("float64", "f"), "_count": count, "_squares": amount}
+_FINITE |= {"_ranking": optional(array("int64", "f"))}
 _ORACLES = [
     Kind(
         LeastSquares,
@@ -161,14 +166,14 @@ _ORACLES = [
         FiniteClass,
         "oracle",
         _FINITE | {"_functions": many(pickled, tuple)},
-        lambda s: len(s["_functions"]) == s["_losses"].size > 0,
+        lambda s: len(s["_functions"]) == s["_losses"].size > 0 and _sound_ranking(s),
         lambda _: {"_survivors": None},
     ),
     Kind(
         FiniteLinearClass,
         "oracle",
         _FINITE | {"_by_function": array("float64", "fKd")},
-        lambda s: s["_by_function"].shape[2:] == s["context_shape"],
+        lambda s: s["_by_function"].shape[2:] == s["context_shape"] and _sound_ranking(s),
         _finite_linear,
     ),
     Kind(ProductClass, "oracle", _ORACLE | {"_blocks": many(oracle)}, _sound_product),
@@ -193,6 +198,7 @@ _ORACLES = [
 
 _POLICY = {"_size": size("K"), "_context_shape": shape, "_names": names, "_labels": names}
 _POLICY |= {"_side_observations": flag, "_rng": generator, "_tie_rng": optional(generator)}
+_POLICY |= {"seeded": flag}
 _SCHEDULED = {"_scale": positive, "_exponent": scalar(float, ge=0, le=1), "_round": count}
 _BOUNDED = _POLICY | dict.fromkeys(("reward_limits", "_seen_range"), optional(row(real, real)))
 _ON_ORACLES = {
@@ -207,7 +213,7 @@ _IN_EPOCHS = {
     AdaCB: {},
     FALCON: {},
     AdaCBG: {"_method": scalar(Literal["greedy", "lp", "weighted-lp"]), "_repair": flag}
-    | {"_rounding_rng": generator, "_order_rng": optional(generator)},
+    | {"_rounding_rng": generator, "_order_rng": optional(generator), "_tie_key": optional(count)},
 }
 _UNKNOWN = (
     {"_policy": policy, "_size": size("K"), "sees_graph": scalar(Literal["after", "never"])}
@@ -257,7 +263,9 @@ _POLICIES = [
     Kind(
         Exp3G,
         "policy",
-        _BOUNDED | {"_losses": array("float64", "K"), "_gamma": amount, "_eta": amount},
+        _BOUNDED
+        | {"_losses": array("float64", "K"), "_gamma": amount, "_eta": amount}
+        | {"_tie_key": optional(count)},
     ),
     Kind(
         FTRL,

@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression
 
 import graphbandit as gb
 from graphbandit.oracles.product import ProductClass
-from graphopt import InputError, InputWarning
+from graphopt import InputError
 
 K, N = 3, 300
 RNG = np.random.default_rng(0)
@@ -102,7 +102,7 @@ def test_contexts_follow_the_names_of_the_first_frame(oracle, named):
         assert np.array_equal(oracle.candidates(named(QUERIES), 2), oracle.candidates(QUERIES, 2))
         draws = oracle.sample(named(QUERIES), 0.01, np.random.default_rng(0))
         assert draws == pytest.approx(TABLE.T, abs=0.02)
-    with pytest.warns(InputWarning, match="taken by position"):
+    with pytest.raises(InputError, match="lack 'y' and have 'z'"):
         oracle.predict(frame(QUERIES, "xz"))
     with pytest.raises(InputError, match="lack 'x' and have 'z'"):
         oracle.predict(frame(QUERIES, "yz"))
@@ -111,12 +111,12 @@ def test_contexts_follow_the_names_of_the_first_frame(oracle, named):
 @pytest.mark.parametrize(
     ("batch", "message"),
     [
-        ((X, np.where(SEEN, np.nan, 0), SEEN), "rewards that are seen: nan"),
+        ((X, np.where(SEEN, np.nan, 0), SEEN), "rewards that are seen holds nan"),
         ((X, Y * 1e200, SEEN), "so must their squares"),
-        ((np.where(X > 0, np.inf, 0), Y, SEEN), "contexts: inf"),
+        ((np.where(X > 0, np.inf, 0), Y, SEEN), "contexts holds inf"),
         ((X, Y[:, :2], SEEN), r"need \(300, 3\)"),
         ((X, Y[:5], SEEN), r"need \(300, 3\)"),
-        ((X, Y, SEEN[0]), "seen has shape"),
+        ((X, Y, SEEN[0]), "seen must be a mask of shape"),
         ((X, Y, SEEN * 0.5), "seen holds 0.5"),
         ((X, Y, SEEN * 2), "seen holds 2"),
         ((X * 1j, Y, SEEN), "real numbers"),
@@ -135,19 +135,18 @@ def test_a_refused_batch_names_its_fault_and_changes_nothing(oracle, batch, mess
     assert oracle.feature_names is None
 
 
-def test_one_column_of_rewards_counts_for_each_action_seen(oracle):
+def test_one_column_of_rewards_needs_one_action_seen_a_round(oracle):
     played = np.eye(K, dtype=bool)[np.arange(N) % K]
-    with pytest.warns(InputWarning, match="one column"):
-        oracle.update(X, (X @ TABLE.T)[played], played)
+    with pytest.raises(InputError, match="several actions are seen in row 1"):
+        oracle.update(X, (X @ TABLE.T)[played], played | played[0])
+    oracle.update(X, (X @ TABLE.T)[played], played)
     assert oracle.predict(QUERIES) == pytest.approx(TABLE.T, abs=0.03)
 
 
 def test_one_named_column_of_rewards_names_no_action():
     oracle, click = gb.Ridge(K, 1), pd.DataFrame({"click": [1.0]})
     for seen in [[1, 0, 0]], frame([[0, 0, 1]], "abc"), frame([[1, 0, 0]], "cab"):
-        with pytest.warns(InputWarning, match="one column") as caught:
-            oracle.update([[1]], click, seen)
-        assert [warning.filename for warning in caught] == [__file__]
+        oracle.update([[1]], click, seen)
     assert oracle.action_names == ("a", "b", "c")
     assert oracle.predict([1]) == pytest.approx([1 / 2, 0, 2 / 3])
 
@@ -167,8 +166,7 @@ def test_joint_features_may_be_a_mapping_of_rounds_by_actions():
 
 
 def test_columns_that_share_a_name_go_by_position(oracle):
-    with pytest.warns(InputWarning, match="'x' twice"):
-        oracle.update(frame(X, "xx"), Y, SEEN)
+    oracle.update(frame(X, "xx"), Y, SEEN)
     assert oracle.predict(QUERIES) == pytest.approx(TABLE.T, abs=0.02)
 
 
@@ -183,7 +181,7 @@ def test_a_batch_may_be_empty(oracle):
 def test_the_other_methods_check_their_input():
     for oracle in (gb.Ridge(K, 2), gb.FiniteLinearClass(WEIGHTS), BUILDERS["joint"]()):
         for call, message in [
-            (lambda o: o.predict([[np.nan, 0]]), "contexts: nan"),
+            (lambda o: o.predict([[np.nan, 0]]), "contexts holds nan"),
             (lambda o: o.candidates(QUERIES, -1.0), "beta"),
             (lambda o: o.sample(QUERIES, np.nan, RNG), "noise"),
             (lambda o: o.sample(QUERIES, 1.0, 0), "rng"),

@@ -63,7 +63,7 @@ def test_one_classifier_picks_among_the_actions_and_several_predict_rewards():
         (LogisticRegression().fit(X, X[:, 0] > 0.5), "2 classes"),
         ([LinearRegression().fit(X[:, :d], Y[:, 0]) for d in (1, 2, 2)], "different features"),
         (LinearRegression().fit(X, Y[:, 0]), r"must return \(60, 3\)"),
-        (lambda x: np.full((len(x), 3), np.nan), "prediction: nan"),
+        (lambda x: np.full((len(x), 3), np.nan), "prediction holds nan"),
     ],
 )
 def test_an_unusable_model_is_named(model, message):

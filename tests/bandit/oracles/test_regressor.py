@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import graphbandit as gb
-from graphopt import InputError, InputWarning
+from graphopt import InputError
 
 X = np.random.default_rng(0).random((400, 8))
 
@@ -27,16 +27,17 @@ def test_a_classifier_predicts_the_mean_of_its_classes(model):
         oracle.update([[1]], [[0.5, 0, 0, 0]])
 
 
-def test_a_classifier_without_probabilities_gets_a_warning():
-    with pytest.warns(InputWarning, match="predict_proba"):
+def test_a_classifier_without_probabilities_is_refused():
+    with pytest.raises(InputError, match="predict_proba"):
         gb.Regressor(LinearSVC(), 2)
+    with pytest.raises(InputError, match="predict_proba"):
+        gb.Predictor([LinearSVC().fit(X, X[:, 0] > 0.7)], 1)
 
 
-@pytest.mark.filterwarnings("error")
-def test_only_a_fitted_model_gets_a_warning():
+def test_only_a_fitted_model_is_refused():
     for model in (GaussianProcessRegressor(), make_pipeline(PCA(), LinearRegression())):
         gb.Regressor(model, 2)
-        with pytest.warns(InputWarning, match="already fitted"):
+        with pytest.raises(InputError, match="already fitted"):
             gb.Regressor(model.fit(X[:9], X[:9, 0]), 2)
 
 
@@ -79,15 +80,27 @@ def test_contexts_keep_their_length():
         oracle.update(X[:, :3], X[:, 0])
 
 
-def test_the_first_releases_state_goes_on_with_the_same_schedule():
-    oracle = gb.Regressor.__new__(gb.Regressor)
-    settings = {"actions": 2, "context_shape": None, "log_size": 10.0, "_growth": 2.0}
-    samples = [[], [(np.ones(1), reward) for reward in (0.0, 2.0, 7.0)]]
-    fits = {"_estimator": LinearRegression(), "_samples": samples, "_models": {1: (None, 2)}}
-    oracle.__setstate__({**settings, **fits, "_min_samples": 1})
-    assert oracle.predict([[1]])[0] == pytest.approx([0, 1])
-    oracle.update([[1]], [[np.nan, 7]])
-    assert oracle.predict([[1]])[0] == pytest.approx([0, 4])
+class Picky(LinearRegression):
+    def fit(self, rows, rewards):
+        if not np.ptp(rewards) or rewards.min() < 0:
+            raise RuntimeError("not these labels")
+        return super().fit(rows, rewards)
+
+
+def test_an_estimators_own_error_waits_for_better_data_or_is_named():
+    oracle = gb.Regressor(Picky(), 1)
+    oracle.update(np.zeros((9, 1)), np.ones(9))
+    assert oracle.predict([[1]]).item() == 1
+    oracle.update(np.ones((9, 1)), np.full(9, 3))
+    assert oracle.predict([[1]]).item() == pytest.approx(3)
+    oracle.update(np.ones((9, 1)), np.full(9, -1))
+    with pytest.raises(InputError, match=r"Picky cannot be fitted.*not these labels"):
+        oracle.predict([[1]])
+
+
+def test_a_shared_model_of_too_many_actions_is_refused():
+    with pytest.raises(InputError, match="shared model"):
+        gb.Regressor(LinearRegression(), 50_000, shared=True)
 
 
 def test_a_policy_that_fits_by_epochs_refuses_a_reward_at_once_and_goes_on():

@@ -15,6 +15,7 @@ def algorithm_5(tables, graph, history, x, horizon, eta, beta_scale, delta=0.1):
     """Option 1's distribution, from the whole history of (context, {action: reward})."""
     size, _, actions = tables.shape
     epochs = math.ceil(math.log2(horizon))
+    assert len(history) < 2**epochs
     tau = [0] + [2**m for m in range(1, epochs + 1)]
     middle = [0] + [(tau[m] + tau[m - 1]) // 2 for m in range(1, epochs + 1)]
     m = next((m for m in range(1, epochs) if len(history) < tau[m]), epochs)
@@ -53,14 +54,30 @@ def test_option_1_is_algorithm_5(seed, beta_scale):
     tables = rng.random((7, 4, 6))
     graph = np.maximum(np.eye(6), rng.random((6, 6)) < 0.25)  # Directed.
     oracle = gb.FiniteLinearClass(tables.transpose(0, 2, 1))
-    policy, history = gb.AdaCBG(oracle, 50, eta=3, beta_scale=beta_scale, seed=0), []
-    for x in rng.integers(4, size=75):
+    policy, history = gb.AdaCBG(oracle, 50, eta=3, beta_scale=beta_scale, ties="first", seed=0), []
+    for x in rng.integers(4, size=64):
         decision = policy.decide(np.eye(4)[x], FeedbackGraph(graph))
         expected = algorithm_5(tables, graph, history, x, 50, 3, beta_scale)
         assert decision.distribution == pytest.approx(expected, abs=1e-12)
         seen = {a: rng.normal(tables[3, x, a]) for a in np.flatnonzero(graph[decision.action])}
         policy.learn(decision, seen)
         history.append((x, seen))
+
+
+def test_the_horizon_doubles_when_it_is_past():
+    policy = gb.FALCON(gb.FiniteLinearClass([[[1.0], [0.5]]]), 3, delta=0.3)
+    chances = [policy.decide([1], np.eye(2)).distribution[1] for _ in range(17)]
+    for t, earlier, horizon in (3, 2, 3), (4, 4, 8), (15, 8, 16), (16, 16, 32):
+        gamma = math.sqrt(2 * earlier / (2 * math.log(2 * horizon**2 / 0.3)))
+        assert chances[t] == pytest.approx(1 / (2 + gamma * 0.5))
+
+
+@pytest.mark.parametrize("kind", [gb.FALCON, gb.AdaCB, gb.AdaCBG])
+def test_rewards_past_the_horizon_are_learnt(kind):
+    policy, graph = kind(gb.Ridge(2, 1), 8, side_observations=True, seed=0), families.bandit(2)
+    for t in range(64):
+        policy.learn(policy.decide([1], graph), {0: 0.5, 1: float(t >= 8)})
+    assert policy.decide([1], graph).distribution.argmax() == 1
 
 
 def test_reward_scale_undoes_a_change_of_units():

@@ -76,12 +76,10 @@ def test_ftrl_follows_its_formula(graph, scale):
 
 def test_ucb_n_follows_its_formula():
     totals, counts = np.zeros(K), np.full(K, 1e-30)
-    for t, (decision, rewards, seen) in enumerate(rounds(gb.UCBN(K), FAINT), 1):
+    for t, (decision, rewards, seen) in enumerate(rounds(gb.UCBN(K, ties="first"), FAINT), 1):
         assert decision.action == np.argmax(totals / counts + np.sqrt(2 * np.log(t) / counts))
         totals, counts = totals + rewards, counts + seen
-    assert {gb.UCBN(K, ties="random", seed=s).decide([], FAINT).action for s in range(40)} == {
-        *range(K)
-    }
+    assert {gb.UCBN(K, seed=s).decide([], FAINT).action for s in range(40)} == {*range(K)}
 
 
 @every_kind
@@ -89,6 +87,23 @@ def test_the_range_of_rewards_undoes_a_change_of_units(build):
     shifted = rounds(build(reward_range=(-3, 5)), FAINT, lambda reward: 8 * reward - 3)
     for (plain, *_), (other, *_) in zip(rounds(build(), FAINT), shifted, strict=True):
         assert other.distribution == pytest.approx(plain.distribution)
+
+
+def test_ucb_n_without_a_range_uses_the_one_seen_so_far():
+    policy, shown = gb.UCBN(2, reward_range=None), [[3.0, 5.0, 9.0], [4.0, -1.0, 2.0]]
+    for first, second in zip(*shown, strict=True):
+        policy.learn(policy.recall([], 0), {0: first, 1: second})
+    assert policy.estimates([]) == pytest.approx(np.mean(shown, axis=1))
+
+
+def test_ftrl_without_a_range_rescales_its_losses_as_the_range_widens():
+    measured, told = gb.FTRL(2, reward_range=None), gb.FTRL(2, reward_range=(-1, 9))
+    for policy in measured, told:
+        for rewards in {0: 3.0, 1: 4.0}, {0: 5.0, 1: -1.0}, {0: 9.0, 1: 2.0}:
+            policy.learn(gb.Decision(0, context=[], chances=np.ones(2)), rewards)
+    shares = [policy.decide([], np.eye(2)).distribution for policy in (measured, told) * 2]
+    assert shares[2] == pytest.approx(shares[3])
+    assert shares[2][0] > 0.6
 
 
 @every_kind

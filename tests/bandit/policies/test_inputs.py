@@ -1,7 +1,8 @@
 """Names, ties and oracles that fall short."""
 
 import collections
-import warnings
+import subprocess
+import sys
 
 import networkx as nx
 import numpy as np
@@ -10,8 +11,7 @@ import pytest
 from scipy import sparse
 
 import graphbandit as gb
-from graphbandit.experiments.graphs import drawn, is_graph, matched
-from graphopt import FeedbackGraph, InputError, InputWarning, families
+from graphopt import FeedbackGraph, InputError, families
 
 PAIR = families.complete(2)
 FORMS = {
@@ -49,16 +49,14 @@ def test_a_mapping_of_vectors_could_be_rows_or_columns():
         gb.Greedy(gb.JointRidge(2, 2)).decide({"a": [1, 2], "b": [3, 4]}, PAIR)
 
 
-def test_other_names_in_a_context_are_told_of():
+def test_other_names_in_a_context_are_refused():
     policy = gb.Greedy(gb.Ridge(2, 2))
     with pytest.raises(InputError, match="shape"):
         policy.decide({"refused": 1}, PAIR)
     policy.decide({"a": 1, "b": 2}, PAIR)
-    with pytest.raises(InputError, match=r"\['a', 'c'\], but the first had \['a', 'b'\]"):
-        policy.decide({"a": 1, "c": 2}, PAIR)
-    with pytest.warns(InputWarning, match="by position") as caught:
-        assert policy.decide(pd.Series({"c": 1, "a": 2}), PAIR).context.tolist() == [1, 2]
-    assert caught[0].filename == __file__
+    for form in FORMS.values():
+        with pytest.raises(InputError, match="lack 'b' and have 'c'"):
+            policy.decide(form({"a": 1, "c": 2}), PAIR)
 
 
 def test_a_frame_of_joint_features_has_names_on_both_sides():
@@ -66,37 +64,45 @@ def test_a_frame_of_joint_features_has_names_on_both_sides():
     frame = pd.DataFrame({"a": [1, 2], "b": [3, 4]}, index=["x", "y"])
     policy.decide(frame, graph)
     assert policy.decide(frame[["b", "a"]], graph).context.tolist() == [[1, 3], [2, 4]]
-    with pytest.warns(InputWarning, match="context's rows"):
-        policy.decide(frame[::-1], graph)
+    assert policy.decide(frame[::-1], graph).context.tolist() == [[1, 3], [2, 4]]
+    assert policy.recall(frame[::-1], 0).context.tolist() == [[1, 3], [2, 4]]
+    assert policy.decide(frame.reset_index(drop=True), graph).context.tolist() == [[1, 3], [2, 4]]
+    with pytest.raises(InputError, match="rows do not match the actions: they lack 'y'"):
+        policy.decide(frame.set_axis(["x", "z"]), graph)
+    numbered = gb.Greedy(gb.JointRidge(2, 2)).decide(frame.set_axis([1, 0]), PAIR)
+    assert numbered.context.tolist() == [[2, 4], [1, 3]]
 
 
-def test_numbered_nodes_out_of_order_warn_once():
-    policy, graph = gb.Greedy(gb.Ridge(3, 1)), nx.DiGraph([(2, 0), (2, 1)])
-    with pytest.warns(InputWarning, match="action 0 is node 2") as caught:
-        [policy.decide([1], graph) for _ in range(3)]
-    assert len(caught) == 1
+def test_numbered_nodes_are_those_actions_in_any_order():
+    graph = nx.DiGraph([(2, 0), (2, 1)])
+    assert gb.SquareCBG(gb.Ridge(3, 1)).decide([1], graph).distribution.argmax() == 2
+    hub = FeedbackGraph(nx.DiGraph([(2, 0), (2, 1), (2, 2)]), add_self_loops=False)
+    assert gb.Exp3G(hub, 8).decide([], hub).distribution.argmax() == 2
 
 
-@pytest.mark.parametrize("kind", [gb.Greedy, gb.SquareCBG])
-def test_the_same_labels_in_a_new_order_warn(kind):
-    policy = kind(gb.Ridge(2, 1))
-    with warnings.catch_warnings(action="error"):
-        for labels in ("uv", "ab", "ab", None):
-            policy.decide([1], FeedbackGraph(np.eye(2), labels=labels))
-    with pytest.warns(InputWarning, match=r"earlier graph's were \['a', 'b'\]"):
-        policy.decide([1], FeedbackGraph(np.eye(2), labels="ba"))
+def test_later_graphs_are_matched_to_the_first_that_has_labels():
+    policy, hub = gb.SquareCBG(gb.Ridge(3, 1)), [[1, 1, 1], [0, 1, 0], [0, 0, 1]]
+    named = FeedbackGraph(hub, labels="hab")
+    for graph in hub, named, named.subgraph(["a", "b", "h"]), hub, named.subgraph(["b", "h", "a"]):
+        assert policy.decide([1], graph).distribution.argmax() == 0
+    assert policy.action_names == ("h", "a", "b")
+    with pytest.raises(InputError, match="lack 'b' and have 'c'; call reindex"):
+        policy.decide([1], FeedbackGraph(hub, labels="hac"))
+    policy.forget_labels()
+    assert policy.decide([1], named.subgraph(["a", "b", "h"])).distribution.argmax() == 2
 
 
-def test_a_scenarios_graph_may_be_any_object_and_goes_by_name():
-    graph = nx.DiGraph([("b", "a")])
-    assert all(map(is_graph, [graph, PAIR, PAIR.to_sparse(), pd.DataFrame(np.eye(2)), [[1]]]))
-    assert not any(map(is_graph, ["star", {"kind": "star"}, families.star, 3]))
-    for match in (matched, drawn):
-        assert match(graph, ["a", "b"]).to_dense().tolist() == [[1, 0], [1, 1]]
-        with pytest.warns(InputWarning, match="action 0 is node 1"):
-            match(nx.Graph([(1, 0)]), None)
-    assert drawn(graph, ["x", "y"]).to_dense().tolist() == [[1, 1], [0, 1]]
-    assert drawn(families.inventory(2), ["1", "0"]).to_dense().tolist() == [[1, 0], [1, 1]]
+def test_an_offer_may_leave_labels_that_look_numbered():
+    graph = FeedbackGraph(np.eye(3), labels=[5, 1, 0])
+    decision = gb.SquareCBG(tied(0, 1, 0)).decide([1], graph, available=[1, 2])
+    assert decision.distribution.argmax() == 1
+
+
+def test_zeros_and_ones_are_no_offer():
+    with pytest.raises(InputError, match="True and False"):
+        gb.Uniform(3).decide([], np.eye(3), available=[0, 1, 1])
+    mask = pd.Series({2: True, 0: False, 1: False})
+    assert gb.Uniform(3).decide([], np.eye(3), available=mask).action == 2
 
 
 def test_feedback_is_checked():
@@ -130,8 +136,8 @@ def test_ties_go_to_the_first_or_to_any(build, leaders):
         decisions = [policy.decide([1], families.complete(4)) for _ in range(60)][2:]
         return {d.action for d in decisions if d.probability in (None, np.max(d.distribution))}
 
-    assert favourites() == {min(leaders)}
-    assert favourites(ties="random") == leaders
+    assert favourites(ties="first") == {min(leaders)}
+    assert favourites() == leaders
     with pytest.raises(InputError, match="ties"):
         build(ties="last")
 
@@ -148,6 +154,31 @@ def test_random_ties_reach_the_whole_exploration_set():
         for _ in range(30)
     }
     assert sets == {(0, 2), (0, 3)}
+
+
+@pytest.mark.parametrize("ties", ["first", "random"])
+def test_one_of_several_optimal_sets_is_picked_for_the_whole_run(ties):
+    def explored(policy, graph):
+        shares = [policy.decide([1], graph).distribution for _ in range(3)]
+        (members,) = {tuple(np.flatnonzero(p > p.min())) for p in shares}
+        return members
+
+    twins = FeedbackGraph(np.outer([1, 1, 0, 0], np.ones(4)))
+    keys = {"option": 2, "elimination": False, "ties": ties}
+    covers, hubs = set(), set()
+    for seed in range(12):
+        policy = gb.AdaCBG(tied(1, 0, 0, 0), 8, seed=seed, **keys)
+        covers.add(explored(policy, families.cliques(4, 2))[-1])
+        hubs.add(explored(gb.Exp3G(twins, 8, ties=ties, seed=seed), twins))
+    assert len(covers) == len(hubs) == (1 if ties == "first" else 2)
+
+
+def test_functions_of_equal_loss_are_tried_in_a_random_order():
+    def first_actions(**keys):
+        oracle = gb.FiniteLinearClass(np.eye(3)[:, :, None])
+        return {gb.Greedy(oracle, seed=s, **keys).decide([1], np.eye(3)).action for s in range(20)}
+
+    assert (first_actions(), first_actions(ties="first")) == ({0, 1, 2}, {0})
 
 
 def test_option_1_explores_no_more_than_alpha_actions():
@@ -220,19 +251,25 @@ def test_no_part_of_a_context_is_dropped(context):
         gb.Uniform(2).decide(context, PAIR)
 
 
-def test_a_wrapped_policy_warns_at_the_callers_line():
-    policy = gb.UnknownGraph(gb.Uniform(2), 2)
-    policy.decide({"a": 1})
-    with pytest.warns(InputWarning, match="by position") as caught:
-        policy.decide(pd.Series({"b": 1}))
-    assert {warning.filename for warning in caught} == {__file__}
-
-
 def test_an_oracles_names_for_the_actions_are_held_against_the_graphs():
     rewards, ridge = pd.DataFrame({"b": [1.0], "a": [0.0]}), gb.Ridge(2, 1)
     ridge.update(np.ones((1, 1)), rewards)
     for oracle in ridge, gb.Predictor(lambda x: rewards, 2):
-        with warnings.catch_warnings(action="error"):
-            gb.Greedy(oracle).decide([1], FeedbackGraph(np.eye(2), labels="ba"))
-        with pytest.warns(InputWarning, match=r"oracle's actions are \['b', 'a'\]"):
-            gb.Greedy(oracle).decide([1], FeedbackGraph(np.eye(2), labels="ab"))
+        assert gb.Greedy(oracle).decide([1], FeedbackGraph(np.eye(2), labels="ba")).action == 0
+        for labels in "ab", "BA":
+            with pytest.raises(InputError, match="oracle's actions are 'b', 'a'"):
+                gb.Greedy(oracle).decide([1], FeedbackGraph(np.eye(2), labels=labels))
+
+
+def test_a_policy_loads_only_policies_and_oracles():
+    code = (
+        "import sys; from graphbandit import AdaCBG; print(*sys.modules);"
+        "import graphbandit.policies.registry; print(*sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    for line in done.stdout.splitlines():
+        modules = [name.split(".") for name in line.split()]
+        parts = {name[1] for name in modules if name[0] == "graphbandit" and len(name) > 1}
+        assert parts == {"policies", "oracles", "arguments", "arrays"}
+        heavy = {"sklearn", "pandas", "networkx", "matplotlib", "cvxpy", "joblib"}
+        assert heavy.isdisjoint(name[0] for name in modules)

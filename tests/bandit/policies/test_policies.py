@@ -36,10 +36,10 @@ POLICIES = {
     "falcon": lambda: gb.FALCON(trees(), T, side_observations=True, seed=1),
     "squarecb": lambda: gb.SquareCB(finite(), seed=1),
     "squarecb-g": lambda: gb.SquareCBG(ridge(), seed=1),
-    "greedy": lambda: gb.Greedy(trees()),
+    "greedy": lambda: gb.Greedy(trees(), seed=1),
     "thompson": lambda: gb.Thompson(finite(), seed=1),
     "thompson ridge": lambda: gb.Thompson(ridge(), seed=1),
-    "linucb": lambda: gb.LinUCB(ridge()),
+    "linucb": lambda: gb.LinUCB(ridge(), seed=1),
     "uniform": lambda: gb.Uniform(K, seed=1),
 }
 every_policy = pytest.mark.parametrize("build", POLICIES.values(), ids=POLICIES)
@@ -127,9 +127,46 @@ def test_refused_calls_change_nothing(build):
     assert record(play(policy, 30)) == record(play(twin, 30))
 
 
+@every_policy
+def test_a_fork_leaves_the_schedule_alone(build):
+    policy, twin = build(), build()
+    for each in policy, twin:
+        play(each, 16)
+    for _ in range(20):
+        policy.fork().decide(np.ones(D), GRAPH)
+    for mine, theirs in zip(policy._generators(), twin._generators(), strict=True):
+        mine.bit_generator.state = theirs.bit_generator.state
+    assert record(play(policy, 20)) == record(play(twin, 20))
+
+
+@pytest.mark.parametrize("change", [lambda p: p.reseed(), lambda p: p.skip_draws(3)])
+@pytest.mark.parametrize("build", [lambda: gb.Greedy(ridge(), seed=1), POLICIES["uniform"]])
+def test_draws_can_be_renewed_or_skipped(build, change):
+    policy, twin = build(), build()
+    change(policy)
+    draws = [[each.decide(np.ones(D), GRAPH).action for _ in range(30)] for each in (policy, twin)]
+    assert draws[0] != draws[1]
+    assert (policy.seeded, gb.Uniform(K).seeded) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["adacb", "option 2", "squarecb-g", "linucb"])
+def test_estimates_include_the_latest_rewards(name):
+    policy = POLICIES[name]()
+    policy.learn(policy.recall([1, 0, 0], 2), {2: 3.0})
+    assert policy.estimates([1, 0, 0]) == pytest.approx(1.5 * np.eye(K)[2])
+    assert policy.learns
+
+
+def test_some_policies_learn_nothing():
+    assert not gb.Uniform(2).learns
+    assert not gb.Greedy(gb.Predictor(lambda x: x, 2)).learns
+    with pytest.raises(InputError, match="keeps no estimates"):
+        gb.Uniform(2).estimates([])
+
+
 def test_side_observations_can_be_switched_off():
     def action_after_seeing_both(side_observations):
-        policy = gb.Greedy(gb.Ridge(2, 1), side_observations=side_observations)
+        policy = gb.Greedy(gb.Ridge(2, 1), side_observations=side_observations, ties="first")
         policy.learn(policy.decide([1], np.ones((2, 2))), {0: 0.1, 1: np.True_})
         return policy.decide([1], np.ones((2, 2))).action
 
@@ -209,13 +246,13 @@ def test_repair_leaves_no_candidate_unseen(repair):
 
 @pytest.mark.parametrize(("count", "expected"), [(2, {1, 2}), (3, {0, 1})])
 def test_a_set_as_large_as_the_candidates_gives_way_to_them(count, expected):
-    policy = gb.AdaCBG(fixed(*np.eye(5)[1 : 1 + count]), T, option=2)
+    policy = gb.AdaCBG(fixed(*np.eye(5)[1 : 1 + count]), T, option=2, ties="first")
     assert explored(policy, families.star(5)) == expected
 
 
 @pytest.mark.parametrize("width", [0.5, 2.0])
 def test_linucb_follows_its_formula(width):
-    policy, rng = gb.LinUCB(ridge(), width=width), np.random.default_rng(0)
+    policy, rng = gb.LinUCB(ridge(), width=width, ties="first"), np.random.default_rng(0)
     grams, moments = np.tile(np.eye(D), (K, 1, 1)), np.zeros((K, D))
     for x in rng.standard_normal((40, D)):
         u = np.linalg.inv(grams) @ x
@@ -246,7 +283,7 @@ def test_falcon_follows_its_formula():
 @pytest.mark.parametrize("kind", [gb.AdaCB, gb.AdaCBG, gb.FALCON])
 @pytest.mark.parametrize("side_observations", [False, True])
 def test_epochs_learn_from_side_observations_only_if_told_to(kind, side_observations):
-    policy = kind(fixed([1, 0], [1, 2]), 8, side_observations=side_observations)
+    policy = kind(fixed([1, 0], [1, 2]), 8, side_observations=side_observations, ties="first")
     for _ in range(2):
         policy.learn(policy.recall([1], 0), {0: 1.0, 1: 2.0})
     assert policy.decide([1], np.eye(2)).distribution.argmax() == side_observations
