@@ -18,15 +18,15 @@ from rich.progress import MofNCompleteColumn, Progress
 
 import graphopt
 from graphopt import InputError
+from graphopt.core.scalars import choice
 
 from . import comparison
-from .arguments import choice
 from .evaluation import command as evaluation
 from .experiments.reading import built_in, read_toml
 from .report import terminal
 from .report.results import Results
 from .report.sentences import failure_lines, printable
-from .report.writing import write_report
+from .report.writing import report_folder, write_report
 
 _FAILED_RUNS, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 _Figures: TypeAlias = Annotated[
@@ -107,11 +107,9 @@ def compare(
 
 @app.command(epilog="Example: graphbandit report out/demo")
 def report(
-    out: Annotated[Path, typer.Argument(metavar="DIR", help="An output folder.")],
-    plugin: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE.py", help="Taken as by compare, but not run: none is needed."),
-    ] = None,
+    out: Annotated[
+        Path, typer.Argument(metavar="DIR", help="An output folder, or a manifest in its history.")
+    ],
     figures: _Figures = None,
 ) -> None:
     """Write a folder's report again, from the runs it holds."""
@@ -155,7 +153,7 @@ def main() -> None:
 
 def _present(results: Results, out: Path) -> None:
     terminal.show(results, Console(width=None if sys.stdout.isatty() else 1000))
-    _say(f"Report: {out / 'report.html'}")
+    _say(f"Report: {report_folder(out) / 'report.html'}")
     for line in failure_lines(results):
         _say(f"failed: {line}")
     if results.failures:

@@ -1,7 +1,6 @@
 """Run an experiment into a folder, skipping whatever that folder already holds."""
 
 import logging
-import os
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
@@ -11,33 +10,37 @@ from typing import Any
 import joblib
 
 from graphopt import InputError
+from graphopt.core.files import PathLike, checked_path
+from graphopt.core.scalars import integer, text
 
-from .arguments import integer, text
+from .experiments.cluster import connected, run_on_cluster
 from .experiments.experiment import Experiment, load
+from .experiments.graph_bounds import graph_bounds
 from .experiments.plugins import plugged_in
-from .experiments.store.folder import Folder, RunKey, checked_folder
-from .experiments.store.history import claim
-from .experiments.workers import Finished, Task, connected, run_locally, run_on_cluster
+from .experiments.store.folder import Folder, RunKey
+from .experiments.store.history import Checks, claim, latest
+from .experiments.workers import Finished, run_locally
 from .report.results import Results
-from .report.writing import checked_formats, write_report
+from .report.writing import check_replaceable, checked_formats, write_report
 
 
 def compare(
-    experiment: str | os.PathLike[str] | Mapping[str, Any],
-    out: str | os.PathLike[str],
+    experiment: PathLike | Mapping[str, Any],
+    out: PathLike,
     *,
     repeats: int | None = None,
     horizon: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], object] | None = None,
-    plugins: Iterable[str | os.PathLike[str]] = (),
+    plugins: Iterable[PathLike] = (),
     figures: str | Iterable[str] | None = None,
 ) -> Results:
     """Run every policy in every scenario, and write the report.
 
     Each run is saved as it finishes. A later call does only the runs that the folder lacks, and
-    tries failed ones again, so the experiment may be resumed, extended or changed.
+    tries failed ones again, so the experiment may be resumed, extended or changed. A saved run
+    counts only if the same code would compute it again.
 
     Parameters
     ----------
@@ -80,53 +83,76 @@ def compare(
     jobs = joblib.cpu_count() if jobs is None else integer(jobs, "jobs", 1, 1024)
     if not (progress is None or callable(progress)):
         raise InputError(f"progress must be a function of (done, total), not {progress!r:.60}")
-    formats, out = checked_formats(figures), checked_folder(out)
+    formats, out = checked_formats(figures), checked_path(out, "out")
     with ExitStack() as stack:
         plugged = stack.enter_context(plugged_in(plugins))
         plan = load(experiment, plugged, repeats=repeats, horizon=horizon)
-        stack.callback(plan.keys.settle)
-        run = partial(run_locally, scenarios=plan.scenarios, jobs=jobs, code=plan.keys.own_code)
+        run = partial(run_locally, plan=plan, jobs=jobs)
         if scheduler is not None:
             client = stack.enter_context(connected(text(scheduler, "scheduler")))
-            run = partial(run_on_cluster, scenarios=plan.scenarios, client=client)
-        folder = claim(out, plan.manifest)
-        _say_refusals(folder)
+            run = partial(run_on_cluster, plan=plan, client=client)
+        folder = _opened(out, plan, formats)
         total = len(_tuning_keys(folder))
         total += sum(plan.contenders[policy].repeats for _, policy in folder.cells())
         for done in stack.enter_context(closing(_fill(folder, plan, run))):
             if progress is not None:
                 progress(done, total)
-    if Folder(out).manifest != folder.manifest:  # Another comparison has used the folder meanwhile.
-        claim(out, plan.manifest)
+    claim(folder)  # Another comparison may have used the folder meanwhile.
     return write_report(folder.path, figures=formats)
 
 
-def _say_refusals(folder: Folder) -> None:
-    for scenario in folder.manifest.scenarios:
-        for name, reason in scenario.refusals.items():
-            logging.getLogger("graphbandit").info(
-                "%r is left out of %r: %s", name, scenario.name, reason
-            )
+def _opened(out: Path, plan: Experiment, formats: tuple[str, ...]) -> Folder:
+    """Point the folder at the experiment, with what it knows already of the same scenarios."""
+    before, folder = latest(out), Folder(out, plan.manifest)
+    check_replaceable(folder, formats, is_new=before is None)
+    known = {entry.key: entry for entry in before.scenarios} if before else {}
+    for entry, scenario in zip(plan.manifest.scenarios, plan.scenarios, strict=True):
+        if entry.key in known:
+            entry.graph_bounds.update(known[entry.key].graph_bounds)
+            entry.checks.update(known[entry.key].checks)
+        elif scenario.graphs and (graph := scenario.graphs.fixed) is not None:
+            entry.graph_bounds.update(graph_bounds(graph))
+        for name, reason in entry.refusals.items():
+            logging.getLogger("graphbandit").info("%r is not in %r: %s", name, entry.name, reason)
+    claim(folder)
+    return folder
 
 
 def _fill(
-    folder: Folder, plan: Experiment, run: Callable[[list[Task]], Finished]
+    folder: Folder, plan: Experiment, run: Callable[[list[RunKey]], Finished]
 ) -> Generator[int, None, None]:
     """Do the runs that the folder lacks, tuning first, and yield the count of finished ones."""
-    done = 0
+    done: set[RunKey] = set()
+    checks = Checks(folder)
+    with closing(run(_check_keys(folder, plan.own_keys))) as finished:
+        for key, record in finished:
+            checks.add(key, record)
+            done.add(key)
+            yield len(done)
     for list_keys in (_tuning_keys, _reported_keys):
         due: dict[Path, list[RunKey]] = {}
         for key in list_keys(folder):
-            if (saved := folder.load(key)) and not saved.error:
-                done += 1
+            if key in done or ((saved := folder.load(key)) and not saved.error):
+                done.add(key)
             else:
                 due.setdefault(folder.file(key), []).append(key)
-        yield done
-        with closing(run([_task(plan, alike[0]) for alike in due.values()])) as finished:
+        yield len(done)
+        with closing(run([alike[0] for alike in due.values()])) as finished:
             for key, record in finished:
                 folder.save(key, record)
-                done += len(due[folder.file(key)])
-                yield done
+                done.update(due[folder.file(key)])
+                yield len(done)
+
+
+def _check_keys(folder: Folder, own: set[str]) -> list[RunKey]:
+    """List the first run of each setting in each scenario, where the user's code takes part."""
+    scenarios, policies = folder.manifest.scenarios, folder.manifest.policies
+    return [
+        RunKey("tune" if len(policies[policy].keys) > 1 else "run", scenario, policy, setting, 0)
+        for scenario, policy in folder.cells()
+        for setting, key in enumerate(policies[policy].keys)
+        if key in own or scenarios[scenario].key in own
+    ]
 
 
 def _tuning_keys(folder: Folder) -> list[RunKey]:
@@ -147,9 +173,3 @@ def _reported_keys(folder: Folder) -> list[RunKey]:
         for key in folder.keys("run", *cell, setting)
     ]
     return sorted(keys, key=lambda key: key.repeat)
-
-
-def _task(plan: Experiment, key: RunKey) -> Task:
-    setup, settings = plan.setups[key.scenario], plan.contenders[key.policy].settings
-    recipe = setup.completed(list(settings.values())[key.setting])
-    return Task(key, recipe, setup.horizon, plan.seed)

@@ -29,7 +29,8 @@ ALLOWED = {
         "oracles": ["arguments", "arrays"],
         "policies": LEARNERS,
         "environments": LEARNERS,
-        "experiments": [*LEARNERS, "environments"],
+        "migrations": [],
+        "experiments": [*LEARNERS, "environments", "migrations"],
         "report": ["arguments", "arrays", "experiments"],
         "comparison": ["arguments", "experiments", "report"],
         "log": LEARNERS,
@@ -40,6 +41,7 @@ ALLOWED = {
 }
 # What the two packages share beside the public names: validation, and the ridge oracles' kernels.
 SHARED = (
+    "graphopt.compiled.jit.always_compile.",
     "graphopt.core.array_checks.",
     "graphopt.core.errors.",
     "graphopt.core.sparse_checks.",

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from graphopt import FeedbackGraph
+from graphopt.core.scalars import integer
 
-from ..arguments import integer
 from .environment import GraphRounds, Instance
 
 _NOISE = 0.05  # The sd of the rival's bid, and of the value, given the context.

@@ -4,8 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from graphopt import FeedbackGraph
+from graphopt.core.scalars import integer, positive, real
 
-from ..arguments import MAX_ACTIONS, integer, positive, real
+from ..arguments import MAX_ACTIONS
 from .environment import Instance, Rounds, regime_chances
 
 

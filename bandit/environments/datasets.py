@@ -1,7 +1,9 @@
 """Environments that replay a table: scikit-learn's digits, or the user's own CSV."""
 
+import json
 import logging
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,11 +12,17 @@ import numpy as np
 
 import graphopt
 from graphopt import InputError
+from graphopt.core.process import one_blas_thread
+from graphopt.core.scalars import choice, flag, integer, listed, text
 
-from ..arguments import MAX_ACTIONS, check_model_size, choice, flag, integer, listed, located, text
+from ..arguments import MAX_ACTIONS, check_model_size, located
 from ..arrays import Floats, Integers
 from ..oracles.estimators import sklearn_module
 from .environment import Instance, Rounds
+
+# What pandas and readr call a column that had no name, and the usual names of a row's number.
+_UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)*|\.\.\.\d+")
+_ROW_NUMBERS = re.compile(r"index|level_0|__index_level_0__|id|row(_?(id|names?|nr))?", re.I)
 
 
 class Dataset:
@@ -23,13 +31,24 @@ class Dataset:
     A row's rewards are also its means, so regret is counted against the row's best action.
     """
 
-    def __init__(self, features: Floats, rewards: Floats, labels: Sequence[str]) -> None:
+    def __init__(
+        self, features: Floats, rewards: Floats, labels: Sequence[str], reuse_rows: bool
+    ) -> None:
         self.actions = len(labels)
         self.labels = tuple(labels)
-        self.rows = len(features)
+        self._rows = len(features)
         self.reward_limits = float(rewards.min()), float(rewards.max())
-        self._contexts = np.c_[features, np.ones(self.rows)]
+        self._contexts = np.c_[features, np.ones(self._rows)]
         self._rewards = rewards
+        self._reuse_rows = flag(reuse_rows, "reuse_rows")
+
+    def check_horizon(self, horizon: int) -> None:
+        """Refuse a second pass unless it is meant, as it rewards learning the rows by heart."""
+        if horizon > self._rows and not self._reuse_rows:
+            raise InputError(
+                f"the table has {self._rows:,} rows for {horizon:,} rounds, so a policy could "
+                f"learn them by heart; set horizon = {self._rows}, or add reuse_rows = true"
+            )
 
     def instance(self, rng: np.random.Generator) -> Instance:
         queue: Integers = np.empty(0, dtype=np.intp)
@@ -37,21 +56,21 @@ class Dataset:
         def draw(n: int) -> Rounds:
             nonlocal queue
             while queue.size < n:
-                queue = np.concatenate([queue, rng.permutation(self.rows)])
+                queue = np.concatenate([queue, rng.permutation(self._rows)])
             rows, queue = queue[:n], queue[n:]
             return Rounds(self._contexts[rows], self._rewards[rows], self._rewards[rows])
 
         return Instance(draw, self._contexts.shape[1])
 
 
-def digits(components: int = 30) -> Dataset:
+def digits(components: int = 30, reuse_rows: bool = False) -> Dataset:
     """Name the digit in an 8 x 8 image, from its principal components. Regret counts mistakes."""
     pixels, classes = sklearn_module("datasets").load_digits(return_X_y=True)
     centred = (pixels - pixels.mean(axis=0)) / 16
-    axes = np.linalg.svd(centred, full_matrices=False).Vh[
-        : integer(components, "components", 1, 64)
-    ]
-    return Dataset(centred @ axes.T / 3, np.eye(10)[classes], list("0123456789"))
+    count = integer(components, "components", 1, 64)
+    with one_blas_thread:  # BLAS rounds differently on different numbers of threads.
+        features = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:count].T / 3
+    return Dataset(features, np.eye(10)[classes], list("0123456789"), reuse_rows)
 
 
 def from_csv(
@@ -60,6 +79,7 @@ def from_csv(
     rewards: list[str] | None = None,
     features: list[str] | None = None,
     standardize: bool = True,
+    reuse_rows: bool = False,
 ) -> Dataset:
     """Read features with either a ``label`` column or a column of ``rewards`` for each action."""
     if (label is None) == (rewards is None):
@@ -67,7 +87,7 @@ def from_csv(
     table = graphopt.read_table(path)
     with located(str(path)):
         targets = _columns([label] if rewards is None else rewards, "rewards", table.columns)
-        others = [name for name in table.columns if name not in targets]
+        others = [c for c in table.columns if c not in targets and not _UNNAMED.fullmatch(c)]
         inputs = others if features is None else _columns(features, "features", table.columns)
         if leaked := set(inputs) & set(targets):
             raise InputError(f"column {min(leaked)!r} holds rewards, so it cannot be a feature")
@@ -80,12 +100,26 @@ def from_csv(
         values = table.numbers(inputs) if inputs else np.empty((len(table), 0))
     except InputError as error:
         raise InputError(f"{error}. To leave a column out, list the others in features") from None
+    if features is None:
+        _refuse_row_numbers(path, inputs, values)
     logging.getLogger("graphbandit").info(
         "In %s, the features are %s; the actions are %s", path, listed(inputs), listed(names)
     )
-    return Dataset(
-        _standardized(values) if flag(standardize, "standardize") else values, payoffs, names
-    )
+    if flag(standardize, "standardize"):
+        values = _standardized(values)
+    return Dataset(values, payoffs, names, reuse_rows)
+
+
+def _refuse_row_numbers(path: Path, names: list[str], values: Floats) -> None:
+    """In a sorted table, the rows' numbers would give the best action away."""
+    for name, column in zip(names, values.T, strict=True):
+        distinct = np.unique(column[column % 1 == 0]).size
+        if _ROW_NUMBERS.fullmatch(name) and distinct == len(column) > 2:
+            others = json.dumps([other for other in names if other != name], ensure_ascii=False)
+            raise InputError(
+                f"{path}: column {name!r} may only number the rows. List the features, with or "
+                f"without it: features = {others}"
+            )
 
 
 def _columns(names: object, key: str, present: Sequence[str]) -> list[str]:

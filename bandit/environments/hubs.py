@@ -4,8 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from graphopt import FeedbackGraph
+from graphopt.core.scalars import flag, integer, real
 
-from ..arguments import MAX_ACTIONS, flag, integer, real
+from ..arguments import MAX_ACTIONS
 from .environment import GraphRounds, Instance, regime_chances
 
 

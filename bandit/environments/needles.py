@@ -7,7 +7,9 @@ others pay 0.5. Every function but one raises one further action, in one context
 
 import numpy as np
 
-from ..arguments import MAX_ACTIONS, check_model_size, integer, positive, real
+from graphopt.core.scalars import integer, positive, real
+
+from ..arguments import MAX_ACTIONS, check_model_size
 from ..arrays import Floats
 from ..oracles.finite import FiniteLinearClass
 from ..oracles.product import ProductClass

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from ..arguments import MAX_ACTIONS, choice, integer
+from graphopt.core.scalars import choice, integer
+
+from ..arguments import MAX_ACTIONS
 from ..arrays import Floats, Integers
 from .environment import Instance, Rounds
 

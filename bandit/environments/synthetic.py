@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import bdtrc
 
 from graphopt import families
+from graphopt.core.scalars import integer, real
 
-from ..arguments import MAX_ACTIONS, check_model_size, integer, real
+from ..arguments import MAX_ACTIONS, check_model_size
 from ..arrays import Floats
 from ..oracles.finite import FiniteLinearClass
 from .environment import Instance, Rounds, regime_chances

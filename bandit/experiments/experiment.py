@@ -1,52 +1,58 @@
 """An experiment, expanded and checked before any run starts."""
 
 import json
-import os
 from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import msgspec
 
 from graphopt import InputError
+from graphopt.core.files import PathLike
+from graphopt.core.scalars import choice
 
-from ..arguments import choice, located
+from ..arguments import located
 from .grids import Variant, columns, to_json, variants
 from .kinds import PolicyRecipe
+from .plugins import Plugins
 from .reading import opened
 from .scenarios import Files, build, with_files
 from .schema import Document, Table, parsed
 from .sections import Contender, Setup, contender, setup
 from .simulation import Scenario, checkpoints, rehearse
 from .store.keys import Keys
-from .store.manifest import FORMAT_VERSION, Manifest, PolicyEntry, ScenarioEntry, versions
+from .store.manifest import FORMAT_VERSION, Manifest, PolicyEntry, ScenarioEntry
+from .store.sources import OwnCode
 
 MAX_RUNS = 1_000_000
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """Scenarios and policies, in the manifest's order. Each scenario has its `Setup` beside it."""
+    """Scenarios and policies, in the manifest's order. Each scenario has its `Setup` beside it.
+
+    The user's code takes part in ``own_keys``. ``own_modules`` has its modules' digests, by name.
+    """
 
     seed: int
     setups: list[Setup]
     scenarios: list[Scenario]
     contenders: list[Contender]
     manifest: Manifest
-    keys: Keys
+    own_keys: set[str]
+    own_modules: dict[str, str]
 
 
 def load(
-    source: str | os.PathLike[str] | Table, plugged: Table | None = None, **overrides: int | None
+    source: PathLike | Table, plugins: Plugins | None = None, **overrides: int | None
 ) -> Experiment:
     """Load a built-in experiment, a file, or a mapping with a file's keys.
 
-    ``plugged`` has further kinds by name. A horizon among the overrides is every scenario's.
+    A horizon among the overrides is every scenario's.
     """
     given = {key: value for key, value in overrides.items() if value is not None}
     with opened(source) as (table, folder):
         document = parsed({**table, **given}, Document, others=())
-        own = plugged or {}
+        plugin_files, own = plugins or ([], {})
         contenders = [
             contender(v, document.repeats, own) for v in variants(document.policy, "policy")
         ]
@@ -57,37 +63,53 @@ def load(
             setups = [replace(each, horizon=document.horizon) for each in setups]
         _check_names(setups, contenders)
         _check_size(setups, contenders, document.tuning_repeats)
-        return _build(document, setups, contenders, folder)
+        return _build(document, setups, contenders, Files(folder), OwnCode(plugin_files))
 
 
 def _build(
-    document: Document, setups: list[Setup], contenders: list[Contender], folder: Path
+    document: Document,
+    setups: list[Setup],
+    contenders: list[Contender],
+    files: Files,
+    code: OwnCode,
 ) -> Experiment:
-    files = Files(folder)
-    found = [with_files(each, files) for each in setups]
-    # Keys come first, as the user's code may change its own variables when it runs.
-    keys = Keys(document.seed, files.digests)
-    written = [keys.scenario(each) for each in setups]
+    setups = [with_files(each, files) for each in setups]
+    scenarios = [build(each, files) for each in setups]
+    # Keys come before any rehearsal, as the user's objects may change when they run.
+    keys = Keys(document.seed, code)
     policies = [
         PolicyEntry(
             *_head(c.variant), c.repeats, [*c.settings], [*map(keys.policy, c.settings.values())]
         )
         for c in contenders
     ]
-    scenarios = [build(each, files) for each in found]
-    full = [keys.with_data(*parts) for parts in zip(written, setups, scenarios, strict=True)]
-    entries = [
-        _cast(each, scenario, key, contenders)
-        for each, scenario, key in zip(setups, scenarios, full, strict=True)
-    ]
+    entries = [_entry(*pair, keys) for pair in zip(setups, scenarios, strict=True)]
+    for each, scenario, entry in zip(setups, scenarios, entries, strict=True):
+        _cast(each, scenario, entry, contenders)
     for position, policy in enumerate(policies):
         if not any(position in entry.policies for entry in entries):
             reason = next(e.refusals[policy.name] for e in entries if policy.name in e.refusals)
             raise InputError(f"policy {policy.name!r} can run in no scenario: {reason}")
     definition = json.loads(to_json(msgspec.structs.asdict(document)))
-    common = FORMAT_VERSION, versions(), definition, files.digests, document.tuning_repeats
+    common = FORMAT_VERSION, keys.versions, definition, files.digests, document.tuning_repeats
     manifest = Manifest(*common, entries, policies)
-    return Experiment(document.seed, setups, scenarios, contenders, manifest, keys)
+    return Experiment(
+        document.seed, setups, scenarios, contenders, manifest, keys.own, code.modules
+    )
+
+
+def _entry(setup: Setup, scenario: Scenario, keys: Keys) -> ScenarioEntry:
+    factory = setup.environment.factory
+    return ScenarioEntry(
+        *_head(setup.variant),
+        key=keys.scenario(setup, scenario),
+        environment=setup.environment.kind or getattr(factory, "__qualname__", ""),
+        problem=keys.problem(setup, scenario),
+        regret=scenario.regret,
+        checkpoints=checkpoints(setup.horizon).tolist(),
+        policies=[],
+        refusals={},
+    )
 
 
 def _head(variant: Variant) -> tuple[str, str, dict[str, bool | int | float | str]]:
@@ -118,25 +140,24 @@ def _check_size(setups: list[Setup], contenders: list[Contender], tuning: int) -
         raise InputError(f"the experiment has {runs:,} runs, and the limit is {MAX_RUNS:,}")
 
 
-def _cast(setup: Setup, scenario: Scenario, key: str, contenders: list[Contender]) -> ScenarioEntry:
-    """Play a few rounds of each policy, so that one that cannot run here says so now."""
-    running, refusals = [], {}
+def _cast(
+    setup: Setup, scenario: Scenario, entry: ScenarioEntry, contenders: list[Contender]
+) -> None:
+    """Note in the entry which policies run. A few rounds of each show whether it can."""
     for position, each in enumerate(contenders):
         if not each.enters(setup):
             continue
         name = each.variant.name
         reasons = [_refusal(setup, scenario, recipe) for recipe in each.settings.values()]
         if each.scope.optional and all(reasons):
-            refusals[name] = reasons[0]
+            entry.refusals[name] = reasons[0]
         elif reason := next(filter(None, reasons), ""):
             raise InputError(f"policy {name!r} in scenario {scenario.name!r}: {reason}")
         else:
-            running.append(position)
-    if not running:
-        reasons = [f"; {name!r}: {reason}" for name, reason in refusals.items()]
+            entry.policies.append(position)
+    if not entry.policies:
+        reasons = [f"; {name!r}: {reason}" for name, reason in entry.refusals.items()]
         raise InputError(f"no policy runs in scenario {scenario.name!r}{''.join(reasons[:1])}")
-    marks = checkpoints(setup.horizon).tolist()
-    return ScenarioEntry(*_head(setup.variant), key, scenario.regret, marks, running, refusals)
 
 
 def _refusal(setup: Setup, scenario: Scenario, recipe: PolicyRecipe) -> str:

@@ -1,7 +1,7 @@
 """The feedback graphs that a scenario shows its policies."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,32 +11,68 @@ import numpy as np
 
 import graphopt
 from graphopt import FeedbackGraph, InputError
+from graphopt.core.names import match, nodes_of_actions
+from graphopt.core.scalars import flag, text
 
-from ..arguments import choice, flag, located, text
-from ..policies.inputs import checked_graph, checked_order
+
+class Matcher:
+    """Puts each graph's nodes in the order of the actions.
+
+    Where the actions have no ``labels``, the first graph's nodes name them: 0 to K - 1 by number,
+    and any others in order.
+    """
+
+    def __init__(self, size: int, labels: Sequence[Hashable] | None) -> None:
+        self._positions = tuple(range(size))
+        self._labels = None if labels is None else tuple(labels)
+
+    def matched(self, source: Any, *, from_file: bool = False) -> FeedbackGraph:
+        """Return the graph in that order. Only in a file are nodes 0 to K - 1 surely names."""
+        graph = source if isinstance(source, FeedbackGraph) else FeedbackGraph(source)
+        if self._labels is None:
+            if len(graph) != (size := len(self._positions)):
+                raise InputError(f"it has {len(graph):,} nodes, but there are {size:,} actions")
+            self._labels = self._positions if match(graph.labels, self._positions) else graph.labels
+        if graph.labels == self._labels == self._positions:
+            return graph
+        bare = graph.labels == self._positions and not from_file
+        order = nodes_of_actions(graph.labels, self._labels, bare=bare)
+        # To a policy, nodes 0 to K - 1 are positions, whatever they were to the environment.
+        numbered = match(graph.labels, self._positions) is not None
+        if tuple(order) == self._positions and (bare or not numbered):
+            return graph
+        edges = graph.to_sparse()[order][:, order]
+        return FeedbackGraph(edges, add_self_loops=False, labels=None if numbered else self._labels)
 
 
 @dataclass(frozen=True)
 class GraphSource:
     """One graph for all runs, or a way to draw one for each run or, with ``redraw``, each round.
 
+    A fixed graph is in the actions' order already, and a drawn one is matched to their ``labels``.
     ``probability`` multiplies every edge but the self-loops.
     """
 
-    graph: FeedbackGraph | Callable[[np.random.Generator], FeedbackGraph]
+    graph: FeedbackGraph | Callable[[np.random.Generator], Any]
     actions: int
-    redraw: bool = False
-    probability: float = 1.0
+    labels: Sequence[Hashable] | None
+    redraw: bool
+    probability: float
+
+    @property
+    def fixed(self) -> FeedbackGraph | None:
+        """The graph of every run, unless it is random."""
+        return self._thinned(self.graph) if isinstance(self.graph, FeedbackGraph) else None
 
     def stream(self, rng: np.random.Generator) -> Iterator[FeedbackGraph]:
         """Yield each round's graph."""
-        if self.redraw:
-            return (self._draw(rng) for _ in itertools.count())
-        return itertools.repeat(self._draw(rng))
+        if isinstance(self.graph, FeedbackGraph):
+            return itertools.repeat(self._thinned(self.graph))
+        matcher = Matcher(self.actions, self.labels)
+        drawn = map(self._thinned, map(matcher.matched, map(self.graph, itertools.repeat(rng))))
+        return drawn if self.redraw else itertools.repeat(next(drawn))
 
-    def _draw(self, rng: np.random.Generator) -> FeedbackGraph:
-        source = self.graph(rng) if callable(self.graph) else self.graph
-        graph = checked_graph(source, self.actions)
+    def _thinned(self, graph: FeedbackGraph) -> FeedbackGraph:
         if self.probability == 1.0:
             return graph
         edges = graph.to_sparse().tocoo()
@@ -46,53 +82,22 @@ class GraphSource:
 
 def from_file(
     path: Path,
-    labels: Sequence[str] | None,
     format: str | None = None,
     directed: bool | None = None,
     add_self_loops: bool | None = None,
     weight: str | None = None,
 ) -> FeedbackGraph:
     """Read a graph whose nodes are the actions."""
-    graph = graphopt.read_graph(
+    return graphopt.read_graph(
         path,
         format=None if format is None else text(format, "format"),
         directed=None if directed is None else flag(directed, "directed"),
         add_self_loops=add_self_loops,
         weight=weight,
     )
-    with located(str(path)):
-        return matched(graph, labels)
 
 
 def is_graph(value: object) -> bool:
     """Whether a scenario's ``graph`` is one, rather than a kind or a table that describes one."""
     described = isinstance(value, str | Mapping | int | float | PathLike) or callable(value)
     return not described
-
-
-def drawn(source: Any, labels: Sequence[object] | None) -> FeedbackGraph:
-    """Match a graph that a function returned. Nodes that are not the actions' names go in order."""
-    graph = source if isinstance(source, FeedbackGraph) else FeedbackGraph(source)
-    if graph.labels == tuple(range(len(graph))):
-        return graph
-    named = labels is not None and set(map(str, graph.labels)) == set(map(str, labels))
-    return matched(graph, labels if named else None)
-
-
-def matched(source: Any, labels: Sequence[object] | None) -> FeedbackGraph:
-    """Put the nodes in the order of the actions, where those have names."""
-    graph = FeedbackGraph(source)
-    if labels is None:
-        checked_order(graph.labels)
-        return graph
-    actions = list(map(str, labels))
-    position = {str(label): i for i, label in enumerate(graph.labels)}
-    if position.keys() != set(actions):
-        if graph.labels == tuple(range(len(actions))):
-            return graph  # Nodes 0..K-1 that are not the actions' names are their positions.
-        for name in position:
-            choice(name, "action", actions)
-        absent = next(name for name in actions if name not in position)
-        raise InputError(f"action {absent!r} is not a node; every action must be in the file")
-    order = [position[name] for name in actions]
-    return FeedbackGraph(graph.to_sparse()[order][:, order], add_self_loops=False, labels=actions)

@@ -5,7 +5,6 @@ Python interface cannot drift apart. The runner supplies some parameters itself.
 """
 
 import inspect
-import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -14,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from graphopt import InputError, families
+from graphopt.core.process import warnings_muted
+from graphopt.core.scalars import choice
 
-from ..arguments import choice
 from ..environments import datasets
 from ..environments.auction import Auction
 from ..environments.basic import Clicks, Linear, revealing
@@ -30,13 +30,7 @@ from ..oracles.estimators import sklearn_module
 from ..oracles.oracle import Oracle
 from ..oracles.regressor import Regressor
 from ..oracles.ridge import JointRidge, Ridge
-from ..policies.adacb import FALCON, AdaCB, AdaCBG
-from ..policies.baselines import Greedy, LinUCB, Thompson, Uniform
-from ..policies.exponential import FTRL, Exp3G
-from ..policies.ids import IDS
-from ..policies.squarecb import SquareCB, SquareCBG
-from ..policies.ucb import UCBN
-from ..policies.unknown import SquareCBUG, UnknownGraph
+from ..policies import registry
 from . import graphs
 from .game import is_uninformed
 from .schema import Table, as_table, check_keys
@@ -147,7 +141,7 @@ def _named_estimator(name: str, parameters: Table, dimension: int) -> Any:
     build = known[choice(name, "estimator", known)]
     check_keys(parameters, build)
     rows = np.random.default_rng(0).random((64, dimension))
-    with warnings.catch_warnings(action="ignore"):
+    with warnings_muted():
         try:  # scikit-learn checks its parameters only when it fits.
             build(**parameters).fit(rows, rows[:, 0])
         except (TypeError, ValueError) as error:
@@ -155,38 +149,10 @@ def _named_estimator(name: str, parameters: Table, dimension: int) -> Any:
     return build(**parameters)
 
 
-def _ids_ug(
-    oracle: Any,
-    actions: int,
-    seed: int,
-    feedback: str = "row",
-    estimator: str = "logistic",
-    ties: str = "first",
-) -> UnknownGraph:
-    policy = IDS(oracle, ties=ties, seed=seed)
-    return UnknownGraph(policy, actions, feedback=feedback, estimator=estimator)
-
-
 POLICIES = Family(
     "policy",
     ("oracle", "actions", "horizon", "seed"),
-    {
-        "ids": IDS,
-        "adacb-g": AdaCBG,
-        "adacb": AdaCB,
-        "falcon": FALCON,
-        "squarecb": SquareCB,
-        "squarecb-g": SquareCBG,
-        "greedy": Greedy,
-        "thompson": Thompson,
-        "linucb": LinUCB,
-        "uniform": Uniform,
-        "exp3-g": Exp3G,
-        "ftrl": FTRL,
-        "ucb-n": UCBN,
-        "squarecb-ug": SquareCBUG,
-        "ids-ug": _ids_ug,
-    },
+    {name: kind.build for name, kind in registry.POLICIES.items()},
     on_request=("graph",),
 )
 ORACLES = Family(
@@ -252,6 +218,10 @@ class PolicyRecipe:
     def _oracle(self, instance: Instance, actions: int) -> Any:
         if self.oracle is not None:
             return self.oracle(instance=instance, actions=actions)
-        if instance.finite_class is None or getattr(self.policy.factory, "needs_ridge", False):
-            return _ridge(instance, actions)
-        return _finite(instance)
+        needs_ridge = getattr(self.policy.factory, "needs_ridge", False)
+        if instance.finite_class is not None and not needs_ridge:
+            return _finite(instance)
+        for name, kind in registry.POLICIES.items():  # A subclass gets what its base would.
+            if kind.build in getattr(self.policy.factory, "__mro__", [self.policy.factory]):
+                return registry.default_oracle(name, actions, instance.dimension)
+        return _ridge(instance, actions)

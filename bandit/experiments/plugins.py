@@ -3,30 +3,36 @@
 Only the caller names these files. An experiment file cannot, and so never runs code by itself.
 """
 
-import os
 import runpy
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphopt import InputError
+from graphopt.core.files import PathLike, checked_path
 
 # No module has this name, so a plug-in's code is pickled whole, and workers need no copy of it.
 _MODULE = "graphbandit_plugin"
 
 
+class Plugins(NamedTuple):
+    """Some files, and their kinds by name."""
+
+    files: list[Path]
+    kinds: dict[str, Any]
+
+
 @contextmanager
-def plugged_in(files: Iterable[str | os.PathLike[str]]) -> Iterator[dict[str, Any]]:
-    """Run the files, and give their kinds by name. Meanwhile, modules beside them import."""
+def plugged_in(files: Iterable[PathLike]) -> Iterator[Plugins]:
+    """Run the files. Within the block, modules beside them can be imported."""
     given = list(files) if isinstance(files, Iterable) and not isinstance(files, str) else [files]
-    if not all(isinstance(file, str | os.PathLike) for file in given):
-        raise InputError(f"plugins must be a list of Python files, not {files!r:.60}")
+    paths = list(dict.fromkeys(checked_path(file, "each of plugins").resolve() for file in given))
     kinds: dict[str, Any] = {}
     with ExitStack() as stack:
-        for path in dict.fromkeys(Path(file).resolve() for file in given):
+        for path in paths:
             sys.path.append(folder := str(path.parent))
             stack.callback(sys.path.remove, folder)
             found = _kinds(path)
@@ -34,7 +40,7 @@ def plugged_in(files: Iterable[str | os.PathLike[str]]) -> Iterator[dict[str, An
             if twice := found.keys() & kinds.keys():
                 raise InputError(f"two plug-ins define {min(twice)!r}; rename one, or set __all__")
             kinds |= found
-        yield kinds
+        yield Plugins(paths, kinds)
 
 
 @contextmanager

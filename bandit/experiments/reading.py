@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from graphopt import InputError
+from graphopt.core.files import PathLike, checked_path
+from graphopt.core.scalars import choice
 
-from ..arguments import choice, located
+from ..arguments import located
 from .schema import Table
 
 # tomllib takes time and memory in the square of a dotted key's length.
@@ -23,7 +25,7 @@ def built_in() -> dict[str, Path]:
 
 
 @contextlib.contextmanager
-def opened(source: str | os.PathLike[str] | Table) -> Iterator[tuple[Table, Path]]:
+def opened(source: PathLike | Table) -> Iterator[tuple[Table, Path]]:
     """Give an experiment's table and the folder that its paths start from. Errors name its file."""
     if isinstance(source, Mapping):
         with _within_means():
@@ -31,7 +33,7 @@ def opened(source: str | os.PathLike[str] | Table) -> Iterator[tuple[Table, Path
         return
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"experiment must be a name, a path or a mapping, not {source!r:.60}")
-    path = Path(source)
+    path = checked_path(source, "experiment")
     if isinstance(source, str) and source == path.stem and not os.path.isfile(path):
         path = built_in()[choice(source, "experiment", built_in())]
     with located(os.fspath(source)), _within_means():

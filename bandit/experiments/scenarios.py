@@ -1,22 +1,26 @@
 """Build a scenario's environment and graphs, from the files that it names."""
 
-import hashlib
 import os
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from graphopt import FeedbackGraph, InputError
-from graphopt.core.errors import warn
+from graphopt.core.files import checked_path
+from graphopt.core.scalars import choice, integer
 
-from ..arguments import MAX_ACTIONS, check_model_size, choice, integer, located, text
+from ..arguments import MAX_ACTIONS, check_model_size, located
 from ..environments.datasets import Dataset
-from .graphs import GraphSource, drawn, matched
+from .graphs import GraphSource, Matcher
 from .kinds import Recipe
+from .schema import GraphSection
 from .sections import Setup, read_graph
 from .simulation import REGRETS, Scenario
+from .store.sources import file_digest
 
 
 class Files:
@@ -30,21 +34,18 @@ class Files:
         if "path" not in recipe.options:
             return recipe
         given = recipe.options["path"]
-        written = os.fspath(given) if isinstance(given, os.PathLike) else text(given, "path")
-        path = self._folder / os.path.expanduser(written)
+        path = self._folder / os.path.expanduser(checked_path(given))
         if os.path.exists(path) and not os.path.isfile(path):
             raise InputError(f"{str(path)!r} is not an ordinary file")
         try:
-            with path.open("rb") as file:
-                self.digests[written] = hashlib.file_digest(file, "sha256").hexdigest()
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", error)
-            raise InputError(f"cannot read {str(path)!r}: {reason}") from None
+            self.digests[os.fspath(given)] = file_digest(path)
+        except OSError as error:
+            raise InputError(f"cannot read {str(path)!r}: {error.strerror}") from None
         return replace(recipe, options={**recipe.options, "path": path})
 
 
 def with_files(setup: Setup, files: Files) -> Setup:
-    """Return the scenario with its paths made good, once their files are known to be readable."""
+    """Return the scenario with its paths in full, once their files are known to be readable."""
     with located(f"scenario {setup.variant.name!r}"):
         with located("environment"):
             environment = files.resolved(setup.environment)
@@ -54,47 +55,46 @@ def with_files(setup: Setup, files: Files) -> Setup:
 
 
 def build(setup: Setup, files: Files) -> Scenario:
-    """Build a scenario, and draw one of its graphs to see that it fits."""
+    """Build a scenario's environment and its graphs."""
     name = setup.variant.name
     with located(f"scenario {name!r}"):
         with located("environment"):
             environment = setup.environment(horizon=setup.horizon)
-            integer(getattr(environment, "actions", None), "actions", 1, MAX_ACTIONS)
+            actions = integer(getattr(environment, "actions", None), "actions", 1, MAX_ACTIONS)
             regret = setup.regret or getattr(environment, "regret_kind", REGRETS[0])
             choice(regret, "regret", REGRETS)
+            if isinstance(environment, Dataset):
+                environment.check_horizon(setup.horizon)
         waiting = min(setup.feedback.delay + setup.feedback.batch, setup.horizon)
-        check_model_size(waiting * environment.actions, "(delay + batch) x actions")
-        graph, edges = setup.graph, setup.edges
+        check_model_size(waiting * actions, "(delay + batch) x actions")
+        graph, edges, source = setup.graph, setup.edges, None
         if graph is None:
             graph, edges = read_graph(getattr(environment, "graph", None), {})
-        source = None
+            graph = files.resolved(graph) if isinstance(graph, Recipe) else graph
         if graph is not None:
             with located("graph"):
-                source = GraphSource(
-                    _graphs(graph, environment, files),
-                    environment.actions,
-                    edges.redraw,
-                    edges.probability,
-                )
-                next(source.stream(np.random.default_rng(0)))
+                source = _source(graph, edges, actions, getattr(environment, "labels", None))
+                next(source.stream(np.random.default_rng(0)))  # A graph that does not fit says so.
         elif not getattr(environment, "draws_graphs", False):
             raise InputError("the key 'graph' is missing; \"bandit\" has no side observations")
-    if isinstance(environment, Dataset) and environment.rows < setup.horizon:
-        warn(
-            f"scenario {name!r} has {environment.rows:,} rows for {setup.horizon:,} rounds, "
-            "so policies will meet rows again"
-        )
     return Scenario(name, environment, source, regret, setup.feedback, setup.distortion)
 
 
-def _graphs(graph: Recipe | FeedbackGraph, environment: Any, files: Files) -> Any:
-    """Return the one graph, or a function that draws one."""
-    size, labels = environment.actions, getattr(environment, "labels", None)
-    if isinstance(graph, FeedbackGraph):
-        return matched(graph, labels)
-    recipe = files.resolved(graph)
+def _source(
+    graph: Recipe | FeedbackGraph, edges: GraphSection, size: int, labels: Sequence[Hashable] | None
+) -> GraphSource:
+    source: Any = graph
+    kind = graph.kind if isinstance(graph, Recipe) else None
+    if kind not in (None, "file"):
+        labels = None  # A family's nodes are positions.
+    if isinstance(graph, Recipe):
+        source = partial(_drawn, graph, size, labels)
+        if "rng" not in graph.needs:
+            source = source(None)
+    if not callable(source):
+        source = Matcher(size, labels).matched(source, from_file=kind == "file")
+    return GraphSource(source, size, labels, edges.redraw, edges.probability)
 
-    def draw(rng: np.random.Generator | None) -> FeedbackGraph:
-        return drawn(recipe(size=size, labels=labels, rng=rng), labels)
 
-    return draw if "rng" in recipe.needs else draw(None)
+def _drawn(recipe: Recipe, size: int, labels: object, rng: np.random.Generator | None) -> Any:
+    return recipe(size=size, labels=labels, rng=rng)

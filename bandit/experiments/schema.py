@@ -10,8 +10,9 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from graphopt import InputError
+from graphopt.core.scalars import choice
 
-from ..arguments import MAX_HORIZON, choice
+from ..arguments import MAX_HORIZON
 
 Table: TypeAlias = Mapping[str, Any]
 S = TypeVar("S", bound=Struct)

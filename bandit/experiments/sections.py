@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphopt import FeedbackGraph, InputError
+from graphopt.core.scalars import choice
 
-from ..arguments import choice, located
+from ..arguments import located
 from .graphs import is_graph
 from .grids import Variant, combinations, describe, overridden
 from .kinds import ENVIRONMENTS, GRAPHS, ORACLES, POLICIES, PolicyRecipe, Recipe
@@ -88,9 +89,9 @@ def contender(variant: Variant, repeats: int, plugged: Table) -> Contender:
         tables, counts = {}, Counter[str]()
         for point in points:  # Values may differ and yet print alike, as lambdas do.
             counts[name := describe(point)] += 1
-            tables[name + f" #{counts[name]}" * (counts[name] > 1)] = overridden(
-                variant.table, point
-            )
+            if counts[name] > 1:
+                name += f" #{counts[name]}"
+            tables[name] = overridden(variant.table, point)
         own = inspect.signature(POLICIES.factory(next(iter(tables.values())), plugged)).parameters
         scope = [key for key in Scope.__struct_fields__ if key not in own]
         others = [*PolicySection.__struct_fields__, *scope]

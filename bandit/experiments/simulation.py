@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphopt import FeedbackGraph, InputError
+from graphopt.core.array_checks import finite_array
 
-from ..arguments import finite_array
 from ..arrays import Floats, Integers
 from ..environments.environment import Environment, GraphRounds, Instance, Rounds
-from ..policies.inputs import checked_graph
 from .game import TRACES, Game
-from .graphs import GraphSource, drawn
+from .graphs import GraphSource, Matcher
 from .kinds import PolicyRecipe
 from .schema import Distortion, Feedback
 
@@ -106,6 +105,7 @@ class _Run:
         self._actions = scenario.environment.actions
         self._instance = scenario.environment.instance(problem_rng)
         self._graphs = scenario.graphs and scenario.graphs.stream(graph_rng)
+        self._matcher = Matcher(self._actions, getattr(scenario.environment, "labels", None))
         self._totals = np.zeros(self._actions)  # Each action's mean rewards so far.
 
     def play(self, rounds: int) -> Outcome:
@@ -138,8 +138,7 @@ class _Run:
                 f"the environment draws graphs, so its draw({len(block.means)}) must return "
                 "GraphRounds, with a graph for each round"
             )
-        labels = getattr(self._scenario.environment, "labels", None)
-        return (checked_graph(drawn(graph, labels), self._actions) for graph in block.graphs)
+        return map(self._matcher.matched, block.graphs)
 
     def _regrets(self, means: Floats, played: Integers) -> Floats:
         """Return what each round adds to the regret."""

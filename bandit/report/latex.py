@@ -2,10 +2,9 @@
 
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterator
 
-from . import text_tables as display
+from . import text_tables
 from .ranking import WINNING
 from .sentences import printable, regret_kind, runs_averaged, wrapped
 from .sweeps import sweeps
@@ -19,76 +18,41 @@ _OPENING = r"""% Compile this file alone, or \input it in a document that loads 
   \def\banditopen{}\def\banditclose{}%
 \else
   \def\banditopen{\documentclass{article}\usepackage{booktabs}\usepackage[margin=1in]{geometry}%
-    \ifdefined\Umathcode\usepackage{fontspec}%
-      \IfFontExistsTF{Noto Serif CJK SC}{\newfontfamily\banditfont{Noto Serif CJK SC}}{}%
-      \def\banditchar##1##2{{\iffontchar\font"##2 \else\csname banditfont\endcsname\fi
-        \iffontchar\font"##2 ##1\else\tiny[U+##2]\fi}}\fi
-    \begin{document}}%
+    \ifdefined\Umathcode\else\usepackage[T1]{fontenc}\fi\begin{document}}%
   \def\banditclose{\end{document}}%
 \fi
 \banditopen
-% A character and its code point, which is printed if the character cannot be.
-\providecommand{\banditchar}[2]{\ifdefined\Umathcode#1\else
-  \ifcsname u8:\detokenize{#1}\endcsname
-    {\def\banditplain{OT1}\expandafter\ifx\csname f@encoding\endcsname\banditplain
-      \fontencoding{T1}\selectfont\fi#1}%
-  \else{\tiny[U+#2]}\fi\fi}%
 """
-_GREEK = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho"
-_GREEK += " varsigma sigma tau upsilon varphi chi psi omega"
-_SIGNS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega epsilon phi ell pm le ge ne approx"
-_SIGNS += " infty surd"
-_ESCAPES = {
-    **{c: f"\\{c}" for c in "&%$#_{}"},
-    **{c: f"{{{c}}}" for c in "[]*"},  # After \\ or a rule, these would be read as its options.
-    **{c: c for c in "ßæÆœŒøØłŁ"},
-    **{chr(i): f"$\\{name}$" for i, name in enumerate(_GREEK.split(), 0x3B1) if name != "o"},
-    **{c: f"$\\{n}$" for c, n in zip("ΓΔΘΛΞΠΣΦΨΩϵϕ\u2113±≤≥≠≈∞√", _SIGNS.split(), strict=True)},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "`": r"\`{}",
-    "\N{MINUS SIGN}": "$-$",
-}
-_MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
-_ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvc", strict=True))
+_ESCAPES = str.maketrans(
+    {c: f"\\{c}" for c in "&%$#_{}"}
+    | {c: f"{{{c}}}" for c in "[]*"}  # After \\ or a rule, these would be read as its options.
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+)
 
 
 def document(tables: Tables) -> str:
-    """Return the final regrets, with a table for each sweep, and the overall ranking."""
+    """Return the final regrets, with a table for each sweep, the overall ranking and the graphs."""
     found = sweeps(tables.scenarios)
     swept = {scenario for sweep in found for scenario in sweep.values}
     heads = {r["scenario"]: r["scenario"] for r in tables.summary if r["scenario"] not in swept}
-    finals = [display.final_regrets(tables, "Final regret", "policy", heads)]
-    finals += [display.sweep_table(tables, sweep) for sweep in found]
+    finals = [text_tables.final_regrets(tables, "Final regret", "policy", heads)]
+    finals += [text_tables.sweep_table(tables, sweep) for sweep in found]
     key = (
         rf"Each cell is {runs_averaged(tables)} $\pm$ half of its 95\% interval. The best is in "
         r"bold, and $\dagger$ marks those that paired differences cannot tell from it. Regret is "
         f"counted {escaped(regret_kind(tables.scenarios))}."
     )
     parts = [_tabular(part) for table in finals for part in _parts(table)]
-    overall = [_tabular(part) for t in display.answer(tables)[:1] for part in _parts(t)]
+    others = [*text_tables.answer(tables)[:1], text_tables.graphs_table(tables)]
+    overall = [_tabular(part) for table in others for part in _parts(table)]
     note = f"\\noindent{{\\footnotesize {key}\\par}}\n"
     return "\n".join([_OPENING, *parts, note, *overall, "\\banditclose\n"])
 
 
 def escaped(text: str) -> str:
-    """Write text so that LaTeX prints it as it is."""
-    letters = "".join(map(_letter, unicodedata.normalize("NFC", printable(text))))
-    return re.sub(r"([-',])(?=\1)", r"\1\\kern0pt", letters)  # A pair would join in one sign.
-
-
-def _letter(c: str) -> str:
-    if c in _ESCAPES or c.isascii():
-        return _ESCAPES.get(c, c)
-    parts = unicodedata.normalize("NFD", c)
-    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
-        return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
-    return f"\\banditchar{{{c}}}{{{ord(c):04X}}}"
+    """Escape LaTeX's special characters. Letters are left to the document's engine and font."""
+    return printable(text).translate(_ESCAPES)
 
 
 def _parts(table: Table) -> Iterator[Table]:
@@ -96,7 +60,7 @@ def _parts(table: Table) -> Iterator[Table]:
     if not table.rows:
         return
     widths = [
-        2 + max(_width(line) for i, text in enumerate(column) for line in _lines(text, i - 1))
+        2 + max(len(line) for i, text in enumerate(column) for line in _lines(text, i - 1))
         for column in zip(table.header, *table.rows, strict=True)
     ]
     heights = [max(len(_lines(text, 0)) for text in row) for row in table.rows]
@@ -105,7 +69,7 @@ def _parts(table: Table) -> Iterator[Table]:
         run = [i for i in run if any(table.rows[i][j] for j in block[1:])]
         places = itertools.product(enumerate(run), enumerate(block))
         yield Table(
-            table.title + " (continued)" * (n > 0),
+            f"{table.title} (continued)" if n else table.title,
             [table.header[j] for j in block],
             "".join(table.align[j] for j in block),
             [[table.rows[i][j] for j in block] for i in run],
@@ -128,11 +92,6 @@ def _lines(text: str, row: int) -> list[str]:
     return wrapped(printable(text), _HEADING if row < 0 else _NAME) or [""]
 
 
-def _width(text: str) -> int:
-    """Count characters, allowing for those that may be printed as code points."""
-    return len(text) + 6 * escaped(text).count(r"\banditchar")
-
-
 def _tabular(table: Table) -> str:
     def cell(i: int, j: int, text: str) -> str:
         lines, verdict = [escaped(line) for line in _lines(text, i)], table.verdicts.get((i, j))
@@ -144,7 +103,7 @@ def _tabular(table: Table) -> str:
             content = f"\\begin{{tabular}}{layout}{content}\\end{{tabular}}"
         if verdict in WINNING:
             return f"\\textbf{{{content}}}"
-        return r"$^\dagger$" * (verdict == "unclear") + content
+        return rf"$^\dagger${content}" if verdict == "unclear" else content
 
     header, *rows = (
         " & ".join(cell(i, j, text) for j, text in enumerate(row)) + r" \\"

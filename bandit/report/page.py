@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from ..experiments.store.manifest import Manifest
-from . import sentences as words, text_tables as display
+from . import sentences, text_tables
 from .ranking import WINNING
 from .sweeps import sweeps
 from .tables import Tables
@@ -22,28 +22,29 @@ _DESCRIPTIONS = {
     "traces": "Candidates, exploration set and gamma against rounds",
 }
 _FEW_ROWS = 50  # More than these would push the figures out of sight.
-_KEY = "<p>Mean ± half of its 95% interval. <b>Bold</b>: the best. †: unclear.</p>"
+_KEY = "<p>Mean ± half of its 95% interval.</p>"
 
 
 def page(manifest: Manifest, tables: Tables, images: dict[str, bytes]) -> str:
     """Return the page, given the figures as PNG files."""
     template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    failures = [[line] for line in words.failure_lines(tables)]
+    failures = [[line] for line in sentences.failure_lines(tables)]
     versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     pictures = {name: _image(name, image) for name, image in images.items()}
-    grids = _tables(display.sweep_table(tables, sweep) for sweep in sweeps(tables.scenarios))
+    grids = _tables(text_tables.sweep_table(tables, sweep) for sweep in sweeps(tables.scenarios))
     return template.substitute(
         pictures,
         description=escape(str(manifest.experiment.get("description", ""))),
         lead=_lead(tables),
         failures=_folded(Table("Failed runs", ["run and error"], "l", failures), few=10),
-        answer=_tables(display.answer(tables)),
+        answer=_tables(text_tables.answer(tables)),
+        graphs=_tables([text_tables.graphs_table(tables)]),
         grid=grids and f"<h2>Along the grid</h2>\n{pictures['grid']}\n{grids}\n{_KEY}",
-        rankings=_tables(display.rankings(tables)),
-        open=" open" * (len(tables.summary) <= _FEW_ROWS),
-        pairs=_folded(display.differences_table(tables)),
-        tuning=_folded(display.tuning_table(tables)),
-        refusals=_folded(display.refusals_table(tables)),
+        rankings=_tables(text_tables.rankings(tables)),
+        open=" open" if len(tables.summary) <= _FEW_ROWS else "",
+        pairs=_folded(text_tables.differences_table(tables)),
+        tuning=_folded(text_tables.tuning_table(tables)),
+        refusals=_folded(text_tables.refusals_table(tables)),
         experiment=escape(json.dumps(manifest.experiment, indent=2, ensure_ascii=False)),
         versions=escape(versions),
     )
@@ -52,15 +53,16 @@ def page(manifest: Manifest, tables: Tables, images: dict[str, bytes]) -> str:
 def notebook(tables: Tables) -> str:
     """Return the answer and a table of final regret, with no style of its own."""
     heads = {row["scenario"]: row["scenario"] for row in tables.summary}
-    finals = display.final_regrets(tables, "Final regret", "policy", heads)
-    body = _lead(tables) + _tables([*display.answer(tables)[:1], finals]) + _KEY
+    finals = text_tables.final_regrets(tables, "Final regret", "policy", heads)
+    body = _lead(tables) + _tables([*text_tables.answer(tables)[:1], finals]) + _KEY
     # These classes keep MathJax from reading dollar signs in names.
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def _lead(tables: Tables) -> str:
-    notes = escape(" ".join(words.notes(tables)))
-    return f'<p class="lead"><b>{escape(words.headline(tables))}</b></p>\n<p>{notes}</p>\n'
+    notes = escape(" ".join(sentences.notes(tables)))
+    notes += " In the tables, the best is in <b>bold</b>, and † marks those that are unclear."
+    return f'<p class="lead"><b>{escape(sentences.headline(tables))}</b></p>\n<p>{notes}</p>\n'
 
 
 def _image(name: str, png: bytes) -> str:
@@ -71,7 +73,7 @@ def _image(name: str, png: bytes) -> str:
 
 def _folded(table: Table, few: int = 0) -> str:
     """Return a table that opens on a click, or is open already if it has ``few`` rows."""
-    content, state = _tables([table._replace(title="")]), " open" * (len(table.rows) <= few)
+    content, state = _tables([table._replace(title="")]), " open" if len(table.rows) <= few else ""
     return content and f"<details{state}><summary>{table.title}</summary>\n{content}</details>"
 
 
@@ -82,9 +84,12 @@ def _tables(tables: Iterable[Table]) -> str:
 def _table(table: Table) -> str:
     def cell(tag: str, i: int, j: int, text: str) -> str:
         verdict, content = table.verdicts.get((i, j)), escape(text)
-        content = f"<b>{content}</b>" if verdict in WINNING else content
+        if verdict in WINNING:
+            content = f"<b>{content}</b>"
+        elif verdict == "unclear":
+            content = f"† {content}"
         side = ' class="figure"' if table.align[j] == "r" else ' style="text-align: left"'
-        return f"<{tag}{side}>{'† ' * (verdict == 'unclear')}{content}</{tag}>"
+        return f"<{tag}{side}>{content}</{tag}>"
 
     def line(tag: str, i: int, row: list[str]) -> str:
         return f"<tr>{''.join(cell(tag, i, j, text) for j, text in enumerate(row))}</tr>"

@@ -4,6 +4,12 @@ import math
 import statistics
 from typing import Any, TypeAlias
 
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from ..arrays import Floats
+
 Row: TypeAlias = dict[str, Any]
 
 WINNING = ("best", "tie")
@@ -11,10 +17,23 @@ _ROUNDING = 1e-12  # Sums of the same terms in another order differ by less than
 _UNKNOWN = (math.nan, math.nan, math.nan)
 
 
-def rank_scenario(summary: list[Row], differences: list[Row]) -> list[Row]:
-    """Order one scenario's rows, and add ``rank``, ``verdict``, ``ratio`` and ``behind``.
+def estimate(samples: ArrayLike) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return the mean, the sd and the ends of the mean's 95% interval, over the first axis."""
+    values = np.asarray(samples, dtype=np.float64)
+    n, unknown = len(values), np.full(values.shape[1:], np.nan)
+    mean = values.mean(axis=0) if n else unknown
+    if n < 2:
+        return mean, unknown, unknown, unknown
+    sd = values.std(axis=0, ddof=1)
+    margin = stdtrit(n - 1, 0.975) * sd / math.sqrt(n)
+    return mean, sd, mean - margin, mean + margin
 
-    ``behind`` is the paired difference from the best, with the ends of its interval.
+
+def rank_scenario(summary: list[Row], differences: list[Row]) -> list[Row]:
+    """Order one scenario's rows, and add ``rank``, ``verdict`` and ``ratio``.
+
+    Add also ``score``, the regret by which a policy is ranked, and ``behind``, its paired
+    difference from the best with the ends of that interval.
     """
     gaps = {}
     for row in differences:
@@ -37,11 +56,10 @@ def rank_scenario(summary: list[Row], differences: list[Row]) -> list[Row]:
     for row, rank in zip(ran, ranks, strict=True):
         behind = (0.0, 0.0, 0.0) if row is best else gaps.get((row["policy"], best["policy"]))
         behind = behind or _UNKNOWN
-        verdict = "worse" if behind[1] > 0 else "unclear"
-        if rank == 1:
-            verdict = "tie" if ranks.count(1) > 1 else "best"
-        ratio = 1.0 if rank == 1 else _ratio(scores[row["policy"]], scores[best["policy"]])
-        ranked.append(row | {"rank": rank, "verdict": verdict, "ratio": ratio, "behind": behind})
+        score, verdict = scores[row["policy"]], _verdict(rank, ranks, behind[1])
+        ratio = 1.0 if rank == 1 else _ratio(score, scores[best["policy"]])
+        judged = {"rank": rank, "verdict": verdict, "ratio": ratio}
+        ranked.append(row | judged | {"score": score, "behind": behind})
     return ranked + absent
 
 
@@ -50,7 +68,7 @@ def overruled(ranked: list[Row]) -> bool:
     return any(row["rank"] > 1 and row["regret_mean"] < ranked[0]["regret_mean"] for row in ranked)
 
 
-def rank_overall(scenarios: list[list[Row]]) -> list[Row]:
+def rank_overall(scenarios: list[list[Row]], runs: list[Row]) -> list[Row]:
     """Rank policies by the geometric mean of their ratios, given each scenario's ranked rows.
 
     Means over different scenarios do not compare, so a policy that lacks some follows the others
@@ -59,21 +77,65 @@ def rank_overall(scenarios: list[list[Row]]) -> list[Row]:
     """
     finished = [[row for row in rows if row["verdict"]] for rows in scenarios]
     counted = [rows for rows in finished if len(rows) > 1] or [rows for rows in finished if rows]
-    overall = []
+    overall: list[Row] = []
     for policy in dict.fromkeys(row["policy"] for rows in scenarios for row in rows):
         own = [row for rows in counted for row in rows if row["policy"] == policy]
         ratios = [row["ratio"] for row in own] or [math.nan]
         overall.append(
             {"policy": policy, "rank": math.nan, "ratio": statistics.geometric_mean(ratios)}
             | {"worst_ratio": max(ratios), "wins": sum(row["rank"] == 1 for row in own)}
-            | {"scenarios": len(own), "out_of": len(counted)}
+            | {"scenarios": len(own), "out_of": len(counted), "verdict": ""}
         )
     ran = sorted((row for row in overall if row["scenarios"]), key=lambda row: row["ratio"])
     ranked = [row for row in ran if row["scenarios"] == len(counted)] or ran
-    for row, rank in zip(ranked, _ranks([row["ratio"] for row in ranked]), strict=True):
-        row["rank"] = rank
+    ranks = _ranks([row["ratio"] for row in ranked])
+    finals: dict[tuple[str, str], dict[int, float]] = {}
+    for run in runs:
+        if not run["error"]:
+            finals.setdefault((run["scenario"], run["policy"]), {})[run["repeat"]] = run["regret"]
+    for row, rank in zip(ranked, ranks, strict=True):
+        lags = _overall_lags(row["policy"], ranked[0]["policy"], counted, finals)
+        row["rank"], row["verdict"] = rank, _verdict(rank, ranks, float(estimate(lags)[2]))
     rest = [row for row in ran if math.isnan(row["rank"])]
     return ranked + rest + [row for row in overall if not row["scenarios"]]
+
+
+def _overall_lags(
+    policy: str,
+    winner: str,
+    scenarios: list[list[Row]],
+    finals: dict[tuple[str, str], dict[int, float]],
+) -> list[float]:
+    """Return, repeat by repeat, a policy's lag behind the winner, summed over the scenarios.
+
+    Each scenario's paired difference is weighted so that its mean is the log of the two policies'
+    ratio there. The sum's mean is then in proportion to the log of their overall ratio, and with
+    one scenario the test is that scenario's own. A repeat is one sample, since it has the same seed
+    in every scenario.
+    """
+    lags = []
+    for rows in scenarios:
+        by_policy = {row["policy"]: row for row in rows}
+        if policy in by_policy and winner in by_policy:
+            own, theirs = (finals[rows[0]["scenario"], name] for name in (policy, winner))
+            weight = _slope(by_policy[policy], by_policy[winner])
+            lags.append({r: weight * (own[r] - theirs[r]) for r in own if r in theirs})
+    shared = set.intersection(*map(set, lags)) if lags else set()
+    return [sum(lag[repeat] for lag in lags) for repeat in sorted(shared)]
+
+
+def _slope(one: Row, other: Row) -> float:
+    """Return how much the log of the ratio rises with regret, between two policies."""
+    if one["rank"] == other["rank"]:
+        return float(1 / one["score"] if one["score"] > 0 else 1 / max(-one["score"], 1.0))
+    return float(math.log(one["ratio"] / other["ratio"]) / (one["score"] - other["score"]))
+
+
+def _verdict(rank: int, ranks: list[int], low: float) -> str:
+    """Judge a policy, given the lower end of the interval of its lag behind the best."""
+    if rank == 1:
+        return "tie" if ranks.count(1) > 1 else "best"
+    return "worse" if low > 0 else "unclear"
 
 
 def _score(row: Row, leader: Row, gap: tuple[float, float, float]) -> float:

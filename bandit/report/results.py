@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from graphopt import InputError
+from graphopt.core.scalars import choice
 
-from ..arguments import choice
 from ..experiments.store.folder import Folder
 from .page import notebook
+from .ranking import Row
 from .sweeps import sweeps
 from .tables import COLUMNS, Tables, columns, fill, grouped, restricted
 
@@ -31,12 +32,27 @@ class Results(Tables):
     overall
         The policies by their ``rank`` across scenarios. ``ratio`` is the geometric mean of regret
         over each scenario's best, in the ``scenarios`` where it ran, ``out_of`` those that count.
+        The ``verdict`` is ``unclear`` if the runs cannot tell the policy from the first.
     failures
         The ``scenario``, ``policy``, ``setting``, ``phase``, ``repeat`` and ``error`` of each
         failed run.
     scenarios
         Each ``scenario`` with its ``section``, ``grid``, ``horizon``, ``regret_kind``, kind of
-        ``environment``, and the ``refusals`` of optional policies.
+        ``environment``, the ``refusals`` of optional policies, and ``graph_bounds``: for a fixed
+        graph, the bounds on its independence and domination numbers. Scenarios with the same
+        environment, horizon and kind of regret have the same ``problem``.
+    policies
+        Each ``policy`` with its ``section`` and ``grid``.
+
+    Examples
+    --------
+    >>> import tempfile, graphbandit
+    >>> scenario = {"environment": {"kind": "needle", "actions": 6}, "graph": "star"}
+    >>> experiment = {"horizon": 20, "scenario": [scenario], "policy": ["uniform"]}
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     results = graphbandit.compare(experiment, out, repeats=2, jobs=1)
+    >>> results.scenarios[0]["graph_bounds"]["independence_number"]
+    (5.0, 5.0)
     """
 
     def frame(
@@ -45,7 +61,7 @@ class Results(Tables):
         """Return a table as a pandas frame.
 
         ``policies`` and ``scenarios`` choose some by name, in that order, and ranks are then among
-        those alone. The name of a scenario with a grid stands for all its variants.
+        those alone. The name of a scenario or policy with a grid stands for all its variants.
 
         Raises
         ------
@@ -87,14 +103,10 @@ class Results(Tables):
     def _among(self, policies: _Names, scenarios: _Names) -> "Results":
         if policies is None and scenarios is None:
             return self
-        sections = {
-            section: [row["scenario"] for row in rows]
-            for section, rows in grouped(self.scenarios, "section").items()
-        }
         return restricted(
             self,
-            _names(policies, "policy", list(grouped(self.summary, "policy")), {}),
-            _names(scenarios, "scenario", list(grouped(self.summary, "scenario")), sections),
+            _names(policies, "policy", self.policies),
+            _names(scenarios, "scenario", self.scenarios),
         )
 
 
@@ -105,11 +117,14 @@ def tabulate(folder: Folder) -> Results:
     return results
 
 
-def _names(given: _Names, kind: str, known: list[str], groups: dict[str, list[str]]) -> list[str]:
+def _names(given: _Names, kind: str, rows: list[Row]) -> list[str]:
+    known = list(grouped(rows, kind))
     if given is None:
         return known
     asked = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not asked:
         raise InputError(f"choose at least one {kind}, or give None for all")
-    meanings = groups | {name: [name] for name in known}
+    meanings = {name: [name] for name in known}
+    for section, variants in grouped(rows, "section").items():
+        meanings[section] = list(grouped(variants, kind))
     return [name for one in asked for name in meanings[choice(one, kind, meanings)]]

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from .ranking import WINNING, Row
 from .tables import Tables, grouped
 
+MAKER = "graphbandit report"  # Each figure's file is signed with this.
 _KINDS = {
     "per-round": "against each round's best action",
     "best-fixed": "against the best fixed action",
@@ -49,17 +50,20 @@ def headline(tables: Tables) -> str:
     if sum(row["scenarios"] > 0 for row in tables.overall) == 1:
         return f"Only {names} has finished runs, so there is nothing to compare."
     if len(tables.scenarios) == 1:
-        close = [row["policy"] for row in tables.ranking if row["verdict"] == "unclear"]
-        doubt = f" These runs cannot tell {joined(close)} from the best." if close else ""
-        return f"{names} {'tie for' if leaders[1:] else 'has'} the least regret.{doubt}"
-    if leaders[1:]:
-        return f"{names} tie for first overall, at {times(first['ratio'])} times the best regret."
-    if first["wins"] == len(tables.scenarios):
-        return f"{names} is first overall, with the least regret in every scenario."
-    return (
-        f"{names} is first overall, with the least regret in {first['wins']} of "
-        f"{first['out_of']} scenarios and {times(first['ratio'])} times the best in geometric mean."
-    )
+        answer = f"{names} {'tie for' if leaders[1:] else 'has'} the least regret."
+    elif leaders[1:]:
+        answer = f"{names} tie for first overall, at {times(first['ratio'])} times the best regret."
+    elif first["wins"] == len(tables.scenarios):
+        answer = f"{names} is first overall, with the least regret in every scenario."
+    else:
+        answer = (
+            f"{names} is first overall, with the least regret in {first['wins']} of "
+            f"{first['out_of']} scenarios and {times(first['ratio'])} times the best in geometric "
+            "mean."
+        )
+    if close := [row["policy"] for row in tables.overall if row["verdict"] == "unclear"]:
+        answer += f" These runs cannot tell {joined(close)} from the best."
+    return answer
 
 
 def regret_kind(scenarios: list[Row]) -> str:
@@ -79,13 +83,13 @@ def runs_averaged(tables: Tables) -> str:
     """Say how many runs the means are of."""
     counts = sorted({row["repeats"] for row in tables.summary if row["repeats"]}) or [0]
     span = f"{counts[0]} to {counts[-1]}" if counts[1:] else str(counts[0])
-    return f"the mean of {span} run{'s' * (counts != [1])}"
+    return "the mean of 1 run" if counts == [1] else f"the mean of {span} runs"
 
 
 def notes(tables: Tables) -> list[str]:
     """Say how to read the rankings, as far as these results need it."""
     lines = [f"Pseudo-regret is counted {regret_kind(tables.scenarios)}. Lower is better."]
-    if any(row["verdict"] == "unclear" for row in tables.ranking):
+    if any(row["verdict"] == "unclear" for row in tables.ranking + tables.overall):
         lines.append(
             "Unclear: these runs cannot tell it from the best, since the 95% interval of their "
             "paired difference is not above zero, or there is only one pair."

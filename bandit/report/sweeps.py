@@ -1,4 +1,4 @@
-"""Which scenarios belong together: a sweep of one number of a grid, or a family of variants."""
+"""Sweeps: the scenarios along one number of a grid."""
 
 from typing import NamedTuple
 
@@ -35,11 +35,3 @@ def sweeps(scenarios: list[Row]) -> list[Sweep]:
             sweep = found.setdefault((title, key), Sweep(title, key, {}))
             sweep.values[row["scenario"]] = row["grid"][key]
     return [sweep for sweep in found.values() if len(sweep.values) > 1]
-
-
-def families(scenarios: list[Row]) -> dict[str, str]:
-    """Name what each scenario is a variant of: its grid's section, or else its environment."""
-    return {
-        row["scenario"]: row["section"] if row["grid"] else row["environment"] or row["scenario"]
-        for row in scenarios
-    }

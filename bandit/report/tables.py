@@ -3,23 +3,15 @@
 import itertools
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
-from graphopt import InputError
-
-from ..arrays import Floats
-from ..experiments.grids import variants
-from ..experiments.schema import as_table
 from ..experiments.store.folder import Folder, Record
 from ..experiments.store.manifest import Manifest
-from .ranking import Row, rank_overall, rank_scenario
+from .ranking import Row, estimate, rank_overall, rank_scenario
 
 COLUMNS = {
     "summary": "repeats regret_mean regret_sd regret_low regret_high missing setting",
@@ -28,9 +20,10 @@ COLUMNS = {
     "curves": "round regret_mean regret_low regret_high candidates exploration_set gamma",
     "timing": "seconds_per_decision",
     "tuning": "setting repeats regret_mean chosen",
-    "ranking": "rank verdict regret_mean regret_kind ratio overall_rank overall_ratio",
+    "ranking": "rank verdict regret_mean regret_kind ratio overall_rank overall_ratio "
+    "overall_verdict",
 }
-_OVERALL = ("policy", "rank", "ratio", "worst_ratio", "wins", "scenarios", "out_of")
+_OVERALL = ("policy", "rank", "ratio", "worst_ratio", "wins", "scenarios", "out_of", "verdict")
 _TAKEN = {"scenario", "phase", *_OVERALL, *" ".join(COLUMNS.values()).split()}
 
 
@@ -46,6 +39,7 @@ class Tables:
     tuning: list[Row] = field(default_factory=list, repr=False)
     failures: list[Row] = field(default_factory=list)
     scenarios: list[Row] = field(default_factory=list, repr=False)
+    policies: list[Row] = field(default_factory=list, repr=False)
 
     @cached_property
     def ranking(self) -> list[Row]:
@@ -54,7 +48,10 @@ class Tables:
         kinds = {row["scenario"]: row["regret_kind"] for row in self.scenarios}
         rows = (
             row
-            | {f"overall_{key}": overall[row["policy"]][key] for key in ("rank", "ratio")}
+            | {
+                f"overall_{key}": overall[row["policy"]][key]
+                for key in ("rank", "ratio", "verdict")
+            }
             | {"regret_kind": kinds.get(row["scenario"], "per-round")}
             for ranked in standings(self).values()
             for row in ranked
@@ -65,7 +62,7 @@ class Tables:
     @cached_property
     def overall(self) -> list[Row]:
         """The policies across scenarios, the best first."""
-        return rank_overall(list(standings(self).values()))
+        return rank_overall(list(standings(self).values()), self.runs)
 
 
 _T = TypeVar("_T", bound=Tables)
@@ -78,14 +75,14 @@ def restricted(tables: _T, policies: list[str], scenarios: list[str]) -> _T:
         wanted = [
             row
             for row in rows
-            if row["scenario"] in scenarios
+            if row.get("scenario", scenarios[0]) in scenarios
             and all(row[key] in policies for key in ("policy", "versus") if key in row)
         ]
         return sorted(wanted, key=place)
 
     def place(row: Row) -> tuple[int, int]:
         policy = policies.index(row["policy"]) if "policy" in row else 0
-        return scenarios.index(row["scenario"]), policy
+        return scenarios.index(row.get("scenario", scenarios[0])), policy
 
     return replace(tables, **{f.name: kept(getattr(tables, f.name)) for f in fields(tables)})
 
@@ -94,8 +91,8 @@ def columns(tables: Tables, table: str) -> list[str]:
     """Return the keys of a table's rows, in order. The grids' keys come last."""
     if table == "overall":
         return list(_OVERALL)
-    if rows := table != "ranking" and getattr(tables, table):
-        return list(rows[0])
+    if table != "ranking" and getattr(tables, table):
+        return list(getattr(tables, table)[0])
     grid = [key for row in tables.summary[:1] for key in row if key not in _TAKEN]
     if table == "failures":
         return ["scenario", "policy", "repeat", "error", *grid, "phase", "setting"]
@@ -110,6 +107,11 @@ def grouped(rows: list[Row], key: str) -> dict[str, list[Row]]:
     return groups
 
 
+def problems(tables: Tables) -> dict[str, str]:
+    """Return each scenario's problem."""
+    return {row["scenario"]: row["problem"] for row in tables.scenarios}
+
+
 def standings(tables: Tables) -> dict[str, list[Row]]:
     """Return each scenario's rows of the summary, ranked and compared with the best."""
     pairs = grouped(tables.differences, "scenario")
@@ -119,15 +121,26 @@ def standings(tables: Tables) -> dict[str, list[Row]]:
     }
 
 
+def scenario_rows(manifest: Manifest) -> list[Row]:
+    """Return what the manifest says of each scenario."""
+    return [
+        {"scenario": entry.name, "section": entry.section, "grid": entry.grid}
+        | {"horizon": entry.checkpoints[-1], "regret_kind": entry.regret}
+        | {"environment": entry.environment, "problem": entry.problem}
+        | {"refusals": entry.refusals, "graph_bounds": entry.graph_bounds}
+        for entry in manifest.scenarios
+    ]
+
+
 def fill(tables: Tables, folder: Folder) -> None:
     """Add the rows for the runs that a folder holds."""
-    names, environments = _grid_columns(folder.manifest), _environments(folder.manifest)
+    names = _grid_columns(folder.manifest)
+    tables.scenarios.extend(scenario_rows(folder.manifest))
+    tables.policies.extend(
+        {"policy": entry.name, "section": entry.section, "grid": entry.grid}
+        for entry in folder.manifest.policies
+    )
     for scenario, entry in enumerate(folder.manifest.scenarios):
-        tables.scenarios.append(
-            {"scenario": entry.name, "section": entry.section, "grid": entry.grid}
-            | {"horizon": entry.checkpoints[-1], "regret_kind": entry.regret}
-            | {"environment": environments.get(entry.name, ""), "refusals": entry.refusals}
-        )
         cells = [_Cell(folder, scenario, policy, names) for policy in entry.policies]
         finals = [(cell, cell.add_to(tables)) for cell in cells]
         for (cell, own), (rival, theirs) in itertools.combinations(finals, 2):
@@ -138,28 +151,6 @@ def fill(tables: Tables, folder: Folder) -> None:
                 if owner == "policy":
                     row[f"versus.{key}"] = rival.entry.grid.get(key, math.nan)
             tables.differences.append(row)
-
-
-def estimate(samples: ArrayLike) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return the mean, the sd and the ends of the mean's 95% interval, over the first axis."""
-    values = np.asarray(samples, dtype=np.float64)
-    n, unknown = len(values), np.full(values.shape[1:], np.nan)
-    mean = values.mean(axis=0) if n else unknown
-    if n < 2:
-        return mean, unknown, unknown, unknown
-    sd = values.std(axis=0, ddof=1)
-    margin = stdtrit(n - 1, 0.975) * sd / math.sqrt(n)
-    return mean, sd, mean - margin, mean + margin
-
-
-def _environments(manifest: Manifest) -> dict[str, str]:
-    """Return each scenario's kind of environment, as far as the stored experiment tells it."""
-    with suppress(InputError, KeyError, TypeError):
-        return {
-            variant.name: str(as_table(variant.table["environment"], "environment")["kind"])
-            for variant in variants(manifest.experiment["scenario"], "scenario")
-        }
-    return {}
 
 
 def _grid_columns(manifest: Manifest) -> dict[tuple[str, str], str]:

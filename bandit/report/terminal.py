@@ -9,23 +9,20 @@ from .ranking import WINNING
 from .sentences import headline, notes, printable
 from .sweeps import sweeps
 from .tables import Tables
-from .text_tables import Table, answer, rankings, sweep_table
-
-_MARKS = {"best": "* ", "tie": "* ", "unclear": "? "}
+from .text_tables import Table, answer, graphs_table, rankings, sweep_table
 
 
 def show(tables: Tables, console: Console) -> None:
-    """Print the answer, then each scenario's ranking, then regret against each grid's number."""
+    """Print the answer, the graphs' numbers, each scenario's ranking, and each sweep."""
     console.print(Text(printable(headline(tables)), "bold"))
     for line in notes(tables):
         console.print(Text(printable(line)))
-    for table in (*answer(tables), *rankings(tables)):
-        _print(table, console)
-    for sweep in sweeps(tables.scenarios):
-        table = sweep_table(tables, sweep)
-        for (i, j), verdict in table.verdicts.items():  # Bold type is lost in a pipe.
-            table.rows[i][j] = _MARKS.get(verdict, "") + table.rows[i][j]
-        _print(table._replace(title=f"{table.title} (* best, ? unclear)"), console)
+    found = [*answer(tables), graphs_table(tables), *rankings(tables)]
+    found += [sweep_table(tables, sweep) for sweep in sweeps(tables.scenarios)]
+    console.print(Text("In the tables, * marks the best, and ? those that are unclear."))
+    for table in found:
+        if table.rows:
+            _print(table, console)
 
 
 def _print(table: Table, console: Console) -> None:
@@ -35,9 +32,13 @@ def _print(table: Table, console: Console) -> None:
             Text(printable(title)), justify="left" if side == "l" else "right", overflow="fold"
         )
     for i, row in enumerate(table.rows):
-        styles = ["bold" * (table.verdicts.get((i, j)) in WINNING) for j in range(len(row))]
-        cells = [printable(cell) for cell in row]
-        drawn.add_row(*map(Text, cells, styles))
+        drawn.add_row(*(_cell(text, table.verdicts.get((i, j))) for j, text in enumerate(row)))
     console.print()
     console.print(Text(printable(table.title), "bold"))
     console.print(drawn)
+
+
+def _cell(text: str, verdict: str | None) -> Text:
+    if verdict in WINNING:
+        return Text(f"* {printable(text)}", "bold")  # Bold type is lost in a pipe.
+    return Text(f"? {printable(text)}" if verdict == "unclear" else printable(text))

@@ -8,7 +8,12 @@ from .sentences import joined, number, regret_kind, times
 from .sweeps import Sweep
 from .tables import Tables, grouped, standings
 
-_REMARKS = {"best": "best", "tie": "best", "unclear": "unclear", "worse": "", "": "no run"}
+_QUANTITIES = {
+    "independence_number": "independence",
+    "fractional_domination": "fractional domination",
+    "domination_number": "domination",
+    "weak_domination_number": "weak domination",
+}
 
 
 class Table(NamedTuple):
@@ -37,7 +42,7 @@ def answer(tables: Tables) -> list[Table]:
         for rank, row in zip(ranks, tables.overall, strict=True)
     ]
     header = ["rank", "policy", "geometric mean", "worst", "wins", "scenarios"]
-    firsts = {(i, 1): "best" for i, row in enumerate(tables.overall) if row["rank"] == 1}
+    marks = {(i, 1): row["verdict"] for i, row in enumerate(tables.overall)}
     winners = []
     for scenario, rows in grouped(tables.ranking, "scenario").items():
         best = [row["policy"] for row in rows if row["verdict"] in WINNING]
@@ -45,7 +50,7 @@ def answer(tables: Tables) -> list[Table]:
         winners.append([scenario, ("tie: " if best[1:] else "") + joined(best), joined(close)])
     roles = ["scenario", "best", "unclear: cannot be told from it"]
     return [
-        Table("Overall: regret over each scenario's best", header, "llrrrr", overall, firsts),
+        Table("Overall: regret over each scenario's best", header, "llrrrr", overall, marks),
         Table("The best in each scenario", roles, "lll", winners),
     ]
 
@@ -53,7 +58,7 @@ def answer(tables: Tables) -> list[Table]:
 def rankings(tables: Tables) -> list[Table]:
     """Return a table for each scenario, with its policies from best to worst."""
     seconds = {(r["scenario"], r["policy"]): r["seconds_per_decision"] for r in tables.timing}
-    header = ["rank", "policy", "", "regret", "sd", "95% interval", "runs", "us/round"]
+    header = ["rank", "policy", "regret", "sd", "95% interval", "runs", "us/round"]
     details = {
         row["scenario"]: f": regret {regret_kind([row])} after {row['horizon']:,} rounds"
         for row in tables.scenarios
@@ -64,7 +69,6 @@ def rankings(tables: Tables) -> list[Table]:
             [
                 rank,
                 f"{row['policy']} [{row['setting']}]" if row["setting"] else row["policy"],
-                _REMARKS[row["verdict"]],
                 number(row["regret_mean"]),
                 number(row["regret_sd"]),
                 _interval(row, "regret"),
@@ -73,8 +77,8 @@ def rankings(tables: Tables) -> list[Table]:
             ]
             for rank, row in zip(_places(ranked), ranked, strict=True)
         ]
-        best = {(i, 1): "best" for i, row in enumerate(ranked) if row["verdict"] in WINNING}
-        found.append(Table(scenario + details.get(scenario, ""), header, "lllrrrrr", rows, best))
+        marks = {(i, 1): row["verdict"] for i, row in enumerate(ranked)}
+        found.append(Table(scenario + details[scenario], header, "llrrrrr", rows, marks))
     return found
 
 
@@ -95,6 +99,16 @@ def sweep_table(tables: Tables, sweep: Sweep) -> Table:
     """Return final regret against the number that a grid varies."""
     heads = {scenario: f"{value:.12g}" for scenario, value in sweep.values.items()}
     return final_regrets(tables, f"{sweep.title}: regret against {sweep.key}", sweep.label, heads)
+
+
+def graphs_table(tables: Tables) -> Table:
+    """Return the numbers of each fixed graph, or their bounds where those did not meet in time."""
+    rows = [
+        [row["scenario"], *(_bounds(row["graph_bounds"].get(name)) for name in _QUANTITIES)]
+        for row in tables.scenarios
+        if row["graph_bounds"]
+    ]
+    return Table("Each fixed graph's numbers", ["scenario", *_QUANTITIES.values()], "lrrrr", rows)
 
 
 def differences_table(tables: Tables) -> Table:
@@ -132,6 +146,13 @@ def refusals_table(tables: Tables) -> Table:
     """Return why each optional policy was left out of a scenario."""
     rows = [[s["scenario"], *pair] for s in tables.scenarios for pair in s["refusals"].items()]
     return Table("Policies left out", ["scenario", "policy", "reason"], "lll", rows)
+
+
+def _bounds(bounds: tuple[float, float] | None) -> str:
+    if bounds is None:
+        return "-"
+    low, high = (f"{round(bound, 2):,.10g}" for bound in bounds)
+    return low if low == high else f"{low} to {high}"
 
 
 def _places(rows: list[Row]) -> list[str]:

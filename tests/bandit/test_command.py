@@ -227,7 +227,7 @@ def test_a_plug_in_is_run_by_compare_alone(command, tmp_path):
     assert command(*arguments)[0] == 2
     status, out, _ = command(*arguments, "--plugin", "mine.py")
     assert (status, "ran\n" in out, "Mine" in out) == (0, True, True)
-    status, out, _ = command("report", "o", "--plugin", "mine.py")
+    status, out, _ = command("report", "o")
     assert (status, "ran\n" in out, "Mine" in out) == (0, False, True)
 
 

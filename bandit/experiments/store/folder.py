@@ -2,15 +2,19 @@
 
 import contextlib
 import logging
-import os
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from graphopt import InputError
+from graphopt.core.files import PathLike, checked_path, flush_folder, write_file
 
-from .manifest import DAMAGE, Manifest, read_manifest
+from .manifest import FORMAT_VERSION, Header, Manifest
+
+_DAMAGE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
 class RunKey(NamedTuple):
@@ -33,12 +37,12 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     regret_kind: str = "per-round"
 
 
+@dataclass(frozen=True)
 class Folder:
-    """The runs of an output folder that belong to one manifest, by default its own."""
+    """The runs of an output folder that belong to one manifest."""
 
-    def __init__(self, path: str | os.PathLike[str], manifest: Manifest | None = None) -> None:
-        self.path = checked_folder(path)
-        self.manifest = manifest or read_manifest(self.path / "manifest.json")
+    path: Path
+    manifest: Manifest
 
     def cells(self) -> list[tuple[int, int]]:
         """List the position of each scenario with that of each policy that runs in it."""
@@ -63,18 +67,23 @@ class Folder:
 
     def file(self, key: RunKey) -> Path:
         """Return where a run is saved. Runs that are defined alike share a file."""
-        scenario = self.manifest.scenarios[key.scenario].key
-        setting = self.manifest.policies[key.policy].keys[key.setting]
-        return self.path / "runs" / f"{key.phase}-{scenario}-{setting}-{key.repeat}.json"
+        scenario, setting = self.manifest.scenarios[key.scenario], self.setting_key(key)
+        if setting in scenario.checks:
+            setting += f"-{scenario.checks[setting]}"
+        return self.path / "runs" / f"{key.phase}-{scenario.key}-{setting}-{key.repeat}.json"
+
+    def setting_key(self, key: RunKey) -> str:
+        return self.manifest.policies[key.policy].keys[key.setting]
 
     def save(self, key: RunKey, record: Record) -> None:
-        write_atomically(self.file(key), msgspec.json.encode(record))
+        # Nobody else would choose such a name, so whatever has it is a run, if a damaged one.
+        write(self.file(key), msgspec.json.encode(record), "a run", lambda _: True)
 
     def load(self, key: RunKey) -> Record | None:
         """Return a run's record. One that is absent or damaged is simply still to be run."""
         file, marks = self.file(key), self.manifest.scenarios[key.scenario].checkpoints
         try:
-            with contextlib.suppress(*DAMAGE):
+            with contextlib.suppress(*_DAMAGE):
                 record = msgspec.json.decode(file.read_bytes(), type=Record)
                 lengths = {len(series) for series in (record.regret, *record.traces.values())}
                 if record.error or lengths == {len(marks)}:
@@ -87,22 +96,40 @@ class Folder:
         return None
 
 
-def checked_folder(out: object) -> Path:
-    """Check the name of an output folder."""
-    if not isinstance(out, str | os.PathLike) or "\0" in str(out):
-        raise InputError(f"out must be the name of a folder, not {out!r:.60}")
-    return Path(out)
+def open_folder(out: PathLike) -> Folder:
+    """Open an output folder of any format, or an earlier experiment's manifest in its history."""
+    path = checked_path(out, "out")
+    if path.is_file() and path.absolute().parent.name == "history":
+        return Folder(path.absolute().parents[1], _read_manifest(path))
+    return Folder(path, _read_manifest(path / "manifest.json"))
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write a file so that a kill leaves either all of it or none."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def write(path: Path, content: bytes, kind: str, is_kind: Callable[[Path], bool]) -> None:
+    """Write a file as `write_file` does, in a folder that may be new."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            flush_folder(path.parent.parent)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+    write_file(path, content, kind=kind, is_kind=is_kind)
+
+
+def _read_manifest(file: Path) -> Manifest:
+    try:
+        content = file.read_bytes()
+        version = msgspec.json.decode(content, type=Header).format_version
+        if version > FORMAT_VERSION:
+            raise InputError(f"{file} has format {version}, which needs a newer graphopt")
+        stored = msgspec.json.decode(content)
+        if version < FORMAT_VERSION:
+            from ...migrations.folders import upgraded
+
+            stored = upgraded(stored)
+        return msgspec.convert(stored, Manifest)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    except (*_DAMAGE, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{file} is not a graphbandit manifest: {error}") from None

@@ -1,137 +1,83 @@
 """Point a folder at an experiment, keeping all that it holds."""
 
-import contextlib
 import itertools
 import logging
 import os
 from pathlib import Path
-from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
-from graphopt import FeedbackGraph, InputError
-from graphopt.core.errors import warn
+from graphopt import InputError
 
-from ...arguments import listed
-from ...report.writing import FILES
-from ..grids import Variant, variants
-from ..kinds import PolicyRecipe, Recipe
-from ..sections import contender, setup
-from .folder import Folder, write_atomically
-from .keys import Keys
-from .manifest import Manifest, PolicyEntry, ScenarioEntry
+from .folder import Folder, Record, RunKey, open_folder, write
+from .keys import digest
+from .manifest import Manifest
 
-# Format 1 wrote a user's function by its name, so only these names are sure to mean our own kinds.
-_KINDS_OF_FORMAT_1 = """
-    adacb-g adacb falcon squarecb squarecb-g greedy thompson linucb uniform
-    finite ridge joint-ridge sklearn paper needle lower-bound inventory apple-tasting digits csv
-    bandit complete cliques star random cops-and-robbers file
-"""
 _log = logging.getLogger("graphbandit")
 
 
-def claim(root: Path, manifest: Manifest) -> Folder:
-    """Make this the experiment that a folder reports. Its manifests so far stay in `history`."""
-    file = root / "manifest.json"
-    if not os.path.lexists(file):
-        for name in (*FILES, "runs"):
-            if os.path.lexists(root / name):
-                raise InputError(f"{root} holds {name} but no manifest; choose another folder")
-        write_atomically(file, _encoded(manifest))
-        return Folder(root)
-    old = Folder(root)
-    for name, version in old.manifest.versions.items():
-        if (now := manifest.versions.get(name, version)) != version:
-            message = f"{root} was begun with {name} {version}, and this is {now}"
-            warn(message)
-    content = _encoded(replace(manifest, versions=old.manifest.versions))
-    if content != (before := file.read_bytes()):
-        kept = _remember(root, before)
-        _remember(root, content)
-        if old.manifest.format_version == 1:
-            _adopt(old)
-        write_atomically(file, content)
-        _log.info(
-            "The folder's last experiment is kept as %s; runs that still apply are reused", kept
-        )
-    return Folder(root)
+def latest(root: Path) -> Manifest | None:
+    """Return the manifest of the experiment that a folder reports, or ``None`` for a new folder."""
+    if os.path.lexists(root / "manifest.json"):
+        return open_folder(root).manifest
+    if os.path.lexists(root / "runs"):
+        raise InputError(f"{root} holds runs but no manifest; choose another folder")
+    return None
+
+
+def claim(folder: Folder) -> None:
+    """Make this the experiment that the folder reports. Any other goes to its history."""
+    before, versions = latest(folder.path), folder.manifest.versions
+    if before is not None:
+        if _encoded(before) == _encoded(folder.manifest):
+            return
+        if changed := [name for name in versions if before.versions.get(name) != versions[name]]:
+            _log.info("The code has changed (%s), so no saved run applies", ", ".join(changed))
+        _keep(folder.path, (folder.path / "manifest.json").read_bytes())
+    _write(folder.path / "manifest.json", _encoded(folder.manifest))
+
+
+class Checks:
+    """Files the runs of the user's code under the result of a first run, which is always redone.
+
+    That code may read what no key covers. If its first run changes, so do its runs' file names.
+    """
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder, self._opening = folder, _encoded(folder.manifest)
+        self._kept = False
+
+    def add(self, key: RunKey, record: Record) -> None:
+        """Take in the first run of a setting in a scenario."""
+        folder = self._folder
+        scenario, setting = folder.manifest.scenarios[key.scenario], folder.setting_key(key)
+        # A failed run vouches for no other.
+        check = os.urandom(10).hex() if record.error else digest([record.regret, record.traces])
+        if scenario.checks.get(setting) != check:
+            if setting in scenario.checks:
+                _log.info(
+                    "%r does not repeat its saved run in %r, so its runs there are done afresh",
+                    *(folder.manifest.policies[key.policy].name, scenario.name),
+                )
+                if not self._kept:
+                    _keep(folder.path, self._opening)
+                    self._kept = True
+            scenario.checks[setting] = check
+            _write(folder.path / "manifest.json", _encoded(folder.manifest))
+        if folder.load(key) is None:
+            folder.save(key, record)
+
+
+def _keep(root: Path, content: bytes) -> None:
+    files = (root / "history" / f"manifest-{number}.json" for number in itertools.count(1))
+    file = next(f for f in files if not f.exists() or (f.is_file() and f.read_bytes() == content))
+    _write(file, content)
+    _log.info("The folder's last experiment is kept. To see it: graphbandit report %s", file)
 
 
 def _encoded(manifest: Manifest) -> bytes:
     return msgspec.json.format(msgspec.json.encode(manifest))
 
 
-def _remember(root: Path, content: bytes) -> Path:
-    files = (root / "history" / f"manifest-{number}.json" for number in itertools.count(1))
-    file = next(f for f in files if not f.exists() or (f.is_file() and f.read_bytes() == content))
-    write_atomically(file, content)
-    return file
-
-
-def _adopt(old: Folder) -> None:
-    """Copy the runs of format 1, which go by position, to the names that their definitions give."""
-    stored = old.manifest
-    keys = Keys(stored.experiment.get("seed", 0), stored.files)
-    scenarios = [_scenario(keys, *pair) for pair in _paired(stored, "scenario", stored.scenarios)]
-    policies = [_policy(keys, *pair) for pair in _paired(stored, "policy", stored.policies)]
-    new = Folder(old.path, replace(stored, scenarios=scenarios, policies=policies))
-    for scenario, policy in old.cells():
-        for setting, phase in itertools.product(range(len(policies[policy].keys)), ("tune", "run")):
-            if scenarios[scenario].key and policies[policy].keys[setting]:
-                for key in old.keys(phase, scenario, policy, setting):
-                    if not new.file(key).exists() and (record := old.load(key)):
-                        new.save(key, record)
-    left = [s.name for s in scenarios if not s.key] + [p.name for p in policies if "" in p.keys]
-    if left:
-        _log.info(
-            "Earlier runs of %s are kept but not reused: they come from code of your own, which "
-            "that release did not record, or from code that has been corrected since",
-            listed([repr(name) for name in left]),
-        )
-
-
-def _paired(stored: Manifest, key: str, entries: list[Any]) -> list[tuple[Any, Variant | None]]:
-    """Pair each entry with the variant that it was made from, where the names bear that out."""
-    found: dict[str, Variant] = {}
-    with contextlib.suppress(InputError, TypeError, KeyError):
-        found = {variant.name: variant for variant in variants(stored.experiment[key], key)}
-    return [(entry, found.get(entry.name)) for entry in entries]
-
-
-def _scenario(keys: Keys, entry: ScenarioEntry, variant: Variant | None) -> ScenarioEntry:
-    """Give an entry its key, or an empty one if its runs may not be what they would be today."""
-    with contextlib.suppress(InputError, KeyError, TypeError):
-        if variant is not None:
-            graph = variant.table.get("graph")
-            if isinstance(graph, dict) and graph.keys() == {"labels", "matrix"}:
-                graph = FeedbackGraph(graph["matrix"], add_self_loops=False, labels=graph["labels"])
-            variant = variant._replace(table={**variant.table, "graph": graph})
-            read = setup(variant, entry.checkpoints[-1], {})
-            if _unchanged(read.environment) and _unchanged(read.graph):
-                return replace(entry, key=keys.scenario(read))
-    return replace(entry, key="")
-
-
-def _policy(keys: Keys, entry: PolicyEntry, variant: Variant | None) -> PolicyEntry:
-    """The same for each setting of a policy."""
-    recipes: dict[str, PolicyRecipe] = {}
-    with contextlib.suppress(InputError):
-        recipes = contender(variant, entry.repeats, {}).settings if variant else {}
-    sure = {name: r for name, r in recipes.items() if _unchanged(r.policy) and _unchanged(r.oracle)}
-    return replace(entry, keys=[keys.policy(sure[s]) if s in sure else "" for s in entry.settings])
-
-
-def _unchanged(recipe: object) -> bool:
-    """Whether this part of a run still does what it did in the release that wrote format 1."""
-    if not isinstance(recipe, Recipe):
-        return True
-    given = recipe.options
-    if recipe.kind == "adacb-g":  # Option 1 could explore more than alpha actions.
-        return given.get("option", 1) != 1 or given.get("elimination") is False
-    if recipe.kind == "csv":  # Ridge was biased on large features.
-        return given.get("standardize") is not False
-    if recipe.kind == "file":  # Some files of these formats were misread.
-        forms = f"{given['path']}.{given.get('format')}".lower().split(".")
-        return not {"gml", "graphml"} & set(forms)
-    return recipe.kind in _KINDS_OF_FORMAT_1.split()
+def _write(file: Path, content: bytes) -> None:
+    write(file, content, "a manifest", lambda old: b'"format_version"' in old.read_bytes())

@@ -1,108 +1,117 @@
 """The keys under which runs are saved: digests of all that defines a run, and of nothing else.
 
-Names, positions, the number of repeats and a file's place are no part of a key. Keys belong to the
-stored format: a release that changes what a kind computes must change that kind's key.
+Names, positions, the number of repeats and a file's place are no part of a key.
 """
 
 import hashlib
 import inspect
+import json
 import os
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import PurePath
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 
-from ..kinds import PolicyRecipe, Recipe
-from ..schema import Distortion, Feedback
-from ..sections import Setup
-from ..simulation import Scenario, checkpoints
-from .fingerprints import fingerprint
+from graphopt import FeedbackGraph
 
-# For a value that runs have changed, such as a class that counts its calls, what it was before.
-_BEFORE: dict[str, str] = {}
+from ..kinds import PolicyRecipe, Recipe
+from ..sections import Setup
+from ..simulation import Scenario
+from .sources import OURS, OwnCode, file_digest, home, version, versions
+
+
+def digest(value: object) -> str:
+    """Return 20 hex digits for plain data."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
 
 
 class Keys:
-    """Works out an experiment's keys. ``files`` has each file's SHA-256, by its written path."""
+    """Works out an experiment's keys. ``own`` has those in which the user's code takes part."""
 
-    def __init__(self, seed: int, files: Mapping[str, str]) -> None:
-        self._seed, self._files = seed, files
-        self._watched: list[tuple[object, bool, str]] = []
-
-    @property
-    def own_code(self) -> str:
-        """A digest of all the user's code so far."""
-        return fingerprint([digest for *_, digest in self._watched])
+    def __init__(self, seed: int, code: OwnCode) -> None:
+        self._seed, self._code = seed, code
+        self._met_own_code = False
+        self._uses: Counter[str] = Counter()
+        self.versions = versions()
+        self.own: set[str] = set()
 
     def policy(self, recipe: PolicyRecipe) -> str:
         """Return the key of one setting of a policy."""
-        return fingerprint([self._recipe(recipe.policy), self._recipe(recipe.oracle)])
+        return self._key([recipe.policy, recipe.oracle])
 
-    def scenario(self, setup: Setup) -> str:
-        """Return the key of a scenario as it is written."""
-        world = [self._recipe(self._by_content(part)) for part in (setup.environment, setup.graph)]
-        edges = setup.edges.redraw, setup.edges.probability
-        counting = setup.regret, checkpoints(setup.horizon).tolist()
-        if (setup.feedback, setup.distortion) != (Feedback(), Distortion()):
-            world.append(repr((setup.feedback, setup.distortion)))
-        return fingerprint([self._seed, world, edges, self._recipe(setup.oracle), counting])
+    def scenario(self, setup: Setup, scenario: Scenario) -> str:
+        """Return a scenario's key, which covers our own code too. ``setup`` has its files found."""
+        fixed = scenario.graphs and scenario.graphs.fixed
+        world: list[object] = [setup.environment, setup.graph, fixed, setup.oracle, setup.horizon]
+        if setup.environment.kind is None:  # It may have read data of its own.
+            world.append(_contents(getattr(scenario.environment, "__dict__", None)))
+        rules = repr([setup.edges, setup.feedback, setup.distortion, scenario.regret])
+        return self._key([self.versions, self._seed, world, rules])
 
-    def with_data(self, key: str, setup: Setup, scenario: Scenario) -> str:
-        """Add to a scenario's key what the user's code built, perhaps from files of its own."""
-        maker = setup.environment if setup.graph is None else setup.graph
-        graph = getattr(scenario.graphs, "graph", None)
-        pairs = (setup.environment, scenario.environment), (maker, graph)
-        own = [built for recipe, built in pairs if isinstance(recipe, Recipe) and not recipe.kind]
-        return fingerprint([key, self._own(own, code=False)]) if own else key
+    def problem(self, setup: Setup, scenario: Scenario) -> str:
+        """Return what scenarios share if their regrets are of one problem, whatever is revealed."""
+        return digest(self._spelt([setup.environment, setup.horizon, scenario.regret]))
 
-    def settle(self) -> None:
-        """Note what the runs did to the user's objects, so that it is not taken for an edit."""
-        for value, code, digest in self._watched:
-            if (now := fingerprint(value, code=code)) != digest:
-                _BEFORE[now] = digest
+    def _key(self, parts: list[object]) -> str:
+        self._met_own_code = False
+        key = digest(self._spelt(parts))
+        if not self._met_own_code:
+            return key
+        self._uses[key] += 1  # Two closures of one function are spelt alike, yet may differ.
+        self.own.add(key := digest([key, self._uses[key]]))
+        return key
 
-    def _own(self, value: object, *, code: bool = True) -> str:
-        now = fingerprint(value, code=code)
-        self._watched.append((value, code, digest := _BEFORE.get(now, now)))
-        return digest
-
-    def _by_content(self, recipe: object) -> object:
-        if not (isinstance(recipe, Recipe) and "path" in recipe.options):
-            return recipe
-        path = os.fspath(recipe.options["path"])
-        content = [self._files[path], *PurePath(path).suffixes]  # The suffixes say the format.
-        return replace(recipe, options={**recipe.options, "path": content})
-
-    def _recipe(self, recipe: object) -> object:
-        if not isinstance(recipe, Recipe):
-            return recipe
-        options = sorted(recipe.options.items(), key=lambda item: str(item[0]))
-        if recipe.kind is None:
-            return [self._own([recipe.factory, options]), _content(recipe.options.get("path"))]
-        parameters = inspect.signature(recipe.factory).parameters.values()
-        defaults = {p.name: self._plain(p.default) for p in parameters}
-        plain = [(key, self._plain(value)) for key, value in options]
-        return [recipe.kind, [(key, v) for key, v in plain if v != defaults.get(key)]]
-
-    def _plain(self, value: Any) -> object:
-        """Spell a built-in kind's option in one way: there, 1 is 1.0."""
-        value = value.item() if isinstance(value, np.generic) else value
+    def _spelt(self, value: Any) -> object:
+        """Write a value as plain data, in one way: here, 1 is 1.0."""
+        if isinstance(value, np.generic | np.ndarray):
+            value = value.tolist() if value.size <= 1000 else _contents(value)
         if isinstance(value, float) and value.is_integer():
-            return repr(int(value))
-        if isinstance(value, str | int | float | None) or value is inspect.Parameter.empty:
-            return repr(value)
+            return int(value)
+        if isinstance(value, str | int | float | None):
+            return value
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
         if isinstance(value, list | tuple):
-            return [self._plain(item) for item in value]
-        return self._own(sorted(value.items()) if isinstance(value, Mapping) else value)
+            return [self._spelt(item) for item in value]
+        if isinstance(value, Mapping):
+            return [[repr(key), self._spelt(value[key])] for key in sorted(value, key=repr)]
+        if isinstance(value, FeedbackGraph):
+            edges = value.to_sparse().sorted_indices()
+            positions = edges.indptr.astype(np.int64), edges.indices.astype(np.int64)
+            return _contents([repr(value.labels), *positions, edges.data])
+        return self._recipe(value) if isinstance(value, Recipe) else self._object(value)
+
+    def _recipe(self, recipe: Recipe) -> object:
+        options = dict(recipe.options)
+        if isinstance(path := options.get("path"), str | os.PathLike) and os.path.isfile(path):
+            with suppress(OSError):  # If it is unreadable, the runs will say so.
+                options["path"] = file_digest(Path(path)), Path(path).suffixes
+        if recipe.kind is None:
+            return self._spelt([recipe.factory, options])
+        parameters = inspect.signature(recipe.factory).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        library = version("scikit-learn") if recipe.kind in ("sklearn", "digits") else None
+        return self._spelt([recipe.kind, defaults | options, library])
+
+    def _object(self, value: Any) -> object:
+        if isinstance(value, partial):
+            return self._spelt([value.func, value.args, value.keywords])
+        if inspect.ismethod(value):
+            return self._spelt([value.__func__, value.__self__])
+        if not hasattr(value, "__qualname__"):
+            self._met_own_code = True
+            return [self._object(type(value)), _contents(value)]
+        self._met_own_code |= home(value) not in OURS
+        return [value.__qualname__, self._code.behind(value) if home(value) not in OURS else None]
 
 
-def _content(path: object) -> str | None:
-    """Digest the file that a policy or an oracle of the user's is given, if it is one."""
-    if not (isinstance(path, str | os.PathLike) and os.path.isfile(path)):
-        return None
-    with suppress(OSError), open(path, "rb") as file:  # If it is unreadable, the runs will say so.
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _contents(value: object) -> str | None:
+    """Digest an object's data. What cannot be pickled is left to the run that is redone."""
+    with suppress(Exception):
+        return str(joblib.hash(value, hash_name="sha1"))
     return None

@@ -6,15 +6,15 @@ from matplotlib.figure import Figure
 
 from ..sweeps import sweeps
 from ..tables import Tables, grouped
-from . import curves, outcomes as verdicts
+from . import curves, outcomes
 from .panels import rendered
 from .style import Style
 
 _PAINTERS = {
-    "ranking": verdicts.ranking,
+    "ranking": outcomes.ranking,
     "grid": curves.grid,
     "regret": curves.regret,
-    "differences": verdicts.differences,
+    "differences": outcomes.differences,
     "traces": curves.traces,
 }
 

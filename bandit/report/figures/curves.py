@@ -1,5 +1,8 @@
 """Figures of lines: regret and traces against rounds, and final regret against a grid's number."""
 
+from collections import defaultdict
+from collections.abc import Mapping
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -8,8 +11,8 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 from ...arrays import Floats
 from ..ranking import Row
 from ..sentences import regret_kind, runs_averaged
-from ..sweeps import families, sweeps
-from ..tables import Tables, grouped, restricted
+from ..sweeps import sweeps
+from ..tables import Tables, grouped, problems, restricted
 from .panels import add_key, blank, columns_for, panels
 from .scales import Panel, Scale, scales_for, tick
 from .style import Style
@@ -30,20 +33,20 @@ def regret(tables: Tables, style: Style) -> Figure:
         return blank("No run has finished.")
     banded, across = _shows_intervals(tables, curves), columns_for(len(curves))
     figure, axes = panels(style, list(curves), across)
-    scales = _scales(curves, families(tables.scenarios), banded, finals_only=True)
+    scales = _scales(curves, problems(tables), banded, finals_only=True)
     for i, (panel, (scenario, own)) in enumerate(zip(axes, curves.items(), strict=True)):
         scales[scenario].apply(panel, "y")
         _lines(panel, style, own, "round", "regret_mean")
-        for policy, rows in own.items() if banded else ():
-            low, high = _ends(rows, scales[scenario])
-            colour = style.looks[policy]["color"]
-            panel.fill_between(_column(rows, "round"), low, high, color=colour, alpha=0.15, lw=0)
+        if banded:
+            _bands(panel, style, own, scales[scenario])
         panel.set_xlim(0, next(iter(own.values()))[-1]["round"])
         panel.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5]))
         panel.xaxis.set_major_formatter(tick)
         panel.set_xlabel("round" if i + across >= len(axes) else "")
         panel.set_ylabel("" if i % across else "regret")
-    note = _note(tables, scales) + _intervals("Bands", curves, scales) * banded
+    note = _note(tables, scales)
+    if banded:
+        note += _intervals("Bands", curves, scales)
     add_key(figure, style, grouped(tables.curves, "policy"), note)
     return figure
 
@@ -60,9 +63,9 @@ def grid(tables: Tables, style: Style) -> Figure:
     across = columns_for(len(found))
     figure, axes = panels(style, [sweep.title for sweep in found], across)
     swept = restricted(tables, list(style.looks), [s for sweep in found for s in sweep.values])
-    barred, kin = _shows_intervals(swept, curves), families(tables.scenarios)
-    kin = {str(i): kin[next(iter(sweep.values))] for i, sweep in enumerate(found)}
-    scales = _scales(curves, kin, barred, finals_only=False)
+    barred, problem = _shows_intervals(swept, curves), problems(tables)
+    along = {str(i): tuple(problem[s] for s in sweep.values) for i, sweep in enumerate(found)}
+    scales = _scales(curves, along, barred, finals_only=False)
     for panel, sweep, (name, own) in zip(axes, found, curves.items(), strict=True):
         scales[name].apply(panel, "y", 8)
         values = list(sweep.values.values())
@@ -73,14 +76,12 @@ def grid(tables: Tables, style: Style) -> Figure:
         panel.xaxis.set_major_locator(FixedLocator(values, nbins=max(4, 12 // across)))
         panel.xaxis.set_major_formatter(tick)
         _lines(panel, style, own, "x", "regret_mean", every_point=True)
-        for policy, rows in own.items() if barred else ():
-            xs, ends = _column(rows, "x"), _ends(rows, scales[name])
-            colour = style.looks[policy]["color"]
-            panel.vlines(xs, *ends, color=colour, lw=0.8, zorder=1.9)
-            # Bars lie on top of one another, so each needs its ends marked.
-            panel.scatter([xs, xs], ends, s=20, color=colour, marker="_", lw=0.8)
+        if barred:
+            _bars(panel, style, own, scales[name])
         panel.set(xlabel=style.label(sweep.label), ylabel="final regret")
-    note = _note(swept, scales) + _intervals("Bars", curves, scales) * barred
+    note = _note(swept, scales)
+    if barred:
+        note += _intervals("Bars", curves, scales)
     add_key(figure, style, dict.fromkeys(p for own in curves.values() for p in own), note)
     return figure
 
@@ -98,15 +99,19 @@ def traces(tables: Tables, style: Style) -> Figure:
     scenarios = list(dict.fromkeys(scenario for scenario, _ in traced))
     keys = [key for key in _TRACES if any((scenario, key) in traced for scenario in scenarios)]
     places = [(scenario, key) for scenario in scenarios for key in keys]
-    seen = {key: [row[key] for row in tables.curves if row[key] > 0] for key in keys}
-    scales = {key: Scale("log", min(seen[key]) / 1.3, max(seen[key]) * 1.3) for key in keys}
+    problem = problems(tables)
+    seen: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for (scenario, key), own in traced.items():
+        for rows in own.values():
+            seen[problem[scenario], key] += [row[key] for row in rows if row[key] > 0]
     across = len(keys) * (2 if len(scenarios) > 8 or len(keys) == 1 < len(scenarios) else 1)
     figure, axes = panels(style, [scenario for scenario, _ in places], across)
     for i, (panel, (scenario, key)) in enumerate(zip(axes, places, strict=True)):
         if (scenario, key) not in traced:
             panel.set_visible(False)
             continue
-        scales[key].apply(panel, "y")
+        values = seen[problem[scenario], key]
+        Scale("log", min(values) / 1.3, max(values) * 1.3).apply(panel, "y")
         horizon = next(iter(traced[scenario, key].values()))[-1]["round"]
         Scale("log", 1, max(horizon, 2)).apply(panel, "x", 6)
         _lines(panel, style, traced[scenario, key], "round", key)
@@ -121,9 +126,9 @@ def _curves(tables: Tables) -> dict[str, Curves]:
 
 
 def _scales(
-    curves: dict[str, Curves], kin: dict[str, str], banded: bool, *, finals_only: bool
+    curves: dict[str, Curves], problem: Mapping[str, object], banded: bool, *, finals_only: bool
 ) -> dict[str, Scale]:
-    """Choose each panel's scale for regret, given its family."""
+    """Choose each panel's scale for regret, given its problem."""
     shown = {}
     for name, own in curves.items():
         rows = [row for curve in own.values() for row in curve]
@@ -132,7 +137,7 @@ def _scales(
         if banded:
             extent += [row["regret_high"] for row in rows]
             extent += [row["regret_low"] for row in marked if row["regret_mean"] < 0]
-        shown[name] = Panel(kin.get(name, ""), [row["regret_mean"] for row in marked], extent)
+        shown[name] = Panel(problem[name], [row["regret_mean"] for row in marked], extent)
     return scales_for(shown)
 
 
@@ -159,6 +164,20 @@ def _lines(
             look["markevery"] = (at + np.arange(_MARKERS)).tolist()
         axes.plot(xs, ys, label=policy, **look)
     axes.grid(axis="y")
+
+
+def _bands(axes: Axes, style: Style, curves: Curves, scale: Scale) -> None:
+    for policy, rows in curves.items():
+        (low, high), colour = _ends(rows, scale), style.looks[policy]["color"]
+        axes.fill_between(_column(rows, "round"), low, high, color=colour, alpha=0.15, lw=0)
+
+
+def _bars(axes: Axes, style: Style, curves: Curves, scale: Scale) -> None:
+    for policy, rows in curves.items():
+        xs, ends, colour = _column(rows, "x"), _ends(rows, scale), style.looks[policy]["color"]
+        axes.vlines(xs, *ends, color=colour, lw=0.8, zorder=1.9)
+        # Bars lie on top of one another, so each needs its ends marked.
+        axes.scatter([xs, xs], ends, s=20, color=colour, marker="_", lw=0.8)
 
 
 def _bundles(axes: Axes, points: dict[str, tuple[Floats, Floats]]) -> dict[str, list[str]]:
@@ -208,7 +227,8 @@ def _intervals(noun: str, curves: dict[str, Curves], scales: dict[str, Scale]) -
         for name, own in curves.items()
         for rows in own.values()
     )
-    return f" {noun} are 95% intervals{', cut off at a quarter of the mean' * cut}."
+    ending = ", cut off at a quarter of the mean." if cut else "."
+    return f" {noun} are 95% intervals{ending}"
 
 
 def _note(tables: Tables, scales: dict[str, Scale]) -> str:
@@ -217,7 +237,9 @@ def _note(tables: Tables, scales: dict[str, Scale]) -> str:
         note += ", on a log scale"
     if any(scale.kind == "symlog" for scale in scales.values()):
         note += " that is linear near zero"
-    return note + (". Scales differ between panels." if len(set(scales.values())) > 1 else ".")
+    if len(set(scales.values())) > 1:
+        note += ". Only panels of one problem share a scale"
+    return f"{note}."
 
 
 def _column(rows: list[Row], key: str) -> Floats:

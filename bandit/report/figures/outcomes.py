@@ -8,12 +8,12 @@ from matplotlib.patches import Rectangle
 
 from ..ranking import WINNING, Row, overruled
 from ..sentences import number, regret_kind, runs_averaged, times, wrapped
-from ..sweeps import families
-from ..tables import Tables, standings
+from ..tables import Tables, problems, standings
 from .panels import LETTER, LINE, WIDTH, Sheet, add_key, blank, columns_for, inches, lines, panels
 from .scales import Panel, Scale, scales_for
 from .style import FAMILY, Style
 
+_SHADES = LinearSegmentedColormap.from_list("ratio", ["#f7fbff", "#9ecae1", "#1c5a9c"])
 _DARKEST = 100  # The ratio to the best from which all shades are alike.
 
 
@@ -22,45 +22,62 @@ def ranking(tables: Tables, style: Style) -> Figure:
     ranked, policies = standings(tables), [row["policy"] for row in tables.overall]
     if not tables.curves:
         return blank("No run has finished.")
-    overall = len(ranked) > 1
-    rows = [style.label(name, 36) for name in ranked] + ["overall: geometric mean ratio"] * overall
+    # Each line is a label, a height and cells. The overall one stands apart.
+    board = []
+    for i, (name, own) in enumerate(ranked.items()):
+        cells = [(row, number(row["regret_mean"])) for row in own if row["verdict"]]
+        board.append((style.label(name, 36), float(i), cells))
+    if len(ranked) > 1:
+        cells = [(row, _overall_text(row)) for row in tables.overall if row["scenarios"]]
+        board.append(("overall: geometric mean ratio", len(ranked) + 0.3, cells))
+    rows, heights = [label for label, _, _ in board], [y for _, y, _ in board]
     figure, axes = _board(rows, [style.label(policy, 26) for policy in policies])
     ratios = [row["ratio"] for own in ranked.values() for row in own if row["verdict"]]
     norm = LogNorm(1, min(max(2, *ratios), _DARKEST), clip=True)
-    colours = LinearSegmentedColormap.from_list("ratio", ["#f7fbff", "#9ecae1", "#1c5a9c"])
+    for _, y, cells in board:
+        for row, text in cells:
+            _cell(
+                axes,
+                policies.index(row["policy"]),
+                y,
+                text,
+                row["verdict"],
+                float(norm(row["ratio"])),
+            )
+    axes.set_yticks(heights, rows)
+    axes.set(xlim=(-0.5, len(policies) - 0.5), ylim=(heights[-1] + 0.5, -0.5))
+    add_key(figure, style, [], _ranking_note(tables, ranked))
+    return figure
 
-    def cell(y: float, row: Row, text: str, best: bool) -> None:
-        x, shade = policies.index(row["policy"]), float(norm(row["ratio"]))
-        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colours(shade), ec="white", lw=1))
-        if best:
-            axes.add_patch(Rectangle((x - 0.46, y - 0.42), 0.92, 0.84, fill=False, lw=0.8))
-        look = {
-            "color": "white" if shade > 0.72 else "black",
-            "weight": "bold" if best else "normal",
-        }
-        axes.text(x, y, text, look, ha="center", va="center_baseline", size=7.5, family=FAMILY)
 
-    for y, own in enumerate(ranked.values()):
-        for row in (row for row in own if row["verdict"]):
-            text = number(row["regret_mean"]) + "†" * (row["verdict"] == "unclear")
-            cell(y, row, text, row["verdict"] in WINNING)
-    for row in (row for row in tables.overall if overall and row["scenarios"]):
-        form = "{}" if row["scenarios"] == row["out_of"] else "({})"
-        cell(len(ranked) + 0.3, row, form.format(times(row["ratio"])), row["rank"] == 1)
-    axes.set_yticks([*range(len(ranked)), len(ranked) + 0.3][: len(rows)], rows)
-    axes.set(xlim=(-0.5, len(policies) - 0.5), ylim=(len(rows) - 0.5 + 0.3 * overall, -0.5))
+def _overall_text(row: Row) -> str:
+    ratio = times(row["ratio"])
+    return ratio if row["scenarios"] == row["out_of"] else f"({ratio})"
+
+
+def _cell(axes: Axes, x: int, y: float, text: str, verdict: str, shade: float) -> None:
+    axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=_SHADES(shade), ec="white", lw=1))
+    look = {"color": "white" if shade > 0.72 else "black"}
+    if verdict in WINNING:
+        axes.add_patch(Rectangle((x - 0.46, y - 0.42), 0.92, 0.84, fill=False, lw=0.8))
+        look["weight"] = "bold"
+    elif verdict == "unclear":
+        text += "†"
+    axes.text(x, y, text, look, ha="center", va="center_baseline", size=7.5, family=FAMILY)
+
+
+def _ranking_note(tables: Tables, ranked: dict[str, list[Row]]) -> str:
     note = f"Final regret {regret_kind(tables.scenarios)}: {runs_averaged(tables)}. "
     note += "Darker is further from the row's best, which is boxed."
     if any(map(overruled, ranked.values())):
         note += " A lesser mean of fewer runs is not boxed if it lost on the draws that both faced."
-    if any(row["verdict"] == "unclear" for row in tables.ranking):
+    if any(row["verdict"] == "unclear" for row in tables.ranking + tables.overall):
         note += " †: paired differences cannot tell it from the best."
-    if overall and any(0 < row["scenarios"] < row["out_of"] for row in tables.overall):
+    if len(ranked) > 1 and any(0 < row["scenarios"] < row["out_of"] for row in tables.overall):
         note += " In brackets: over only the scenarios in which it ran."
     if missing := sum(row["missing"] for row in tables.summary):
         note += f" Runs that failed or are not done: {missing:,}."
-    add_key(figure, style, [], note)
-    return figure
+    return note
 
 
 def _board(rows: list[str], columns: list[str]) -> tuple[Figure, Axes]:
@@ -78,8 +95,8 @@ def _board(rows: list[str], columns: list[str]) -> tuple[Figure, Axes]:
     axes = figure.add_subplot(frame_on=False)
     axes.tick_params(length=0, labeltop=True, labelbottom=False, labelsize=8)
     axes.set_xticks(range(len(columns)), columns)
-    for label in axes.get_xticklabels() if slanted else ():
-        label.set(rotation=40, ha="left", rotation_mode="anchor")
+    if slanted:
+        axes.set_xticklabels(columns, rotation=40, ha="left", rotation_mode="anchor")
     return figure, axes
 
 
@@ -93,7 +110,7 @@ def differences(tables: Tables, style: Style) -> Figure:
     across = columns_for(len(ranked))
     height = 0.4 + len(labels) * (LINE * lines(labels) + (0.0 if len(ranked) > 9 else 0.04))
     figure, axes = panels(style, list(ranked), across, height, margin=inches(labels))
-    scales = _scales(ranked, families(tables.scenarios))
+    scales = _scales(ranked, problems(tables))
     for i, (panel, (scenario, own)) in enumerate(zip(axes, ranked.items(), strict=True)):
         scale = scales[scenario]
         scale.apply(panel, "x", 7 if across < 3 else 6 if scale.unit else 4)
@@ -115,14 +132,14 @@ def differences(tables: Tables, style: Style) -> Figure:
     return figure
 
 
-def _scales(ranked: dict[str, list[Row]], kin: dict[str, str]) -> dict[str, Scale]:
+def _scales(ranked: dict[str, list[Row]], problem: dict[str, str]) -> dict[str, Scale]:
     shown = {}
     for scenario, own in ranked.items():
         mean, _, high = np.array([row["behind"] for row in own]).T
         # A difference needs no room of its own if it is lost in its interval or beside the regret.
         least = min(abs(own[0]["regret_mean"]) / 4, np.nanmax(mean))
         marks = np.fmax(np.fmax(np.abs(mean), high - mean), least)[np.abs(mean) > 0]
-        shown[scenario] = Panel(kin.get(scenario, ""), list(marks), [*mean, *high])
+        shown[scenario] = Panel(problem[scenario], list(marks), [*mean, *high])
     scales = scales_for(shown, zero=True)
     # Of an interval's lower end, it matters only that it passes zero.
     return {

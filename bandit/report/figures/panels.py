@@ -5,18 +5,18 @@ import math
 import textwrap
 from collections.abc import Iterable
 
-import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from rich.cells import cell_len
 
+from ..sentences import MAKER
 from .style import Style
 
 WIDTH = 7.0  # Inches.
 LETTER = 0.066  # The width of a letter, and the height of a line.
 LINE = 0.135
-MAKER = "graphbandit report"
 _METADATA: dict[str, dict[str, str | None]] = {
     "png": {"Software": MAKER},
     "pdf": {"Creator": MAKER, "CreationDate": None},
@@ -57,7 +57,7 @@ def panels(
     """Return a figure with a panel for each title, and ``margin`` inches for labels at the left."""
     width = max(WIDTH, margin + (1.6 if margin else 2.0) * across)
     room = (width - margin) / across
-    labels = [style.label(title, int((room - 0.3 * (not margin)) / LETTER)) for title in titles]
+    labels = [style.label(title, int((room - 0.3) / LETTER)) for title in titles]
     down = math.ceil(len(titles) / across)
     height = (height or min(0.7 * room, 3.2)) + LINE * lines(labels)
     figure = Sheet(figsize=(width, down * height + 0.3), layout="constrained")
@@ -67,33 +67,17 @@ def panels(
 
 
 def add_key(figure: Figure, style: Style, policies: Iterable[str], note: str = "") -> None:
-    """Add a legend and a note below the panels, and make the figure taller by as much."""
+    """Add a legend above the panels and a note below, and make the figure taller by as much."""
     width, names = figure.get_figwidth(), list(policies)
-    labels = [style.label(name, 36) for name in names]
-    fitting = (
-        down
-        for down in range(1, len(names))
-        if sum(inches(part) + 0.48 for part in _split(labels, down)) < width
-    )
-    down = next(fitting, len(names))
-    text = "\n".join(textwrap.wrap(style.text(note), int(width / 0.056)))
-    foot = 0.12 * lines([text]) + 0.06 if note else 0.0
-    heights = (sum(LINE * lines([x]) + 0.035 for x in part) for part in _split(labels, down))
-    strip = foot + max(heights, default=0) + 0.1
-    height = figure.get_figheight() + strip
-    figure.set_figheight(height)
-    figure.set_layout_engine("constrained", rect=(0, strip / height, 1, 1 - strip / height))
-    figure.text(0.5, 0.05 / height, text, ha="center", va="bottom", size=7, color="#555555")
+    text = textwrap.fill(style.text(note), int(width / 0.056))
+    added: list[Artist] = [figure.supxlabel(text, size=7, color="#555555")]
     if names:
+        labels = [style.label(name, 36) for name in names]
         handles = [Line2D([], [], **style.looks[name]) for name in names]
-        across, anchor = math.ceil(len(names) / down), (0.5, foot / height)
-        figure.legend(handles, labels, ncols=across, loc="lower center", bbox_to_anchor=anchor)
-
-
-def _split(labels: list[str], down: int) -> list[list[str]]:
-    """Deal labels into the columns of a legend with this many rows, as matplotlib does."""
-    parts = np.array_split(np.arange(len(labels)), math.ceil(len(labels) / down)) if labels else []
-    return [[labels[i] for i in part] for part in parts]
+        across = max(int(width / (inches(labels) + 0.5)), 1)
+        added.append(figure.legend(handles, labels, ncols=across, loc="outside upper center"))
+    height = sum(artist.get_window_extent().height for artist in added) / figure.dpi
+    figure.set_figheight(figure.get_figheight() + height + 0.1)
 
 
 def lines(labels: Iterable[str]) -> int:

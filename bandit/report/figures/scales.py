@@ -7,14 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 _LINEAR_SPAN = 25  # Past this ratio a linear axis presses the least value against zero.
-_SHARED_SPAN = 5  # Panels whose largest values are within this ratio share one scale.
 _MOST_DECADES = 7
 
 
 class Panel(NamedTuple):
     """What a panel shows: ``marks`` to be told apart, and an ``extent`` of values to be reached."""
 
-    family: str
+    problem: object
     marks: list[float]
     extent: list[float]
 
@@ -69,27 +68,18 @@ def _short_tick(value: float, _position: object = None) -> str:
 
 
 def scales_for(panels: dict[str, Panel], *, zero: bool = False) -> dict[str, Scale]:
-    """Choose a scale for each panel: all linear or else none, and shared within a family.
+    """Choose a scale for each panel, and the same for those of one problem.
 
-    Families whose largest values are of a size share one scale too. A logarithmic scale stops a
-    little below the least mark, unless it must show ``zero``.
+    All are linear, or else none. A logarithmic scale stops a little below the least mark, unless
+    it must show ``zero``.
     """
-    families: dict[str, list[Panel]] = {}
+    pooled = {panel.problem: Panel(panel.problem, [], []) for panel in panels.values()}
     for panel in panels.values():
-        families.setdefault(panel.family, []).append(panel)
-    pooled = {family: _pooled(members) for family, members in families.items()}
-    tops = [max(sizes) for panel in pooled.values() if (sizes := _sizes(panel))]
-    if tops and max(tops) <= _SHARED_SPAN * min(tops):
-        pooled = dict.fromkeys(pooled, _pooled(list(panels.values())))
+        pooled[panel.problem].marks.extend(filter(math.isfinite, panel.marks))
+        pooled[panel.problem].extent.extend(filter(math.isfinite, panel.extent))
     spans = filter(None, map(_sizes, pooled.values()))
     linear = all(max(sizes) <= _LINEAR_SPAN * min(sizes) for sizes in spans)
-    return {name: _scale(pooled[panel.family], linear, zero) for name, panel in panels.items()}
-
-
-def _pooled(panels: list[Panel]) -> Panel:
-    marks = [value for panel in panels for value in panel.marks if math.isfinite(value)]
-    extent = [value for panel in panels for value in panel.extent if math.isfinite(value)]
-    return Panel("", marks, extent)
+    return {name: _scale(pooled[panel.problem], linear, zero) for name, panel in panels.items()}
 
 
 def _sizes(panel: Panel) -> list[float]:
@@ -101,7 +91,7 @@ def _scale(panel: Panel, linear: bool, zero: bool) -> Scale:
     low, high, lowest_mark = min(ends), max(ends), min(panel.marks, default=0.0)
     if linear or not sizes:
         margin = 0.05 * (high - low) or 1.0
-        return Scale("linear", low - margin * (zero or lowest_mark <= 0), high + margin)
+        return Scale("linear", low - margin if zero or lowest_mark <= 0 else low, high + margin)
     least = max(min(sizes), max(sizes) / 10**_MOST_DECADES)
     if lowest_mark >= least and not zero:
         return Scale("log", least / 3, 1.3 * high)

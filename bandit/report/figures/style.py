@@ -1,17 +1,15 @@
 """How figures look: a colour and a marker for each policy, and fonts for their names."""
 
 import itertools
-import warnings
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.colors import to_hex, to_rgb
-from matplotlib.ft2font import FT2Font
 
 from ..sentences import printable, wrapped
 
@@ -21,6 +19,7 @@ _COLOURS = (
 )
 _MARKERS = "os^DvPX<>ph*d"
 FAMILY = "DejaVu Sans"  # It comes with matplotlib.
+_LOCK = threading.Lock()  # All threads share matplotlib's settings.
 _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # A name may hold dollar signs.
     "font.size": 8,
@@ -53,7 +52,7 @@ class Style:
         self.looks: dict[str, dict[str, Any]] = {
             policy: {"color": colour, "marker": marker} for policy, colour, marker in looks
         }
-        letters = frozenset(printable("".join([*policies, *texts])))
+        letters = set(printable(" ".join(["regret", *policies, *texts])))
         self._fonts, self._missing = _fonts_for(letters)
 
     def text(self, words: str) -> str:
@@ -68,11 +67,9 @@ class Style:
     @contextmanager
     def applied(self) -> Iterator[None]:
         """Use our settings in place of the user's, for a while."""
-        # Publishers ask for TrueType, as which a font of PostScript outlines cannot be embedded.
-        true_type = all(file.lower().endswith(".ttf") for file in self._fonts.values())
-        fonts = {"font.family": [FAMILY, *self._fonts], "pdf.fonttype": 42 if true_type else 3}
-        with matplotlib.style.context(["default", _SETTINGS | fonts]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Matplotlib currently does not support")
+        # Publishers ask for TrueType, as which not every other font can be embedded.
+        fonts = {"font.family": self._fonts, "pdf.fonttype": 42 if self._fonts == [FAMILY] else 3}
+        with _LOCK, matplotlib.style.context(["default", _SETTINGS | fonts]):
             yield
 
 
@@ -87,25 +84,14 @@ def _colours(count: int) -> list[str]:
     return [to_hex(tuple(colour)) for colour in chosen]
 
 
-@cache
-def _fonts_for(letters: frozenset[str]) -> tuple[dict[str, str], set[str]]:
-    """Return the further families that these letters need, with their files, and what none has."""
-    usual = FT2Font(font_manager.findfont(font_manager.FontProperties(family=FAMILY)))
-    missing = {c for c in letters if not usual.get_char_index(ord(c))}
-    offers = []
-    # The machine is searched afresh, as matplotlib's own list misses fonts installed since.
-    for file in sorted(font_manager.findSystemFonts()) if missing else []:
-        with suppress(OSError, RuntimeError):  # Not every file is a font that can be drawn.
-            font = FT2Font(file)
-            has = {c for c in missing if font.get_char_index(ord(c))}
-            # Our own family would hide its namesake, and Last Resort holds nothing but boxes.
-            if font.scalable and font.family_name != FAMILY and "Resort" not in font.family_name:
-                plain = font.style_name in ("Regular", "Book"), "Sans" in font.family_name
-                offers.append((has, plain, font.family_name, file))
-    families = {}
-    while offers := [offer for offer in offers if offer[0] & missing]:
-        has, _, family, file = max(offers, key=lambda offer: (len(offer[0] & missing), offer[1]))
-        font_manager.fontManager.addfont(file)
-        families[family] = file
-        missing -= has
-    return families, missing
+def _fonts_for(letters: set[str]) -> tuple[list[str], set[str]]:
+    """Return the families in matplotlib's list that the letters need, and the letters none has."""
+    families = []
+    for family in [FAMILY, *sorted(font_manager.get_font_names())]:
+        if letters and "Last Resort" not in family:  # That one holds nothing but boxes.
+            file = font_manager.findfont(font_manager.FontProperties(family=[family]))
+            font = font_manager.get_font(file)
+            if found := {letter for letter in letters if font.get_char_index(ord(letter))}:
+                families.append(family)
+                letters = letters - found
+    return families, letters

@@ -1,7 +1,7 @@
 import pytest
 
-from graphbandit import comparison as runner
-from graphbandit.experiments.store.folder import Folder
+from graphbandit import comparison
+from graphbandit.experiments.store.folder import Folder, open_folder
 from graphbandit.report.results import tabulate
 
 
@@ -9,11 +9,10 @@ from graphbandit.report.results import tabulate
 def played(monkeypatch):
     """Have `compare` skip the report's files, and list the runs that it saves."""
     keys, save = [], Folder.save
-    monkeypatch.setattr(runner, "write_report", lambda out, **_: tabulate(Folder(out)))
+    monkeypatch.setattr(comparison, "write_report", lambda out, **_: tabulate(open_folder(out)))
 
     def note(folder, key, record):
-        if folder.manifest.format_version > 1:  # The others are copied from format 1.
-            keys.append(key)
+        keys.append(key)
         save(folder, key, record)
 
     monkeypatch.setattr(Folder, "save", note)

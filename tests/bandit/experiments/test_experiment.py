@@ -1,15 +1,14 @@
 """Experiment files, and the user's own tables and graphs."""
 
-import inspect
 from types import MappingProxyType
 
 import numpy as np
 import pytest
 
 from graphbandit.experiments.experiment import load
-from graphbandit.experiments.kinds import POLICIES
-from graphbandit.experiments.reading import built_in, read_toml
-from graphopt import InputError, InputWarning
+from graphbandit.experiments.reading import built_in
+from graphbandit.policies.registry import build_policy
+from graphopt import InputError
 
 FILE = """\
 horizon = 4
@@ -47,6 +46,7 @@ def rows_of(scenario):
 def test_built_in_experiments_pass_their_checks(name):
     plan = load(name, repeats=2)
     assert plan.manifest.experiment["description"]
+    assert not plan.own_keys
     assert {contender.repeats for contender in plan.contenders} == {2}
 
 
@@ -183,9 +183,39 @@ def test_csv_mistakes_are_named(tmp_path, table, keys, message):
         load_csv(tmp_path, table, keys)
 
 
-def test_a_horizon_longer_than_the_table_warns(tmp_path):
-    with pytest.warns(InputWarning, match="2 rows for 4 rounds"):
-        load_csv(tmp_path, "x,pet\n1,cat\n2,dog\n")
+def test_more_rounds_than_rows_must_be_meant(tmp_path):
+    table = "x,pet\n1,cat\n2,dog\n"
+    with pytest.raises(InputError, match=r"2 rows for 4 rounds.*reuse_rows = true"):
+        load_csv(tmp_path, table)
+    _, rewards = rows_of(load_csv(tmp_path, table, 'label = "pet", reuse_rows = true'))
+    assert list(rewards.argmax(axis=1)) == [0, 0, 1, 1]
+
+
+def test_an_old_index_is_a_feature_only_if_it_is_listed(tmp_path):
+    def dimension(name, numbers="3102", keys=""):
+        rows = "".join(f"{n},0.{n},{pet}\n" for n, pet in zip(numbers, "aabb", strict=True))
+        scenario = load_csv(tmp_path, f"{name},x,pet\n{rows}", f'label = "pet"{keys}')
+        return rows_of(scenario)[0].shape[1] - 1
+
+    assert dimension("Unnamed: 0") == dimension("Unnamed: 0.1") == 1
+    assert dimension("Unnamed: 0", keys=', features = ["Unnamed: 0", "x"]') == 2
+    for name in ("index", "Id", "level_0"):
+        with pytest.raises(InputError, match=r'number the rows.*features = \["x"\]'):
+            dimension(name)
+        assert dimension(name, keys=f', features = ["{name}", "x"]') == 2
+    assert dimension("index", "1121") == dimension("age") == 2
+
+
+def test_actions_that_are_numbers_out_of_order_match_a_file_and_refuse_a_matrix(tmp_path):
+    table, keys = "x,0,1,2\n" + "1,2,3,5\n" * 4, 'rewards = ["2", "0", "1"]'
+    (tmp_path / "g.txt").write_text("0 1\n0 2\n")
+    named = load_csv(tmp_path, table, keys, '{ kind = "file", path = "g.txt", directed = true }')
+    assert named.graphs.fixed.to_dense().sum(axis=1).tolist() == [1, 3, 1]
+    assert named.graphs.fixed.labels == (0, 1, 2)
+    family = load_csv(tmp_path, table, keys, '"star"')
+    assert family.graphs.fixed.to_dense().sum(axis=1).tolist() == [3, 2, 2]
+    with pytest.raises(InputError, match="out of order"):
+        load_csv(tmp_path, table, keys, "[[1, 1, 1], [0, 1, 0], [0, 0, 1]]")
 
 
 def test_graph_file_is_matched_to_actions_by_name(tmp_path):
@@ -194,17 +224,26 @@ def test_graph_file_is_matched_to_actions_by_name(tmp_path):
     table = "a,b,c,d\n" + "1,2,3,4\n" * 4
     scenario = load_csv(tmp_path, table, 'rewards = ["b", "c", "a"]', graph)
     assert scenario.graphs.graph.to_dense().tolist() == [[1, 0, 0], [1, 1, 0], [1, 0, 1]]
-    with pytest.raises(InputError, match="unknown action 'c'"):
+    with pytest.raises(InputError, match=r"do not match the actions.*'d'.*'c'"):
         load_csv(tmp_path, table, 'rewards = ["a", "b", "d"]', graph)
-    with pytest.raises(InputError, match="action 'd' is not a node"):
+    with pytest.raises(InputError, match=r"do not match the actions.*lack 'd'"):
         load_csv(tmp_path, table, 'rewards = ["a", "b", "c", "d"]', graph)
 
 
-@pytest.mark.parametrize("name", built_in())
-def test_built_in_experiments_break_ties_at_random(name):
-    for policy in read_toml(built_in()[name])["policy"]:
-        if "ties" in inspect.signature(POLICIES.kinds[policy["kind"]]).parameters:
-            assert policy["ties"] == "random"
+@pytest.mark.parametrize("name", ["ids", "thompson", "linucb", "squarecb", "greedy", "ucb-n"])
+def test_a_kind_is_the_policy_that_an_agent_gets_by_that_name(name):
+    scenario = {"environment": {"kind": "clicks", "actions": 3}, "graph": "bandit"}
+    plan = load({"horizon": 30, "scenario": [scenario], "policy": [name]})
+    instance, graph = plan.scenarios[0].environment.instance(np.random.default_rng(0)), np.eye(3)
+    played = []
+    for policy in (
+        plan.contenders[0].settings[""](instance, 3, 30, 5, graph),
+        build_policy(name, 3, 1, seed=5),
+    ):
+        for t in range(30):
+            played.append(action := (decision := policy.decide([1.0], graph)).action)
+            policy.learn(decision, {action: 100.0 * ((t + action) % 3 == 0)})
+    assert played[:30] == played[30:]
 
 
 def test_python_may_give_numpy_numbers_tuples_and_any_mapping():

@@ -1,8 +1,7 @@
 """A folder grows: what it holds is reused where it applies, never mixed, and never deleted."""
 
-import json
 import shutil
-import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import networkx as nx
@@ -12,12 +11,10 @@ from scipy import sparse
 
 import graphbandit as gb
 import graphopt
-from graphbandit.experiments.experiment import load
-from graphbandit.experiments.store.folder import Folder
+from graphbandit.experiments.store import sources
+from graphbandit.experiments.store.folder import open_folder
 from graphbandit.report.results import tabulate
 from graphopt import InputError
-
-pytestmark = pytest.mark.filterwarnings("ignore:.*was begun with")
 
 STAR = {"name": "star", "environment": {"kind": "paper", "actions": 6}, "graph": "star"}
 DRAWN = STAR | {"name": "drawn", "graph": "random"}
@@ -61,7 +58,7 @@ def test_tuning_grows_and_may_choose_anew(grow, tmp_path):
         return [FALCON | {"tune": {"eta": list(etas)}}]
 
     def chosen():
-        return tabulate(Folder(tmp_path / "out")).summary[0]["setting"]
+        return tabulate(open_folder(tmp_path / "out")).summary[0]["setting"]
 
     assert (grow(policy=tuned(0.01, 1), horizon=64), chosen()) == (2 + 2, "eta=1")
     assert (grow(policy=tuned(1e4, 1, 0.01), horizon=64), chosen()) == (1 + 2, "eta=10000.0")
@@ -81,6 +78,8 @@ def test_tuning_grows_and_may_choose_anew(grow, tmp_path):
         {"scenario": [STAR | {"oracle": "ridge"}]},
         {"scenario": [STAR | {"regret": "best-fixed"}]},
         {"scenario": [STAR | {"graph": "bandit"}]},
+        {"scenario": [STAR | {"delay": 1}]},
+        {"scenario": [STAR | {"distort": {"reward_shift": 1}}]},
         {"scenario": [STAR | {"graph": {"kind": "star", "probability": 0.5}}]},
         {"scenario": [STAR | {"environment": {"kind": "paper", "actions": 7}}]},
     ],
@@ -133,12 +132,56 @@ def test_a_large_graph_is_not_spelled_out(grow, tmp_path):
 def test_an_earlier_experiment_can_be_reported_from_the_history(grow, tmp_path):
     out = tmp_path / "out"
     grow()
-    before = tabulate(Folder(out)).runs
+    before = tabulate(open_folder(out)).runs
     for horizon in (13, 12, 13):
         grow(horizon=horizon)
     assert sorted(p.name for p in out.glob("history/*")) == ["manifest-1.json", "manifest-2.json"]
-    shutil.copy(out / "history/manifest-1.json", out / "manifest.json")
-    assert tabulate(Folder(out)).runs == before
+    assert gb.write_report(out / "history/manifest-1.json").runs == before
+    assert [p.parent.name for p in out.rglob("report.html")] == ["manifest-1"]
+    assert tabulate(open_folder(out)).curves[-1]["round"] == 13
+
+
+@pytest.mark.parametrize("library", ["numpy", "scipy", "numba", "highspy"])
+def test_runs_of_another_version_of_a_library_are_kept_but_not_reused(grow, monkeypatch, library):
+    real = metadata.version
+    with monkeypatch.context() as patch:
+        patch.setattr(metadata, "version", lambda name: "0.1" if name == library else real(name))
+        assert grow() == 2
+    assert (grow(), grow()) == (2, 0)
+
+
+def test_scikit_learn_counts_only_where_it_is_used(grow, monkeypatch):
+    oracle = {"kind": "sklearn", "estimator": "DummyRegressor"}
+    policies, real = [FALCON, {"kind": "greedy", "oracle": oracle}], metadata.version
+    assert grow(policy=policies) == 4
+    monkeypatch.setattr(metadata, "version", lambda n: "0.1" if n == "scikit-learn" else real(n))
+    assert grow(policy=policies) == 2
+
+
+@pytest.mark.parametrize("edited", ["dec/problem.py", "policies/adacb.py"])
+def test_runs_of_other_sources_of_either_package_are_not_reused(grow, monkeypatch, edited):
+    def read_text(path, **options):
+        return real(path, **options) + ("#" if path.as_posix().endswith(edited) else "")
+
+    real = Path.read_text
+    monkeypatch.setattr(sources, "_our_sources", sources._our_sources.__wrapped__)
+    assert grow() == 2
+    monkeypatch.setattr(Path, "read_text", read_text)
+    assert grow() == 2
+
+
+def test_a_fixed_graphs_bounds_are_found_once_and_stored(grow, tmp_path, monkeypatch):
+    faint = STAR | {"name": "faint", "graph": {"kind": "complete", "probability": 0.2}}
+    hidden = STAR | {"name": "hidden", "graph": np.diag([0, 1, 1, 1, 1, 1])}
+    scenarios = [STAR | {"graph": nx.cycle_graph(6)}, faint, DRAWN, hidden]
+    experiment = BASE | {"scenario": scenarios, "policy": ["uniform"]}
+    gb.compare(experiment, tmp_path, jobs=1)
+    monkeypatch.setattr("graphbandit.comparison.graph_bounds", None)
+    results = gb.compare(experiment, tmp_path, jobs=1)
+    ring, faint, drawn, hidden = (row["graph_bounds"] for row in results.scenarios)
+    assert (ring["independence_number"], ring["domination_number"]) == ((3, 3), (2, 2))
+    assert faint["fractional_domination"] == pytest.approx((3, 3))
+    assert (drawn, list(hidden)) == ({}, ["independence_number"])
 
 
 def test_two_comparisons_in_one_folder_each_get_their_own_results(tmp_path, played):
@@ -147,17 +190,6 @@ def test_two_comparisons_in_one_folder_each_get_their_own_results(tmp_path, play
             gb.compare(BASE | {"horizon": 30}, tmp_path, jobs=1)
 
     assert gb.compare(BASE, tmp_path, jobs=1, progress=intrude).curves[-1]["round"] == 12
-
-
-def test_the_keys_of_format_2_stay_as_they_are():
-    scenarios = [STAR, DRAWN | {"graph": np.eye(6)}]
-    manifest = load(BASE | {"scenario": scenarios, "policy": [THOMPSON]}).manifest
-    assert [entry.key for entry in manifest.scenarios] + manifest.policies[0].keys == [
-        "e7ba488c9dd108e8f563",
-        "9190defa857b0422ca26",
-        "95f3e100fc037d352f72",
-        "9a488de784c0e877eb23",
-    ]
 
 
 @pytest.mark.parametrize(
@@ -170,42 +202,6 @@ def test_a_manifest_that_does_not_hold_together_is_refused(grow, tmp_path, old, 
     file.write_text(file.read_text().replace(old, new))
     with pytest.raises(InputError, match="not a graphbandit manifest"):
         gb.write_report(tmp_path / "out")
-
-
-@pytest.fixture
-def released(tmp_path, monkeypatch):
-    """A folder that release 0.1.0 wrote, and its experiment."""
-    shutil.copytree(Path(__file__).with_name("grown_1"), tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    return tomllib.loads((tmp_path / "experiment.toml").read_text())
-
-
-def test_a_folder_of_format_1_grows_to_match_a_fresh_start(grow, released, tmp_path):
-    first = (tmp_path / "out/manifest.json").read_bytes()
-    entry = Folder(tmp_path / "out").manifest.scenarios[0]
-    assert (entry.section, entry.grid) == ("drawn", {"environment.actions": 5})
-    assert grow(released, policy=[FALCON]) == 0
-    policies = ["greedy", *released["policy"][::-1]]
-    added = grow(released, repeats=3, scenario=released["scenario"][::-1], policy=policies)
-    assert added == 2 * (3 + 1 + 1)
-    assert (tmp_path / "out/history/manifest-1.json").read_bytes() == first
-
-
-def test_format_1_is_not_reused_after_its_data_changed(grow, released, tmp_path):
-    (tmp_path / "sees.txt").write_text("source target\na c\nb d\n")
-    assert grow(released) == 2 + 2 + 2
-
-
-@pytest.mark.parametrize("kind", ["Mine", "adacb-g", "ids"])
-def test_format_1_is_not_reused_where_the_code_may_differ(grow, released, tmp_path, kind):
-    """It wrote the user's own code by name alone, and option 1 has been corrected since."""
-
-    file = tmp_path / "out/manifest.json"
-    manifest = json.loads(file.read_text())
-    manifest["experiment"]["policy"][1] = {"name": "falcon", "kind": kind}
-    file.write_text(json.dumps(manifest))
-    assert grow(released, policy=[released["policy"][0]]) == 0
-    assert len(list(tmp_path.glob("out/runs/*"))) == 12 + 8
 
 
 def test_a_grid_of_horizons_is_not_run_at_another(tmp_path):

@@ -2,63 +2,23 @@
 
 import importlib
 import os
-import subprocess
 import sys
 import threading
+from functools import partial
+from importlib import metadata
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import graphbandit as gb
-from graphbandit.experiments.store.fingerprints import fingerprint
+from graphbandit.environments.needles import Needle
+from graphbandit.experiments.store.folder import open_folder
+from graphbandit.report.results import tabulate
 from graphopt import InputError, InputWarning
 
 SCENARIO = {"environment": {"kind": "needle", "actions": 4, "hub_reward": 0}, "graph": "star"}
-CODE = """
-import dataclasses, enum, functools, logging, re, threading
-from random import choice
-import numpy as np
-from graphbandit import Greedy
-
-LIMIT, TABLE, WEIGHTS = 3, {"a": [4]}, np.array([5.0])
-WORDS, LOCK, LOG, FORM = {"x", "y", "z"}, threading.Lock(), logging.getLogger("x"), re.compile("g")
-DRAWS = np.random.default_rng(), np.random.rand, choice, np.random.default_rng(0)
-
-class Mood(enum.Enum):
-    CALM = 6
-
-@dataclasses.dataclass
-class Settings:
-    rate: float = 7.0
-
-@functools.cache
-def helper(x, by=8):
-    return x + 9 if x in {"p", "q", "r"} else np.floor(x)
-
-def maker(step):
-    return lambda: step
-
-class Base(Greedy):
-    start = 10
-
-    @property
-    def size(self):
-        return 11
-
-class Mine(Base):  # A remark.
-    @staticmethod
-    def pick():
-        return [LIMIT * n for n in TABLE["a"]], WEIGHTS, WORDS, LOCK, LOG, FORM, Mood.CALM, DRAWS
-
-    def decide(self, context, graph, *, extra=12):
-        return super().decide(helper(context) + STEP() + Settings().rate, graph)
-
-class Unrelated:
-    value = 14
-
-STEP = maker(13)
-"""
+FIRST = partial(gb.Greedy, ties="first")
 FIXED = """
 import graphbandit
 
@@ -71,14 +31,9 @@ class Fixed:
 """
 
 
-def digest(code):
-    names = {"__name__": "__main__"}
-    exec(code, names)
-    return fingerprint(names["Mine"])
-
-
 def experiment(kind, scenario=SCENARIO):
-    return {"horizon": 10, "repeats": 2, "scenario": [scenario], "policy": [{"kind": kind}]}
+    policy = {"name": "mine", "kind": kind}
+    return {"horizon": 10, "repeats": 2, "scenario": [scenario], "policy": [policy]}
 
 
 def regret(*arguments, **options):
@@ -87,77 +42,108 @@ def regret(*arguments, **options):
     return round(results.summary[0]["regret_mean"], 6)
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        *((str(n), "99") for n in range(3, 14)),
-        ("x + 9", "x - 9"),
-        ("floor", "ceil"),
-        ("rng(0)", "rng(1)"),
-        ('"z"', '"w"'),
-        ('"g"', '"h"'),
-        ("Greedy", "LinUCB"),
-    ],
-)
-def test_any_edit_that_a_class_reaches_changes_its_digest(old, new):
-    assert digest(CODE.replace(old, new)) != digest(CODE)
-
-
-def test_other_edits_do_not():
-    assert digest("\n\n" + CODE.replace("A remark", "Another").replace("14", "99")) == digest(CODE)
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "def rule_a(): return 1\ndef Mine(name): return globals()['rule_' + name]()",
-        "class Meta(type): rate = 1\nclass Mine(metaclass=Meta): pass",
-        "class Scaled:\n def __init__(self, f, by): self.__wrapped__, self.by = f, by\n"
-        "Mine = Scaled(abs, 1)",
-    ],
-)
-def test_an_edit_that_is_reached_by_a_side_door_counts(code):
-    assert digest(code) == digest(code) != digest(code.replace("1", "2"))
-
-
-@pytest.mark.parametrize(
-    ("statement", "file"),
-    [("from tools import part", "part.py"), ("import tools.part", "__init__.py")],
-)
-def test_a_package_imported_inside_a_function_counts(tmp_path, monkeypatch, statement, file):
+@pytest.fixture
+def modules(tmp_path, monkeypatch):
+    """Write modules where they can be imported, and forget the last import of all of them."""
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    (tmp_path / "tools").mkdir()
-    (tmp_path / "tools/part.py").touch()
-    found = set()
-    for rate in (1, 2, 1):
-        (tmp_path / "tools" / file).write_text(f"RATE = {rate}")
-        monkeypatch.syspath_prepend(tmp_path)
-        found.add(digest(f"def Mine():\n    {statement}"))
-        del sys.modules["tools"], sys.modules["tools.part"]
-    assert len(found) == 2
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def write(files):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(content)
+        for name, module in list(sys.modules.items()):
+            if str(tmp_path) in str(vars(module).get("__spec__")):
+                del sys.modules[name]
+        importlib.invalidate_caches()
+
+    yield write
+    write({})
 
 
-def test_a_digest_is_the_same_in_another_process():
-    program = f"{CODE}\nimport graphbandit.experiments.store.fingerprints as f\n"
-    program += "print(f.fingerprint(Mine))"
-    environment = os.environ | {"PYTHONHASHSEED": "1"}
-    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
-    assert printed.strip() == digest(CODE)
+PROJECT = {
+    "mine.py": "from limits import LIMIT\nfrom tools.base import Base\n"
+    "class Mine(Base):\n    def rarely(self):\n        import late\n",
+    "limits.py": "LIMIT = 1\n",
+    "late.py": "",
+    "tools/__init__.py": "",
+    "tools/base.py": "from graphbandit import *\nfrom . import part\nclass Base(Uniform): ...\n",
+    "tools/part.py": "import deep\n",
+    "deep.py": "",
+    "unrelated.py": "",
+}
 
 
-def test_what_runs_do_to_their_own_variables_is_no_edit(tmp_path, played):
-    calls, settings = [], {"seed": 0}
+@pytest.mark.parametrize("edited", PROJECT)
+def test_an_edit_to_any_file_that_is_imported_counts_though_no_run_shows_it(
+    tmp_path, played, modules, edited
+):
+    counts = []
+    for files in (PROJECT, PROJECT, {edited: PROJECT[edited] + "RARE = 2\n"}, PROJECT):
+        modules(files)
+        policies = [importlib.import_module("mine").Mine, "uniform"]
+        gb.compare(experiment(None) | {"policy": policies}, tmp_path / "out", jobs=1)
+        counts.append(len(played))
+    assert counts == ([4] * 4 if edited == "unrelated.py" else [4, 4, 6, 6])
 
-    def counted(actions):
-        calls.append(1)
-        return gb.Uniform(actions, **settings)
 
-    for repeats in (2, 2, 3):
-        gb.compare(experiment(counted), tmp_path, repeats=repeats, jobs=1)
-    assert len(played) == 3
-    settings["seed"] = 1
-    gb.compare(experiment(counted), tmp_path, jobs=1)
-    assert len(played) == 3 + 2
+def test_the_version_of_a_library_that_it_imports_counts(tmp_path, played, modules, monkeypatch):
+    modules({"mine.py": "import rich\n" + FIXED.replace("ACTION", "0")})
+    kind, real = importlib.import_module("mine").Fixed, metadata.version
+    regret(experiment(kind), tmp_path / "out", jobs=1)
+    monkeypatch.setattr(metadata, "version", lambda name: "0.1" if name == "rich" else real(name))
+    regret(experiment(kind), tmp_path / "out", jobs=1)
+    assert len(played) == 4
+
+
+def test_code_without_a_file_counts_by_its_functions(tmp_path, played):
+    counts = []
+    for rare in (1, 1, 2):
+        names = {"__name__": "notebook"}
+        exec(FIXED.replace("ACTION", "0") + f"def helper(): return {rare}", names)
+        regret(experiment(names["Fixed"]), tmp_path, jobs=1)
+        counts.append(len(played))
+    assert counts == [2, 2, 4]
+
+
+def test_one_run_is_redone_and_a_change_that_no_key_covers_redoes_all(
+    tmp_path, played, monkeypatch
+):
+    ended = []
+
+    class Told:
+        rounds = 0
+
+        def decide(self, context, graph):
+            return gb.Decision(int(os.environ["ACTION"]))
+
+        def learn(self, decision, rewards):
+            self.rounds += 1
+            if self.rounds == 10:
+                ended.append(self)
+
+    found = []
+    for action in "0010":
+        monkeypatch.setenv("ACTION", action)
+        ended.clear()
+        found.append((regret(experiment(Told), tmp_path, repeats=4, jobs=1), len(ended)))
+    assert found == [(7, 4), (7, 1), (1, 4), (7, 1)]
+    earlier = [tabulate(open_folder(file)) for file in sorted(tmp_path.glob("history/*"))]
+    assert [round(results.summary[0]["regret_mean"]) for results in earlier] == [7, 1]
+
+
+def test_settings_that_agree_on_the_first_run_do_not_share_the_others(tmp_path, played):
+    def maker(later):
+        def build(seed):
+            action = 0 if seeds.setdefault("first", seed) == seed else later
+            return SimpleNamespace(decide=lambda *_: gb.Decision(action), learn=lambda *_: None)
+
+        return build
+
+    seeds, policies = {}, [{"name": str(later), "kind": maker(later)} for later in (0, 1)]
+    seeds["first"] = np.random.SeedSequence(0, spawn_key=(0, 0)).generate_state(4, "u8")[3] % 2**32
+    results = gb.compare(experiment(None) | {"policy": policies}, tmp_path, jobs=1)
+    assert [round(row["regret"]) for row in results.runs] == [7, 7, 7, 1]
 
 
 def test_data_that_an_environment_reads_for_itself_counts(tmp_path, played):
@@ -178,27 +164,19 @@ def test_data_that_an_environment_reads_for_itself_counts(tmp_path, played):
     found = []
     for content in ("0 1", "0 2", "0 1"):
         file.write_text(content)
-        plan = experiment("greedy", {"environment": Listed, "graph": "bandit"})
+        plan = experiment(FIRST, {"environment": Listed, "graph": "bandit"})
         found.append(regret(plan, tmp_path / "out", jobs=1))
     assert (found, len(played)) == ([10, 20, 10], 4)
 
 
-@pytest.mark.parametrize("edited", ["means.txt", "edges.txt"])
-def test_so_does_data_in_its_closures_and_in_its_graph_file(tmp_path, played, edited):
+def test_the_graph_file_of_an_environment_counts(tmp_path, played):
     def make():
-        means = np.loadtxt(tmp_path / "means.txt").ravel()
-
-        def instance(rng):
-            return gb.Instance(lambda n: (np.ones((n, 1)), *np.tile(means, (2, n, 1))), 1)
-
         graph = {"kind": "file", "path": tmp_path / "edges.txt"}
-        return SimpleNamespace(actions=4, instance=instance, graph=graph)
+        return SimpleNamespace(actions=4, instance=lambda rng: Needle(4).instance(rng), graph=graph)
 
-    for name in ("means.txt", "edges.txt"):
-        (tmp_path / name).write_text("1 2\n3 4\n")
     for content in ("1 2\n3 4\n", "1 3\n2 4\n", "1 2\n3 4\n"):
-        (tmp_path / edited).write_text(content)
-        regret(experiment("greedy", {"environment": make}), tmp_path / "out", jobs=1)
+        (tmp_path / "edges.txt").write_text(content)
+        regret(experiment("uniform", {"environment": make}), tmp_path / "out", jobs=1)
     assert len(played) == 4
 
 
@@ -214,13 +192,13 @@ def test_workers_run_a_plug_in_and_its_neighbour_as_last_edited(tmp_path, played
     assert str(tmp_path) not in sys.path
 
 
-def test_a_module_edited_but_not_reloaded_is_told(tmp_path, played, monkeypatch):
+def test_a_module_edited_but_not_reloaded_is_refused(tmp_path, played, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "edited.py").write_text(FIXED.replace("ACTION", "0"))
     module = importlib.import_module("edited")
     assert regret(experiment(module.Fixed), tmp_path / "out", jobs=1) == 7
     (tmp_path / "edited.py").write_text(FIXED.replace("ACTION", "0 + 1"))
-    with pytest.warns(InputWarning, match="edited.py has changed since it was imported"):
+    with pytest.raises(InputError, match=r"edited\.py has changed since it was imported"):
         regret(experiment(module.Fixed), tmp_path / "out", jobs=1)
     assert regret(experiment(importlib.reload(module).Fixed), tmp_path / "out", jobs=1) == 1
     del sys.modules["edited"]
@@ -313,7 +291,7 @@ def test_tuned_values_that_print_alike_are_all_tried(tmp_path, played):
     ]
 
 
-def test_an_instance_needs_only_the_members_of_the_first_release(tmp_path, played):
+def test_an_instance_needs_only_three_members(tmp_path, played):
     class Plain:
         actions = 2
 
@@ -323,7 +301,7 @@ def test_an_instance_needs_only_the_members_of_the_first_release(tmp_path, playe
 
             return SimpleNamespace(draw=draw, dimension=1, finite_class=None)
 
-    plan = experiment("greedy", {"environment": Plain, "graph": "bandit"})
+    plan = experiment(FIRST, {"environment": Plain, "graph": "bandit"})
     assert regret(plan, tmp_path, jobs=1) == 10
 
 
@@ -346,6 +324,5 @@ def test_an_edit_while_the_runs_go_on_does_not_reach_them(tmp_path, played, monk
     policies = [{"kind": importlib.import_module("busy").Fixed}]
     policies.append({"kind": first, "tune": {"setting": [1, 2]}})
     plan = experiment(None) | {"policy": policies}
-    with pytest.warns(InputWarning, match="busy.py has changed"):
-        assert regret(plan, tmp_path / "out", jobs=2, progress=edit) == 7
+    assert regret(plan, tmp_path / "out", jobs=2, progress=edit) == 7
     del sys.modules["busy"]

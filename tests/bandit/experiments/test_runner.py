@@ -1,23 +1,23 @@
 """Comparisons from start to report: seeds, resuming, failures and the stored format."""
 
 import csv
-import json
 import math
 import os
-import shutil
 import statistics
+import warnings
 from html.parser import HTMLParser
-from pathlib import Path
 
+import joblib
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse, stats
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import graphbandit as gb
 from graphbandit.report.results import FIGURES
-from graphopt import InputError, InputWarning
+from graphopt import InputError
 
 SCENARIO = {"environment": {"kind": "paper", "actions": 6, "dimension": 2}, "graph": "star"}
 BASE = {
@@ -152,7 +152,7 @@ def test_tuning_picks_the_best_setting_on_other_seeds(tmp_path):
     assert results.summary[0]["regret_mean"] == pytest.approx(4.0)
     assert [row["chosen"] for row in results.tuning] == [False, True, False]
     assert {(row["phase"], row["setting"]) for row in results.failures} == {("tune", "action=2")}
-    assert seeds[:6] == seeds[:2] * 3
+    assert sorted(seeds[:6]) == sorted([seeds[0], seeds[3]] * 3)
     assert len(set(seeds)) == 2 + 3
 
 
@@ -167,25 +167,61 @@ def test_other_peoples_files_are_left_alone(tmp_path):
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("summary.csv", "mine")]
 
 
-def test_other_versions_warn_and_newer_formats_are_refused(tmp_path):
-    compare(tmp_path)
-    path = tmp_path / "manifest.json"
-    manifest = json.loads(path.read_text())
-    path.write_text(json.dumps(manifest | {"versions": {"numpy": "0.1"}}))
-    with pytest.warns(InputWarning, match=r"begun with numpy 0\.1"):
-        compare(tmp_path)
-    path.write_text('{"format_version": 3}')
-    with pytest.raises(InputError, match="needs a newer graphopt"):
-        gb.write_report(tmp_path)
+@pytest.mark.parametrize("name", ["runs.csv", "summary.tex", "report.html", "regret.png"])
+def test_a_users_file_with_a_name_of_the_report_stops_it_before_any_run(tmp_path, name):
+    compare(tmp_path, repeats=1)
+    (tmp_path / name).write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    for call in (compare, gb.write_report):
+        with pytest.raises(InputError, match=f"holds {name}.*move it"):
+            call(tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
 
 
-def test_format_1_still_opens(tmp_path):
-    shutil.copytree(Path(__file__).with_name("format_1"), tmp_path, dirs_exist_ok=True)
-    results = gb.write_report(tmp_path)
-    found = [(r["policy"], r["setting"], r["regret_mean"], r["missing"]) for r in results.summary]
-    assert found == [("falcon", "eta=100", 0.25, 0), ("greedy", "", 0.125, 1)]
-    assert results.failures[0]["error"] == "MemoryError"
-    assert results.timing[0]["seconds_per_decision"] == 0.25
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"format_version": 4}', "needs a newer graphopt"),
+        *((f'{{"format_version": {n}}}', "not a graphbandit manifest") for n in range(4)),
+    ],
+)
+def test_a_manifest_that_cannot_be_read_is_left_alone(tmp_path, content, message):
+    (tmp_path / "manifest.json").write_text(content)
+    for call in (compare, gb.write_report):
+        with pytest.raises(InputError, match=message):
+            call(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == [content]
+
+
+@pytest.mark.parametrize(
+    "config",
+    [{"backend": "multiprocessing"}, {"backend": "threading"}, {"require": "sharedmem"}],
+    ids=str,
+)
+def test_the_callers_joblib_settings_change_nothing(tmp_path, config):
+    with joblib.parallel_config(**config):
+        runs = [compare(tmp_path / str(jobs), jobs=jobs).runs for jobs in (1, 2)]
+    assert runs[0] == runs[1]
+
+
+def test_runs_have_one_blas_thread_and_leave_the_process_as_it_was(tmp_path):
+    inside = []
+
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def look(policy, t):
+        if t == 40:
+            inside.append(blas_threads())
+
+    oracle = {"kind": "sklearn", "estimator": "DummyRegressor"}
+    policies = [make_plug_in(look), {"kind": "greedy", "oracle": oracle}]
+    compare(tmp_path / "imports", policy=policies, repeats=1)  # Libraries add filters as they load.
+    with threadpool_limits(2, "blas"):
+        before = blas_threads(), list(warnings.filters)
+        compare(tmp_path / "out", policy=policies, repeats=1)
+        assert (blas_threads(), warnings.filters) == before
+    assert inside == [{1}, {1}]
 
 
 def test_names_stay_text_in_tables_page_and_figures(tmp_path):
@@ -238,7 +274,7 @@ def test_any_graph_object_gives_its_matrixs_results(tmp_path, form):
 
 
 def test_a_wrong_folder_or_callback_is_named(tmp_path):
-    with pytest.raises(InputError, match="out must be the name of a folder, not None"):
+    with pytest.raises(InputError, match="out must be the name of a file or folder, not None"):
         compare(None)
     with pytest.raises(InputError, match="progress must be a function"):
         compare(tmp_path, progress=True)

@@ -6,7 +6,7 @@ import pytest
 import graphbandit as gb
 from graphbandit.environments.synthetic import Paper
 from graphbandit.experiments.experiment import load
-from graphbandit.experiments.store.folder import Folder, RunKey
+from graphbandit.experiments.store.folder import RunKey, open_folder
 from graphopt import InputError
 
 STAR = {"name": "star", "environment": {"kind": "paper", "actions": 4}, "graph": "star"}
@@ -26,7 +26,7 @@ def test_an_optional_policy_is_left_out_where_it_cannot_run(tmp_path, played):
         experiment([{"kind": "adacb-g", "optional": True}, "greedy"]), tmp_path, jobs=1
     )
     assert cells(results) == [("star", "adacb-g"), ("star", "greedy"), ("loopless", "greedy")]
-    assert "self-loops" in Folder(tmp_path).manifest.scenarios[1].refusals["adacb-g"]
+    assert "self-loops" in open_folder(tmp_path).manifest.scenarios[1].refusals["adacb-g"]
 
 
 def test_one_name_may_stand_for_a_policy_in_each_scenario(tmp_path, played):
@@ -64,7 +64,7 @@ def test_a_scenario_has_its_own_horizon_oracle_and_regret(tmp_path, played):
     ridge, finite, default, own_ridge, own_finite, own_default = (r["regret"] for r in results.runs)
     assert (default, own_default) == (finite, own_ridge) != (ridge, own_finite)
     assert {row["scenario"]: row["round"] for row in results.curves} == {"star": 20, "own": 9}
-    folder = Folder(tmp_path)
+    folder = open_folder(tmp_path)
     assert [entry.regret for entry in folder.manifest.scenarios] == ["per-round", "best-fixed"]
     assert folder.load(RunKey("run", 1, 0, 0, 0)).regret_kind == "best-fixed"
     assert [s.horizon for s in load(experiment(policies, [STAR, own]), horizon=5).setups] == [5, 5]

@@ -2,6 +2,7 @@
 
 import tracemalloc
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -66,6 +67,21 @@ def test_each_rounds_graph_reveals_and_is_shown_when_it_may_be(sees_graph):
     for t, (before, _, after) in enumerate(log):
         assert (before is not None, len(after)) == (sees_graph is None, sees_graph == "after")
         assert all(graph.edge_count == 1 - t % 2 for graph in (before, *after) if graph is not None)
+
+
+@pytest.mark.parametrize("nodes", [[0, 1, 2], ["a", "b", "c"]])
+def test_drawn_graphs_are_matched_by_name_in_whatever_order_their_nodes_come(nodes):
+    def shuffled(rng):
+        graph = nx.DiGraph()
+        graph.add_nodes_from(nodes[i] for i in rng.permutation(3))
+        graph.add_edges_from((nodes[0], node) for node in nodes[1:])
+        return graph
+
+    scenario = {"environment": {"kind": "clicks", "actions": 3}}
+    _, log = watch(graph={"kind": shuffled, "redraw": True}, **scenario)
+    assert len({graph.to_dense().tobytes() for graph, _, _ in log}) == 1
+    assert log[0][0].to_dense()[log[0][0].labels.index(nodes[0])].all()
+    assert log[0][0].labels == (0, 1, 2) or set(log[0][0].labels) == set("abc")
 
 
 def test_a_scenarios_graph_overrides_the_drawn_ones():
@@ -141,6 +157,9 @@ def test_the_kinds_that_learn_the_graph_get_the_feedback_they_ask_for(kind, feed
     assert shown == [feedback == "graph"] * 3
 
 
+SHIFT = {"reward_shift": 5, "first_round": 4000}
+
+
 class LateOutlier:
     actions = 2
 
@@ -160,8 +179,9 @@ class Forgetful(LateOutlier):
     ("policy", "scenario", "message"),
     [
         ("exp3-g", {"environment": "paper", "graph": "star"}, "rewards from 0 to 1"),
-        ("ftrl", {"environment": LateOutlier, "graph": "bandit"}, "run from 0 to 2"),
-        ("ucb-n", {"environment": {"kind": "needle", "noise": 0.07}, "graph": "star"}, "to 1.12"),
+        ("exp3-g", {"environment": LateOutlier, "graph": "bandit"}, "run from 0 to 2"),
+        ("exp3-g", {"environment": {"kind": "needle", "noise": 0.07}, "graph": "star"}, "to 1.12"),
+        ("exp3-g", {"environment": "apple-tasting", "distort": SHIFT}, "from 0 to 6"),
         ("ucb-n", {"environment": "apple-tasting"}, "self-loops"),
         ("ftrl", {"environment": {"kind": "hidden-hubs", "self_loops": False}}, "strongly"),
         ("uniform", {"environment": Forgetful}, "must return GraphRounds"),

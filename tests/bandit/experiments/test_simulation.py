@@ -86,7 +86,10 @@ def test_regret_is_counted_on_means_up_to_each_checkpoint():
 
             return gb.Instance(draw, 1)
 
-    outcome, t = run({"kind": "greedy"}, Drifting, "bandit", horizon=1500), checkpoints(1500)
+    outcome, t = (
+        run({"kind": "greedy", "ties": "first"}, Drifting, "bandit", horizon=1500),
+        checkpoints(1500),
+    )
     assert (t[0], t[-1]) == (1, 1500)
     assert np.array_equal(outcome.regret, t * (t + 1) / 2)
 

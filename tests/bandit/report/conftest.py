@@ -10,10 +10,11 @@ from graphbandit.report.results import tabulate
 def made(tmp_path):
     """Write a folder from ``{scenario: {policy: final regrets}}``, and return its results.
 
-    ``grids`` gives a name's point of a grid, and ``kinds`` a scenario's kind of regret.
+    ``grids`` gives a name's point of a grid, and the others a scenario's kind of regret, its
+    problem and its graph's bounds.
     """
 
-    def make(finals, grids=None, kinds=None):
+    def make(finals, grids=None, kinds=None, problems=None, bounds=None):
         def head(name):
             grid = (grids or {}).get(name, {})
             return name, "grid" if grid else name, grid
@@ -27,14 +28,17 @@ def made(tmp_path):
             ScenarioEntry(
                 *head(name),
                 "0",
+                "needle",
+                (problems or {}).get(name, name),
                 (kinds or {}).get(name, "per-round"),
                 [1, 5, 10],
                 [i for i, cell in enumerate(cells) if cell[0] == name],
                 {},
+                (bounds or {}).get(name, {}),
             )
             for name in finals
         ]
-        folder = Folder(tmp_path, Manifest(2, {}, {}, {}, 1, scenarios, policies))
+        folder = Folder(tmp_path, Manifest(3, {}, {}, {}, 1, scenarios, policies))
         (tmp_path / "manifest.json").write_bytes(msgspec.json.encode(folder.manifest))
         for scenario, policy in folder.cells():
             for repeat, final in enumerate(cells[policy][2]):

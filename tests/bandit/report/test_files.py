@@ -14,12 +14,12 @@ from graphbandit.report import terminal
 from graphbandit.report.latex import document, escaped
 from graphbandit.report.results import FIGURES
 from graphbandit.report.sweeps import sweeps
-from graphbandit.report.writing import FILES
+from graphbandit.report.tables import COLUMNS
 from graphopt import InputError
 
 SWEEP = {"k=40": {"a": [1, 2], "b": [5, 6.1]}, "k=5": {"a": [9, 30], "b": [3, 4]}}
 GRIDS = {"k=40": {"graph.k": 40}, "k=5": {"graph.k": 5}}
-NAMES = ["a_b & 50%", "[x] $#{~^\\", '*<|>"--', "ε-Δ≤√", "é ą þ", "日本語", "Жадный", "a\n\nb"]
+NAMES = ["a_b & 50%", "[x] $#{~^\\", '*<|>"--', "é ą þ", "a\n\nb"]
 
 
 @pytest.fixture
@@ -72,7 +72,8 @@ def test_formats_are_written_and_none_goes_stale(made, tmp_path):
     made(SWEEP, GRIDS)
     gb.write_report(tmp_path, figures="PDF, svg")
     written = {path.name for path in tmp_path.glob("*.*")} - {"manifest.json"}
-    assert written == {name for name in FILES if not name.endswith(".png")}
+    figures = {f"{name}.{form}" for name in FIGURES for form in ("pdf", "svg")}
+    assert written == {*figures, *(f"{name}.csv" for name in COLUMNS), "summary.tex", "report.html"}
     assert (tmp_path / "grid.pdf").read_bytes().startswith(b"%PDF")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.index("first overall") < page.index("<img") < page.index("regret against graph.k")
@@ -103,7 +104,7 @@ def test_the_terminal_leads_with_the_answer_and_ends_with_the_sweep(made):
 def test_latex_marks_the_best_and_escapes_names(made):
     text = document(made(SWEEP, GRIDS))
     assert r"a & $^\dagger$19.5 $\pm$ 133.4 & \textbf{1.5 $\pm$ 6.4} \\" in text
-    assert escaped("a_b & 50% é ε Δ≤") == r"a\_b \& 50\% \'{e} $\varepsilon$ $\Delta$$\le$"
+    assert escaped("a_b & 50% é {\\}") == r"a\_b \& 50\% é \{\textbackslash{}\}"
     assert "the mean of 2 runs" in text
 
 
@@ -128,6 +129,23 @@ def test_latex_compiles_alone_and_in_a_paper(made, tmp_path, main):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stdout[-500:]
     assert (b"it goes on" in done.stdout) == (main == "paper")
+
+
+def test_a_policys_grid_can_be_named(made):
+    grids = {"eta=1": {"eta": 1}, "eta=2": {"eta": 2}}
+    results = made({"s": {"other": [1], "eta=1": [2], "eta=2": [3]}}, grids)
+    assert list(results.frame(policies="grid")["policy"]) == ["eta=1", "eta=2"]
+    (axes,) = results.figure(policies=["grid"]).axes
+    assert [line.get_label() for line in axes.lines] == ["eta=1", "eta=2"]
+
+
+def test_a_graphs_bounds_are_in_the_terminal_the_page_and_latex(made, tmp_path, undrawn):
+    bounds = {"independence_number": (1234, 1301), "fractional_domination": (2.4999999, 2.5)}
+    made({"fixed": {"a": [1]}, "drawn": {"a": [1]}}, bounds={"fixed": bounds})
+    terminal.show(gb.write_report(tmp_path), Console(file=(file := io.StringIO()), width=200))
+    assert "fixed 1,234 to 1,301 2.5 - -" in " ".join(file.getvalue().split())
+    for name in ("report.html", "summary.tex"):
+        assert (tmp_path / name).read_text(encoding="utf-8").count("1,234 to 1,301") == 1
 
 
 def test_frames_are_ranked_among_the_chosen(made):

@@ -4,9 +4,8 @@ import io
 
 import matplotlib as mpl
 import pytest
-from matplotlib import font_manager
 
-from graphbandit.report.figures import style
+from graphbandit.experiments.experiment import load
 
 SPREAD = [0.8, 0.9, 1.0, 1.1, 1.2]
 
@@ -57,16 +56,36 @@ def test_bands_need_repeats_and_do_not_flood_a_log_axis(made):
     assert corners[corners[:, 0] == 10, 1].min() == 250
 
 
-def test_panels_share_a_scale_if_alike_or_of_one_grid(made):
-    finals = {"a": around(1, 2), "b": around(3, 4), "c": around(1000, 2000)}
-
-    def scales(results, **choice):
-        return [axes.get_ylim() for axes in results.figure(**choice).axes]
-
-    assert len(set(scales(made(finals), scenarios=["a", "b"]))) == 1
-    assert len(set(scales(made(finals)))) == 3
-    a, b, c = scales(made(finals, grids={"a": {"n": 1}, "c": {"n": 2}}))
+@pytest.mark.parametrize("name", ["regret", "differences"])
+def test_panels_share_a_scale_only_if_they_are_of_one_problem(made, name):
+    finals = {"a": around(1, 2), "b": around(1.5, 3), "c": around(1000, 2000)}
+    results = made(finals, {"a": {"n": 1}, "b": {"n": 2}}, problems={"c": "a"})
+    a, b, c = ((axes.get_xlim(), axes.get_ylim()) for axes in results.figure(name).axes)
     assert a == c != b
+
+
+def test_the_problem_is_the_environment_the_horizon_and_the_kind_of_regret():
+    base = {"environment": "needle", "graph": "star"}
+    same = [{}, {"graph": "bandit"}, {"delay": 2}, {"environment": {"kind": "needle", "gap": 0.1}}]
+    others = [
+        {"environment": {"kind": "needle", "gap": 1}},
+        {"horizon": 3},
+        {"regret": "best-fixed"},
+    ]
+    scenarios = [base | change for change in same + others]
+    plan = load({"horizon": 2, "scenario": scenarios, "policy": ["uniform"]})
+    found = [entry.problem for entry in plan.manifest.scenarios]
+    assert [found.index(problem) for problem in found] == [0, 0, 0, 0, 4, 5, 6]
+
+
+@pytest.mark.parametrize("names", [["a", "b"], [f"{'a long name ' * 3}{i}" for i in range(20)]])
+def test_the_legend_the_panel_and_the_note_lie_apart_within_the_figure(made, names):
+    figure = made({"s": {name: [i] for i, name in enumerate(names)}}).figure()
+    figure.draw_without_rendering()
+    key, panel, note = (x.get_tightbbox() for x in (*figure.legends, *figure.axes, *figure.texts))
+    assert 0 <= note.y0 < note.y1 <= panel.y0 < panel.y1 <= key.y0 < key.y1 <= figure.bbox.y1
+    assert 0 <= key.x0 < key.x1 <= figure.bbox.x1
+    assert panel.height > 3 * figure.dpi
 
 
 def test_negative_regret_is_in_view(made):
@@ -111,11 +130,11 @@ def test_a_figure_saved_later_has_no_mathtext_and_leaves_settings_alone(made, na
     assert all(f">{text}<" in file.getvalue() for text in (r"$\a{$", r"$\b{$", "_c"))
 
 
-def test_a_font_of_the_machine_is_used_or_else_the_letter_is_spelled_out(made, monkeypatch):
-    script_g = "\u210a"  # DejaVu Sans lacks it, and matplotlib's STIX fonts have it.
-    stix = font_manager.findfont(font_manager.FontProperties(family="STIXGeneral", style="italic"))
-    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(stix), __file__])
-    monkeypatch.setattr(style, "_fonts_for", style._fonts_for.__wrapped__)
-    figure = made({"s": {script_g: [1], "日": [2]}}).figure()
-    assert legend(figure) == [script_g, r"\u65e5"]
+def test_a_font_of_matplotlibs_is_used_or_else_the_letter_is_spelled_out(made):
+    script_g, nowhere = (
+        "\u210a",
+        "\U000e0fff",
+    )  # Of matplotlib's own fonts, only STIX has the first.
+    figure = made({"s": {script_g: [1], nowhere: [2]}}).figure()
+    assert legend(figure) == [script_g, r"\U000e0fff"]
     assert figure._repr_png_().startswith(b"\x89PNG")  # A missing glyph would warn.

@@ -2,7 +2,9 @@
 
 import math
 
+import numpy as np
 import pytest
+from scipy import stats
 
 from graphbandit.report.sentences import headline, notes
 from graphbandit.report.text_tables import answer, rankings
@@ -60,6 +62,37 @@ def test_overall_is_the_geometric_mean_of_ratios(made):
     assert found == [("b", 1, pytest.approx(2**0.5), 2), ("a", 2, pytest.approx(8**0.5), 8)]
     assert results.ranking[0]["overall_ratio"] == pytest.approx(2**0.5)
     assert headline(results).startswith("b is first overall, with the least regret in 1 of 2")
+
+
+def test_those_that_cannot_be_told_from_the_overall_winner_are_marked(made):
+    first = {"a": [10, 14, 12], "b": [13, 11, 15], "c": [30, 41, 37]}
+    second = {"a": [900, 1300, 1100], "b": [1200, 1000, 890], "c": [2000, 2800, 2500]}
+    results = made({"s": first, "t": second})
+    assert [(row["policy"], row["verdict"]) for row in results.overall] == [
+        ("a", "best"),
+        ("b", "unclear"),
+        ("c", "worse"),
+    ]
+    assert headline(results).endswith("These runs cannot tell b from the best.")
+    assert answer(results)[0].verdicts[1, 1] == "unclear"
+    assert {r["overall_verdict"] for r in results.ranking if r["policy"] == "b"} == {"unclear"}
+    overall = [text.get_text() for text in results.figure("ranking").axes[0].texts[-3:]]
+    assert overall == ["1.03", "1.04†", "2.66"]
+
+
+def test_a_scenarios_units_do_not_weigh_in_the_overall_verdict(made):
+    steady = {"a": [1, 1.1, 1.2], "b": [2, 2.2, 2.4]}
+    results = made({"small": steady, "large": {"a": [1e6, 1.1e6, 1e6], "b": [1.1e6, 1e6, 1e6]}})
+    assert results.overall[1]["verdict"] == "worse"
+
+
+@pytest.mark.parametrize(("p", "verdict"), [(0.045, "worse"), (0.055, "unclear")])
+@pytest.mark.parametrize("copies", [1, 3])
+def test_verdicts_are_at_5_percent_and_a_copied_scenario_is_no_evidence(made, p, verdict, copies):
+    noise, base = np.array([-1.0, 1, -2, 2, 0]), np.array([50.0, 70, 60, 40, 90])
+    rival = base + noise + stats.t.isf(p / 2, 4) * stats.sem(noise)
+    results = made({str(i): {"a": base.tolist(), "b": rival.tolist()} for i in range(copies)})
+    assert results.ranking[1]["verdict"] == results.overall[1]["verdict"] == verdict
 
 
 def test_an_overall_tie_is_called_one(made):
