@@ -1,6 +1,7 @@
 """The Lovász number: known values, a conic solver's, certificates and limits."""
 
 import _thread
+import itertools
 import math
 import threading
 
@@ -12,6 +13,7 @@ from scipy import sparse
 from strategies import graphs
 
 from graphopt import FeedbackGraph, InputError, Status, independence_number, lovasz_theta, verify
+from graphopt.independence.theta import interior, solver
 from graphopt.independence.theta.splitting import Splitting
 
 
@@ -77,6 +79,44 @@ def test_a_random_graph_takes_few_steps():
         run.step()
     assert run.upper - run.lower <= 1e-4 * run.upper
     assert run.steps < 200
+
+
+def test_a_nearly_degenerate_program_is_solved():
+    graph = nx.from_graph6_bytes(b"PQTisRhEXLATys?mZ[qq@va?")  # The splitting alone stalls on it.
+    result = lovasz_theta(graph, tol=1e-6)
+    assert result.status == Status.OPTIMAL
+    assert result.value == pytest.approx(5.050084, rel=2e-6)
+    assert verify(result, graph, tol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["long cycle", "antihole", "Petersen", "grid", "components"])
+def test_the_interior_point_method_alone_takes_few_steps(name):
+    source, theta = KNOWN[name]
+    edge = nx.to_numpy_array(source) > 0
+    bounds = Splitting(edge, 1e-7)
+    for X, M in itertools.islice(interior.iterates(edge), 15):
+        bounds.offer(X, M)
+    assert bounds.lower <= theta <= bounds.upper <= (1 + 1e-7) * bounds.lower
+
+
+@pytest.mark.parametrize("name", ["long cycle", "Paley", "strong product", "components"])
+def test_the_splitting_alone_serves_a_graph_with_too_many_edges(name, monkeypatch):
+    monkeypatch.setattr(interior, "_MAX_EDGES", 0)
+    monkeypatch.setattr(interior, "iterates", None)
+    source, theta = KNOWN[name]
+    result = lovasz_theta(source, tol=1e-8)
+    assert result.lower_bound <= theta <= result.upper_bound <= (1 + 1e-8) * result.lower_bound
+
+
+@pytest.mark.parametrize(
+    ("factor", "finished", "status"),
+    [(1.01, True, "optimal"), (0.99, True, "inaccurate"), (0.99, False, "time_limit")],
+)
+def test_only_bounds_within_the_tolerance_are_optimal(factor, finished, status, monkeypatch):
+    rough = lovasz_theta(nx.gnp_random_graph(20, 0.3, seed=0), tol=1e-2)
+    gap = 1 - rough.lower_bound / rough.upper_bound
+    monkeypatch.setattr(solver, "_solve", lambda *_: (rough.primal, rough.dual, finished))
+    assert lovasz_theta(nx.gnp_random_graph(20, 0.3, seed=0), tol=factor * gap).status == status
 
 
 def test_a_tolerance_under_the_rounding_error_ends_as_inaccurate():

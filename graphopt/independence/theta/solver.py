@@ -4,6 +4,10 @@ Dominated nodes are set aside, each component of the rest is solved alone, and t
 matrices are joined into those of the whole graph.
 """
 
+import math
+from collections import deque
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
@@ -14,11 +18,12 @@ from ...core.graph import GraphLike, as_graph
 from ...core.process import one_blas_thread
 from ...core.results import Status, ThetaResult
 from ...core.scalars import positive
-from .splitting import Splitting, repaired, spectrum
+from . import interior
+from .splitting import Splitting, repaired, spectrum, step_cost
 
 MAX_NODES = 2000  # A step then takes about a second, and cannot be interrupted.
 _MARGIN = 0.99  # The components aim inside the tolerance, as joining them adds rounding.
-_TURN = 10  # Components take turns of so many steps, so that a time limit starves none.
+_CALLS = 50_000  # What NumPy's calls add to the work of a step.
 
 
 def lovasz_theta(
@@ -82,17 +87,40 @@ def _solve(edge: Mask, tol: float, deadline: Deadline) -> tuple[Matrix, Matrix, 
     kept = np.unique(proxy)
     count, label = connected_components(edge[np.ix_(kept, kept)], directed=False)
     groups = [kept[label == k] for k in range(count)]
-    parts = [Splitting(edge[np.ix_(nodes, nodes)], tol) for nodes in groups]
-    waiting = parts
-    while (waiting := [part for part in waiting if not part.finished]) and not deadline.passed:
-        for part in waiting:
-            for _ in range(_TURN):
-                if not (part.finished or deadline.passed):
-                    part.step()
-    for part in waiting:
-        part.check()
+    blocks = [edge[np.ix_(nodes, nodes)] for nodes in groups]
+    parts = [Splitting(block, tol) for block in blocks]
+    waiting = deque(map(_steps, parts, blocks))
+    while waiting and not deadline.passed:  # Components take turns, so that none is starved.
+        if next(waiting[0], False):
+            waiting.rotate()
+        else:
+            waiting.popleft()
+    for part in parts:
+        if not part.met:
+            part.check()
     dual = _join_duals(groups, parts, proxy)
     return _join_primals(groups, parts, len(edge)), np.where(edge, dual, 1.0), not waiting
+
+
+def _steps(part: Splitting, edge: Mask) -> Iterator[bool]:
+    """Close the bounds of one component, and yield after each step.
+
+    The splitting crawls where an eigenvalue of the optimal X or Z is tiny. The interior-point
+    method does not, so it takes over once the splitting has cost as much as it would.
+    """
+    handover = interior.cost(edge) / (_CALLS + step_cost(len(edge)))
+    while not part.finished and part.steps < handover:
+        part.step()
+        yield True
+    if not part.met and handover < math.inf:
+        for X, M in interior.iterates(edge):
+            part.offer(X, M)
+            if part.met:
+                return
+            yield True
+    while not part.finished:
+        part.step()
+        yield True
 
 
 def _proxies(edge: Mask, deadline: Deadline) -> Indices:

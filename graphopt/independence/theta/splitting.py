@@ -32,6 +32,11 @@ _CHECK_EVERY = 20  # The bounds cost more than a step, so they wait until they m
 _PATIENCE, _PROGRESS = 1000, 0.9  # A run has stalled if so many steps leave this share of its gap.
 
 
+def step_cost(size: int) -> int:
+    """Estimate the work of a step on so many nodes, in the units of the searches."""
+    return size**2 * (size + 400) // 12
+
+
 def spectrum(matrix: Matrix) -> tuple[float, float, float]:
     """Return the least and the largest eigenvalue, and a generous bound on their rounding error."""
     values = np.linalg.eigvalsh(matrix)
@@ -70,10 +75,14 @@ class Splitting:
         self._gained, self._gap_to_beat = 0, math.inf  # The last step that made progress.
 
     @property
+    def met(self) -> bool:
+        """Whether the bounds are within the tolerance."""
+        return self.upper - self.lower <= self._tol * self.upper
+
+    @property
     def finished(self) -> bool:
-        """Whether the bounds are within the tolerance, or have stopped closing."""
-        stalled = self._checked - self._gained > _PATIENCE
-        return stalled or self.upper - self.lower <= self._tol * self.upper
+        """Whether the bounds have met, or have stopped closing."""
+        return self.met or self._checked - self._gained > _PATIENCE
 
     def step(self) -> None:
         """Take one step, and check the bounds if they are due."""
@@ -94,22 +103,27 @@ class Splitting:
             self.check()
 
     def check(self) -> None:
-        """Make the last step's matrices feasible, and keep each if it improves its bound."""
+        """Offer the last step's matrices, and note whether they made progress."""
         if self._checked == self.steps:
             return
         self._checked = self.steps
-        X, W = (np.add(A, A.T, dtype=np.float64) / 2 for A in (self._X, self._W))
-        X, M = repaired(np.where(self._edge, 0.0, X)), np.where(self._edge, W / -self._sigma, 1.0)
+        lower, upper = self.offer(self._X, self._W / -self._sigma)
+        # The gap falls in proportion to the residual, so this is where it should reach tol.
+        self._check_below = self._residual * self._tol * upper / max(upper - lower, 2.0**-52)
+        if self.upper - self.lower < self._gap_to_beat:
+            self._gained, self._gap_to_beat = self.steps, _PROGRESS * (self.upper - self.lower)
+
+    def offer(self, X: Matrix, M: Matrix) -> tuple[float, float]:
+        """Make two matrices feasible, keep each that improves its bound, and return both bounds."""
+        X, M = (np.add(A, A.T, dtype=np.float64) / 2 for A in (X, M))
+        X, M = repaired(np.where(self._edge, 0.0, X)), np.where(self._edge, M, 1.0)
         _, largest, error = spectrum(M)
         lower, upper = float(X.sum()), largest + error
         if lower > self.lower:
             self.primal, self.lower = X, lower
         if upper < self.upper:
             self.dual, self.upper = M, upper
-        # The gap falls in proportion to the residual, so this is where it should reach tol.
-        self._check_below = self._residual * self._tol * upper / max(upper - lower, error)
-        if self.upper - self.lower < self._gap_to_beat:
-            self._gained, self._gap_to_beat = self.steps, _PROGRESS * (self.upper - self.lower)
+        return lower, upper
 
     def _split(self) -> None:
         """Write V as X - W, with both positive semidefinite."""
