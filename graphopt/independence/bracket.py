@@ -37,9 +37,12 @@ class Bracket:
                 return
             yield min(left, SLICE)
 
+    def value(self, chosen: Mask) -> int:
+        return int(np.count_nonzero(chosen))
+
     def offer(self, chosen: Mask) -> None:
         """Keep an independent set if it is the largest yet."""
-        gain = int(np.count_nonzero(chosen)) - self.lower
+        gain = self.value(chosen) - self.lower
         if gain > 0:
             self.best = chosen.copy()
             self.lower += gain

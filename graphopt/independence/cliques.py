@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled.bits import SLICE, Counters, Nodes, signed
 from ..compiled.jit import bare_kernel, step
-from ..core.arrays import Adjacency, Indices, Mask, Vector
+from ..core.arrays import Adjacency, Indices, Mask
 from ..core.deadline import Deadline
 from .conflicts import Graph
 
@@ -45,7 +45,7 @@ class Partition:
         self.count = _first_fit(self._graph, order, self._clique, self._sizes, self._sizes.copy())
 
 
-def clique_shares(graph: Graph, weights: Vector) -> Vector:
+def clique_shares(graph: Graph, weights: Counters) -> Counters:
     """Split the nodes into cliques, and keep the weight of each clique's heaviest node alone.
 
     Over any component, the sum of these bounds the weight of an independent set.
@@ -54,7 +54,7 @@ def clique_shares(graph: Graph, weights: Vector) -> Vector:
     clique, sizes = np.full(order.size, -1, np.int32), np.zeros(order.size, np.int32)
     _first_fit(graph, order, clique, sizes, sizes.copy())
     heaviest = order[np.unique(clique[order], return_index=True)[1]]
-    shares = np.zeros(order.size)
+    shares = np.zeros_like(weights)
     shares[heaviest] = weights[heaviest]
     return shares
 

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..compiled.bits import Counters
 from ..core.arrays import Adjacency, Indices
 from ..core.process import one_blas_thread
 from .bracket import Bracket
@@ -22,7 +23,7 @@ from .search.communities import communities, share_cut
 from .search.decomposition import Decomposition
 from .search.local_search import LocalSearch, greedy_set
 from .search.relaxation import even_value, lp_bound, solve_milp
-from .theta.splitting import Splitting
+from .theta.splitting import Splitting, step_cost
 
 # Rounds. Three of them estimate the length of the search, and the first attempt ends with the last.
 _FIRST_ROUND = 200_000
@@ -51,7 +52,6 @@ _MILP_ROOT, _MILP_NODES = 400_000_000, 2000  # The root's cost, and nodes to mak
 _MILP_SHARE, _MILP_PAUSE = 4, 8  # HiGHS cannot resume: a turn lasts, and awaits, so many rounds.
 
 _THETA_SIZE = 1000  # Beyond this, one step overruns a time limit by too much.
-_THETA_STEP = (400, 12)  # On n nodes a step takes n**2 * (n + the first) / the second.
 _THETA_CHECK, _THETA_TURN = 2, 4  # A turn ends with a check worth so many steps, so it needs more.
 _THETA_STEPS, _THETA_LEAD = 50, 20  # Theta needs so many steps, in one part in this of the search.
 _THETA_TOL = 1e-3  # Closer bounds would seldom round down to another whole number.
@@ -193,8 +193,7 @@ class Component:
 
     @property
     def _theta_step(self) -> int:
-        size, (overhead, speed) = self._graph.size, _THETA_STEP
-        return size**2 * (size + overhead) // speed
+        return step_cost(self._graph.size)
 
     def _theta_is_due(self, work: int) -> bool:
         long = self._search_work > _THETA_LEAD * _THETA_STEPS * self._theta_step
@@ -233,7 +232,7 @@ class Component:
 
     def _solve_lp(self) -> None:
         if self._rows is not None:
-            self._lp = lp_bound(self._rows, self._graph.size, self.bracket.deadline)
+            self._lp = lp_bound(self._rows, self._ones, self.bracket.deadline)
             self.bracket.cap(self._lp)
 
     def _milp_is_due(self) -> bool:
@@ -251,7 +250,11 @@ class Component:
             node_work = _ENTRY_WORK * self._rows.indices.size
             nodes = max(_MILP_NODES, _MILP_SHARE * self._round // node_work)
             self._milp_round = max(_MILP_PAUSE * self._round, nodes * node_work)
-            solve_milp(self._rows, self.bracket, nodes)
+            solve_milp(self._rows, self._ones, self.bracket, nodes, self.bracket.deadline)
+
+    @property
+    def _ones(self) -> Counters:
+        return np.ones(self._graph.size, np.int64)
 
     @cached_property
     def _partition(self) -> Partition:

@@ -1,14 +1,12 @@
 """The independence number, from the caller's graph to a checked result."""
 
-import math
-
 import numpy as np
 
 from ..core.arrays import Mask, Vector
 from ..core.deadline import Deadline
-from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at, rows
 from ..core.results import NodeSetResult, Status
+from ..core.rounding import sum_down
 from ..core.scalars import Progress, listener
 from ..core.vectors import VectorLike, nonnegative
 from .bracket import Bracket
@@ -17,11 +15,11 @@ from .portfolio import Component
 from .reduce.reductions import Reduction
 from .search.branch_bound import Search, degeneracy_order
 from .weighted.solver import heaviest_set
+from .weighted.units import Units
 
 # A graph that fits in one machine word is searched in less time than it takes to reduce.
 _TINY_SIZE, _TINY_WORK = 64, 100_000
-_TOLERANCE = 1e-6  # With weights, bounds this close in proportion have met.
-_MAX_TOTAL = 1e300  # This leaves room to compute with the weights.
+_TOLERANCE = 1e-6  # With fractional weights, bounds this close in proportion have met.
 
 
 def independence_number(
@@ -42,8 +40,8 @@ def independence_number(
         A ``FeedbackGraph``, or anything that one can be made from.
     weights
         A number, 0 or more, for each node: in the graph's order, or by label in a mapping or a
-        Series. The value and the bounds are then floats, and optimal means within 1e-6 of each
-        other, in proportion.
+        Series. The value and the bounds are then floats. Optimal means the exact optimum for whole
+        weights with a total under 2**58, and bounds within 1e-6 in proportion for others.
     time_limit
         Seconds after which to return the best set and bounds so far. Ctrl-C works at any time.
     progress
@@ -78,16 +76,16 @@ def independence_number(
     upper: float
     if weights is None:
         chosen, upper = _solve_tiny(simple, progress) or _solve(simple, deadline, progress)
-        lower, slack = int(np.count_nonzero(chosen)), 0.0
+        lower = int(np.count_nonzero(chosen))
+        met = lower == upper
     else:
         worth = nonnegative(graph, weights, "weights")
-        chosen, lower, upper = _solve_weighted(simple, worth, deadline, progress)
-        slack = _TOLERANCE * upper
+        chosen, lower, upper, met = _solve_weighted(simple, worth, deadline, progress)
     if _has_edge(graph, chosen) or lower > upper:
         raise RuntimeError("the set that was found fails its check, which is a bug in graphopt")
     status = Status.OPTIMAL
-    if upper - lower > slack:
-        status = Status.TIME_LIMIT if deadline.remaining < math.inf else Status.INACCURATE
+    if not met:
+        status = Status.TIME_LIMIT if deadline.passed else Status.INACCURATE
     indices = chosen.nonzero()[0].astype(np.int32)
     nodes = labels_at(graph, indices)
     return NodeSetResult(lower, lower, upper, status, "independence_number", nodes, indices)
@@ -95,25 +93,26 @@ def independence_number(
 
 def _solve_weighted(
     graph: Graph, weights: Vector, deadline: Deadline, progress: Progress | None
-) -> tuple[Mask, float, float]:
-    """Return the best set found, its weight and an upper bound."""
-    with np.errstate(over="ignore"):
-        if weights.sum() > _MAX_TOTAL:
-            raise InputError(f"the weights add up to over {_MAX_TOTAL}; divide them by a constant")
-    report, unit = progress or (lambda *_: None), float(weights.max())
-    if unit > 0.0 and np.isin(weights, (0.0, unit)).all():  # Counting is far faster.
-        chosen, nodes = weights > 0.0, members(weights > 0.0)
-        chosen[nodes], count = _solve(
-            subgraph(graph, nodes), deadline, lambda low, high: report(unit * low, unit * high)
-        )
-        upper = unit * count
+) -> tuple[Mask, float, float, bool]:
+    """Return the best set found, its weight, an upper bound, and whether the two have met."""
+    units = Units(weights)
+
+    def report(lower: float, upper: float) -> None:
+        if progress is not None:
+            progress(*units.bounds(int(lower), int(upper)))
+
+    if units.counts.max() == 1:  # Counting is far faster.
+        chosen = units.counts > 0
+        nodes = members(chosen)
+        chosen[nodes], most = _solve(subgraph(graph, nodes), deadline, report)
     else:
-        chosen, upper = heaviest_set(graph, weights, deadline, report)
-    lower = float(weights[chosen].sum())
-    if lower <= (1 + _TOLERANCE) * upper:  # Otherwise more than rounding is at fault.
-        upper = max(upper, lower)
-    report(lower, upper)
-    return chosen, lower, upper
+        chosen, most = heaviest_set(graph, units.counts, units.whole, deadline, report)
+    found = int(units.counts[chosen].sum())
+    lower, upper = sum_down(weights[chosen]), units.bounds(found, most)[1]
+    if progress is not None:
+        progress(lower, upper)
+    met = found == most if units.whole else upper - lower <= _TOLERANCE * upper
+    return chosen, lower, upper, met
 
 
 def _has_edge(graph: FeedbackGraph, chosen: Mask) -> bool:

@@ -11,13 +11,14 @@ from .search.branch_bound import Search, degeneracy_order
 from .search.communities import communities
 from .search.local_search import LocalSearch, greedy_set
 from .search.relaxation import lp_bound
-from .weighted.solver import heaviest_set
+from .weighted import solver as weighted
 
 
 def run_each_kernel() -> None:
     """Compile every kernel of the package, by running each on a square."""
     square = np.eye(4) + np.roll(np.eye(4), 1, axis=1)
     graph, never = conflict_graph(FeedbackGraph(square)), Deadline(None)
+    weights = np.ones(4, np.int64)
     Reduction(graph).apply_crown(never)
     reduction = Reduction(graph)
     reduction.exhaust(never)
@@ -27,8 +28,8 @@ def run_each_kernel() -> None:
     Partition(graph)
     communities(graph, 2, never)
     if (rows := clique_rows(graph, never)) is not None:
-        lp_bound(rows, graph.size, never)  # This loads HiGHS.
-    heaviest_set(graph, np.ones(4), never, lambda *_: None)
+        lp_bound(rows, weights, never)  # This loads HiGHS.
+    weighted.run_each_kernel(graph, weights)
     search = Search(graph, degeneracy_order(graph))
     search.run(1, 0)
     search.estimate(1, 0)

@@ -262,9 +262,10 @@ def test_highs_alone_is_exact(graph):
     alpha = brute_force(graph).sum()
     rows = clique_rows(graph, NEVER)
     bracket = Bracket(graph, NEVER, lambda *change: None)
-    solve_milp(rows, bracket, 10**6)
+    ones = np.ones(graph.size, np.int64)
+    solve_milp(rows, ones, bracket, 10**6, NEVER)
     assert size_of(graph, bracket.best) == bracket.upper == alpha
-    bound = lp_bound(rows, graph.size, NEVER)
+    bound = lp_bound(rows, ones, NEVER)
     assert bound >= max(alpha, int(even_value(rows, graph.size) - 1e-6))
 
 

@@ -118,7 +118,7 @@ def remove(g: Editable, v: int) -> None:
             g.degree[u] -= 1
             if g.end[u] - g.start[u] > 2 * g.degree[u] + 4:
                 purge(g, u)
-            _wake(g, u)
+            wake(g, u)
 
 
 @inlined_step
@@ -156,12 +156,12 @@ def join(g: Editable, u: int, v: int) -> None:
     """Add an edge, unless it is there. The caller has made sure of `room_to_grow`."""
     if not adjacent(g, u, v):
         for _ in range(2):
-            _append(g, u, v)
+            append(g, u, v)
             u, v = v, u
 
 
 @inlined_step
-def _append(g: Editable, v: int, u: int) -> None:
+def append(g: Editable, v: int, u: int) -> None:
     if g.end[v] == g.limit[v]:
         first, length = g.counters[USED], signed(g.end[v] - g.start[v])
         for k in range(length):
@@ -174,7 +174,7 @@ def _append(g: Editable, v: int, u: int) -> None:
 
 
 @inlined_step
-def _wake(g: Editable, v: int) -> None:
+def wake(g: Editable, v: int) -> None:
     counters = g.counters
     if g.degree[v] <= 2 and not g.in_low[v]:
         g.in_low[v] = True

@@ -50,7 +50,7 @@ class Search:
             numbers=np.empty(size, np.uint32),
             counters=np.zeros(4, np.int64),
         )
-        _fill(graph, order.argsort().astype(np.uint32), self._edges, self._stack.candidates)
+        fill_edges(graph, order.argsort().astype(np.uint32), self._edges, self._stack.candidates)
         self._stack.branches[0] = self._stack.candidates[0]
 
     @property
@@ -91,7 +91,7 @@ class Search:
 
 
 @bare_kernel
-def _fill(graph: Graph, rank: Nodes, edges: Words, candidates: Words) -> None:
+def fill_edges(graph: Graph, rank: Nodes, edges: Words, candidates: Words) -> None:
     for v in range(len(edges)):
         candidates[0, v >> 6] |= bit(v)
         for k in range(graph.indptr[v], graph.indptr[v + 1]):

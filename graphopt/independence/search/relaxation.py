@@ -5,9 +5,12 @@ import math
 import numpy as np
 
 from ... import highs
-from ...core.arrays import Adjacency, Vector
+from ...compiled.bits import Counters
+from ...core.arrays import Adjacency
 from ...core.deadline import Deadline
 from ..bracket import Bracket
+
+_TYPICAL_EXPONENT = 13  # HiGHS's tolerances are absolute, and it copes badly with huge costs.
 
 
 def even_value(rows: Adjacency, size: int) -> float:
@@ -18,34 +21,45 @@ def even_value(rows: Adjacency, size: int) -> float:
     return float((1 / largest).sum())
 
 
-def lp_bound(rows: Adjacency, size: int, deadline: Deadline) -> int:
-    """Bound alpha from above by a fractional cover with cliques."""
-    return min(size, math.floor(cover_weight(rows, np.ones(size), deadline) + 1e-6))
-
-
-def cover_weight(rows: Adjacency, weights: Vector, deadline: Deadline) -> float:
-    """Return the total of a fractional cover of the weights with cliques, checked here."""
-    model = highs.Model(-weights, rows, row_upper=1.0, upper=1.0)
+def lp_bound(rows: Adjacency, weights: Counters, deadline: Deadline) -> int:
+    """Bound the weight of an independent set by a fractional cover with cliques, checked here."""
+    total, shift = int(weights.sum()), _shift(float(weights.mean()))
+    model = highs.Model(np.ldexp(-weights, shift), rows, row_upper=1.0, upper=1.0)
     options = {"solver": "ipm", "run_crossover": "off", "presolve": "off"}
     dual = highs.solve(model, deadline, options=options).dual
     if dual is None or not np.isfinite(dual).all():
-        return float(weights.sum())
-    amounts = np.maximum(-dual, 0.0)
+        return total
+    amounts = np.ldexp(np.maximum(-dual, 0.0), -shift)
     covered = np.bincount(rows.indices, amounts.repeat(np.diff(rows.indptr)), weights.size)
     # Each node is a clique too, which makes up for whatever the rows leave uncovered.
-    return float(amounts.sum() + np.maximum(weights - covered, 0.0).sum())
+    cover = amounts.sum() + np.maximum(weights - covered, 0.0).sum()
+    rounding = (amounts.size + weights.size + 2) * 2.0**-52 * (cover + total)
+    return min(total, math.floor(cover + rounding))
 
 
-def solve_milp(rows: Adjacency, bracket: Bracket, nodes: int) -> None:
+def solve_milp(
+    rows: Adjacency, weights: Counters, bracket: Bracket, nodes: float, deadline: Deadline
+) -> None:
     """Tighten the bracket with what HiGHS reaches from its best set, in so many nodes."""
-    size = bracket.graph.size
+    shift = _shift(max(bracket.lower, weights.max()) / weights.size)
+
+    def cap(bound: float) -> None:
+        if math.isfinite(bound):
+            widened = -highs.safe_bound(bound, weights.size)
+            bracket.cap(math.floor(math.ldexp(widened, -shift)))
+
     solution = highs.solve(
-        highs.Model(np.full(size, -1.0), rows, row_upper=1.0, upper=1.0, integer=True),
-        bracket.deadline,
-        options={"mip_max_nodes": min(nodes, 2**31 - 1)},
+        highs.Model(np.ldexp(-weights, shift), rows, row_upper=1.0, upper=1.0, integer=True),
+        deadline,
+        options={"mip_max_nodes": int(min(nodes, 2**31 - 1))},
         start=bracket.best.astype(np.float64),
-        on_bounds=lambda bound, _: bracket.cap(-highs.whole_bound(bound, -size)),
+        on_bounds=lambda bound, _: cap(bound),
     )
     if solution.primal is not None:
         bracket.offer(solution.primal > 0.5)
-    bracket.cap(-highs.whole_bound(solution.bound, -size))
+    cap(solution.bound)
+
+
+def _shift(weight: float) -> int:
+    """Return the power of two that brings a typical weight down to where HiGHS is accurate."""
+    return min(_TYPICAL_EXPONENT - math.frexp(weight)[1], 0)

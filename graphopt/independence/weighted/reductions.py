@@ -1,142 +1,68 @@
-"""Reductions for a graph with weights. A node of weight 0 is gone, so no edge is ever edited.
-
-If N[v] lies within N[u] and u is no heavier than v, then u goes. If v outweighs all its neighbours
-together, or they are a clique, then v's weight is gained, and *transferred*: taken off v and off
-each neighbour. Such a v joins the set in the end, unless a neighbour has.
-"""
-
-from typing import NamedTuple
+"""Rounds of the weighted rules until they stop paying, and the way back to the original graph."""
 
 import numpy as np
 
-from ...compiled.bits import SLICE, Counters, Nodes, signed
-from ...compiled.jit import bare_kernel, inlined_step, step
-from ...core.arrays import Mask, Vector
+from ...compiled.bits import SLICE, Counters
+from ...core.arrays import Mask
 from ...core.deadline import Deadline
-from ..conflicts import Graph
+from ..conflicts import Graph, members, subgraph
+from ..reduce.editable import WORK, Editable, remainder
+from .rules import apply_rules
+from .workspace import GAIN, Stage, replay, workspace
 
-_HEAD, _TAIL, _TRANSFERRED = range(3)
-
-
-class _State(NamedTuple):
-    weights: Vector
-    gains: Vector  # The weight that each node had when it was transferred.
-    transferred: Nodes
-    queue: Nodes  # A ring of the nodes to examine. `queued` keeps out repeats.
-    queued: Mask
-    around: Nodes  # The remaining neighbours of the node being examined.
-    counters: Counters
+# Thrifty stages go first, since new edges stand in their way. The later ones may add nodes, in the
+# hope that the rules then remove more.
+STAGES = (Stage(-1, 1), Stage(0, 2), Stage(1, 4), Stage(2, 8), Stage(4, 8), Stage(8, 8))
+_WORTHWHILE = 0.01  # A round passes over the whole graph, so it must remove this share to repeat.
+_CROWDED = 16  # Above this mean degree, a stage that does not pay is the last.
+_BUDGET = 400  # Work for each entry of the graph, in a round that need not end by itself.
 
 
-class Transfers:
-    """Lower ``weights``, under which the optimum is less by ``gain``. The rows must be sorted."""
+class Reduction:
+    """A ``graph`` with positive ``weights``, whose optimum is the original's less ``gain``."""
 
-    def __init__(self, graph: Graph, weights: Vector) -> None:
-        size = graph.size
-        self._graph = graph
-        self.weights = weights.copy()
-        self._state = _State(
-            weights=self.weights,
-            gains=np.zeros(size),
-            transferred=np.empty(size, np.uint32),
-            queue=graph.degrees.argsort(kind="stable").astype(np.uint32),
-            queued=np.ones(size, np.bool_),
-            around=np.empty(size, np.uint32),
-            counters=np.array([0, size, 0], np.int64),
-        )
-
-    @property
-    def gain(self) -> float:
-        return float(self._state.gains.sum())
+    def __init__(self, graph: Graph, weights: Counters) -> None:
+        self._useful = weights > 0
+        self.graph = graph if self._useful.all() else subgraph(graph, members(self._useful))
+        self.weights = weights[self._useful]
+        self.gain = 0
+        self._rounds: list[tuple[Editable, int]] = []  # With the size of the graph before it.
 
     def exhaust(self, deadline: Deadline) -> None:
-        """Examine each node, and again whenever it loses weight or a neighbour."""
-        while not deadline.passed and _run(self._graph, self._state):
-            pass
+        """Go through the stages, each for as long as it shrinks the graph."""
+        for stage in STAGES:
+            size = self.graph.size
+            while self.graph.size and not deadline.passed:
+                target = self.graph.size * (1 - _WORTHWHILE)
+                self.apply(stage, deadline)
+                if self.graph.size >= target:
+                    break
+            paid = self.graph.size < size * (1 - _WORTHWHILE)
+            if not paid and self.graph.indices.size > _CROWDED * size:
+                return
 
-    def lift(self, nodes: Nodes) -> Mask:
-        """Turn an independent set of the nodes that remain into one with ``gain`` more."""
-        chosen = np.zeros(self._graph.size, np.bool_)
-        chosen[nodes] = True
-        _lift(self._graph, self._state, chosen)
-        return chosen
+    def apply(self, stage: Stage, deadline: Deadline) -> None:
+        """Examine each node, and again whenever it changes. Keep the outcome if it is smaller."""
+        g, s = workspace(self.graph, self.weights, stage)
+        budget = SLICE + _BUDGET * self.graph.indices.size
+        work = self.graph.indices.size if self.graph.dense else SLICE
+        while apply_rules(g, s, min(work, SLICE)) and not deadline.passed:
+            # Examining every node of a dense graph takes cubic time, so a few must pay first.
+            idle = self.graph.dense and g.alive[: self.graph.size].all()
+            if idle or (stage.extra > 0 and g.counters[WORK] > budget):
+                break
+        if np.count_nonzero(g.alive) < self.graph.size:
+            self._rounds.append((g, self.graph.size))
+            self.graph, self.weights = remainder(g), s.weights[g.alive]
+            self.gain += int(s.counters[GAIN])
 
-
-@bare_kernel
-def _run(graph: Graph, s: _State) -> bool:
-    """Do a slice of work, and say whether there is more."""
-    work = 0
-    while s.counters[_HEAD] < s.counters[_TAIL] and work < SLICE:
-        v = s.queue[s.counters[_HEAD] % s.queue.size]
-        s.counters[_HEAD] += 1
-        s.queued[v] = False
-        if s.weights[v] > 0.0:
-            work += _examine(graph, s, v)
-    return bool(s.counters[_HEAD] < s.counters[_TAIL])
-
-
-@step
-def _examine(graph: Graph, s: _State, v: int) -> int:
-    """Apply the rules at ``v``, and return the work done."""
-    degree, total, weight = 0, 0.0, s.weights[v]
-    for k in range(graph.indptr[v], graph.indptr[v + 1]):
-        s.around[degree] = u = graph.indices[k]
-        degree += s.weights[u] > 0.0
-        total += s.weights[u]
-    work, clique = 8 + signed(graph.indptr[v + 1] - graph.indptr[v]), True
-    for i in range(degree if total > weight else 0):
-        u, j = s.around[i], 0
-        if clique or s.weights[u] <= weight:
-            while j < degree and (j == i or _harmless(graph, s, u, s.around[j])):
-                j += 1
-            work += 16 * (j + 1)
-            clique &= j == degree
-            if j == degree and s.weights[u] <= weight:
-                _lower(graph, s, u, weight)
-    if clique:
-        s.gains[v], s.weights[v] = weight, 0.0
-        s.transferred[s.counters[_TRANSFERRED]] = v
-        s.counters[_TRANSFERRED] += 1
-        for i in range(degree):
-            _lower(graph, s, s.around[i], weight)
-    return work
-
-
-@inlined_step
-def _harmless(graph: Graph, s: _State, u: int, x: int) -> bool:
-    """Whether ``x`` is gone, or is a neighbour of ``u``."""
-    if s.weights[x] == 0.0:
-        return True
-    low, high = signed(graph.indptr[u]), signed(graph.indptr[u + 1])
-    while high - low > 1:
-        middle = (low + high) >> 1
-        low, high = (middle, high) if graph.indices[middle] <= x else (low, middle)
-    return bool(graph.indices[low] == x)
-
-
-@step
-def _lower(graph: Graph, s: _State, u: int, amount: float) -> None:
-    if s.weights[u] > amount:
-        s.weights[u] -= amount
-        _enqueue(s, u)
-    elif s.weights[u] > 0.0:
-        s.weights[u] = 0.0
-        for k in range(graph.indptr[u], graph.indptr[u + 1]):
-            _enqueue(s, graph.indices[k])
-
-
-@inlined_step
-def _enqueue(s: _State, v: int) -> None:
-    if not s.queued[v]:
-        s.queued[v] = True
-        s.queue[s.counters[_TAIL] % s.queue.size] = v
-        s.counters[_TAIL] += 1
-
-
-@bare_kernel
-def _lift(graph: Graph, s: _State, chosen: Mask) -> None:
-    for i in range(s.counters[_TRANSFERRED] - 1, -1, -1):
-        v, blocked = s.transferred[i], False
-        for k in range(graph.indptr[v], graph.indptr[v + 1]):
-            blocked |= chosen[graph.indices[k]]
-        chosen[v] = not blocked
+    def lift(self, chosen: Mask) -> Mask:
+        """Turn an independent set of ``graph`` into one of the original with ``gain`` more."""
+        for g, size in reversed(self._rounds):
+            lifted = np.zeros_like(g.alive)
+            lifted[g.alive] = chosen
+            replay(g, lifted)
+            chosen = lifted[:size]
+        lifted = self._useful.copy()
+        lifted[self._useful] = chosen
+        return lifted
