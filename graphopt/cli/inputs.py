@@ -1,8 +1,9 @@
 """The arguments that commands share, and the files that they name."""
 
+import csv
 import inspect
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,9 +21,9 @@ from ..formats import (
     read_file,
     read_nodes,
     read_problem,
-    read_rewards,
     read_values,
 )
+from ..formats.edges import Options
 from ..formats.graphs import only_graph
 from .output import say
 
@@ -42,7 +43,8 @@ Gamma = Annotated[
     Option(metavar="NUMBER", help="The weight of exploiting; overrides a problem file's."),
 ]
 Weights = Annotated[
-    Path | None, Option(metavar="CSV", help="What each node is worth, by name. By default 1.")
+    Path | None,
+    Option(metavar="CSV", help="What each node is worth: a table, or a DIMACS or METIS file."),
 ]
 Costs = Annotated[
     Path | None, Option(metavar="CSV", help="What each action costs, by name. By default 1.")
@@ -55,53 +57,69 @@ Tol = Annotated[float, Option(metavar="NUMBER", help="The relative gap that coun
 TIME_LIMIT = 60.0
 
 
+def _switch(flag: str, question: str, opposite: str | None = None) -> Any:
+    return Option(f"--{flag}/--{opposite or f'no-{flag}'}", help=f"{question}.")
+
+
 @dataclass(frozen=True)
 class Reading:
-    """The options of every command on how to read its graph."""
+    """The options of every command on how to read its graph. Left out, the file decides."""
 
     format: Annotated[
         str | None, Option(metavar="NAME", help=f"The graph's format: {', '.join(FORMATS)}.")
     ] = None
     directed: Annotated[
-        bool | None,
-        Option(
-            "--directed/--undirected",
-            help="Whether edges go one way. By default the file decides; an edge list's do not.",
-        ),
+        bool | None, _switch("directed", "Whether edges go one way", "undirected")
     ] = None
     weight: Annotated[
         str | None, Option(metavar="NAME", help="The column or attribute with edge probabilities.")
     ] = None
+    no_weight: Annotated[bool, Option("--no-weight", help="Take every edge as 1.")] = False
     label: Annotated[
-        str | None,
-        Option(metavar="NAME", help="The attribute that names the nodes of a GML or GraphML file."),
+        str | None, Option(metavar="NAME", help="The attribute that names the nodes, or id.")
     ] = None
     add_self_loops: Annotated[
-        bool | None,
-        Option(
-            "--add-self-loops/--no-add-self-loops",
-            help="Whether every action reveals itself. By default yes, unless given a matrix.",
-        ),
+        bool | None, _switch("add-self-loops", "Whether every action reveals itself")
+    ] = None
+    header: Annotated[bool | None, _switch("header", "Whether an edge list has a header")] = None
+    columns: Annotated[
+        str | None, Option(metavar="A,B", help="An edge list's ends, by name or number from 1.")
+    ] = None
+    exact_names: Annotated[
+        bool | None, _switch("exact-names", "Whether names that differ only in case are two nodes")
+    ] = None
+    totals: Annotated[bool | None, _switch("totals", "Whether the last row holds totals")] = None
+    comments: Annotated[
+        bool | None, _switch("comments", "Whether a line such as #python,go is a comment")
     ] = None
     complement: Annotated[
         bool, Option("--complement", help="Flip every pair of distinct nodes.")
     ] = False
+    probabilities: bool = True  # No option, but whether the quantity depends on them.
 
     @property
     def keywords(self) -> dict[str, Any]:
         """Those of `read_graph`."""
-        return {name: value for name, value in asdict(self).items() if name != "complement"}
+        keywords = {field.name: getattr(self, field.name) for field in fields(Options)}
+        if self.no_weight and self.weight is not None:
+            raise InputError("give --weight or --no-weight, but not both")
+        if self.no_weight:
+            keywords["weight"] = False
+        if self.columns is not None:
+            keywords["columns"] = _pair(self.columns)
+        return keywords
 
     def suiting(self, quantity: Quantity) -> "Reading":
-        """Where self-loops do not matter, a file that leaves them in doubt is no trouble."""
-        return replace(self, add_self_loops=bool(self.add_self_loops)) if quantity.packing else self
+        """Ask nothing about self-loops or probabilities of which the quantity takes no notice."""
+        loops = bool(self.add_self_loops) if quantity.packing else self.add_self_loops
+        return replace(self, add_self_loops=loops, probabilities=quantity.uses_probabilities)
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer the fields of `Reading` as options, in place of the parameter ``reading``."""
     own = dict(inspect.signature(command, eval_str=True).parameters)
-    shared = inspect.signature(Reading).parameters
-    del own["reading"]
+    shared = dict(inspect.signature(Reading).parameters)
+    del own["reading"], shared["probabilities"]
 
     @wraps(command)
     def run(**given: Any) -> None:
@@ -114,7 +132,7 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
 
 def load_graphs(path: Path, reading: Reading, *, only_one: bool = False) -> list[FeedbackGraph]:
     """Read a file's graphs, and say how."""
-    file = read_file(path, **reading.keywords)
+    file = read_file(path, probabilities=reading.probabilities, **reading.keywords)
     graphs = [only_graph(path, file)] if only_one else file.graphs
     say(file.description)
     return [_flip(graph) if reading.complement else graph for graph in graphs]
@@ -122,11 +140,7 @@ def load_graphs(path: Path, reading: Reading, *, only_one: bool = False) -> list
 
 def load_tables(graph: FeedbackGraph, **paths: Path | None) -> dict[str, Any]:
     """Read each CSV that was given, as the solver's keyword of the same name."""
-    return {
-        name: read_nodes(path, graph) if name == "targets" else read_values(path, graph, name[:-1])
-        for name, path in paths.items()
-        if path is not None
-    }
+    return {name: _table(graph, name, path) for name, path in paths.items() if path is not None}
 
 
 def load_problem(
@@ -141,7 +155,7 @@ def load_problem(
         if gamma is None:
             raise InputError("--rewards needs --gamma too, such as --gamma 100")
         (graph,) = load_graphs(path, reading, only_one=True)
-        losses = by_label(graph, -read_rewards(rewards, graph))
+        losses = _table(graph, "rewards", rewards, sign=-1)
         return Problem(graph, {"losses": losses, "gamma": gamma})
     try:
         problem = read_problem(path, **reading.keywords)
@@ -157,6 +171,24 @@ def load_problem(
     if gamma is None:
         return problem
     return replace(problem, arguments=problem.arguments | {"gamma": gamma}, optimum=None)
+
+
+def _table(graph: FeedbackGraph, name: str, path: Path, sign: int = 1) -> Any:
+    """Read values by node. The path may end in its two columns, as in ``shops.csv:shop,rent``."""
+    columns: tuple[str, ...] = ()
+    file, _, ending = str(path).rpartition(":")
+    if not path.exists() and Path(file).is_file():
+        path, columns = Path(file), _pair(ending)
+    if name == "targets":
+        return read_nodes(path, graph, columns)
+    return by_label(graph, sign * read_values(path, graph, name[:-1], columns))
+
+
+def _pair(text: str) -> tuple[str, ...]:
+    names = tuple(name.strip() for name in next(csv.reader([text]), ()))
+    if len(names) != 2:
+        raise InputError(f"expected two columns with a comma between, not {text!r:.60}")
+    return names
 
 
 def _is_problem_file(path: Path) -> bool:

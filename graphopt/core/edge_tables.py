@@ -3,107 +3,97 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .arrays import Adjacency
-from .conversion import Labels, checked_labels, doubt_zero_loops, is_network, probabilities
-from .edge_columns import named_ends, tails_and_heads
-from .errors import InputError, warn
-from .matrices import from_edges
+from .conversion import Labels, checked_labels
+from .edge_columns import (
+    find_ends,
+    header_error,
+    heads_numbers,
+    is_end,
+    named_ends,
+    names_direction,
+    one_way_edges,
+    recurs,
+    states_direction,
+)
+from .edges import Edges, Rules, assemble
+from .errors import InputError
 from .names import is_frame, is_instance
-from .scalars import listing
+from .networks import attribute_columns, is_network, numbers, probabilities
+from .scalars import flag, listing
+from .spelling import is_total, keyword, one_spelling, totals_error
 
-# The tails, the heads, and the probabilities if there are any.
-_Columns: TypeAlias = tuple[Sequence[Any], Sequence[Any], Sequence[Any] | None]
+_Columns: TypeAlias = dict[Hashable, list[Any]]
 
 _INDEX_FIELDS = ("Index", "index")  # What pandas' itertuples and to_records add.
+_VIEW = re.compile(r"networkx\..*\.(Out|In)?\w*View")
+_SAMPLE = 10_000
 
 
-def from_edge_table(
-    edges: Any,
-    weight: Hashable | None,
-    nodes: Iterable[Hashable] | None,
-    *,
-    directed: bool,
-    add_self_loops: bool | None,
-) -> tuple[Adjacency, Labels]:
-    if not directed and re.match(r"networkx\..*\.(Out|In)\w*View", _class_path(edges)):
-        warn("edges come from a directed graph, but were taken both ways; pass directed=True")
-    if is_instance(edges, "polars", "LazyFrame"):
-        edges = edges.collect()
-    tails, heads, values = (_split_frame if is_frame(edges) else _split_rows)(edges, weight)
-    try:
-        ends = dict.fromkeys(end for edge in zip(tails, heads, strict=True) for end in edge)
-    except TypeError as error:
-        raise InputError(f"the ends of edges must be hashable names: {error}") from None
-    for end in filter(_is_missing, ends):
-        row = next(i for i, (u, v) in enumerate(zip(tails, heads, strict=True)) if end in {u, v})
-        raise InputError(f"edge {row} (counting from 0) lacks an end: it has {end!r}")
-    if nodes is None:
-        _doubt_names(ends)
-    labels = _sorted(ends) if nodes is None else checked_labels(nodes, "nodes")
-    position = {label: i for i, label in enumerate(labels)}
-    if strangers := [end for end in ends if end not in position]:
-        raise InputError(f"edges name {listing(strangers)}, which nodes does not list")
-    places = [np.fromiter(map(position.__getitem__, side), np.int32) for side in (tails, heads)]
-    weights = None
-    if values is not None:
-        weights = probabilities(zip(tails, heads, values, strict=True), weight)
-        if weight is None and not weights.any():  # As when a multigraph's keys come third.
-            warn("the third member of each edge is 0, and was taken as its probability; give pairs")
-        elif add_self_loops is None:
-            doubt_zero_loops(labels, places[0], places[1], weights)
-    return from_edges(labels, places[0], places[1], weights, directed=directed), labels
+class TableOptions(NamedTuple):
+    """The keywords of `FeedbackGraph.from_edges`, with the flags first."""
+
+    directed: bool | None
+    add_self_loops: bool | None
+    header: bool | None
+    exact_names: bool | None
+    totals: bool | None
+    weight: Hashable | None
+    nodes: Iterable[Hashable] | None
+    columns: Sequence[Hashable] | None
 
 
-def _split_frame(frame: Any, weight: Hashable | None) -> _Columns:
+def from_table(source: Any, options: TableOptions) -> tuple[Adjacency, Sequence[Hashable]]:
+    for name, value in zip(options._fields[:5], options, strict=False):
+        if value is not None:
+            flag(value, name)
+    rules = Rules(options.directed, options.add_self_loops, options.weight)
+    edges = _edges(source, options, rules)
+    return assemble(edges, rules).matrix, edges.labels
+
+
+def _edges(source: Any, options: TableOptions, rules: Rules) -> Edges:
+    if is_instance(source, "polars", "LazyFrame"):
+        source = source.collect()
+    framed = is_frame(source)
+    table = _frame_columns(source) if framed else _row_columns(source)
+    table = _with_header(table, options)
+    if options.totals:
+        table = {name: cells[:-1] for name, cells in table.items()}
+    weight = _weight_column(table, rules.weight, framed)
+    tail, head = _end_columns(table, weight, options.columns)
+    tails, heads = table.pop(tail), table.pop(head)
+    edges = _numbered(tails, heads, options)
+    if weight is not None:
+        edges = replace(edges, weights=probabilities(tails, heads, table[weight], rules.weight))
+        if rules.weight is None and tails and not np.any(edges.weights):
+            raise InputError(
+                "the third member of each edge is 0, as a multigraph's keys are. To ignore it, "
+                f"pass weight=False; if it is a probability, {keyword('weight', weight)}"
+            )
+    elif rules.weight is None:
+        edges = replace(edges, values={name: numbers(cells) for name, cells in table.items()})
+    return edges if rules.directed is not None else _with_direction(edges, source, head, table)
+
+
+def _frame_columns(frame: Any) -> _Columns:
     levels = getattr(getattr(frame, "index", None), "names", ())  # As groupby leaves the ends.
-    levels = [x for x in levels if x is not None and (len(levels) > 1 or _is_end(x))]
+    levels = [x for x in levels if x is not None and (len(levels) > 1 or is_end(x))]
     if levels and not set(levels) & set(frame.columns):
         frame = frame.reset_index(levels)
     names = list(frame.columns)
     if len(set(names)) < len(names):
         raise InputError(f"the columns of edges repeat a name: {listing(names)}")
-    tail, head = _end_columns(names, weight)
-    values = None if weight is None else frame[weight].to_list()
-    return frame[tail].to_list(), frame[head].to_list(), values
+    return {name: frame[name].to_list() for name in names if name != "Unnamed: 0"}
 
 
-def _split_records(rows: list[Any], fields: Sequence[str], weight: Hashable | None) -> _Columns:
-    """Take named tuples or a structured array by their fields, as a frame by its columns."""
-    columns: dict[Hashable, Sequence[Any]] = dict(zip(fields, zip(*rows, strict=True), strict=True))
-    names = [name for name in columns if name not in _INDEX_FIELDS]
-    if weight is None and len(names) == 3:  # A triple's other member is its probability.
-        weight = next((name for name in reversed(names) if not _is_end(name)), None)
-    tails, heads = (list(map(_plain, columns[end])) for end in _end_columns(names, weight))
-    return tails, heads, columns.get(weight)
-
-
-def _end_columns(names: list[Hashable], weight: Hashable | None) -> tuple[Hashable, Hashable]:
-    """Find the two ends by their names, or else take the first two columns."""
-    if weight is not None and weight not in names:
-        raise InputError(f"weight={weight!r} is not among the columns {listing(names, 20)}")
-    names = [name for name in names if name != weight]
-    if len(names) < 2:
-        raise InputError(f"edges needs a column for each end, but has only {names}")
-    tails, heads = tails_and_heads(names)
-    if len(names) == 2:
-        return (names[1], names[0]) if tails == [1] or heads == [0] else (names[0], names[1])
-    plain = (tails[0], heads[0]) if len(tails) == len(heads) == 1 else None
-    readings = [ends for ends in (plain, named_ends(names)) if ends]
-    tail, head = (names[j] for j in (readings or [(0, 1)])[0])
-    if len(set(readings)) != 1 and (tail, head) != ("source", "target"):
-        rest = listing([name for name in names if name not in (tail, head)])
-        warn(
-            f"the edges were taken to run from the column {tail!r} to {head!r}, and {rest} left "
-            "aside; to choose, pass only the two ends, or name them 'source' and 'target'"
-        )
-    return tail, head
-
-
-def _split_rows(edges: Any, weight: Hashable | None) -> _Columns:
+def _row_columns(edges: Any) -> _Columns:
+    """Take rows apart. Their columns are named by their fields, or else numbered from 0."""
     if isinstance(edges, str) or hasattr(edges, "__fspath__"):
         raise InputError(f"edges is the path {str(edges)!r}; open it with read_graph(path)")
     if type(edges).__module__.startswith("networkx") and callable(edges):
@@ -111,50 +101,125 @@ def _split_rows(edges: Any, weight: Hashable | None) -> _Columns:
     if isinstance(edges, Mapping) or is_network(edges) or not np.iterable(edges):
         raise InputError(f"edges must be pairs, triples or a frame, not {edges!r:.60}")
     rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
-    fields = getattr(getattr(edges, "dtype", None), "names", None) or ()
-    if len(set(map(type, rows))) == 1:
-        fields = getattr(rows[0], "_fields", fields)
-    if rows and any(name in _INDEX_FIELDS or _is_end(name) for name in fields):
-        return _split_records(rows, fields, weight)
     for i, row in enumerate(rows):
-        if not isinstance(row, tuple | list | np.ndarray) or len(row) not in (2, 3):
+        if not isinstance(row, tuple | list | np.ndarray) or len(row) < 2:
             raise InputError(f"edge {i} (counting from 0) is {row!r:.60}, not a pair or a triple")
         if len(row) != len(rows[0]):
             raise InputError(f"edges mixes pairs and triples: {rows[0]!r:.60} and {row!r:.60}")
-    tails, heads = ([_plain(row[k]) for row in rows] for k in (0, 1))
-    if not rows or len(rows[0]) == 2:
-        if rows and weight is not None:
-            raise InputError(f"weight={weight!r} names nothing, as the edges are pairs")
-        return tails, heads, None
-    if not isinstance(rows[0][2], Mapping):
-        return tails, heads, [row[2] for row in rows]
-    if weight is None:
-        return tails, heads, None
-    return tails, heads, [x.get(weight) if isinstance(x, Mapping) else x for _, _, x in rows]
+    if not rows:
+        return {0: [], 1: []}
+    fields = getattr(getattr(edges, "dtype", None), "names", None) or ()
+    if len(set(map(type, rows))) == 1:
+        fields = getattr(rows[0], "_fields", fields)
+    table: _Columns = {}
+    for j, name in enumerate(fields or range(len(rows[0]))):
+        cells = [_builtin(row[j]) for row in rows]
+        if j >= 2 and isinstance(cells[0], Mapping):
+            table |= attribute_columns(cells) or {"attributes": [None] * len(rows)}
+        elif name not in _INDEX_FIELDS:
+            table[name] = cells
+    return table
 
 
-def _class_path(value: object) -> str:
-    return f"{type(value).__module__}.{type(value).__name__}"
+def _with_header(table: _Columns, options: TableOptions) -> _Columns:
+    """Move names from the first row, or an edge from the names, as ``header`` says."""
+    names = list(table)
+    rows = [list(map(str, row)) for row in zip(*(x[:100] for x in table.values()), strict=True)]
+    if names[:2] == [0, 1]:
+        if options.header and rows:
+            return {cells[0]: cells[1:] for cells in table.values()}
+        named = rows and named_ends(rows[0]) and any(map(is_end, rows[0]))
+        if options.header is None and named and rows[1:] and not recurs(rows[0], rows[1:]):
+            raise header_error(rows[0], "it names a source and a target", keyword)
+    elif options.header is False:
+        return {j: [_like(name, x), *x] for j, (name, x) in enumerate(table.items())}
+    elif options.header is None and options.columns is None and not named_ends(names):
+        words = list(map(str, names))
+        nodes = {str(cell) for name in names[:2] for cell in table[name]}
+        if nodes.intersection(words[:2]) and not heads_numbers(words, rows):
+            raise header_error(names, "a node has the same name", keyword)
+    return table
 
 
-def _is_end(name: Hashable) -> bool:
-    return any(tails_and_heads([name]))
+def _like(name: Hashable, cells: list[Any]) -> Hashable:
+    """Give a cell that was read as a column's name the type of those below it."""
+    if cells and type(cells[0]) in (int, float):
+        with suppress(ValueError):
+            return float(str(name)) if "." in str(name) else int(str(name))
+    return name
 
 
-def _doubt_names(ends: Mapping[Hashable, None]) -> None:
-    """Warn of probabilities taken for nodes, and of numbers in one column and text in the other."""
-    if fractions := [end for end in ends if isinstance(end, float) and 0.0 < end < 1.0]:
-        warn(f"{listing(fractions)} became nodes; put the ends first, or list them in nodes")
-    texts = {end for end in ends if isinstance(end, str)}
-    for end in ends if 0 < len(texts) < len(ends) else ():
-        text = f"{end:.0f}" if isinstance(end, float) and end.is_integer() else str(end)
-        if text in texts and not isinstance(end, str):
-            warn(f"{end!r} and {text!r} were taken as two nodes; give both ends one type")
-            return
+def _weight_column(table: _Columns, weight: Hashable | None, framed: bool) -> Hashable | None:
+    """Find the column of probabilities. A triple's is its third member, or that beside its ends."""
+    names = list(table)
+    if weight is False or not table[names[0]]:
+        return None
+    if weight in names:
+        return weight
+    attributes = names[:2] == [0, 1] and names[2:] != [2]
+    if len(names) == 3 and not (framed or attributes):
+        if weight is None or names[2] == 2:
+            return next((name for name in reversed(names) if not is_end(name)), None)
+    elif weight is not None and len(names) == 2 and not framed:
+        raise InputError(f"weight={weight!r} names nothing, as the edges are pairs")
+    if weight is not None:
+        raise InputError(f"weight={weight!r} is not among the columns {listing(names, 20)}")
+    return None
 
 
-def _plain(name: Any) -> Any:
-    return name.item() if isinstance(name, np.generic) else name
+def _end_columns(
+    table: _Columns, weight: Hashable | None, columns: Sequence[Hashable] | None
+) -> Sequence[Hashable]:
+    names = [name for name in table if name != weight]
+    if columns is not None:
+        pair = isinstance(columns, tuple | list) and len(columns) == 2 and columns[0] != columns[1]
+        if not pair or any(name not in names for name in columns):
+            choices = listing(names, 20)
+            raise InputError(f"columns must be two of {choices}, not {columns!r:.60}")
+        return columns
+    if names[:2] == [0, 1] and 2 not in names:  # The rest are attributes.
+        return 0, 1
+    ends = find_ends(names, lambda j: list(map(str, table[names[j]][:_SAMPLE])), keyword)
+    return [names[j] for j in ends]
+
+
+def _numbered(tails: list[Any], heads: list[Any], options: TableOptions) -> Edges:
+    try:
+        ends = dict.fromkeys(end for edge in zip(tails, heads, strict=True) for end in edge)
+    except TypeError as error:
+        raise InputError(f"the ends of edges must be hashable names: {error}") from None
+    for end in tails[-1:] + heads[-1:]:
+        doubtful = options.totals is None and options.nodes is None and is_total(str(end))
+        if doubtful and (tails + heads).count(end) == 1:
+            raise totals_error(f"is headed {end!r}", keyword)
+    for end in filter(_is_missing, ends):
+        row = next(i for i, (u, v) in enumerate(zip(tails, heads, strict=True)) if end in {u, v})
+        raise InputError(f"edge {row} (counting from 0) lacks an end: it has {end!r}")
+    if options.nodes is None:
+        merged = one_spelling(list(ends), options.exact_names, keyword)
+        labels = _sorted(end for end in ends if end not in merged)
+    else:
+        merged, labels = {}, checked_labels(options.nodes, "nodes")
+    position = {label: i for i, label in enumerate(labels)}
+    position |= {name: position[first] for name, first in merged.items()}
+    if strangers := [end for end in ends if end not in position]:
+        raise InputError(f"edges name {listing(strangers)}, which nodes does not list")
+    places = [np.fromiter(map(position.__getitem__, side), np.int32) for side in (tails, heads)]
+    return Edges(labels, places[0], places[1], "")
+
+
+def _with_direction(edges: Edges, source: object, head: Hashable, others: _Columns) -> Edges:
+    view = _VIEW.match(f"{type(source).__module__}.{type(source).__name__}")
+    if view or names_direction(head):
+        return replace(edges, direction="undirected" if view and not view[1] else "directed")
+    for name, cells in others.items():
+        if states_direction(name, list(map(str, cells[:100]))):
+            return edges.directed_where(one_way_edges(name, list(map(str, cells)), keyword))
+    return edges
+
+
+def _builtin(cell: Any) -> Any:
+    return cell.item() if isinstance(cell, np.generic) else cell
 
 
 def _is_missing(name: Any) -> bool:

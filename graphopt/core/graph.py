@@ -3,36 +3,19 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable, Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from . import matrices, networks
 from .arrays import Adjacency, Indices, Matrix, Vector
-from .conversion import (
-    Labels,
-    check_entries,
-    checked_labels,
-    convert,
-    doubt_mask,
-    node_list,
-    renamed,
-    self_loops_by_default,
-)
-from .edge_tables import from_edge_table
-from .errors import InputError, warn
-from .matrices import (
-    check_size,
-    diagonal_of,
-    row_of_entries,
-    submatrix,
-    to_scipy,
-    transposed,
-    with_self_loops,
-)
-from .names import is_table
+from .conversion import Labels, checked_labels, convert, relabelled
+from .edge_tables import TableOptions, from_table
+from .errors import InputError
+from .names import chosen_labels
 from .scalars import flag, listing
 
 if TYPE_CHECKING:
@@ -60,15 +43,16 @@ class FeedbackGraph:
         Left out, a matrix is taken as written but must have a self-loop, and a networkx or
         igraph graph must have all its self-loops or none, in which case they are added.
     weight
-        The edge attribute that holds a networkx or igraph graph's probabilities. Otherwise each
-        edge is 1.
+        The edge attribute that holds a networkx or igraph graph's probabilities, or ``False`` to
+        take every edge as 1. Left out, one named ``probability`` is used, and counts are not.
     labels
-        Names for the rows of a matrix, in place of ``0..K-1``.
+        Names for the rows of a matrix, in place of ``0..K-1``, or a mapping from old names to new.
+        A list of the graph's own names puts its nodes in that order.
 
     Raises
     ------
     InputError
-        If the source is not such a graph, or its self-loops are ambiguous.
+        If the source is not such a graph, or its self-loops or probabilities are in doubt.
 
     Examples
     --------
@@ -87,52 +71,51 @@ class FeedbackGraph:
         source: GraphLike,
         *,
         add_self_loops: bool | None = None,
-        weight: str | None = None,
-        labels: Iterable[Hashable] | None = None,
+        weight: str | Literal[False] | None = None,
+        labels: Iterable[Hashable] | Mapping[Any, Hashable] | None = None,
     ) -> None:
-        if not (add_self_loops is None or isinstance(add_self_loops, _TRUTHS)):
-            raise InputError(f"add_self_loops must be True or False, not {add_self_loops!r}")
+        add = None if add_self_loops is None else flag(add_self_loops, "add_self_loops")
         if isinstance(source, FeedbackGraph) and weight is None:
-            matrix, own_labels, add_self_loops = source._rows, source._labels, bool(add_self_loops)
+            own = source._labels
+            matrix = matrices.with_self_loops(source._rows) if add else source._rows
         else:
-            matrix, own_labels = convert(source, weight, add_self_loops)
+            matrix, own = convert(source, add, weight)
         if labels is not None:
-            own_labels = renamed(own_labels, labels)
-        check_entries(matrix, own_labels)
-        if add_self_loops is None:
-            add_self_loops = self_loops_by_default(source, matrix)
-        self._rows: Adjacency = with_self_loops(matrix) if add_self_loops else matrix
-        self._labels: Labels = own_labels
+            matrix, own = relabelled(matrix, own, labels)
+        matrices.check_entries(matrix, own)
+        self._rows: Adjacency = matrix
+        self._labels: Labels = own
         self._derived: dict[object, Any] = {}
-        if labels is None and type(own_labels) is tuple and is_table(source):
-            self._derived[named_by_table] = True
 
-    @classmethod
+    @staticmethod
     def from_edges(
-        cls,
         edges: Any,
         *,
-        directed: bool = False,
+        directed: bool | None = None,
         weight: Hashable | None = None,
         nodes: Iterable[Hashable] | None = None,
         add_self_loops: bool | None = None,
+        header: bool | None = None,
+        columns: tuple[Hashable, Hashable] | None = None,
+        exact_names: bool | None = None,
+        totals: bool | None = None,
     ) -> FeedbackGraph:
-        """Build a graph from its edges. Playing an edge's tail reveals its head.
+        """Build a graph from its edges, by the rules of `read_graph`.
 
         Parameters
         ----------
         edges
             Pairs ``(tail, head)``, triples ``(tail, head, probability)``, or a pandas or polars
-            frame. A frame's ends are its columns named like ``source`` and ``target`` or ``from``
-            and ``to``, or else its first two. An edge may repeat, but not with two probabilities.
-        directed
-            If false, each edge goes both ways.
-        weight
-            A frame's column of probabilities, or their key in triples that end in a mapping.
+            frame. Playing an edge's tail reveals its head.
         nodes
             Every label, in order, isolated nodes too. Left out, the ends, sorted if they can be.
-        add_self_loops
-            Left out, they are added, with a warning if the edges have some but not all.
+        weight, columns
+            The probabilities (``False`` for none) and the two ends: a frame's columns, places in a
+            tuple counted from 0, or for ``weight`` a key of the mapping that ends each triple.
+        header
+            Whether the first row has names. For a frame, ``False`` makes its names an edge.
+        directed, add_self_loops, exact_names, totals
+            As for `read_graph`.
 
         Examples
         --------
@@ -140,25 +123,8 @@ class FeedbackGraph:
         >>> graph.labels, graph.to_dense().tolist()
         (('hill', 'quay'), [[1.0, 0.0], [0.5, 1.0]])
         """
-        matrix, labels = from_edge_table(
-            edges, weight, nodes, directed=flag(directed, "directed"), add_self_loops=add_self_loops
-        )
-        check_entries(matrix, labels)
-        if add_self_loops is None and 0 < np.count_nonzero(diagonal_of(matrix)) < len(labels):
-            warn(
-                "only some nodes have a self-loop, and the rest were given one; pass "
-                "add_self_loops=True to confirm, or False to take the edges as written"
-            )
-        if add_self_loops is None or flag(add_self_loops, "add_self_loops"):
-            matrix = with_self_loops(matrix)
-        return cls._of(matrix, labels)
-
-    @classmethod
-    def _of(cls, matrix: Adjacency, labels: Labels) -> FeedbackGraph:
-        """Wrap parts that are known to be sound."""
-        graph = object.__new__(cls)
-        graph._rows, graph._labels, graph._derived = matrix, labels, {}
-        return graph
+        options = directed, add_self_loops, header, exact_names, totals, weight, nodes, columns
+        return from_parts(*from_table(edges, TableOptions(*options)))
 
     def __len__(self) -> int:
         return len(self._labels)
@@ -210,11 +176,22 @@ class FeedbackGraph:
 
     def to_sparse(self) -> sparse.csr_array[np.float64]:
         """Return a copy of the matrix as a SciPy array."""
-        return to_scipy(self._rows).copy()
+        return matrices.to_scipy(self._rows).copy()
 
     def to_dense(self) -> Matrix:
         """Return a copy of the matrix as a K x K NumPy array."""
-        return to_scipy(self._rows).toarray()
+        return matrices.to_scipy(self._rows).toarray()
+
+    def to_networkx(self) -> nx.Graph[Any]:
+        """Return a ``Graph`` or ``DiGraph``, with each edge's probability as its ``weight``.
+
+        It is marked, so that ``FeedbackGraph`` and the solvers read it back as this very graph.
+
+        >>> list(FeedbackGraph([[1, 0.5], [0, 0]]).to_networkx().edges(data="weight"))
+        [(0, 0, 1.0), (0, 1, 0.5)]
+        """
+        graph: nx.Graph[Any] = networks.to_networkx(self._rows, self._labels, self.directed)
+        return graph
 
     def reveals(self, node: Hashable) -> tuple[Hashable, ...]:
         """Return the labels of the nodes that playing ``node`` may reveal, in the graph's order.
@@ -234,26 +211,28 @@ class FeedbackGraph:
         >>> FeedbackGraph([[1, 1, 0], [0, 1, 1], [0, 0, 1]], labels="abc").subgraph(["c", "b"])
         <FeedbackGraph: 2 nodes, 1 edges, directed, 2 self-loops>
         """
-        given = node_list(nodes, "nodes")
-        kept = positions_of(self, given, "nodes")
-        doubt_mask(nodes, given, len(self), "nodes")
+        kept = positions_of(self, chosen_labels(nodes, len(self), "nodes"), "nodes")
         if isinstance(nodes, set | frozenset):
             kept.sort()
-        check_size(kept.size, 0, "the subgraph")
+        matrices.check_size(kept.size, 0, "the subgraph")
         labels = checked_labels(labels_at(self, kept), "nodes")
-        return self._of(submatrix(self._rows, kept), labels)
+        return from_parts(matrices.submatrix(self._rows, kept), labels)
 
     def complement(self) -> FeedbackGraph:
         """Flip every pair of distinct nodes of a 0/1 graph, and keep the self-loops."""
         if not self.binary:
-            raise InputError("only a 0/1 graph has a complement; leave out the edge weights")
-        size = len(self)
-        entries = size * (size - 1) - self._rows.data.size + 2 * self.self_loop_count
-        check_size(size, entries, "the complement")
-        flipped = np.ones((size, size), dtype=np.bool_)
-        flipped[row_of_entries(self._rows), self._rows.indices] = False
-        np.fill_diagonal(flipped, diagonal(self) > 0)
-        return FeedbackGraph(flipped, add_self_loops=False, labels=self._labels)
+            raise InputError(
+                "only a 0/1 graph has a complement; read it with weight=False (--no-weight)"
+            )
+        return from_parts(matrices.complemented(self._rows), self._labels)
+
+
+def from_parts(matrix: Adjacency, labels: Sequence[Hashable]) -> FeedbackGraph:
+    """Wrap parts that are known to be sound."""
+    graph = object.__new__(FeedbackGraph)
+    graph._rows, graph._derived = matrix, {}
+    graph._labels = labels if isinstance(labels, range) else tuple(labels)
+    return graph
 
 
 def as_graph(
@@ -265,7 +244,9 @@ def as_graph(
     """
     if isinstance(source, FeedbackGraph):
         return source
-    return FeedbackGraph(source, add_self_loops=add_self_loops)
+    matrix, labels = convert(source, add_self_loops, None, probabilities=probabilities)
+    matrices.check_entries(matrix, labels)
+    return from_parts(matrix, labels)
 
 
 def per_graph(compute: Callable[[FeedbackGraph], T]) -> Callable[[FeedbackGraph], T]:
@@ -290,7 +271,7 @@ def rows(graph: FeedbackGraph) -> Adjacency:
 @per_graph
 def columns(graph: FeedbackGraph) -> Adjacency:
     """For each node, what reveals it. An undirected graph shares these arrays with ``rows``."""
-    own, flipped = graph._rows, transposed(graph._rows)
+    own, flipped = graph._rows, matrices.transposed(graph._rows)
     symmetric = (
         np.array_equal(flipped.indptr, own.indptr)
         and np.array_equal(flipped.indices, own.indices)
@@ -302,7 +283,7 @@ def columns(graph: FeedbackGraph) -> Adjacency:
 @per_graph
 def diagonal(graph: FeedbackGraph) -> Vector:
     """For each action, the chance that it reveals itself."""
-    return diagonal_of(graph._rows)
+    return matrices.diagonal_of(graph._rows)
 
 
 def labels_at(graph: FeedbackGraph, indices: Indices) -> tuple[Hashable, ...]:
@@ -324,11 +305,6 @@ def positions_of(graph: FeedbackGraph, nodes: Iterable[Hashable], name: str) -> 
                 f"the graph's labels are {listing(graph.labels)}"
             ) from None
     return np.array(found, dtype=np.int32)
-
-
-def named_by_table(graph: FeedbackGraph) -> bool:
-    """Whether the labels came from a frame, whose nodes a caller may still give by position."""
-    return named_by_table in graph._derived
 
 
 @per_graph

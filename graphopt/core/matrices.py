@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .array_checks import real_array
 from .arrays import Adjacency, Indices, Vector
 from .errors import InputError
-from .names import real_array
 from .sparse_checks import rebuilt
 
 # Both keep positions within 32 bits, and a graph within a few GiB.
@@ -28,6 +28,18 @@ def check_size(nodes: int, entries: int, subject: str = "graph") -> None:
         raise InputError(
             f"{subject} has {entries:,} edges, counting each direction, "
             f"and the limit is {MAX_ENTRIES:,}"
+        )
+
+
+def check_entries(matrix: Adjacency, labels: Sequence[Hashable], advice: str = "") -> None:
+    valid = (matrix.data >= 0.0) & (matrix.data <= 1.0)
+    if np.count_nonzero(valid) < valid.size:
+        k = valid.argmin()
+        tail, head = labels[row_of_entries(matrix)[k]], labels[matrix.indices[k]]
+        value = "NaN" if np.isnan(matrix.data[k]) else matrix.data[k]
+        raise InputError(
+            f"graph has {value} on the edge from {tail!r} to {head!r}; "
+            f"entries are probabilities and must lie in [0, 1]{advice}"
         )
 
 
@@ -88,6 +100,17 @@ def submatrix(matrix: Adjacency, kept: Indices) -> Adjacency:
     return Adjacency(bounds, columns[inside], data[entries[inside]])
 
 
+def complemented(matrix: Adjacency) -> Adjacency:
+    """Flip each entry of a 0/1 matrix, but for the diagonal."""
+    size, loops = matrix.indptr.size - 1, diagonal_of(matrix) > 0
+    entries = size * (size - 1) - matrix.data.size + 2 * int(loops.sum())
+    check_size(size, entries, "the complement")
+    flipped = np.ones((size, size), dtype=np.bool_)
+    flipped[row_of_entries(matrix), matrix.indices] = False
+    np.fill_diagonal(flipped, loops)
+    return from_dense(flipped)
+
+
 def from_dense(source: object) -> Adjacency:
     array = real_array(source, "graph")
     _check_square(array.shape)
@@ -145,10 +168,10 @@ def from_edges(
     clashes = np.flatnonzero(~np.isclose(weights, kept, rtol=0, atol=0, equal_nan=True))
     if clashes.size:
         k = clashes[0]
+        advice = "keep one" if directed else "keep one, or take the graph as directed"
         raise InputError(
             f"the edge from {labels[tails[k]]!r} to {labels[heads[k]]!r} has two weights, "
-            f"{kept[k]} and {weights[k]}; keep one"
-            + ("" if directed else ", or take the graph as directed")
+            f"{kept[k]} and {weights[k]}; {advice}"
         )
     entries = (weights[first], (tails[first], heads[first]))
     return from_trusted(sparse.coo_array(entries, shape=(size, size)))

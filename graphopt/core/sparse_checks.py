@@ -79,9 +79,9 @@ def _positions(values: Any, end: int, name: str) -> NDArray[np.int32]:
     array = np.asarray(values)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise ValueError(f"{name} must be a vector of integers")
-    for extreme in (array.min(), array.max()) if array.size else ():
-        if not 0 <= int(extreme) < end:
-            raise ValueError(f"{name} must lie from 0 to {end - 1}, and one is {extreme}")
+    if array.size and not 0 <= int(array.min()) <= int(array.max()) < end:
+        extreme = array.min() if array.min() < 0 else array.max()
+        raise ValueError(f"{name} must lie from 0 to {end - 1}, and one is {extreme}")
     return array.astype(np.int32)
 
 

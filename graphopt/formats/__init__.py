@@ -1,9 +1,10 @@
 """Readers of graph files, problem files and tables."""
 
-from .graphs import FORMATS, GraphFile, read_file, read_graph, read_graphs
+from .graphs import GraphFile, read_file, read_graph, read_graphs, read_stored
 from .problems.files import read_problem, save_problem
 from .problems.problem import Problem
-from .tables.nodes import read_nodes, read_rewards, read_values
+from .recognition import FORMATS
+from .tables.nodes import read_nodes, read_values
 from .tables.table import Table, read_table
 
 __all__ = [
@@ -16,7 +17,7 @@ __all__ = [
     "read_graphs",
     "read_nodes",
     "read_problem",
-    "read_rewards",
+    "read_stored",
     "read_table",
     "read_values",
     "save_problem",

@@ -4,16 +4,16 @@ import gzip
 import io
 import os
 import re
+import shlex
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 from ..core.errors import InputError, warn
-
-PathLike: TypeAlias = str | os.PathLike[str]
+from ..core.files import PathLike as PathLike
+from ..core.spelling import keyword
 
 MAX_BYTES = 2 * 2**30
 # One line repeated shrinks 300 to 1,000 times, and lists of distinct edges or rows far less.
@@ -67,7 +67,8 @@ class Source:
         return data if data.endswith(b"\n") else data + b"\n"
 
     def error(self, message: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.path}{f', line {line}' if line else ''}: {message}")
+        place = f"{self.path}, line {line}" if line else self.path
+        return InputError(f"{place}: {message}")
 
     def warn(self, message: str, line: int | None = None) -> None:
         warn(str(self.error(message, line)))
@@ -108,13 +109,15 @@ def opened(path: PathLike) -> Iterator[Source]:
         raise InputError(f"{path}: the contents are nested too deeply") from None
 
 
-def option(name: str, value: str | bool) -> str:
+def option(name: str, value: object) -> str:
     """Spell a keyword argument both for Python and for the command."""
     flag = name.replace("_", "-")
-    if isinstance(value, bool):
-        return f"{name}={value} (--{'' if value else 'no-'}{flag})"
-    return f'{name}="{value}" (--{flag} {value})'
+    if value is False:
+        flag = "undirected" if name == "directed" else f"no-{flag}"
+    elif value is not True:
+        flag += " " + shlex.quote(",".join(map(str, value if type(value) is tuple else [value])))
+    return f"{keyword(name, value)} (--{flag})"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

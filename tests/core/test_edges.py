@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from strategies import generators, graphs
 
-from graphopt import FeedbackGraph, InputError, InputWarning, families
+from graphopt import FeedbackGraph, InputError, families
 from graphopt.core.graph import rows
 
 from_edges = FeedbackGraph.from_edges
@@ -37,7 +37,9 @@ def test_every_table_of_edges_gives_the_same_graph(graph):
     ]:
         assert copy.labels == graph.labels
         assert np.array_equal(copy.to_dense(), dense)
-    assert np.array_equal(from_edges(pd.DataFrame(table), **options).to_dense(), dense > 0)
+    assert np.array_equal(
+        from_edges(pd.DataFrame(table), weight=False, **options).to_dense(), dense > 0
+    )
 
 
 def test_edges_are_undirected_with_self_loops_and_sorted_labels_by_default():
@@ -50,19 +52,38 @@ def test_edges_are_undirected_with_self_loops_and_sorted_labels_by_default():
     assert from_edges(backwards, directed=True).reveals("b") == ("a", "b")
 
 
-def test_a_doubtful_table_gets_a_warning():
-    with pytest.warns(InputWarning, match="only some nodes have a self-loop"):
-        assert from_edges([(0, 0), (0, 1)]).self_loop_count == 2
-    with pytest.warns(InputWarning, match="from the column 'id' to 'a'"):
-        from_edges(pd.DataFrame({"id": [7], "a": [0], "b": [1]}))
-    for tails in ([0, 1], [0.0, 1.0]):
-        with pytest.warns(InputWarning, match="and '1' were taken as two nodes"):
-            from_edges(pd.DataFrame({"source": tails, "target": ["1", "2"]}))
+def test_the_edges_of_a_directed_graph_stay_directed():
     arrow = nx.DiGraph([(0, 1)])
     for edges in (arrow.edges, arrow.edges(data=True), nx.MultiDiGraph(arrow).in_edges):
-        with pytest.warns(InputWarning, match="pass directed=True"):
-            from_edges(edges)
-        assert from_edges(edges, directed=True).directed
+        assert from_edges(edges).to_dense().tolist() == [[1, 1], [0, 1]]
+        assert not from_edges(edges, directed=False).directed
+
+
+@pytest.mark.parametrize(
+    ("edges", "options", "labels"),
+    [
+        (pd.DataFrame({"id": [7], "a": [5], "b": [6]}), {"columns": ("a", "b")}, (5, 6)),
+        (
+            pd.DataFrame({"source": [1, 2], "target": ["2", "3"]}),
+            {"exact_names": False},
+            (1, "2", "3"),
+        ),
+        ([("a", "A")], {"exact_names": True}, ("A", "a")),
+        ([("a", 0.5)], {"exact_names": True}, ("a", 0.5)),
+        ([("source", "target"), ("a", "b")], {"header": True}, ("a", "b")),
+        (pd.DataFrame({"1": [2], "2": [3]}), {"header": False}, (1, 2, 3)),
+        (pd.DataFrame({"1": [2], "2": [3]}), {"header": True}, (2, 3)),
+        ([("a", "b"), ("Total", "")], {"totals": True}, ("a", "b")),
+        (list(nx.MultiGraph([(0, 1)]).edges), {"weight": False}, (0, 1)),
+        ([(0, 1, 12)], {"weight": False}, (0, 1)),
+    ],
+)
+def test_a_doubt_is_an_error_that_one_argument_settles(edges, options, labels):
+    ((name, value),) = options.items()
+    with pytest.raises(InputError, match=re.escape(f"{name}={value}".replace("'", '"'))):
+        from_edges(edges)
+    graph = from_edges(edges, **options)
+    assert (graph.labels, graph.edge_count) == (labels, len(labels) - 1)
 
 
 def test_the_ends_are_found_in_an_index_and_in_named_tuples():
@@ -101,7 +122,9 @@ def test_the_ends_are_found_in_an_index_and_in_named_tuples():
         ([(0, 1)], {"weight": "p"}, "the edges are pairs"),
         ([("a", "b", 2)], {"directed": True}, "2.0 on the edge from 'a' to 'b'"),
         ([("a", "b", "often")], {}, "has 'often'"),
-        ([(0, 1, 0.5), (1, 0, 0.25)], {}, "two weights"),
+        ([(0, 1, 0.5), (1, 0, 0.25)], {"directed": False}, "two weights"),
+        ([("a", "b"), ("b", "")], {}, "lacks an end"),
+        ([(0, 1)], {"columns": (0, 2)}, "columns must be two of 0, 1"),
         ([(0, 1)], {"nodes": [0]}, "edges name 1"),
         ([(0, 1)], {"nodes": [0, 1, 0]}, "0 repeats"),
         ([(0, 1)], {"directed": "no"}, "directed must be"),
@@ -159,18 +182,8 @@ def test_only_a_node_reveals():
 
 def test_the_keys_of_a_multigraph_are_no_probabilities():
     edges = nx.MultiGraph([(0, 1, {"p": 0.5}), (0, 1, {"p": 0.5})]).edges
-    assert from_edges(edges).to_dense()[0, 1] == 1
+    assert from_edges(edges, weight=False).to_dense()[0, 1] == 1
     assert from_edges(edges, weight="p").to_dense()[0, 1] == 0.5
-
-
-def test_a_probability_of_0_that_may_not_be_meant_gets_a_warning():
-    edges = [("a", "a", {"p": 0}), ("a", "b", {"p": 1})]
-    for build, source in (from_edges, edges), (FeedbackGraph, nx.Graph(edges)):
-        with pytest.warns(InputWarning, match="probability 0 at 'a' was raised"):
-            assert build(source, weight="p").self_loop_count == 2
-        assert build(source, weight="p", add_self_loops=True).self_loop_count == 2
-    with pytest.warns(InputWarning, match="third member of each edge is 0"):
-        from_edges(list(nx.MultiGraph([(0, 1), (1, 2)]).edges))
 
 
 @pytest.mark.parametrize(
@@ -188,12 +201,3 @@ def test_a_probability_of_0_that_may_not_be_meant_gets_a_warning():
 def test_the_ends_are_named_as_in_a_file(edges):
     graph = from_edges(edges, directed=True)
     assert (graph.labels, graph.to_dense().tolist()) == (("a", "b"), [[1, 1], [0, 1]])
-
-
-def test_ends_that_may_be_something_else_get_a_message():
-    with pytest.warns(InputWarning, match="0.5 became nodes"):
-        from_edges(pd.DataFrame({"source": ["a"], "p": [0.5]}))
-    with pytest.warns(InputWarning, match="'u', 'v' left aside"):
-        from_edges(pd.DataFrame({"u": [0], "v": [1], "from": [1990], "to": [1995]}))
-    with pytest.raises(InputError, match="lacks an end"):
-        from_edges([("a", "b"), ("b", "")])

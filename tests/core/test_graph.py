@@ -22,6 +22,7 @@ def test_every_source_gives_the_same_graph(graph):
         FeedbackGraph(dense.tolist(), add_self_loops=False, labels=graph.labels),
         FeedbackGraph(sparse.csc_matrix(dense), add_self_loops=False, labels=graph.labels),
         FeedbackGraph(graph),
+        FeedbackGraph(graph.to_networkx()),
         pickle.loads(pickle.dumps(graph)),
     ]
     for copy in copies:
@@ -49,6 +50,23 @@ def test_a_graph_shares_no_memory_with_its_source_or_its_copies():
     assert np.array_equal(graph.to_dense(), np.eye(2))
 
 
+def test_networkx_gets_the_matrix_as_its_weights():
+    for matrix, kind in ([[0, 0.5], [0.5, 1]], nx.Graph), ([[0, 0.5], [0, 0]], nx.DiGraph):
+        network = FeedbackGraph(matrix, add_self_loops=False, labels="ba").to_networkx()
+        assert (type(network), list(network)) == (kind, ["b", "a"])
+        assert nx.to_numpy_array(network).tolist() == matrix
+
+
+def test_labels_go_by_name_where_the_source_has_names():
+    star = nx.Graph([("hub", "a"), ("hub", "b")])
+    assert FeedbackGraph(star, labels=["a", "b", "hub"]).reveals("a") == ("a", "hub")
+    assert FeedbackGraph(star, labels={"a": 1, "b": 2, "hub": 0}).reveals(1) == (0, 1)
+    assert FeedbackGraph(star, labels="xyz").reveals("y") == ("x", "y")
+    for source, labels in (star, ["a", "x", "y"]), (nx.Graph([(2, 0), (2, 1)]), "xyz"):
+        with pytest.raises(InputError, match="Give a mapping"):
+            FeedbackGraph(source, labels=labels)
+
+
 def test_self_loops_by_default():
     assert FeedbackGraph(nx.path_graph(3)).self_loop_count == 3
     assert FeedbackGraph([[1, 1], [0, 0]]).self_loop_count == 1
@@ -60,9 +78,9 @@ def test_self_loops_by_default():
             FeedbackGraph(doubtful)
 
 
-def test_weights_count_only_when_named_and_repeated_edges_count_once():
+def test_repeated_edges_count_once():
     network = nx.MultiGraph([("a", "b", {"weight": 0.5}), ("b", "a", {"weight": 0.5})])
-    assert FeedbackGraph(network).to_dense()[0, 1] == 1
+    assert FeedbackGraph(network, weight=False).to_dense()[0, 1] == 1
     assert FeedbackGraph(network, weight="weight").to_dense()[1, 0] == 0.5
     network.add_edge("a", "b", weight=0.25)
     with pytest.raises(InputError, match="two weights"):
@@ -84,12 +102,12 @@ def test_weights_count_only_when_named_and_repeated_edges_count_once():
         ([[1j]], {}, "real numbers"),
         ("edges.csv", {}, "read_graph"),
         (np.eye(2), {"weight": "w"}, "only a networkx or igraph graph"),
-        (nx.path_graph(2), {"weight": False}, "name of an edge attribute"),
+        (nx.path_graph(2), {"weight": True}, "name of an edge attribute"),
         (nx.Graph([(0, 1, {"w": 10**400})]), {"weight": "w"}, "must name a number"),
         (np.eye(2), {"labels": {"a", "b"}}, "no order"),
         (np.eye(2), {"labels": "aa"}, "'a' repeats"),
         (np.eye(2), {"labels": "abc"}, "3 names"),
-        (np.eye(2), {"add_self_loops": "no"}, "True or False"),
+        (np.eye(2), {"add_self_loops": "no"}, "true or false"),
         (nx.path_graph(2), {"weight": "w"}, "from 0 to 1 lacks it"),
         (sparse.coo_array((10**12, 10**12)), {}, "limit"),
     ],

@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 from graphopt import InputError, InputWarning, read_graph
-from graphopt.formats import read_file, read_graphs, source
+from graphopt.formats import read_file, read_graphs, read_values, source
 
 MTX = "%%MatrixMarket matrix "
 PATH_AND_ISOLATED = [[1, 1, 0, 0], [1, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]]
@@ -40,11 +40,16 @@ WEIGHTED = [
         ("mtx", "g", MTX + "coordinate unsigned-integer symmetric\n4 4 2\n2 1 7\n3 2 1\n"),
         ("pace", "g", "c hello\np td 4 2\n1 2\nc again\n2 3\n"),
         ("metis", "g.graph", "4 2\n2\n1 3\n2"),
+        ("mtx", "g", MTX + "coordinate pattern symmetric\n% 2 4 4\n2 1\n3 2\n"),
+        ("mtx", "g.mtx", "4 2\n2 1\n3 2\n"),
+        ("sif", "g.sif", "2 pp 1 3\n4\n"),
+        ("sif", "g.sif", "1\tbinds to\t2\n2\tpp\t3\n4\n"),
+        ("adjlist", "g.adjlist", "# a comment\n2 1 3\n1\n4\n"),
     ],
 )
 def test_isolated_nodes_are_kept(save, format, name, text):
     for path in save(text, name), save(gzip.compress(text.encode()), name + ".gz"):
-        file = read_file(path)
+        file = read_file(path, weight=False, add_self_loops=True)
         assert file.format == format
         assert file.graphs[0].labels == (1, 2, 3, 4)
         assert file.graphs[0].to_dense().tolist() == PATH_AND_ISOLATED
@@ -52,7 +57,7 @@ def test_isolated_nodes_are_kept(save, format, name, text):
 
 @pytest.mark.parametrize(("format", "name", "text"), WEIGHTED)
 def test_named_weights_are_probabilities(save, format, name, text):
-    graph = read_graph(save(text), format=format, weight="p")
+    graph = read_graph(save(text), format=format, weight="p", add_self_loops=True)
     assert graph.to_dense()[1].tolist() == [0.5, 1, 1, 0]
 
 
@@ -67,19 +72,38 @@ def test_markup_keeps_its_direction_and_order(tmp_path, write):
 
 def test_an_undirected_file_cannot_be_made_directed(save):
     with pytest.warns(InputWarning, match="says that it is undirected"):
-        assert not read_graph(save(GRAPHML), directed=True).directed
+        assert not read_graph(save(GRAPHML), directed=True, weight="p").directed
+
+
+def test_dimacs_may_count_each_edge_twice(save):
+    with pytest.warns(InputWarning, match="count each edge twice"):
+        graph = read_graph(save("p edge 4 4\ne 1 2\ne 2 3\n"))
+    assert graph.to_dense().tolist() == PATH_AND_ISOLATED
+
+
+@pytest.mark.parametrize(("format", "name", "text"), WEIGHTED[:4] + WEIGHTED[5:])
+def test_values_that_may_be_probabilities_need_a_choice(save, format, name, text):
+    with pytest.raises(InputError, match=r"--weight .*--no-weight"):
+        read_graph(save(text, name))
+    assert read_file(save(text, name), probabilities=False).graphs[0].edge_count == 2
+
+
+def test_a_dense_matrix_market_array_is_a_matrix(save):
+    graph = read_graph(save(MTX + "array real general\n2 2\n1\n0\n.25\n0\n"))
+    assert graph.to_dense().tolist() == [[1, 0.25], [0, 0]]
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "message"),
+    ("name", "text"),
     [
-        ("g.mtx", "4 2\n2 1\n3 2\n", "banner is missing"),
-        ("g.col", "p edge 4 4\ne 1 2\ne 2 3\n", "count each edge twice"),
+        ("g", "p edge 3 2\nn 3 3\nn 2 9.5\ne 1 2\ne 2 3\n"),
+        ("g.graph", "3 2 10\n1 2\n9.5 1 3\n3 2\n"),
+        ("g.graph", "3 2 111\n7 1 2 5\n7 9.5 1 5 3 6\n7 3 2 6\n"),
     ],
 )
-def test_a_known_flaw_is_read_with_a_warning(save, name, text, message):
-    with pytest.warns(InputWarning, match=message):
-        assert read_graph(save(text, name)).to_dense().tolist() == PATH_AND_ISOLATED
+def test_a_file_gives_the_weights_of_its_own_nodes(save, name, text):
+    path = save(text, name)
+    assert read_values(path, read_graph(path), "weight").tolist() == [1, 9.5, 3]
 
 
 def test_many_graphs_need_read_graphs(save):
@@ -133,7 +157,15 @@ def test_many_graphs_need_read_graphs(save):
         ("g.gml", GML[:-30], r"line \d: this is not valid GML"),
         ("g", GRAPHML[:-12], "line 4: this is not valid GraphML"),
         ("g", '{"graph": [[1]]}', "JSON"),
-        ("g", '*Vertices 2\n1 "a"\n2 "b"\n', "Pajek"),
+        ("g", "*Vertices 2\n*Edges\n1 3\n", "an edge ends at '3'"),
+        ("g", "*Vertices 2\n*Vector\n1\n3\n", "vector section"),
+        ("g", "<gexf><graph/></gexf>", "cannot read this as GEXF"),
+        ("g.sif", "a b\n", "line 1: expected a node, a relation"),
+        ("g", "1 Jan\n2 Feb\n#\n1 2\n", "TGF"),
+        ("g", "DL n=2\ndata:\n1 2\n", "UCINET"),
+        ("g", "nodedef>name,label\na,b\n", "GDF"),
+        ("g", "#x.py\n# GMT Fri Dec 25\n# \n0 1 2\n1 2 3\n", "--format adjlist"),
+        ("g", "Hill|Qu\n", "--format graph6"),
         ("g", "digraph G {\na -> b\n}\n", "DOT"),
         ("g", b"", "empty"),
         ("g", "a,b\nb,é\n".encode("latin-1"), "line 2: this is not UTF-8.*CSV UTF-8"),
@@ -156,6 +188,9 @@ def test_bad_arguments_are_named(save, tmp_path):
         (save("1 2"), {"format": "dimac"}, "did you mean 'dimacs'"),
         (save("1 2"), {"directed": "no"}, "directed must be"),
         (save("1 2"), {"weight": 3}, "weight must be"),
+        (save("1 2"), {"columns": "ab"}, "columns must be"),
+        (save("1 2"), {"columns": (1, 1)}, "different columns"),
+        (save("1 2"), {"header": True, "format": "pace"}, "does not apply to PACE"),
     ]:
         with pytest.raises(InputError, match=message):
             read_graph(path, **options)
@@ -184,6 +219,7 @@ def test_reading_loads_no_slow_library(save):
 )
 def test_a_skew_symmetric_matrix_holds_no_probabilities(save, body):
     path = save(MTX + body % "real skew-symmetric")
-    assert read_graph(path).to_dense().tolist() == [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
-    with pytest.warns(InputWarning, match="negates each entry's mirror"):
-        assert read_graph(path, weight="p").to_dense()[0, 1] == 0.5
+    graph = read_graph(path, add_self_loops=True)
+    assert graph.to_dense().tolist() == [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
+    with pytest.raises(InputError, match="negative entries"):
+        read_graph(path, weight="p")

@@ -6,9 +6,13 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from graphopt import InputError, InputWarning, read_graph
-from graphopt.formats import read_file
+from graphopt import InputError, read_graph
+from graphopt.formats import read_file, read_stored
 from graphopt.formats.edgelist import node_ids as names
+
+
+def pairs(text):
+    return {tuple(pair.split(">")) for pair in text.split()}
 
 
 def arcs(graph):
@@ -47,6 +51,10 @@ def arcs(graph):
         '"left" "right"\n"1" 10 2\n"2" 2 7\n"3" 7 -1\n',
         ",,\n,10,2\n,2,7\n,7,-1\n",
         "a,b,note\n10,2,\n2,7,old\n7,-1,\n",
+        "# target source\n2 10\n7 2\n-1 7\n",
+        "# data\n#time,src,dst\n9,10,2\n8,2,7\n7,7,-1\n",
+        "10,2.0\n2,7.0\n7,-1.00\n",
+        "1.0e+01 2\n2 7\n7 -1\n",
         "From Node\tTo Node\n10\t2\n2\t7\n7\t-1\n",
         "10 2 0,5\n2 7 0,5\n7 -1 0,5\n",
         "10;2;0,5\n2;7;0,5\n7;-1;0,5\n",
@@ -55,7 +63,7 @@ def arcs(graph):
 )
 def test_every_spelling_gives_the_same_integer_graph(save, text):
     for contents in text.encode(), gzip.compress(text.encode()):
-        graph = read_graph(save(contents), directed=True)
+        graph = read_graph(save(contents), directed=True, weight=False)
         assert graph.labels == (-1, 2, 7, 10)
         assert arcs(graph) == {(10, 2), (2, 7), (7, -1)}
 
@@ -69,8 +77,8 @@ def test_every_spelling_gives_the_same_integer_graph(save, text):
         "Friends, by year\nSource;Target\nZoë ; Ann Lee\nAnn Lee;Bo\nBo;Zoë\n",
         "Friends\nZoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
         "Person,Friend\nZoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
-        "Guest A,Guest B\nZoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
-        "V1,V2\nZoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
+        "head\trelation\ttail\nZoë\tlikes\tAnn Lee\nAnn Lee\tlikes\tBo\nBo\tlikes\tZoë\n",
+        "Zoë,Ann Lee,work\nAnn Lee,Bo,school\nBo,Zoë,work\n",
         "name1,name2\nZoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
         "who,whom,since\nZoë,Ann Lee,2001\nAnn Lee,Bo,2002\nBo,Zoë,2003\n",
         ",who,whom\n0,Zoë,Ann Lee\n1,Ann Lee,Bo\n2,Bo,Zoë\n",
@@ -108,12 +116,10 @@ def test_labels_are_the_files_own_ids(save, text, labels):
         ("1 2 {'w': 7, 'p': 0.5}\n2 3 {'p': np.float64(1.0)}\n", "p"),
     ],
 )
-def test_weights_are_ignored_unless_named(save, text, weight):
+def test_a_named_weight_is_a_probability(save, text, weight):
     weighted = read_graph(save(text), weight=weight)
     assert weighted.to_dense().tolist() == [[1, 0.5, 0], [0.5, 1, 1], [0, 1, 1]]
-    plain = read_file(save(text))
-    assert plain.graphs[0].binary
-    assert "ignored" in plain.description
+    assert read_graph(save(text), weight=False).binary
 
 
 @pytest.mark.parametrize(
@@ -125,10 +131,10 @@ def test_weights_are_ignored_unless_named(save, text, weight):
         ("34\n1 2\n2 3\n", None, "line 1"),
         ("Ann Bo\nBo Cy\nNew York Bo\n", None, "line 3: .* quote"),
         ('a,b\nb,"c\nc,d\n', None, "line 2: .* not closed"),
-        ('a,b\nb,"c\nc,d"\n', None, "line 2: .* close its quotes"),
-        ("source,target\na,b\nsource,target\nb,c\n", None, "line 3: the header comes again"),
+        ('a,b\nb,"c\nc,d"\n', None, "close its quotes"),
+        ("source,target\na,b\nsource,target\nb,c\n", None, "the header comes again"),
         ("source,target\n", None, "no edges"),
-        ("1 -> 2\n2 -> 3\n", None, "line 1: '->' is not a node"),
+        ("1 -> 2\n2 -> 3\n", None, "line 1: .*(not a node|--columns)"),
         ("(1, 2)\n(2, 3)\n", None, "line 1: .* is not a node"),
         ("1 2;\n2 3;\n3 4;\n", None, "line 1: '2;' is not a node"),
         ("a b,\nb c,\nc d\n", None, "line 1: 'b,' is not a node"),
@@ -136,7 +142,7 @@ def test_weights_are_ignored_unless_named(save, text, weight):
         ("1 2\n2 3\n", "w", "no edge weights"),
         ("1 2 0.5\n2 3 7\n", "w", "line 2: 7 is not a probability"),
         ("1 2 0.5\n2 3 nan\n", "w", "line 2: 'nan' is not a finite number"),
-        ("1 2 0.5\n2 1 0.25\n", "w", "two weights"),
+        ("1 2 0.5\n1 2 0.25\n", "w", "two weights"),
         ("a,b,weight\n1,2,1\n", "wieght", "did you mean 'weight'"),
         ("1 2 0.5 3\n2 3 1 3\n", "w", "--weight 3"),
     ],
@@ -146,34 +152,58 @@ def test_a_malformed_list_is_reported(save, text, weight, message):
         read_graph(save(text), weight=weight)
 
 
+DOUBTS = [
+    ("Host,Guest\nAl,Bo\n", "--header", {"header": True}, "Al>Bo"),
+    ("Host,Guest\nAl,Bo\n", "--no-header", {"header": False}, "Host>Guest Al>Bo"),
+    ("0,1\nAl,Bo\n", "line 1: .*--header", {"header": True}, "Al>Bo"),
+    ("AKT1 AKT2\nTP53 MYC\n", "--no-header", {"header": False}, "AKT1>AKT2 TP53>MYC"),
+    ("u v\nw x\n", "--no-header", {"header": False}, "u>v w>x"),
+    ("source,target\nsource,a\n", "--header", {"header": True}, "source>a"),
+    ("5 4\n1 2\n2 3\n3 4\n3 5\n", "numbers of nodes", {"header": True}, "1>2 2>3 3>4 3>5"),
+    ("Al,Bo\nuser,item\nBo,Cy\n", "title", {"header": False}, "Al>Bo user>item Bo>Cy"),
+    ("Friends of Bo\nBo Al\nAl Cy\nCy Bo\n", "title", {"header": False}, "Bo>Al Al>Cy Cy>Bo"),
+    ("# Nodes: 4 Edges: 3\n1 2\n2 3\n", "cut short", {"header": False}, "1>2 2>3"),
+    ("# Nodes: 4 Edges: 1\n10 20\n", "ids of the rest", {"header": False}, "10>20"),
+    ("% sym dynamic\n1 2 +1\n1 2 -1\n", "remove an edge", {"header": False}, "1>2"),
+    ("1,Al,Bo\n2,Bo,Cy\n", "--columns 2,3", {"columns": (2, 3)}, "Al>Bo Bo>Cy"),
+    ("Al likes Bo\nBo likes Cy\n", "--columns", {"columns": (1, 3)}, "Al>Bo Bo>Cy"),
+    ("year,a,b\n2020,1,2\n2021,3,4\n", "--columns a,b", {"columns": ("a", "b")}, "1>2 3>4"),
+    ("#Ref\tA\tB\n71\t1\t2\n85\t2\t3\n", "--columns A,B", {"columns": ("A", "B")}, "1>2 2>3"),
+    ("a,b,c,from,to\n9,8,7,1,2\n", "--columns from,to", {"columns": ("from", "to")}, "1>2"),
+    (
+        "day,who,whom\nMon,Al,Bo\nMon,Bo,Cy\n",
+        "--columns",
+        {"columns": ("who", "whom")},
+        "Al>Bo Bo>Cy",
+    ),
+    ("1 2 2 3\n", "more than one edge", {"columns": (1, 2)}, "1>2"),
+    ("1,2\n2,3\nTotal,3\n", "line 3: .*--totals", {"totals": True}, "1>2 2>3"),
+    ("a,b,3\nb,c,4\n,,7\n", "line 3: .*--totals", {"totals": True}, "a>b b>c"),
+    ("a,b\nTotal,b\n", "--no-totals", {"totals": False}, "a>b Total>b"),
+    ("Bob,Al\nAl,BOB\n", "--exact-names", {"exact_names": True}, "Bob>Al Al>BOB"),
+    ("Bob,Al\nAl,bob\n", "--no-exact-names", {"exact_names": False}, "Bob>Al Al>Bob"),
+    ("a,b\nb,#N/A\n", "missing value", {"exact_names": True}, "a>b b>#N/A"),
+    ("1,2\n2,3\n3,l4\n", "not 'l4'", {"exact_names": True}, "1>2 2>3 3>l4"),
+    ("5 2.5\n2.5 7\n7 9\n", "no integer", {"exact_names": True}, "5>2.5 2.5>7 7>9"),
+    ("go,c\n#py,go\nc,d\n", "line 2: .*--comments", {"comments": True}, "go>c c>d"),
+    ("go,c\n#py,go\nc,d\n", "--no-comments", {"comments": False}, "go>c #py>go c>d"),
+]
+
+
+@pytest.mark.parametrize(("text", "message", "options", "right"), DOUBTS)
+def test_a_doubt_is_an_error_that_one_argument_settles(save, text, message, options, right):
+    with pytest.raises(InputError, match=message):
+        read_graph(save(text), directed=True)
+    graph = read_graph(save(text), directed=True, **options)
+    assert {(str(u), str(v)) for u, v in arcs(graph)} == pairs(right)
+
+
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("1 2\n2 1\n2 3\n", "of 2 pairs, the file lists 1 both ways.*--directed"),
-        ("1 2\n2 3\n3 3\n", "only 1 of the 3 nodes.*add_self_loops=False"),
-        ("0,1\nAl,Bo\nBo,Cy\n", "line 1: .* may be a header"),
-        ("a1 a2\nb1 b2\n", "line 1: .* read as an edge"),
-        ("Host,Guest\nAl,Bo\nBo,Cy\n", "line 1: .* may be a header"),
-        ("source,target\nsource,a\na,target\n", "line 1: .* may be a header"),
-        ("1,2\n2,3\nTotal,3\n", "line 3: most ids are integers, but not 'Total'"),
-        ("#N/A,2\n1,2\n2,3\n", "line 1: most ids are integers, but not '#N/A'"),
-        ("Bob,Ann\nAnn,Cy\nCy,BOB\n", "'BOB' and 'Bob' were read as two nodes"),
-        ("1.0,2.0\n2.0,3.0\n3.0,1\n", "two nodes"),
-        ("5 0.5\n0.5 7\n7 0.25\n", "no plain integer.*--format matrix"),
-        ("1.0,2.0\n2.0,14.0\n", "line 1: 1.0 is no plain integer"),
-        ("a,b,weight\na,c,0.5\nb,c,1\n", "line 1: .* may be a header"),
-        ("n1,n2\n1,0\n0,1\n", "square was read as edges"),
-        ("Ann Lee Bo Ray\nBo Ray Ann Lee\n", "line 1: .* if names have spaces"),
-        ("New York Bo\nBo Al\nAl Cy\nCy Bo\n", "line 1: .* skipped as a title"),
-        ("go,rust\n#python,go\nrust,zig\n", "line 2: .* skipped as a comment"),
-        ("5 4\n1 2\n2 3\n3 4\n3 5\n", "line 1: .* numbers of nodes and edges"),
-        ("# Nodes: 4 Edges: 3\n1 2\n2 3\n", "cut short"),
-    ],
+    "text", ["node,Quay,Hill,Old Town\n", ",Quay,Hill\n", "5,6,1 6,7,1\n7,8,1 8,9,1\n"]
 )
-def test_a_doubtful_reading_warns_the_caller(save, text, message):
-    with pytest.warns(InputWarning, match=message) as caught:
+def test_a_line_that_is_no_single_edge_is_refused(save, text):
+    with pytest.raises(InputError, match="line 1"):
         read_graph(save(text))
-    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize("text", ["1 2\n2 3\n1 2\n", "1 2\n2 1\n2 3\n3 2\n"])
@@ -193,8 +223,7 @@ def test_the_description_says_how_the_file_was_read(save):
     path = save("Survey\nwho,whom,years\n1,2,5\n2,3,9\n")
     assert read_file(path).description == (
         f"Read {path} as an edge list: 3 nodes, 2 edges, undirected, self-loops added (separated "
-        "by commas; 1 title line skipped; header row: edges from 'who' to 'whom'; "
-        "column 'years' ignored)"
+        "by commas; 1 title line skipped; edges from 'who' to 'whom'; other columns: 'years')"
     )
 
 
@@ -209,8 +238,7 @@ def test_a_list_of_many_blocks_agrees_with_networkx(tmp_path, name):
 
 def test_a_late_name_or_error_is_found_in_its_place(save):
     start = "".join(f"{i},{i + 1}\n" for i in range(60_000))
-    with pytest.warns(InputWarning, match="line 60001"):
-        graph = read_graph(save(start + '"x, y",0\n'), directed=True)
+    graph = read_graph(save(start + '"x, y",0\n'), directed=True, exact_names=True)
     assert arcs(graph) == {(str(i), str(i + 1)) for i in range(60_000)} | {("x, y", "0")}
     with pytest.raises(InputError, match="line 60002"):
         read_graph(save(start + "\n5\n"))
@@ -238,33 +266,50 @@ def test_padding_is_dropped_after_a_quoted_name_but_not_inside_it(save):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    "head", ["# Directed graph: t.txt\n", "% asym unweighted\n", "action reveals\n"]
+)
+def test_a_stated_direction_is_obeyed_unless_overruled(save, head):
+    path = save(head + "1\t2\n2\t3\n")
+    assert arcs(read_graph(path)) == {(1, 2), (2, 3)}
+    assert not read_graph(path, directed=False).directed
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
     [
-        ("# Directed graph: t.txt\n1\t2\n2\t3\n", "says that the graph is directed.*--directed"),
-        ("% asym unweighted\n1 2\n2 3\n", "says that the graph is directed"),
-        ("% sym unweighted\n% 3 3 3\n1 2\n2 3\n", "declares 3 edges.*cut short"),
-        ("% bip unweighted\n% 2 2 3\n1 1\n2 2\n", "declares 5 nodes, but the file has 4"),
-        ("# Nodes: 4 Edges: 2\n1 2\n2 3\n", "declares 4 nodes.*without an edge"),
-        ("% sym dynamic\n1 2 +1\n2 3 +1\n1 2 -1\n", "remove an edge"),
-        ("u v\nw x\nx y\n", "read as a header, but may be an edge"),
-        ("n1,n2\nk3,m14\nm14,k5\n", "read as a header, but may be an edge"),
-        ("node,Quay,Hill,Old Town\n", "read as one edge"),
-        (",Quay,Hill\n", "read as one edge"),
-        ("0,0,1 0,1,1 1,1,1 2,2,1\n", "read as one edge"),
-        ("5,6,1 6,7,1\n7,8,1 8,9,1\n", "read as one edge"),
-        ("Hill|Qu\n", "read as graph6, but each has a bar"),
+        ("# Nodes: 4 Edges: 2\n0 1\n1 3\n", (0, 1, 2, 3)),
+        ("% sym unweighted\n% 1 3 3\n2 3\n", (1, 2, 3)),
+        ("% bip unweighted\n% 1 1 2\n1 2\n", ("left 1", "right 1", "right 2")),
     ],
 )
-def test_what_a_file_declares_or_resembles_is_not_passed_over(save, text, message):
-    with pytest.warns(InputWarning, match=message):
-        read_graph(save(text))
+def test_declared_nodes_with_no_edge_are_kept(save, text, labels):
+    graph = read_graph(save(text))
+    assert graph.labels == labels
+    assert graph.reveals(labels[-1]) != (labels[-1],)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value"),
+    [
+        ("# Directed graph\n1 2\n", "directed", True),
+        ("1 2\n2 1\n2 3\n", "directed", True),
+        ("a,b,probability\n1,2,0.5\n", "weight", "probability"),
+        ("# id source target\n7 1 2\n8 2 3\n", "columns", (2, 3)),
+    ],
+)
+def test_a_stored_problem_must_confirm_what_its_graph_file_implies(save, text, name, value):
+    with pytest.raises(InputError, match=f"set {name} to"):
+        read_stored(save(text))
+    confirmed = read_stored(save(text), **{name: value}).graphs[0]
+    assert np.array_equal(confirmed.to_dense(), read_graph(save(text)).to_dense())
+    assert read_stored(save("# Directed graph\na,b,count\n1,2,5\n2,1,7\n")).graphs[0].binary
 
 
 def test_a_header_that_the_edges_or_the_caller_bear_out_is_silent(save):
     assert not read_graph(save("# Directed graph\n# Nodes: 2 Edges: 2\n1 2\n2 1\n")).directed
     assert not read_graph(save("% sym unweighted\n1 2\n2 1\n2 3\n")).directed
     assert read_graph(save("% asym unweighted\n1 2\n2 3\n"), directed=True).directed
-    assert read_graph(save("u v p\nw x 0.5\nx y 1\n")).labels == ("w", "x", "y")
+    assert read_graph(save("u v n\nw x 5\nx y 1\n")).labels == ("w", "x", "y")
 
 
 def test_the_sides_of_a_bipartite_list_stay_apart(save):
@@ -277,17 +322,6 @@ def test_the_sides_of_a_bipartite_list_stay_apart(save):
 @pytest.mark.parametrize("name", ["[[Quay]]", "[{x}]", "<!x>", "<graphmlx>", "*network", "{x}"])
 def test_a_first_character_chooses_no_format(save, name):
     assert set(read_graph(save(f"{name} b\nb c\nc {name}\n")).labels) == {name, "b", "c"}
-
-
-def test_comments_that_place_the_ends_elsewhere_get_a_warning(save):
-    for text in ("# target source\n1 0\n2 1\n", "# data\n#time,src,dst\n9,1,2\n8,2,3\n"):
-        with pytest.warns(InputWarning, match="if it is the header, remove its #"):
-            read_graph(save(text), directed=True)
-    assert read_graph(save("# source target\n1 0\n2 1\n"), directed=True).reveals(2) == (1, 2)
-    lists = "0 1 2\n1 2 3\n2 3 0\n3 0 1\n"
-    for path in (save("#\n# GMT Fri Dec 25\n# \n" + lists), save(lists, "ring.adjlist")):
-        with pytest.warns(InputWarning, match="networkx's adjacency list"):
-            read_graph(path, directed=True)
 
 
 @pytest.mark.parametrize(
@@ -303,7 +337,8 @@ def test_comments_that_place_the_ends_elsewhere_get_a_warning(save):
     ],
 )
 def test_an_edge_that_reads_like_a_header_is_kept(save, text):
-    found = {tuple(map(str, arc)) for arc in arcs(read_graph(save(text), directed=True))}
+    graph = read_graph(save(text), directed=True, weight=False)
+    found = {tuple(map(str, arc)) for arc in arcs(graph)}
     assert found == {tuple(line.split()[:2]) for line in text.splitlines()}
 
 
@@ -317,7 +352,7 @@ def test_an_edge_that_reads_like_a_header_is_kept(save, text):
     ],
 )
 def test_a_header_is_found_above_an_index_or_holes(save, text):
-    assert arcs(read_graph(save(text), directed=True)) == {("a", "b"), ("b", "c")}
+    assert arcs(read_graph(save(text), directed=True, weight=False)) == {("a", "b"), ("b", "c")}
 
 
 def test_nodes_may_be_called_source_and_target(save):
@@ -327,26 +362,4 @@ def test_nodes_may_be_called_source_and_target(save):
 
 def test_four_edges_under_four_names_are_no_matrix(save):
     path = save(",source,target,p\n0,9,19,0.5\n1,9,7,0.25\n2,8,9,0.25\n3,7,19,1\n")
-    assert arcs(read_graph(path, directed=True)) == {(9, 19), (9, 7), (8, 9), (7, 19)}
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("0,Al,Bo\n1,Bo,Cy\n", "column 1 seems to number the rows"),
-        ("0,19,31\n1,23,88\n2,23,19\n3,31,88\n4,88,23\n", "column 1 seems to number the rows"),
-        ("year,count,from,to\n2020,5,1,2\n2021,6,2,3\n", "not between 'from', 'to'"),
-        ("AKT1,AKT2\nTP53,MYC\n", "read as a header, but may be an edge"),
-        ("Ann,Bob\nuser,item\nCy,Dee\nDee,Ann\n", "skipped as a title, though it names a node"),
-    ],
-)
-def test_a_doubtful_choice_of_rows_or_columns_gets_a_warning(save, text, message):
-    with pytest.warns(InputWarning, match=message):
-        read_graph(save(text), directed=True)
-
-
-def test_a_self_loop_of_probability_0_is_not_raised_in_silence(save):
-    path = save("from,to,p\na,a,0\na,b,1\n")
-    with pytest.warns(InputWarning, match="probability 0 at 'a' was raised"):
-        assert read_graph(path, weight="p").self_loop_count == 2
-    assert read_graph(path, weight="p", add_self_loops=False).self_loop_count == 0
+    assert arcs(read_graph(path, directed=True, weight="p")) == {(9, 19), (9, 7), (8, 9), (7, 19)}

@@ -5,7 +5,7 @@ import json
 import networkx as nx
 import pytest
 
-from graphopt import InputError, InputWarning, read_graph, read_graphs
+from graphopt import InputError, read_graph, read_graphs
 from graphopt.formats import read_problem
 
 GML = "graph [ directed %d node [ id 0 %s ] node [ id 1 ] edge [ source 0 target 1 %s ] ]"
@@ -122,9 +122,10 @@ def test_graphml_data_that_is_not_used_does_no_harm(save):
         (AB + '<node id="a"/>', "share an id.*'a'"),
     ],
 )
-def test_doubtful_graphml_is_read_with_a_warning(save, body, message):
-    with pytest.warns(InputWarning, match=message):
-        assert read_graph(save(graphml(body))).labels == ("a", "b")
+def test_ids_that_graphml_forbids_need_a_choice(save, body, message):
+    with pytest.raises(InputError, match=message):
+        read_graph(save(graphml(body)))
+    assert read_graph(save(graphml(body)), exact_names=True).labels == ("a", "b")
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_doubtful_graphml_is_read_with_a_warning(save, body, message):
         (graphml(AB, default="both"), "edgedefault is 'both'"),
         (graphml(AB + '<hyperedge><endpoint node="a"/></hyperedge>'), "hyperedge"),
         (graphml('<node id="a"><locator href="other.xml"/></node>'), "locator"),
-        ('<?xml version="1.0"?><gexf><graph/></gexf>', "not GraphML"),
+        ('<?xml version="1.0"?><svg><graph/></svg>', "not GraphML"),
         (GML % (1, "", "target 0"), "'target' comes twice"),
         (GML % (1, "x", ""), "expected a key and its value, not 'x'"),
         (GML % (1, "x 1 2 3", ""), "expected a key and its value, not '2'"),
@@ -166,7 +167,7 @@ def test_an_attribute_names_the_nodes(tmp_path, write, names):
 
 
 def test_labels_from_gephi_and_yed(save):
-    assert read_graph(save(GEPHI), label="label").labels == ('The "old" town', "Quay")
+    assert read_graph(save(GEPHI), label="label", weight=False).labels == ('The "old" town', "Quay")
     shape = '<y:ShapeNode xmlns:y="yworks"><y:NodeLabel>Quay</y:NodeLabel></y:ShapeNode>'
     text = graphml(f'<node id="n0"><data key="d6">{shape}</data></node>')
     assert read_graph(save(text), label="label").labels == ("Quay",)
@@ -177,6 +178,7 @@ def test_a_problem_file_may_name_the_attribute(save):
     keys = {
         "graph": "g.gml",
         "label": "label",
+        "weight": False,
         "losses": [0, 1],
         "gamma": 1,
         "candidates": ["Quay"],
@@ -189,9 +191,47 @@ def test_a_problem_file_may_name_the_attribute(save):
     [
         (GML % (1, 'label "a"', ""), "node '1' has no 'label'.*are 'id', 'label'"),
         (GML.replace("id 1", 'id 1 label "a"') % (1, 'label "a"', ""), "'0' and '1' both have"),
-        ("a b\n", "an edge list has no node attributes"),
+        ("a b\n", "does not apply to an edge list"),
     ],
 )
 def test_names_that_cannot_serve_are_reported(save, text, message):
     with pytest.raises(InputError, match=message):
         read_graph(save(text), label="label")
+
+
+@pytest.mark.parametrize("nodes", [(2, 0, 1), (1, 2, 3)])
+def test_two_numberings_of_the_nodes_need_a_choice(tmp_path, nodes):
+    nx.write_gml(nx.path_graph(nodes), path := tmp_path / "g.gml")
+    with pytest.raises(InputError, match=r"--label label.*--label id"):
+        read_graph(path)
+    assert read_graph(path, label="label").labels == nodes
+    assert read_graph(path, label="id").labels == (0, 1, 2)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "iso-8859-1", "windows-1252"])
+def test_graphml_is_read_in_the_encoding_that_it_declares(save, encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?>' + graphml('<node id="Zoë"/>')
+    assert read_graph(save(text.encode(encoding), "g.graphml")).labels == ("Zoë",)
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        "*Arcs\n1 2\n*Edges\n2 3\n",
+        '*Edges\n% a comment\n2 3 7\n\n*Arcs :2 "likes"\n1 2 1 c Blue\n',
+        "*Arcslist\n1 2\n*Edgeslist\n3 2\n",
+        "*Matrix\n0 1 0 0\n0 0 2.5 0\n0 2.5 0.0 0\n0 0 0 0\n",
+    ],
+)
+@pytest.mark.parametrize(
+    ("vertices", "labels"),
+    [
+        ("", (1, 2, 3, 4)),
+        ('1 "a"\n2 "a"\n3 "b"\n4 "c"\n', (1, 2, 3, 4)),
+        ('1 "Old Town" 0.1 0.2\n2 b\n3 c\n4 d\n', ("Old Town", "b", "c", "d")),
+    ],
+)
+def test_each_section_of_pajek_has_its_own_direction(save, vertices, labels, edges):
+    graph = read_graph(save(f"*Network club\n*Vertices 4\n{vertices}{edges}"))
+    assert graph.labels == labels
+    assert graph.to_dense().tolist() == [[1, 1, 0, 0], [0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]]

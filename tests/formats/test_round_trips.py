@@ -14,7 +14,7 @@ from scipy import sparse
 from strategies import graphs
 
 from graphopt import FeedbackGraph, InputError, read_graph
-from graphopt.formats import read_graphs, read_problem, read_rewards, read_table
+from graphopt.formats import read_graphs, read_problem, read_table, read_values
 
 names = st.text(st.sampled_from("abXY019 é中,;|'\"#%.-"), min_size=1, max_size=12).map(str.strip)
 
@@ -71,6 +71,8 @@ WRITERS = {
     "mtx array": ("mtx", True, True, lambda matrix: binary(scipy.io.mmwrite, matrix)),
     "gml": ("gml", True, True, markup(nx.write_gml)),
     "graphml": ("graphml", True, True, markup(nx.write_graphml_xml)),
+    "gexf": ("gexf", True, True, markup(nx.write_gexf)),
+    "pajek": ("pajek", True, True, markup(nx.write_pajek)),
 }
 
 
@@ -105,15 +107,14 @@ def test_a_graph_survives_its_file(save, writer, data, packed, line_end):
     assert np.array_equal(graph.to_dense(), matrix)
 
 
-@pytest.mark.filterwarnings("ignore:.*each has a bar")
 @given(st.lists(graphs(max_size=70, directed=False), min_size=1, max_size=2))
 def test_graph6_agrees_with_networkx(save, written):
     peers = [nx.from_numpy_array(graph.to_dense() - np.eye(len(graph))) for graph in written]
-    read = read_graphs(save(b"".join(nx.to_graph6_bytes(peer, header=False) for peer in peers)))
+    lines = b"".join(nx.to_graph6_bytes(peer, header=False) for peer in peers)
+    read = read_graphs(save(lines, "g.g6"))
     assert [g.to_dense().tolist() for g in read] == [g.to_dense().tolist() for g in written]
 
 
-@pytest.mark.filterwarnings("ignore::graphopt.InputWarning")
 @given(
     st.lists(st.tuples(names.filter(bool), names.filter(bool)), min_size=1, max_size=8),
     st.sampled_from(",;\t| "),
@@ -122,7 +123,7 @@ def test_any_quoted_name_survives(save, edges, separator):
     edges.append(("a word", "a word"))  # So that no label is taken as an integer.
     rows = [['"' + name.replace('"', '""') + '"' for name in edge] for edge in edges]
     path = save(text([("source", "target"), *rows], separator))
-    graph = read_graph(path, directed=True, add_self_loops=False)
+    graph = read_graph(path, directed=True, add_self_loops=False, exact_names=True)
     found = {(graph.labels[u], graph.labels[v]) for u, v in np.argwhere(graph.to_dense())}
     assert found == set(edges)
 
@@ -157,7 +158,8 @@ def test_lost_lines_are_always_noticed(save, writer):
 @given(damaged(b'Title\nnode,reward\n"a",0.5\nb,1\n'))
 def test_a_damaged_table_raises_only_input_error(save, contents):
     with contextlib.suppress(InputError):
-        assert read_rewards(save(contents), FeedbackGraph(np.eye(2), labels="ab")).shape == (2,)
+        graph = FeedbackGraph(np.eye(2), labels="ab")
+        assert read_values(save(contents), graph, "reward").shape == (2,)
     with contextlib.suppress(InputError):
         table = read_table(save(contents))
         assert table.numbers(table.columns[1:]).shape == (len(table), len(table.columns) - 1)

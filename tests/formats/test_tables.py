@@ -5,8 +5,12 @@ import gzip
 import numpy as np
 import pytest
 
-from graphopt import FeedbackGraph, InputError, InputWarning, read_table
-from graphopt.formats import read_nodes, read_rewards, read_values
+from graphopt import FeedbackGraph, InputError, read_table
+from graphopt.formats import read_nodes, read_values
+
+
+def read_rewards(path, graph):
+    return read_values(path, graph, "reward")
 
 
 @pytest.mark.parametrize(
@@ -69,9 +73,10 @@ def test_a_bad_table_is_reported(save, text, message):
         (["Bo", "Ann Lee"], "Ann Lee,2\nBo,0.5\n"),
         (["Bo", "Ann Lee"], "Estimates\nwho;how good\nAnn Lee;2\nBo;0,5\n"),
         (["Bo", "Ann Lee"], "reward,node\n2,Ann Lee\n0.5,Bo\n"),
-        (["Bo", "Ann Lee"], "Node,plays,mean reward\nAnn Lee,9,2\nBo,9,0.5\n"),
+        (["Bo", "Ann Lee"], "Node,plays,Rewards\nAnn Lee,9,2\nBo,9,0.5\n"),
         (["Bo", "Ann Lee"], "id,node,reward_sd,reward\n1,Ann Lee,9,2\n2,Bo,9,0.5\n"),
         (["Bo", "Ann Lee"], "arm,p_value,mean\nAnn Lee,9,2\nBo,9,0.5\n"),
+        (["Bo", "Ann Lee"], "node,reward_sd,mean\nAnn Lee,9,2\nBo,9,0.5\nTotal,18,2.5\n"),
         (["Bo", "Ann Lee"], ",0\nAnn Lee,2\nBo,0.5\n"),
         (["Bo", "Ann Lee"], ",who,score\n0,Ann Lee,2\n1,Bo,0.5\n"),
         ([7, 0], "0 2\n7 0.5\n"),
@@ -91,10 +96,10 @@ def test_rewards_go_by_name(save, labels, text):
         ("Ann,1\nBob,2\nAnn,3\n", "line 3: 'Ann' already has a reward on line 1"),
         ("Ann,n/a\nBob,2\n", "line 1: 'n/a'"),
         ("node,loss\nAnn,1\nBob,2\n", "negate it"),
-        ("node,mean_loss,plays\nAnn,1,5\nBob,2,5\n", "name them 'node' and 'reward'"),
-        ("node,p_value,score\nAnn,1,5\nBob,2,5\n", "name them 'node' and 'reward'"),
-        ("node,reward lost (regret),plays\nAnn,1,5\nBob,2,5\n", "negate it"),
-        ("Ann,1,5\nBob,2,5\n", "keep two columns"),
+        ("node,mean_loss,plays\nAnn,1,5\nBob,2,5\n", "Name their two columns"),
+        ("node,p_value,score\nAnn,1,5\nBob,2,5\n", "Name their two columns"),
+        ("node,reward lost (regret)\nAnn,1\nBob,2\n", "negate it"),
+        ("Ann,1,5\nBob,2,5\n", r"graph.txt:1,3"),
     ],
 )
 def test_bad_rewards_are_reported(save, text, message):
@@ -124,7 +129,7 @@ def test_one_table_may_hold_every_kind_of_value(save):
     assert read_values(path, TOWNS, "cost").tolist() == [0, 2.5, 1]
     assert read_values(path, TOWNS, "weight").tolist() == [5, 6, 4]
     assert read_nodes(path, TOWNS) == ["Old\xa0Town", "Pier 2"]
-    with pytest.raises(InputError, match="name them 'node' and 'gain'"):
+    with pytest.raises(InputError, match="Name their two columns"):
         read_values(path, TOWNS, "gain")
 
 
@@ -134,7 +139,7 @@ def test_a_file_of_rewards_is_not_taken_for_costs(save):
         read_values(path, TOWNS, "cost")
 
 
-@pytest.mark.parametrize("row", ["%s,-1", "%s,NaN", "%s,inf", "%s,", "%s,n/a", "%s", "%.0s"])
+@pytest.mark.parametrize("row", ["%s,-1", "%s,NaN", "%s,-inf", "%s,", "%s,n/a", "%s", "%.0s"])
 @pytest.mark.parametrize("header", ["", "node,cost\n"])
 @pytest.mark.parametrize("place", [0, 2])
 def test_a_bad_value_is_an_error_that_names_its_node(save, row, header, place):
@@ -202,7 +207,7 @@ def test_the_names_are_found_under_any_header(save, text):
 
 
 def test_two_columns_that_list_the_nodes_are_an_error(save):
-    with pytest.raises(InputError, match="name them 'node' and 'cost'"):
+    with pytest.raises(InputError, match="Name their two columns"):
         read_values(save("id,label,cost\n0,1,5\n1,0,6\n"), FeedbackGraph(np.eye(2)), "cost")
 
 
@@ -230,11 +235,36 @@ def test_the_name_of_a_series_is_its_header(save):
         read_rewards(save(",loss\nb,1\na,2\n"), graph)
 
 
-@pytest.mark.parametrize("last", ["Total,,3", ",Grand Total,3", "SUM:,,3\n,,\n# the end"])
-def test_a_row_of_totals_is_kept_with_a_warning(save, last):
-    with pytest.warns(InputWarning, match="line 4: the last row begins with"):
-        table = read_table(save(f"shop,item,sold\na,tea,1\nb,milk,2\n{last}\n"))
-    assert table.numbers(["sold"]).ravel().tolist() == [1, 2, 3]
+@pytest.mark.parametrize(
+    "last", ["Total,,7", ",Grand Total,99", "SUM:,,7\n,,\n# the end", ",,7", "all,shops,7"]
+)
+def test_a_row_that_may_be_totals_needs_a_choice(save, last):
+    path = save(f"shop,item,sold\na,tea,1\nb,milk,2\nc,rice,4\n{last}\n")
+    with pytest.raises(InputError, match=r"line 5: the last row .*--totals.*--no-totals"):
+        read_table(path)
+    assert read_table(path, totals=True).numbers(["sold"]).ravel().tolist() == [1, 2, 4]
+    assert len(read_table(path, totals=False)) == 4
+
+
+@pytest.mark.parametrize(
+    "rows", ["2,0 3,0 5,0", "1,5 2,5 4,5 7,5", "0,0 1,0 0,0 1,0", "0,0 0,0 0,0 0,0"]
+)
+def test_a_sum_by_chance_is_data(save, rows):
+    assert len(read_table(save("x,y\n" + rows.replace(" ", "\n")))) == len(rows.split())
+
+
+def test_a_header_of_numbers_needs_a_choice(save):
+    path = save("0.5,2\n3,4\n")
+    assert read_table(path, header=True).numbers(["0.5"]).tolist() == [[3]]
+    assert read_table(path, header=False).numbers(["2"]).tolist() == [[2], [4]]
+
+
+def test_the_columns_of_values_may_be_named(save):
+    path = save("shop,low,high\nQuay,1,4\nPier 2,3,inf\nOld Town,2,5\n")
+    with pytest.raises(InputError, match=r'columns=\("shop", "high"\)'):
+        read_values(path, TOWNS, "cost")
+    assert read_values(path, TOWNS, "cost", ("shop", "low")).tolist() == [1, 2, 3]
+    assert read_values(path, TOWNS, "cost", ("1", "3")).tolist() == [4, 5, np.inf]
 
 
 @pytest.mark.filterwarnings("error")

@@ -2,78 +2,104 @@
 
 from dataclasses import dataclass
 
-from ...core.edge_columns import named_ends, squashed
+from ...core.edge_columns import find_ends, heads_numbers, is_end, named_ends, recurs, squashed
 from ...core.scalars import listing
-from ..edges import UNWEIGHTED
+from ...core.spelling import is_count, is_number, is_plain_integer
+from ..edges import Options, check_unweighted
 from ..source import counted, option
 from ..text.cells import SPACES
 from ..text.delimited import Layout, Line, find_column
-from ..text.values import HOLES, TRUTH, is_count, is_number, is_plain_integer, is_value
 
 _ROW_NUMBERS = ("id", "index", "row", "no", "edge", "edgeid")
 _UNNAMED = "Unnamed: 0"  # An index that pandas wrote, read back as a column and wrote again.
-_NO_NAMES = {*HOLES, *TRUTH, "inf", "-"}  # These stand among numbers, and head none.
 _MAX_TITLES = 20
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The edges start at the line ``first``. ``names`` is the header, if there is one."""
+    """The edges start at the line ``first``. A column with no name is called by its number."""
 
     first: Line
+    header: Line | None
+    titles: list[Line]
     names: list[str]
     tail: int
     head: int
+    weight: int | None
     others: list[int]
-    titles: list[Line]
 
-    @property
-    def width(self) -> int:
-        return max(self.tail, self.head, *self.others) + 1
-
-    def weight_column(self, layout: Layout, weight: str) -> int:
-        """Find a column by name, or by its number counted from 1."""
-        if not self.others:
-            raise layout.source.error(f"the file has no edge weights; {UNWEIGHTED}")
-        numbered = {str(j + 1): j for j in self.others}
-        if weight in numbered and weight not in self.names:
-            return numbered[weight]
-        if self.names:
-            return find_column(layout.source, weight, {self.names[j]: j for j in self.others})
-        if len(self.others) == 1 and not weight.isdigit():
-            return self.others[0]
-        advice = f"give the number of one, as in {option('weight', str(self.others[0] + 1))}"
-        raise layout.source.error(f"weight is {weight!r}, but the columns have no names; {advice}")
-
-    def notes(self, weight: int | None) -> list[str]:
-        notes = [f"{counted(len(self.titles), 'title line')} skipped"] * bool(self.titles)
-        names = [name or j for j, name in enumerate(self.names or [""] * self.width, 1)]
-        if self.names:
-            notes.append(f"header row: edges from {names[self.tail]!r} to {names[self.head]!r}")
-        if weight is not None:
-            notes.append(f"column {names[weight]!r} as probabilities")
-        if ignored := [names[j] for j in self.others if j != weight]:
-            notes.append(f"column{'s' * (len(ignored) > 1)} {listing(ignored)} ignored")
+    def notes(self) -> list[str]:
+        notes = [f"{counted(len(self.titles), 'title line')} skipped"] if self.titles else []
+        if self.header or (self.tail, self.head) != (0, 1):
+            notes.append(f"edges from {self.names[self.tail]!r} to {self.names[self.head]!r}")
+        if self.weight is not None:
+            notes.append(f"{self.names[self.weight]!r} as probabilities")
+        if self.others:
+            notes.append(f"other columns: {listing([self.names[j] for j in self.others])}")
         return notes
 
 
-def find_columns(layout: Layout) -> Columns:
-    header, start = _header_and_start(layout)
-    body = layout.sample[start:]
+def find_columns(layout: Layout, options: Options) -> Columns:
+    place, start = _header_and_start(layout, options)
+    header, body = None if place is None else layout.sample[place], layout.sample[start:]
     if not body:
         raise layout.source.error("the file has a header but no edges", layout.sample[-1].number)
-    width = max(layout.width if header is None else len(body[0].cells), 2)
-    names = [] if header is None else layout.sample[header].cells
-    if names and len(names) == width - 1 and _counts_rows(body):
-        names = ["", *names]  # R gives its row numbers no cell in the header.
-    if names:
-        names = names + [""] * (width - len(names))
-        width = len(names)
-    margin = min(_margin(names, body), width - 2)
-    tail, head = named_ends(names) or (margin, margin + 1)
-    others = [j for j in range(width) if j not in (tail, head) and (names or j > margin)]
-    titles = layout.sample[: start if header is None else header]
-    return Columns(body[0], names, tail, head, others, titles)
+    width = max(len(body[0].cells) if header and not is_sizes(header) else layout.width, 2)
+    written = header.cells if header else _commented_header(layout, body[0], options)
+    if header and is_sizes(header):
+        written = []
+    elif len(written) == width - 1 and _counts_rows(body):
+        written = ["", *written]  # R gives its row numbers no cell in the header.
+    width = max(width, len(written))
+    names = [name or str(j) for j, name in enumerate([*written, *[""] * width][:width], 1)]
+    free = list(range(min(_margin(written, body), width - 2), width))
+    weight = _weight_column(layout, names, free, options)
+    free = [j for j in free if j != weight]
+    if options.columns is None:
+        block = next(layout.rows(body[0])) if len(free) > 2 else None
+        with layout.source.blamed((header or body[0]).number):
+            ends = find_ends(
+                [names[j] for j in free],
+                lambda k: [] if block is None else block.column(free[k]).texts(),
+                option,
+            )
+        tail, head = (free[k] for k in ends)
+    else:
+        tail, head = (_column(layout, names, str(name)) for name in options.columns)
+    if len({tail, head, weight}) < 3:
+        raise layout.source.error("the two ends and the weight must be different columns")
+    others = [j for j in free if j not in (tail, head)]
+    titles = layout.sample[: start if place is None else place]
+    return Columns(body[0], header, titles, names, tail, head, weight, others)
+
+
+def is_sizes(line: Line) -> bool:
+    """Whether a header is the numbers of nodes and edges, and no names."""
+    return all(map(is_plain_integer, line.cells)) and not is_count(line.cells)
+
+
+def _column(layout: Layout, names: list[str], name: str) -> int:
+    """Find a column by name, or by its number counted from 1."""
+    numbered = {str(j + 1): j for j in range(len(names))}
+    if name in numbered and name not in names:
+        return numbered[name]
+    return find_column(layout.source, name, {each: j for j, each in enumerate(names)})
+
+
+def _weight_column(
+    layout: Layout, names: list[str], free: list[int], options: Options
+) -> int | None:
+    if len(free) < 3:
+        check_unweighted(layout.source, options)
+    if not isinstance(options.weight, str):
+        return None
+    if options.weight.isdigit() or not all(map(str.isdigit, names)):
+        return _column(layout, names, options.weight)
+    if len(free) == 3:  # Any name serves for the one value.
+        return max(j for j in free if names[j] not in map(str, options.columns or ()))
+    advice = f"give the number of one, as in {option('weight', names[free[2]])}"
+    message = f"weight is {options.weight!r}, but the columns have no names"
+    raise layout.source.error(f"{message}; {advice}")
 
 
 def _margin(names: list[str], body: list[Line]) -> int:
@@ -89,49 +115,54 @@ def _counts_rows(body: list[Line]) -> bool:
     return is_count([line.cells[0] for line in body])
 
 
-def _header_and_start(layout: Layout) -> tuple[int | None, int]:
+def _header_and_start(layout: Layout, options: Options) -> tuple[int | None, int]:
     """Return the places in the sample of the header, if any, and of the first edge."""
-    rows = [line.cells for line in layout.sample]
-    ids = [[cell for cell in row if cell][:2] for row in rows]
-    numeric = [len(pair) == 2 and all(map(is_number, pair)) for pair in ids]
-    top = numeric.index(True) if True in numeric else len(rows)
-    for r in range(min(top, _MAX_TITLES)):
-        if named_ends(rows[r]) and _may_head(layout, r) and not _is_edge(rows, ids, r):
-            # In a list such as "a1 a2", "b1 b2", every row reads like a header, and none is.
-            alike = any(pair != ids[r] and named_ends(pair) for pair in ids[r + 1 :])
-            return (None, r) if alike and ids[r][0].endswith("1") else (r, r + 1)
-    if _heads_index(rows):
-        return 0, 1
-    # A row that could be an edge or part of one is never skipped; the full reading judges it.
-    width = max(layout.width, 2)
+    rows, width = [line.cells for line in layout.sample], max(layout.width, 2)
+    # A row that could be an edge or part of one is never a title; the full reading judges it.
     start = next((r for r, row in enumerate(rows) if _may_be_edge(layout, row, width)), 0)
-    words = [r for r in range(start, top) if len(rows[r]) == width]
-    if top < len(rows) and 2 * sum(numeric) > len(rows) - top and len(words) <= 2:
-        # Above ids that are numbers, rows of words that never come again are titles and a header.
-        edges = [r for r in words if _recurs(ids, r)]
-        edges += [r for r in range(start, top) if _has_id(rows[r], width)]
-        start = top if top - 1 in words and top - 1 not in edges else min(edges, default=top)
-        headed = start > 0 and _may_head(layout, start - 1) and len(rows[start - 1]) > 1
-        short = headed and len(rows[start - 1]) < width and not _counts_rows(layout.sample[start:])
-        return start - 1 if headed and not short else None, start
-    if heads_numbers(rows[start], rows[start + 1 :]) and not _recurs(ids, start):
-        return start, start + 1
-    if start and _may_head(layout, start - 1) and len(rows[start - 1]) > width:
-        return start - 1, start
-    return None, start
+    if options.header is False:
+        return None, start
+    above_edges = True
+    for r, row in enumerate(rows[:_MAX_TITLES]):
+        below = rows[r + 1 :]
+        if r >= start and _heads_index(row, below):
+            return r, r + 1
+        if len(row) > 1 and _fits(layout, r):
+            named = named_ends(row) and (any(map(is_end, row)) or not recurs(row, rows[:r] + below))
+            wider = r == start - 1 and len(row) > width  # Its last columns are empty below.
+            if named or wider or _is_asked_for(row, options):
+                return r, r + 1
+            if above_edges and heads_numbers(row, below):
+                return r, r + 1
+        if all(is_number(cell) for cell in row if cell):
+            break
+        above_edges &= r < start or (r < start + 2 and not recurs(row[:2], below))
+    return (start, start + 1) if options.header else (None, start)
 
 
-def _is_edge(rows: list[list[str]], ids: list[list[str]], r: int) -> bool:
-    """Whether a row that reads like a header has nodes: one of those below, or two from above."""
-    above = [pair for row, pair in zip(rows[:r], ids, strict=False) if len(row) == len(rows[r])]
-    stems = {_stem(cell) for pair in above if pair != ids[r] for cell in pair}
-    recurs = _recurs(ids, r) or stems.issuperset(map(_stem, ids[r]))
-    return recurs and not heads_numbers(rows[r], rows[r + 1 :])
+def _is_asked_for(row: list[str], options: Options) -> bool:
+    """Whether a row has the names that the caller gave to the ends."""
+    asked = [str(name).casefold() for name in options.columns or () if not str(name).isdigit()]
+    return bool(asked) and set(asked) <= set(map(str.casefold, row))
 
 
-def _heads_index(rows: list[list[str]]) -> bool:
-    """Whether the first row is pandas' header, which leaves the index without a real name."""
-    (corner, *names), index = rows[0], [row[0] for row in rows[1:]]
+def _commented_header(layout: Layout, first: Line, options: Options) -> list[str]:
+    """Return the names in a comment just above the edges, as SNAP, STRING and NumPy write them."""
+    above = layout.source.data.split(b"\n", first.number - 1)[-2:-1] if first.number < 100 else []
+    text = b"".join(above).decode().strip()
+    if options.header is False or not text.startswith(("#", "%")):
+        return []
+    spaced = layout.separator not in text.replace(" ", "")
+    names = [name.strip() for name in text[1:].split(None if spaced else layout.separator)]
+    if len(names) != layout.width or not names[0] or any(map(is_number, names)):
+        return []
+    asked = options.weight in names or _is_asked_for(names, options)
+    return names if asked or named_ends(names) or not spaced else []
+
+
+def _heads_index(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row is pandas' header, which leaves the index without a real name."""
+    (corner, *names), index = row, [other[0] for other in below]
     if corner not in ("", _UNNAMED) or not index:
         return False
     # A frame that was filtered or sorted keeps its rows' numbers. Its columns may be numbered too.
@@ -139,7 +170,7 @@ def _heads_index(rows: list[list[str]]) -> bool:
     return is_count(index) or (worded and all(map(is_plain_integer, index)))
 
 
-def _may_head(layout: Layout, r: int) -> bool:
+def _fits(layout: Layout, r: int) -> bool:
     """Whether a row has no more cells than the lines below, and at most one fewer."""
     size = len(layout.sample[r].cells)
     below = layout.sample[r + 1 :] or layout.sample[r:]
@@ -153,30 +184,3 @@ def _may_be_edge(layout: Layout, row: list[str], width: int) -> bool:
     if all(is_number(cell) for cell in row if cell):
         return True
     return len(row) == width or (layout.separator != SPACES and 1 < len(row) < width)
-
-
-def _has_id(row: list[str], width: int) -> bool:
-    filled = [cell for cell in row if cell]
-    return all(map(is_number, filled)) or (len(row) == width and any(map(is_number, filled[:2])))
-
-
-def _recurs(ids: list[list[str]], r: int) -> bool:
-    """Whether a row's names come again further down, or names like them (node3 after node1)."""
-    below = {_stem(cell) for pair in ids[r + 1 :] if pair != ids[r] for cell in pair}
-    return any(_stem(cell) in below for cell in ids[r] if not is_number(cell))
-
-
-def _stem(name: str) -> str:
-    """Drop a final number or capital, as in node3 and Site C."""
-    stem = name.rstrip("0123456789")
-    return stem[:-1] if stem == name and name[2:][-1:].isupper() else stem
-
-
-def heads_numbers(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row of words has one above a column of numbers, past the two ids."""
-    if not below or any(map(is_number, row)):
-        return False
-    named = [j for j, cell in enumerate(row[:50]) if j >= 2 and cell.lower() not in _NO_NAMES]
-    columns = ([other[j] if j < len(other) else "?" for other in below] for j in named)
-    filled = ([cell for cell in cells if cell.lower() not in HOLES] for cells in columns)
-    return any(cells and all(map(is_value, cells)) for cells in filled)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from ...core.arrays import Indices, Mask, Vector
-from ..edges import UNWEIGHTED, Direction, Edges, Options, check_count, check_declared, weight_notes
+from ...core.edges import Direction, Edges
+from ..edges import UNWEIGHTED, Options, check_count, check_declared, check_unweighted
 from ..source import Source
 from ..text.cells import Cells, Rows, split
-from ..text.values import probabilities
+from ..text.values import probabilities, values_of
 
 
 class _Body:
@@ -19,8 +21,8 @@ class _Body:
     def __init__(self, source: Source, options: Options, nodes: int) -> None:
         self.source, self.options, self.nodes = source, options, nodes
         self.ends = [np.empty((2, 0), np.int32)]
-        self.weights: list[Vector] = []
-        self.notes: dict[str, None] = {}
+        self.values: list[Vector] = []
+        self.node_weights: Vector | None = None
 
     def positions(self, cells: Cells) -> Indices:
         ids, plain = cells.integers()
@@ -32,9 +34,17 @@ class _Body:
 
     def add(self, tails: Indices, heads: Cells, values: Cells | None) -> None:
         self.ends.append(np.stack([tails, self.positions(heads)]))
-        self.notes |= dict.fromkeys(weight_notes(self.source, self.options, values is not None))
-        if values is not None and self.options.weight is not None:
-            self.weights.append(probabilities(self.source, values, UNWEIGHTED))
+        if values is None:
+            check_unweighted(self.source, self.options)
+        elif self.options.weight:
+            self.values.append(probabilities(self.source, values, UNWEIGHTED))
+        elif self.options.weight is None:
+            self.values.append(values_of(values))
+
+    def weigh(self, nodes: Indices, weights: Cells) -> None:
+        if self.node_weights is None:
+            self.node_weights = np.ones(self.nodes)  # As DIMACS has it for a node with no line.
+        self.node_weights[nodes] = values_of(weights)
 
     def expect(self, rows: Rows, valid: Mask, form: str) -> None:
         if not valid.all():
@@ -42,11 +52,18 @@ class _Body:
             found = " ".join(rows.texts(r))
             raise self.source.error(f"expected {form}, not {found!r:.60}", rows.line(r))
 
-    def edges(self, direction: Direction, node_weights: bool) -> Edges:
+    def edges(self, direction: Direction) -> Edges:
         tails, heads = np.concatenate(self.ends, axis=1)
-        weights = np.concatenate(self.weights) if self.weights else None
-        notes = ["node weights ignored"] * node_weights + list(self.notes)
-        return Edges(range(1, self.nodes + 1), tails, heads, weights, direction, notes)
+        edges = Edges(range(1, self.nodes + 1), tails, heads, direction)
+        if self.node_weights is not None:
+            note = f"for its node weights, pass --weights {self.source.path}"
+            edges = replace(edges, node_weights=self.node_weights, notes=[note])
+        if not self.values:
+            return edges
+        values = np.concatenate(self.values)
+        if self.options.weight:
+            return replace(edges, weights=values)
+        return replace(edges, values={"edge data": values})
 
 
 def parse_dimacs(source: Source, options: Options, *, lettered: bool = True) -> list[Edges]:
@@ -57,12 +74,14 @@ def parse_dimacs(source: Source, options: Options, *, lettered: bool = True) -> 
     check_declared(source, nodes, declared * (1 if one_way else 2), line)
     body, kinds, first = _Body(source, options, nodes), set[str](), int(lettered)
     for rows in blocks:
-        rows, edge = rows[rows.widths > 0], f"an edge such as '{'e ' * first}1 2'"
+        rows, edge = rows[rows.widths > 0], f"an edge such as {'e 1 2' if lettered else '1 2'!r}"
         if lettered:
             letter = rows.column(0)
             known = letter.begin_with(b"eandvx") & (letter.ends == letter.starts + 1)
             body.expect(rows, known, edge)
-            kinds |= {kind for kind in "ean" if letter.begin_with(kind.encode()).any()}
+            kinds |= {kind for kind in "ea" if letter.begin_with(kind.encode()).any()}
+            if len(weighed := rows[letter.begin_with(b"n")]):
+                body.weigh(body.positions(weighed.column(1)), weighed.column(2))
             rows = rows[letter.begin_with(b"ea")]
         body.expect(rows, (rows.widths == 2 + first) | (rows.widths == 2 + 2 * first), edge)
         if len(rows):
@@ -70,11 +89,11 @@ def parse_dimacs(source: Source, options: Options, *, lettered: bool = True) -> 
             body.add(body.positions(rows.column(first)), rows.column(first + 1), values)
     if kinds >= {"a", "e"}:
         raise source.error("the file has both edges ('e') and arcs ('a'); use one kind")
-    edges = body.edges("directed" if "a" in kinds else "usually undirected", "n" in kinds)
+    edges = body.edges("directed" if "a" in kinds else "usually undirected")
     if "e" in kinds and 2 * edges.tails.size == declared:  # As in the colouring benchmarks.
         source.warn(
-            f"the header declares {declared:,} edges and the file has half as many; it was "
-            "taken to count each edge twice, but the file may be cut short"
+            f"the header declares {declared:,} edges and the file has half as many, so it "
+            "was taken to count each edge twice"
         )
     # Other writers list each edge both ways, and count it once.
     elif not (lettered and edges.tails.size == 2 * declared and _one_way(edges) is None):
@@ -88,18 +107,22 @@ def parse_metis(source: Source, options: Options) -> list[Edges]:
     (nodes, declared, flags, node_weights), line, blocks = _header(source, b"%", *form)
     check_declared(source, nodes, 2 * declared, line)
     skipped, step = flags // 100 + flags // 10 % 10 * (node_weights or 1), 1 + flags % 10
-    row = "the node's weights, then " * bool(skipped) + "its neighbours"
+    row = "the node's weights, then its neighbours" if skipped else "its neighbours"
+    if step == 2:
+        row += " with weights"
     body, lines = _Body(source, options, nodes), list[int]()
     for block in blocks:
         rows, extra = block[: nodes - len(lines)], block[nodes - len(lines) :]
         body.expect(extra, extra.widths == 0, f"the end after {nodes:,} nodes")
         degrees, odd = np.divmod(rows.widths - skipped, step)
-        body.expect(rows, (degrees >= 0) & (odd == 0), row + " with weights" * (step - 1))
-        tails = np.arange(len(lines), len(lines) + len(rows), dtype=np.int32).repeat(degrees)
+        body.expect(rows, (degrees >= 0) & (odd == 0), row)
+        owners = np.arange(len(lines), len(lines) + len(rows), dtype=np.int32)
+        if flags // 10 % 10 and node_weights <= 1:  # It comes after the node's size, if any.
+            body.weigh(owners, rows.column(flags // 100))
         cells = rows.cells(skipped)
-        body.add(tails, cells[::step], cells[1::2] if step == 2 else None)
+        body.add(owners.repeat(degrees), cells[::step], cells[1::2] if step == 2 else None)
         lines += rows.lines.tolist()
-    edges = body.edges("undirected", skipped > 0)
+    edges = body.edges("undirected")
     k, found = _one_way(edges), edges.tails.size + int((edges.tails == edges.heads).sum())
     # An editor may drop the blank lines of isolated nodes at the end; the counts still agree.
     if len(lines) < nodes and (k is not None or found < 2 * declared):

@@ -9,8 +9,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...core.edges import Edges
 from ...core.errors import InputError
-from ..edges import Edges, Options
+from ..edges import Options
 from ..source import Source
 from ..text.values import normalised
 from .markup import FLAGS, Attributes, Edge, Markup, markup_edges
@@ -78,7 +79,7 @@ def _graph(source: Source, text: str, top: _List) -> Markup:
         raise _invalid(source, text, top.offset, "the graph's 'directed' must be 0 or 1")
     if "node" in top.values or "edge" in top.values:
         raise _invalid(source, text, top.offset, "each node and edge must be a list in brackets")
-    graph = Markup(directed)
+    graph = Markup(made_up_ids=text.startswith("graph [\n"))  # Other writers name their Creator.
     for _, offset, values, _ in (each for each in top.lists if each.key == "node"):
         if "id" not in values or graph.nodes.setdefault(values["id"], values) is not values:
             raise _invalid(source, text, offset, "each node needs an id of its own")

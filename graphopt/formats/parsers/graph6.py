@@ -8,7 +8,8 @@ import re
 
 import numpy as np
 
-from ..edges import Edges, Options, check_declared, weight_notes
+from ...core.edges import Edges
+from ..edges import Options, check_declared, check_unweighted
 from ..source import Source
 
 HEADER = b">>graph6<<"
@@ -17,7 +18,7 @@ _LINE = re.compile(rb"(?:~~([?-~]{6})|~([?-~]{3})|([?-}]))([?-~]*+)")  # The siz
 
 
 def parse_graph6(source: Source, options: Options) -> list[Edges]:
-    weight_notes(source, options, valued=False)
+    check_unweighted(source, options)
     lines = (line.strip().removeprefix(HEADER) for line in source.data.split(b"\n"))
     if graphs := [_decode(source, text, line) for line, text in enumerate(lines, 1) if text]:
         return graphs
@@ -49,4 +50,4 @@ def _decode(source: Source, text: bytes, line: int) -> Edges:
     pairs = np.flatnonzero(bits[: nodes * (nodes - 1) // 2])
     before = np.arange(nodes) * np.arange(-1, nodes - 1) // 2  # Pairs in the earlier columns.
     heads = (before.searchsorted(pairs, side="right") - 1).astype(np.int32)
-    return Edges(range(nodes), (pairs - before[heads]).astype(np.int32), heads, None, "undirected")
+    return Edges(range(nodes), (pairs - before[heads]).astype(np.int32), heads, "undirected")

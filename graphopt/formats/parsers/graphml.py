@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from ...core.edges import Edges
 from ...core.scalars import listing
-from ..edges import Edges, Options
-from ..source import Source
+from ..edges import Options
+from ..source import Source, option
 from .markup import FLAGS, Attributes, Edge, Markup, markup_edges
 
 
@@ -18,14 +19,14 @@ def parse_graphml(source: Source, options: Options) -> list[Edges]:
     if _tag(root) != "graphml" or root.find("{*}graph") is None:
         raise source.error("this XML is not GraphML, which has a <graph> inside <graphml>")
     keys = root.findall("{*}key")
-    graphs = [_graph(source, graph, keys) for graph in root.iterfind("{*}graph")]
+    graphs = [_graph(source, graph, keys, options) for graph in root.iterfind("{*}graph")]
     return [markup_edges(source, graph, options) for graph in graphs]
 
 
-def _graph(source: Source, top: Element, keys: list[Element]) -> Markup:
+def _graph(source: Source, top: Element, keys: list[Element], options: Options) -> Markup:
     names = {key.get("id", ""): key.get("attr.name") or key.get("id", "") for key in keys}
     defaults = {kind: _defaults(keys, names, kind) for kind in ("node", "edge")}
-    graph, repeated = Markup(top.get("edgedefault") == "directed"), []
+    graph, repeated = Markup(), []
     for kind, element, directed in _members(source, top):
         attributes = defaults[kind] | _data(element, names)
         if kind == "edge":
@@ -35,11 +36,12 @@ def _graph(source: Source, top: Element, keys: list[Element]) -> Markup:
             graph.edges.append(Edge(tail, head, FLAGS[own], attributes))
         elif graph.nodes.setdefault(_required(source, element, "id"), attributes) is not attributes:
             repeated.append(element.get("id"))
-    if repeated:
-        source.warn(f"nodes that share an id were read as one: {listing(repeated)}")
     ends = dict.fromkeys(end for edge in graph.edges for end in edge[:2])
-    if strays := [end for end in ends if end not in graph.nodes]:
-        source.warn(f"edges end at ids that no <node> has, which were added: {listing(strays)}")
+    strays = [end for end in ends if end not in graph.nodes]
+    if (repeated or strays) and not options.exact_names:
+        fault = "nodes share an id" if repeated else "edges end at ids that no <node> has"
+        advice = f"to make one node of each id, pass {option('exact_names', True)}"
+        raise source.error(f"{fault}: {listing(repeated or strays):.200}; {advice}")
     graph.nodes |= {end: {} for end in strays}
     return graph
 

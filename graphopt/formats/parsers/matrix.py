@@ -8,20 +8,22 @@ import numpy as np
 
 from ...core.arrays import Indices, Vector
 from ...core.edge_columns import named_ends
+from ...core.edges import Edges
 from ...core.scalars import listing
+from ...core.spelling import TRUTH, is_count, is_value
 from ..edgelist.parser import graph_layout
-from ..edges import AS_EDGES, AS_MATRIX, Edges, Options, check_declared, check_written
+from ..edges import AS_EDGES, AS_MATRIX, Options, check_declared, check_written
 from ..source import Source, counted
 from ..text.cells import SPACES
 from ..text.delimited import SAMPLE_ROWS, Layout, Line
-from ..text.values import TRUTH, as_labels, is_count, is_value, probabilities, value_of
+from ..text.values import as_labels, probabilities, value_of
 
 _EDGES = f"if the file is an edge list, pass {AS_EDGES}"
 
 
 def parse_matrix(source: Source, options: Options) -> list[Edges]:
     """Parse a square of probabilities, with names above it, to its left, both or neither."""
-    layout = graph_layout(source)
+    layout = graph_layout(source, Options())
     check_written(source, layout.data, b"\n \t,;|", b'0.eE+-"FALSfals')  # Zeros, and False.
     lines = _grid(layout)
     down = [name for rows in layout.rows(lines[0]) for name in rows.column(0).texts()]
@@ -36,23 +38,22 @@ def parse_matrix(source: Source, options: Options) -> list[Edges]:
     labels, order = _labels(source, down[top:] if left else across, across, size, lines[0].number)
     titles = layout.sample.index(lines[0])
     notes = [f"separated by {layout.separators}"]
-    notes += [f"{counted(titles, 'title line')} skipped"] * bool(titles)
-    if places := ["row"] * top + ["column"] * left:
+    if titles:
+        notes.append(f"{counted(titles, 'title line')} skipped")
+    if places := [place for place, named in (("row", top), ("column", left)) if named]:
         notes.append(f"names from the first {' and '.join(places)}")
-    return [Edges(labels, tails, order[heads], values, "directed", tuple(notes), is_matrix=True)]
+    return [Edges(labels, tails, order[heads], "directed", values, is_matrix=True, notes=notes)]
 
 
 def is_matrix(source: Source) -> bool:
     """Tell a matrix from an edge list, or refuse a file that could be either."""
-    layout = graph_layout(source)
+    layout = graph_layout(source, Options())
     rows = [line.cells for line in _grid(layout)]
     if _names_agree(rows):
         return True
     if named_ends(rows[0]):
         square = len(rows) == len(rows[0]) + 1
         unit = square and all(0 <= value_of(cell) <= 1 for row in rows[1:] for cell in row)
-        if unit and len(rows[0]) < 4:
-            source.warn(f"this square was read as edges; if not, pass {AS_MATRIX}")
         # A matrix may have nodes named source and target. One of distances has an even diagonal.
         diagonal = {cell for r, row in enumerate(rows[1:]) for cell in row[r : r + 1]}
         if len(rows[0]) < 4 or not (unit or (square and len(diagonal) == 1)):

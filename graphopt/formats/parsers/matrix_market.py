@@ -6,19 +6,13 @@ crashes on an empty array or a last number such as 1e. So it gets only text that
 
 import io
 import re
+from dataclasses import replace
 from typing import Any
 
 from scipy import sparse
 
-from ..edges import (
-    AS_EDGES,
-    Edges,
-    Options,
-    check_count,
-    check_declared,
-    count_pieces,
-    weight_notes,
-)
+from ...core.edges import Edges
+from ..edges import AS_EDGES, Options, check_count, check_declared, check_unweighted, count_pieces
 from ..source import Source
 
 BANNER = re.compile(rb"\s*%+ ?MatrixMarket\b(.*)", re.IGNORECASE)
@@ -28,6 +22,7 @@ _KINDS = re.compile(
     r"(general|symmetric|skew-symmetric)"
 )
 _SIZE = re.compile(rb"(?:\s*+%.*)*+\s*+((?:\d{1,99}[ \t]++){1,2}\d{1,99}(?=[ \t]*\n))?")
+_COMMENTED_SIZE = re.compile(rb"^% *(\d{1,18}) +(\d{1,18}) +\2 *(?=\n\s*\d)", re.MULTILINE)
 _VALUE = rb"[-+]?+(?:\d++(?:\.\d*+)?+|\.\d++)(?:[eE][-+]?+\d++)?+(?=[ \n]) *+"
 _PLAIN = bytes.maketrans(b",\t\v\f\x1a", b".    ")  # Decimal commas, other spaces, DOS's end mark.
 _PAIR = rb"\d++ ++\d++(?=[ \n]) *+"
@@ -37,15 +32,14 @@ _FORMS = {"0.5": b"(?:%b)++" % _VALUE, "1 2": _PAIR, "1 2 0.5": _PAIR + _VALUE}
 def parse_market(source: Source, options: Options) -> list[Edges]:
     """Parse a banner, ``n n m`` and a line ``i j [value]`` for each entry, or a dense array."""
     layout, field, symmetry = _banner(source)
-    found: Any = _SIZE.match(source.data)
-    line = source.data.count(b"\n", 0, found.end()) + 1
-    size = [int(word) for word in (found[1] or b"").split()]
+    size, start = _size(source)
+    line = source.data.count(b"\n", 0, start) + 1
     size = size[:1] + size if len(size) == 2 and not layout else size
     if len(size) != (2 if layout == "array" else 3) or size[0] != size[1]:
         advice = "" if layout else f". If it is an edge list, pass {AS_EDGES}"
         raise source.error(f"expected the size of a square, such as '34 34 78'{advice}", line)
     nodes, general = size[0], symmetry == "general"
-    body = source.data[found.end() :].replace("\u2212".encode(), b"-")
+    body = source.data[start:].replace("\u2212".encode(), b"-")
     body = re.sub(rb"\n[ \t]*%.*", b"\n", body) if b"%" in body else body
     body = body.translate(_PLAIN)
     if layout == "array":  # By columns: whole, or from the diagonal down, or from below it.
@@ -60,18 +54,33 @@ def parse_market(source: Source, options: Options) -> list[Edges]:
         valued = field != "pattern" if layout else not re.match(rb"\s*\d+ +\d+ *\n", body)
         head = f"coordinate {'real' if valued else 'pattern'} general\n{nodes} {nodes} {size[2]}"
         matrix = _read(source, head, body, "1 2 0.5" if valued else "1 2", line)
-    notes = ["no banner"] * (not layout) + weight_notes(source, options, valued)
-    if not layout:
-        source.warn(
-            f"the Matrix Market banner is missing, so line {line} was taken as the size, which "
-            f"fits the rest. To confirm an undirected graph, add the first line '{_EXAMPLE}'"
-        )
-    if symmetry == "skew-symmetric" and options.weight is not None:
-        source.warn("skew-symmetric negates each entry's mirror, but both got the same probability")
-    matrix.eliminate_zeros()  # A stored zero is no edge, whether or not the values are used.
-    weights = None if options.weight is None else matrix.data
-    direction: Any = "directed" if general else "undirected" if layout else "usually undirected"
-    return [Edges(range(1, nodes + 1), matrix.row, matrix.col, weights, direction, notes)]
+    if not valued:
+        check_unweighted(source, options)
+    if symmetry == "skew-symmetric" and options.weight:
+        raise source.error("a skew-symmetric matrix has negative entries, so no probabilities")
+    direction: Any = {"general": "directed", "": ""}.get(symmetry, "undirected")
+    # A stored zero is no edge. On the diagonal, it also says that the self-loop is not missing.
+    kept = (matrix.data != 0) | ((matrix.row == matrix.col) & (options.weight is not False))
+    edges = Edges(range(1, nodes + 1), matrix.row[kept], matrix.col[kept], direction)
+    values = matrix.data[kept]
+    if options.weight:
+        edges = replace(edges, weights=values)
+    elif valued and symmetry != "skew-symmetric":
+        dense = layout == "array" and ((values >= 0) & (values <= 1)).all()
+        edges = replace(edges, values={"probability" if dense else "weight": values})
+    if layout == "array":
+        return [replace(edges, is_matrix=True, implied={"add_self_loops": False})]
+    return [edges if layout else replace(edges, notes=["no banner"])]
+
+
+def _size(source: Source) -> tuple[list[int], int]:
+    """Return the size, and where it ends. Some collections write it as a comment, ``% m n n``."""
+    found: Any = _SIZE.match(source.data)
+    if comment := _COMMENTED_SIZE.search(source.data, 0, found.end() + 1):
+        entries, nodes = map(int, comment.groups())
+        if count_pieces(source.data[comment.end() :], b"\n", b" \t") == entries:
+            return [nodes, nodes, entries], comment.end()
+    return [int(word) for word in (found[1] or b"").split()], found.end()
 
 
 def _banner(source: Source) -> tuple[str, ...]:

@@ -1,17 +1,18 @@
 """Matrices saved by NumPy or SciPy: .npy, and .npz with one dense or one sparse matrix."""
 
 import io
-import warnings
 import zipfile
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from ...core.edges import Edges
 from ...core.errors import InputError
 from ...core.matrices import from_dense, from_sparse, row_of_entries
+from ...core.process import warnings_muted
 from ...core.scalars import listing
-from ..edges import Edges, Options, check_declared
+from ..edges import Options, check_declared
 from ..source import Source
 
 NPY_MAGIC, ZIP_MAGIC = b"\x93NUMPY", b"PK\x03\x04"
@@ -19,7 +20,7 @@ NPY_MAGIC, ZIP_MAGIC = b"\x93NUMPY", b"PK\x03\x04"
 
 def parse_numpy(source: Source, options: Options) -> list[Edges]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # NumPy remarks on old headers.
+        with warnings_muted():  # NumPy remarks on old headers.
             matrix = _load(source)
     except (InputError, MemoryError):
         raise
@@ -32,7 +33,7 @@ def matrix_edges(source: Source, matrix: object) -> Edges:
     with source.blamed():
         rows = from_sparse(matrix) if sparse.issparse(matrix) else from_dense(matrix)
     labels = range(rows.indptr.size - 1)
-    return Edges(labels, row_of_entries(rows), rows.indices, rows.data, "directed", is_matrix=True)
+    return Edges(labels, row_of_entries(rows), rows.indices, "directed", rows.data, is_matrix=True)
 
 
 def _load(source: Source) -> Any:

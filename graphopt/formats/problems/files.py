@@ -25,8 +25,8 @@ from ...core.graph import FeedbackGraph, labels_at
 from ...core.scalars import choice, real
 from ...core.vectors import by_label, positions, shuffled, vector
 from ..documents import convert, read_object, restored_labels
-from ..edges import Options, build, summary
-from ..graphs import only_graph, read_file
+from ..edges import Options, build
+from ..graphs import read_stored
 from ..parsers.npy import matrix_edges
 from ..source import Source, opened
 from ..text.values import label_finder
@@ -144,20 +144,20 @@ def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:
         if keys.labels is not None:
             raise source.error("labels is for a matrix, but graph is a file, which has its own")
         path = source.path.parent / keys.graph.replace("\\", "/")  # As typed on Windows.
-        file = read_file(path, **options)
-        return only_graph(path, file), file.description
+        file = read_stored(path, **options)
+        return file.graphs[0], file.description
     for key, value in options.items():
         if value is not None and key not in ("directed", "add_self_loops"):
             raise source.error(f"{key} is for a graph file, but graph is a matrix")
     with source.blamed():
         matrix = _sparse(keys.graph) if isinstance(keys.graph, _Edges) else keys.graph
-    graph, loops = build(source, matrix_edges(source, matrix), keys)
+    graph, summary, _ = build(source, matrix_edges(source, matrix), keys)
     if keys.labels is not None:
         with source.blamed():
             graph = FeedbackGraph(
                 graph.to_sparse(), add_self_loops=False, labels=restored_labels(keys.labels)
             )
-    return graph, f"Read {source.path} as a problem with a matrix: {summary(graph, loops)}"
+    return graph, f"Read {source.path} as a problem with a matrix: {summary}"
 
 
 def _sparse(graph: _Edges) -> sparse.csr_array[np.float64]:

@@ -1,7 +1,8 @@
 """Tables by node name: one value for each node, or a choice of nodes."""
 
 import re
-from collections.abc import Callable, Hashable
+import shlex
+from collections.abc import Callable, Hashable, Sequence
 from difflib import get_close_matches
 from itertools import takewhile
 
@@ -11,10 +12,12 @@ from ...core.arrays import Vector
 from ...core.errors import InputError
 from ...core.graph import FeedbackGraph
 from ...core.scalars import listing
+from ...core.spelling import is_number, is_total, is_value, keyword
 from ...core.vectors import vector
+from ..graphs import read_node_weights
 from ..source import PathLike, Source, opened
-from ..text.delimited import find_layout
-from ..text.values import is_number, is_value, label_finder, parse_numbers, value_of
+from ..text.delimited import find_column, find_layout
+from ..text.values import label_finder, parse_numbers, value_of
 from .table import column_texts, first_row, table_rows
 
 _NODE_WORDS = ("node", "name", "action", "arm", "label", "id")
@@ -22,22 +25,24 @@ _REWARD_WORDS = ("reward", "estimate", "value", "mean")
 _KINDS = ("reward", "weight", "cost", "target", "regret", "gain")
 
 
-def read_rewards(path: PathLike, graph: FeedbackGraph) -> Vector:
-    """Read each node's reward, as `read_values` does."""
-    return read_values(path, graph, "reward")
-
-
-def read_values(path: PathLike, graph: FeedbackGraph, kind: str) -> Vector:
+def read_values(
+    path: PathLike, graph: FeedbackGraph, kind: str, columns: Sequence[str] = ()
+) -> Vector:
     """Read a name and a value for each node, and return the values in label order.
 
-    ``kind`` is the value's name, such as ``"cost"``, and only a ``"reward"`` may be negative. A
-    header is optional with two columns. With more, it must name one ``node`` and one ``kind``.
+    ``kind`` is the value's name, such as ``"cost"``. Only a ``"reward"`` may be negative, and only
+    a ``"cost"`` infinite. A header is optional with two columns. With more, it must name one
+    ``node`` and one ``kind``, or else ``columns`` names those two. A DIMACS or METIS file gives the
+    weights of its nodes.
     """
     with opened(path) as source:
-        return _values(source, graph, kind)
+        if (weights := read_node_weights(source)) is not None:
+            with source.blamed():
+                return vector(graph, weights, "the node weights")
+        return _values(source, graph, kind, columns)
 
 
-def read_nodes(path: PathLike, graph: FeedbackGraph) -> list[Hashable]:
+def read_nodes(path: PathLike, graph: FeedbackGraph, columns: Sequence[str] = ()) -> list[Hashable]:
     """Read a name to a line, or a table that gives each node a ``target`` of 0 or 1."""
     with opened(path) as source:
         find, known = label_finder(graph.labels), set(graph.labels)
@@ -46,7 +51,7 @@ def read_nodes(path: PathLike, graph: FeedbackGraph) -> list[Hashable]:
         names = {line: x for line, x in cells if x and (x[:2] != "# " or find(x) in known)}
         above = list(takewhile(lambda line: find(names[line]) not in known, names))
         if names and len(above) == len(names) and _is_row(names[above[-1]]):
-            return _nodes_of_table(source, graph)
+            return _nodes_of_table(source, graph, columns)
         words = (*_NODE_WORDS, "target")
         header = next((line for line in above if names[line].lower().removesuffix("s") in words), 0)
         if not (below := [line for line in names if line > header]):
@@ -64,7 +69,7 @@ def _is_row(line: str) -> bool:
     return len(cells) > 1 and (any(map(is_value, cells)) or bool(re.search(r"[\t,;|]", line)))
 
 
-def _nodes_of_table(source: Source, graph: FeedbackGraph) -> list[Hashable]:
+def _nodes_of_table(source: Source, graph: FeedbackGraph, columns: Sequence[str]) -> list[Hashable]:
     """Take a table's flags, or the names that stand beside the row numbers which pandas writes."""
     layout = find_layout(source, source.data)
     first = first_row(layout)
@@ -72,10 +77,10 @@ def _nodes_of_table(source: Source, graph: FeedbackGraph) -> list[Hashable]:
         blocks = table_rows(layout, first)
         lines = [line for rows in blocks for line in rows.lines.tolist()]
         return _nodes(source, graph, column_texts(blocks, 1)[1:], lines[1:], "place")
-    return [graph.labels[i] for i in np.flatnonzero(_values(source, graph, "target"))]
+    return [graph.labels[i] for i in np.flatnonzero(_values(source, graph, "target", columns))]
 
 
-def _values(source: Source, graph: FeedbackGraph, kind: str) -> Vector:
+def _values(source: Source, graph: FeedbackGraph, kind: str, columns: Sequence[str]) -> Vector:
     find, known = label_finder(graph.labels), set(graph.labels)
     layout = find_layout(source, source.data)
     blocks = table_rows(layout, first_row(layout))
@@ -88,11 +93,19 @@ def _values(source: Source, graph: FeedbackGraph, kind: str) -> Vector:
     def lists_nodes(j: int) -> bool:
         return 2 * len(known.intersection(map(find, column_texts(blocks, j)))) > len(known)
 
-    with source.blamed(line):
-        node, column = _columns(first, has_header, kind, lists_nodes)
+    if columns:
+        places = {str(j + 1): j for j in range(len(first))}
+        if has_header:
+            places |= {name: j for j, name in enumerate(first)}
+        node, column = (find_column(source, name, places) for name in columns)
+    else:
+        with source.blamed(line):
+            node, column = _columns(source, first, has_header, kind, lists_nodes)
     lines = [line for rows in blocks for line in rows.lines.tolist()]
-    nodes = _nodes(source, graph, column_texts(blocks, node), lines, kind)
-    texts = column_texts(blocks, column)
+    names, texts = column_texts(blocks, node), column_texts(blocks, column)
+    if names and find(names[-1]) not in known and (is_total(names[-1]) or not names[-1]):
+        del names[-1], texts[-1], lines[-1]  # As it is no node, it leaves no doubt.
+    nodes = _nodes(source, graph, names, lines, kind)
 
     def fail(k: int, reason: str) -> InputError:
         return source.error(f"{reason} (the {kind} of node {nodes[k]!r})", lines[k])
@@ -101,17 +114,24 @@ def _values(source: Source, graph: FeedbackGraph, kind: str) -> Vector:
         values = np.array(list(map(value_of, texts)))
         wrong, rule = (values != 0) & (values != 1), "0 or 1, or the file must hold names alone"
     else:
-        values = parse_numbers(texts, fail, grouping=layout.grouping)
+        barred = [kind == "cost" and text.lower() in ("inf", "infinity") for text in texts]
+        finite = ["0" if is_barred else text for text, is_barred in zip(texts, barred, strict=True)]
+        values = np.where(barred, np.inf, parse_numbers(finite, fail, grouping=layout.grouping))
         wrong, rule = (values < 0) & (kind != "reward"), "0 or more"
     if wrong.any():
         k = int(wrong.argmax())
         raise fail(k, f"{texts[k] or 'an empty cell':.60} must be {rule}")
     with source.blamed():
-        return vector(graph, dict(zip(nodes, values, strict=True)), "the table")
+        rows = vector(graph, {node: k for k, node in enumerate(nodes)}, "the table")
+    return values[rows.astype(np.intp)]
 
 
 def _columns(
-    first: list[str], has_header: bool, kind: str, lists_nodes: Callable[[int], bool]
+    source: Source,
+    first: list[str],
+    has_header: bool,
+    kind: str,
+    lists_nodes: Callable[[int], bool],
 ) -> tuple[int, int]:
     """Return the columns of the names and of the values."""
     used = [j for j, cell in enumerate(first) if cell or len(first) <= 2]
@@ -122,8 +142,7 @@ def _columns(
 
     words = _REWARD_WORDS if kind == "reward" else (kind, "value")
     nodes = headed("node") or headed(*_NODE_WORDS)
-    # Among several columns, a mere mention of "value" or "mean" (p_value) is too little.
-    values = headed(kind) or headed(kind, within=True) or headed(*words)
+    values = headed(kind, f"{kind}s") or headed(*words)
     by_header = values
     if len(used) == 2:
         swapped = nodes == used[1:] or headed(*words, within=True) == used[:1]
@@ -134,16 +153,19 @@ def _columns(
         fitting = [j for j in range(len(first)) if j not in amounts and lists_nodes(j)]
         nodes = [j for j in nodes if j not in amounts]
         nodes = [j for j in nodes if j in fitting] or fitting or nodes
+    node = nodes[0] if nodes else 0
+    value = next(j for j in [*values, len(first) - 1] if j != node or j == len(first) - 1)
+    pair = tuple(first[j] if has_header and first[j] else str(j + 1) for j in (node, value))
+    settle = f"{keyword('columns', pair)} ({shlex.quote(f'{source.path}:{pair[0]},{pair[1]}')})"
     if not len(nodes) == len(values) == 1:
-        advice = f"keep two columns, or name them 'node' and {kind!r}"
-        raise InputError(f"expected a node and its {kind}, not {listing(first):.200}; {advice}")
-    if kind == "reward" and values[0] in headed("loss", "cost", "regret", within=True):
-        message = f"the column {first[values[0]]!r} would be read as rewards, where more is better"
-        raise InputError(f"{message}; negate it, and name it 'reward'")
-    if kind == "cost" and values[0] in headed("reward", within=True):
-        message = f"the column {first[values[0]]!r} would be read as costs, where less is better"
-        raise InputError(f"{message}; give the file of costs, or name the column 'cost'")
-    return nodes[0], values[0]
+        found = f"expected a node and its {kind}, not {listing(first):.200}"
+        raise InputError(f"{found}. Name their two columns, as in {settle}")
+    opposite = {"reward": ("loss", "cost", "regret"), "cost": ("reward",)}.get(kind, ())
+    if value in headed(*opposite, within=True):
+        better = "more" if kind == "reward" else "less"
+        found = f"the column {first[value]!r} would be read as {kind}s, where {better} is better"
+        raise InputError(f"{found}; negate it, or to take it as it is, pass {settle}")
+    return node, value
 
 
 def _nodes(

@@ -1,7 +1,6 @@
 """Tables with a header row, as spreadsheets save them."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -11,12 +10,11 @@ import numpy as np
 from ...core.arrays import Matrix
 from ...core.errors import InputError
 from ...core.scalars import flag, listing
-from ..source import PathLike, Source, counted, opened
+from ...core.spelling import HOLES, TRUTH, is_count, is_number, is_total, is_value, totals_error
+from ..source import PathLike, Source, counted, opened, option
 from ..text.cells import Rows
 from ..text.delimited import Layout, Line, find_column, find_layout
-from ..text.values import HOLES, TRUTH, is_count, is_number, is_value, parse_numbers
-
-_TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?:?|sum:?", re.IGNORECASE)
+from ..text.values import parse_numbers, value_of, values_of
 
 
 class Table:
@@ -81,21 +79,27 @@ class Table:
         return self._source.error(f"in column {name!r}, {reason}", int(self._lines[row]))
 
 
-def read_table(path: PathLike) -> Table:
+def read_table(path: PathLike, *, header: bool | None = None, totals: bool | None = None) -> Table:
     """Read a table with a header row from delimited text, which may be gzipped.
 
     Cells are separated by commas, semicolons, tabs, bars or spaces, and may be quoted or padded.
     Titles above the header, blank rows and columns with no name are skipped.
 
+    Parameters
+    ----------
+    path
+        The file.
+    header
+        ``True`` takes the first row for the header though it has numbers. ``False`` says that
+        there is none, and calls the columns ``"1"``, ``"2"`` and so on.
+    totals
+        Whether the last row holds totals, and is to be left out. It must be given if that row is
+        headed Total, or equals the sum of three or more rows above it.
+
     Raises
     ------
     InputError
-        If the file has no header or no rows, or a row does not fit the header.
-
-    Warns
-    -----
-    InputWarning
-        If the last row looks like a spreadsheet's totals. It is read like any other.
+        If the file has no rows, a row does not fit the header, or one of the above is in doubt.
 
     Examples
     --------
@@ -107,30 +111,41 @@ def read_table(path: PathLike) -> Table:
     >>> table.text("item"), table.numbers(["price"]).tolist()
     (['tea', 'milk'], [[2.5], [1.25]])
     """
+    header = None if header is None else flag(header, "header")
+    totals = None if totals is None else flag(totals, "totals")
     with opened(path) as source:
-        return _table(source)
+        return _table(source, header, totals)
 
 
-def _table(source: Source) -> Table:
+def _table(source: Source, header: bool | None, totals: bool | None) -> Table:
     layout = find_layout(source, source.data)
-    header = first_row(layout)
-    if _is_data(header, layout.sample[-1]):
-        message = f"the table needs a header of names, but begins with {listing(header.cells)}"
-        raise source.error(message, header.number)
-    blocks = table_rows(layout, header)
-    names = blocks[0].texts(0)
-    names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
+    first = first_row(layout)
+    if header is None and _is_data(first, layout.sample[-1]):
+        raise source.error(
+            f"the table needs a header of names, but begins with {listing(first.cells)}. If those "
+            f"are names, pass {option('header', True)}; if data, {option('header', False)}",
+            first.number,
+        )
+    body = table_rows(layout, first)
+    if header is False:
+        names = [str(j) for j in range(1, len(first.cells) + 1)]
+    else:
+        names, body[0] = body[0].texts(0), body[0][1:]
+        names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
     name, count = Counter(filter(None, names)).most_common(1)[0]
     if count > 1:
-        raise source.error(f"{count} columns are named {name!r}; rename them", header.number)
-    body = [blocks[0][1:], *blocks[1:]]
+        raise source.error(f"{count} columns are named {name!r}; rename them", first.number)
+    body = [rows for rows in body if len(rows)]
+    if sum(map(len, body)) <= bool(totals):
+        raise source.error("the table has a header but no rows", first.number)
+    if totals:
+        body[-1] = body[-1][:-1]
+    elif totals is None and (evidence := _sign_of_totals(names, body)):
+        raise source.error(str(totals_error(evidence, option)), body[-1].line(-1))
     table = Table(layout, names, body)
-    if not len(table):
-        raise source.error("the table has a header but no rows", header.number)
-    _doubt_totals(source, body)
-    notes = f"separated by {layout.separators}; header on line {header.number}"
-    if unnamed := [j for j, name in enumerate(names[: len(header.cells)], 1) if not name]:
-        notes += f"; unnamed column{'s' * (len(unnamed) > 1)} {listing(unnamed)} ignored"
+    notes = f"separated by {layout.separators}; starting on line {first.number}"
+    if unnamed := [j for j, name in enumerate(names[: len(first.cells)], 1) if not name]:
+        notes += f"; ignored for want of a name: column {listing(unnamed)}"
     rows = counted(len(table), "row")
     logging.getLogger("graphopt").info("Read %s as a table: %s (%s)", source.path, rows, notes)
     return table
@@ -170,13 +185,25 @@ def column_texts(blocks: list[Rows], j: int) -> list[str]:
     return [text for rows in blocks for text in rows.column(j).texts()]
 
 
-def _doubt_totals(source: Source, body: list[Rows]) -> None:
-    """Warn of a last row that begins with a word for totals, unless other rows have it too."""
-    last = next(rows for rows in reversed(body) if len(rows))
-    j, word = next(((j, c) for j, c in enumerate(last.texts(len(last) - 1)) if c), (0, ""))
-    if _TOTAL.fullmatch(word) and column_texts(body, j).count(word) == 1:
-        message = f"the last row begins with {word!r}, but was read as data; delete it if it is not"
-        source.warn(message, last.line(-1))
+def _sign_of_totals(names: list[str], body: list[Rows]) -> str | None:
+    """Say why the last row may hold totals, if it may."""
+    last = body[-1].texts(len(body[-1]) - 1)
+    for j, cell in enumerate(last):
+        if is_total(cell) and column_texts(body, j).count(cell) == 1:
+            return f"is headed {cell!r}"
+    named = [j for j, name in enumerate(names) if name and not name.startswith("Unnamed: ")]
+    # A row with no label is suspect if any column is summed, since others may be averaged.
+    unlabelled = not last[named[0]] if named else False
+    summed = False
+    for j in named:
+        if is_number(last[j]):
+            above = np.concatenate([values_of(rows.column(j)) for rows in body])[:-1]
+            above = above[np.isfinite(above)]
+            if np.isclose(above.sum(), value_of(last[j]), rtol=1e-6, atol=0):
+                summed |= above.size >= 3 and np.count_nonzero(above) >= 2
+            elif not unlabelled:
+                return None
+    return "equals the sum of the rows above it" if summed else None
 
 
 def _is_data(line: Line, last: Line) -> bool:

@@ -8,10 +8,12 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
+from ...core.edge_columns import named_ends
 from ...core.scalars import listing
+from ...core.spelling import is_number
 from ..source import Source, counted
 from .cells import SPACES, Rows, split_quoted
-from .values import is_number, normalised
+from .values import normalised
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", SPACES: "spaces"}
 SAMPLE_ROWS = 100
@@ -83,7 +85,7 @@ def find_layout(source: Source, data: bytes) -> Layout:
     lines = list(_first_lines(data, declared.end() if declared else 0))
     texts = [text for _, _, text in lines]
     separator = declared[1].decode() if declared else _separator(texts)
-    sample = [Line(number, offset, _cells(text, separator)) for number, offset, text in lines]
+    sample = [Line(number, offset, cells_of(text, separator)) for number, offset, text in lines]
     sample = [line for line in sample if line.cells]
     if not sample:
         raise source.error("the file has no data, only comments or empty cells")
@@ -117,7 +119,7 @@ def _first_lines(data: bytes, start: int) -> Iterator[tuple[int, int, str]]:
             return
 
 
-def _cells(text: str, separator: str) -> list[str]:
+def cells_of(text: str, separator: str) -> list[str]:
     cells = text.split(None if separator == SPACES else separator)
     if '"' in text:
         text = text.replace("\t", " ").strip() if separator == SPACES else text
@@ -136,8 +138,9 @@ def _separator(texts: list[str]) -> str:
     numeric = [text for text in body if len(row := text.split()) > 1 and all(map(is_number, row))]
     if 2 * len(numeric) > len(body):
         # Columns of numbers may be aligned with any mix of spaces and tabs.
-        tabbed = all(_cells(text.strip(), "\t") == text.split() for text in numeric)
-        return "\t" if tabbed else SPACES
+        tabbed = all(cells_of(text.strip(), "\t") == text.split() for text in numeric)
+        spaced_header = any("\t" not in text and named_ends(text.split()) for text in texts[:1])
+        return "\t" if tabbed and not spaced_header else SPACES
     found = [mark for mark in "\t;,|" if _divides(mark, body)]
     if "," in found[1:] and not _divides(",", [re.sub(r"\d,\d", "", text) for text in body]):
         found.remove(",")  # They are decimal commas.
@@ -146,9 +149,9 @@ def _separator(texts: list[str]) -> str:
 
 def _divides(separator: str, texts: list[str]) -> bool:
     marked = [text for text in texts if separator in _QUOTED.sub("", text)]
-    return 2 * sum(len(_cells(text, separator)) > 1 for text in marked) >= len(texts) > 0
+    return 2 * sum(len(cells_of(text, separator)) > 1 for text in marked) >= len(texts) > 0
 
 
 def _agreement(separator: str, texts: list[str]) -> int:
     """Count the lines that this separator divides."""
-    return sum(len(_cells(text + separator + "end", separator)) > 2 for text in texts)
+    return sum(len(cells_of(text + separator + "end", separator)) > 2 for text in texts)

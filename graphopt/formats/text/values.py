@@ -8,40 +8,36 @@ import numpy as np
 
 from ...core.arrays import Vector
 from ...core.errors import InputError
+from ...core.spelling import TRUTH, is_number, is_plain_integer
 from ..source import Source
 from .cells import Cells
 
-SPREADSHEET_ERROR = rb"#(?:N/A|[A-Z/0]{3,6}[!?])"  # It stands for a value, and is no comment.
-TRUTH = {"false": False, "true": True}
-HOLES = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
-_NUMBER = re.compile(r"[-+\u2212]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
-
-
-def is_number(text: str) -> bool:
-    return _NUMBER.fullmatch(text) is not None
-
-
-def is_value(text: str) -> bool:
-    """Whether a cell is a number, or True or False."""
-    return is_number(text) or text.lower() in TRUTH
 
 
 def value_of(text: str) -> float:
-    """Read one number for a guess at a file's layout; anything else is NaN."""
+    """Read a number, or True or False. Anything else is NaN."""
     if is_number(text):
         return float(text.replace(",", ".").replace("\u2212", "-"))
     return float(TRUTH.get(text.lower(), np.nan))
 
 
-def is_count(cells: list[str]) -> bool:
-    """Whether cells count up from 0 or 1, as pandas and R number rows and columns."""
-    return any(cells == [str(start + k) for k in range(len(cells))] for start in (0, 1))
+def values_of(cells: Cells) -> Vector:
+    """Read each cell as `value_of` does."""
+    whole, plain = cells.integers()
+    values, texts = whole.astype(np.float64), cells[~plain].texts()
+    try:
+        values[~plain] = np.fromiter(map(float, texts), np.float64, len(texts))
+    except ValueError:
+        values[~plain] = list(map(value_of, texts))
+    return values
 
 
-def is_plain_integer(text: str) -> bool:
-    return _PLAIN_INTEGER.fullmatch(text) is not None
+def zeros_of(cells: Cells) -> Vector:
+    """Read just enough of a column of counts to find its zeros. The others are infinite."""
+    values, small = np.full(len(cells), np.inf), cells.begin_with(b"0.")
+    values[small] = values_of(cells[small])
+    return values
 
 
 def normalised(name: str) -> str:

@@ -1,0 +1,30 @@
+"""Cytoscape's SIF and networkx's adjacency list: a node to a line, and then its neighbours."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.edges import Edges
+from ..edges import Options, check_unweighted
+from ..source import Source
+from ..text.values import as_labels, normalised
+
+
+def parse_neighbours(source: Source, options: Options, *, related: bool) -> list[Edges]:
+    """If ``related``, as in SIF, a line's second cell is the kind of its edges and no node."""
+    check_unweighted(source, options)
+    text = normalised(source.data.decode())
+    separator = "\t" if related and "\t" in text else None  # Then names may hold spaces.
+    code: dict[str, int] = {}
+    ends = []
+    for number, line in enumerate(text.split("\n"), 1):
+        cells = list(filter(None, map(str.strip, line.split(separator))))
+        if not cells or cells[0].startswith("#"):
+            continue
+        if related and len(cells) == 2:
+            raise source.error(f"expected a node, a relation and nodes, not {line!r:.60}", number)
+        tail = code.setdefault(cells[0], len(code))
+        ends += [(tail, code.setdefault(name, len(code))) for name in cells[1 + related :]]
+    names: list[Any] = as_labels(list(code))
+    tails, heads = np.array(ends, np.int32).reshape(-1, 2).T
+    return [Edges(names, tails, heads, "").renamed(sorted(names), names)]
