@@ -12,6 +12,7 @@ import numpy as np
 from ..compiled.bits import Counters
 from ..core.arrays import Adjacency, Indices
 from ..core.process import one_blas_thread
+from ..covering import CoverSearch
 from .bracket import Bracket
 from .cliques import Partition, clique_rows
 from .conflicts import as_scipy, subgraph
@@ -23,6 +24,7 @@ from .search.communities import communities, share_cut
 from .search.decomposition import Decomposition
 from .search.local_search import LocalSearch, greedy_set
 from .search.relaxation import even_value, lp_bound, solve_milp
+from .search.vertex_cover import vertex_covers
 from .theta.splitting import Splitting, step_cost
 
 # Rounds. Three of them estimate the length of the search, and the first attempt ends with the last.
@@ -34,6 +36,9 @@ _HOPELESS = 100  # A search of this many rounds has no end in sight, and the sha
 _SETUP = 100  # Work for each entry of the graph, to find its communities or its clique rows.
 _PASS = 10  # Work for each entry, to build a search or a partition.
 _REPARTITION = (2, 20, 10_000)  # Work to improve a partition: for each entry, each node, the call.
+
+_CLOSE_NODES, _CLOSE_SHARE = 2, 0.02  # Within either gap, the search for covers joins the walk.
+_COVER_SHARE = 2  # It gets one part in this of a round.
 
 _SEARCH_SIZE, _SEARCH_PAIRS = 4096, 32  # A bit for each pair: larger graphs need 1 edge in so many.
 _GLANCE_SIZE, _GLANCE_WORK = 128, 300_000  # Small or dense graphs often end before a walk would.
@@ -68,6 +73,7 @@ class Component:
         self._search_work = math.inf  # Its estimated length.
         self._provers: list[BranchReduce] = []
         self._provers_lower = 0  # The best set that they know of.
+        self._covers: CoverSearch | None = None
         self._lp: int | None = None
         self._milp_round = 0  # HiGHS's next turn comes no sooner than this round.
         self._theta: Splitting | None = None
@@ -96,7 +102,9 @@ class Component:
     def finish(self) -> None:
         """Go on until the bounds meet or time runs out."""
         while self.bracket.active:
-            if self._milp_is_due():
+            if self._cover_is_due():
+                self._search_covers(self._round // _COVER_SHARE)
+            if self.bracket.active and self._milp_is_due():
                 self._solve_milp()
             self._play_round()
 
@@ -130,6 +138,22 @@ class Component:
                 self._local_search.run(part, bracket.upper, heat)
                 bracket.offer(self._local_search.best)
         if bracket.lower > before:  # The walk finds sets far faster than HiGHS, so let it go on.
+            self._milp_round = max(self._milp_round, 2 * self._round)
+
+    def _cover_is_due(self) -> bool:
+        """Whether the upper bound is so close that it may be the set which falls short."""
+        lower, upper = self.bracket.lower, self.bracket.upper
+        close = upper - lower <= max(_CLOSE_NODES, _CLOSE_SHARE * lower)
+        return close and _SETUP * self._entries <= self._round < self._search_work / _LP_LEAD
+
+    def _search_covers(self, work: int) -> None:
+        bracket, before = self.bracket, self.bracket.lower
+        if self._covers is None or np.count_nonzero(~self._covers.best) < before:
+            self._covers = vertex_covers(self._graph, bracket.best)
+        for part in bracket.slices(work):
+            self._covers.run(part)
+            bracket.offer(~self._covers.best)
+        if bracket.lower > before:
             self._milp_round = max(self._milp_round, 2 * self._round)
 
     def _repartition(self, work: int) -> None:

@@ -161,6 +161,20 @@ def test_a_component_too_large_to_search_goes_to_highs(monkeypatch):
     assert result.value == result.upper_bound == 62
 
 
+def test_the_search_for_covers_finds_the_set_where_the_bound_is_tight(monkeypatch):
+    rng = np.random.default_rng(0)
+    source = nx.disjoint_union_all([nx.complete_graph(10)] * 20)
+    source.add_edges_from(
+        e for e in rng.integers(200, size=(2500, 2)).tolist() if np.any(np.mod(e, 10))
+    )
+    monkeypatch.setattr(component, "_SEARCH_SIZE", 0)
+    monkeypatch.setattr(component, "_SEARCH_PAIRS", 0)
+    monkeypatch.setattr(component, "_CLOSE_NODES", 20)
+    for method in ("_walk", "_solve_milp", "_start_provers", "_tighten_theta"):
+        monkeypatch.setattr(component.Component, method, lambda *_: None)
+    assert independence_number(source, time_limit=30).value == 20  # Every tenth node.
+
+
 class Bounded(Exception):
     """Raised from `progress`, to end a search once its upper bound is low enough."""
 

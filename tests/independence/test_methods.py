@@ -26,6 +26,7 @@ from graphopt.independence.search.communities import communities, share_cut
 from graphopt.independence.search.decomposition import Decomposition
 from graphopt.independence.search.local_search import LocalSearch, greedy_set
 from graphopt.independence.search.relaxation import even_value, lp_bound, solve_milp
+from graphopt.independence.search.vertex_cover import vertex_covers
 
 NEVER = Deadline(None)
 
@@ -297,3 +298,10 @@ def test_the_heuristics_find_independent_sets(graph):
     walk = LocalSearch(graph, nothing(graph))
     walk.run(10**6, alpha)
     assert size_of(graph, walk.best) == alpha
+
+
+@given(shapes())
+def test_the_search_for_covers_alone_finds_a_largest_set(graph):
+    covers = vertex_covers(graph, np.zeros(graph.size, bool))
+    covers.run(100_000)
+    assert size_of(graph, ~covers.best) == brute_force(graph).sum()
