@@ -262,15 +262,20 @@ class BatchPolicy(ABC):
         if self._tie_rng is None:
             best: Integers = scores.argmax(axis=1)
             return best
-        return sample(self._tie_rng, leaders(scores))
+        if len(scores) == 1:  # The same draw, several times as fast.
+            return self._pick(leaders(scores[0]))
+        return sample(self._tie_rng, scores == scores.max(axis=1, keepdims=True))
 
     def _play_best(self, scores: Floats) -> Choices:
-        """Play each row's best action. Random ties share the probability."""
-        actions = self._best(scores)
-        if self._tie_rng is None:
-            return Choices(actions, one_hot(actions, scores.shape[1]).astype(np.float64))
-        tied = leaders(scores)
-        return Choices(actions, tied / tied.sum(axis=1, keepdims=True))
+        """Play the best action of one round. Random ties share the probability."""
+        tied = scores.argmax(axis=1) if self._tie_rng is None else leaders(scores[0])
+        distributions = np.zeros(scores.shape)
+        distributions.put(tied, 1 / tied.size)
+        return Choices(self._pick(tied), distributions)
+
+    def _pick(self, tied: Integers) -> Integers:
+        at = 0 if self._tie_rng is None else int(self._tie_rng.random() * tied.size)
+        return tied[at : at + 1]
 
     def _gaps(self, rewards: Floats, best: Integers) -> Floats:
         """Return each row's gaps to its best action, which is the first with a gap of 0."""

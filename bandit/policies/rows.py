@@ -19,10 +19,10 @@ def in_each_row(actions: Integers) -> Any:
     return (0, actions.item()) if len(actions) == 1 else (np.arange(len(actions)), actions)
 
 
-def leaders(scores: Floats) -> Mask:
-    """Mark each row's best actions."""
-    marks: Mask = scores == scores.max(axis=1, keepdims=True)
-    return marks
+def leaders(scores: Floats) -> Integers:
+    """Return the best actions of one round."""
+    (tied,) = (scores == scores[scores.argmax()]).nonzero()
+    return tied
 
 
 def sample(rng: np.random.Generator, weights: Floats | Mask) -> Integers:

@@ -57,7 +57,7 @@ def checked_mask(values: object, shape: tuple[int, ...], name: str) -> Mask:
     marks = real_array(values, name)
     if marks.shape != shape:
         raise InputError(f"{name} must be a mask of shape {shape}, but has shape {marks.shape}")
-    if marks.dtype != np.bool_ and (odd := (marks != 0) & (marks != 1)).any():
+    if marks.dtype.kind != "b" and (odd := (marks != 0) & (marks != 1)).any():
         raise InputError(f"{name} holds {marks[odd][0]}; it must be a mask, of booleans or 0 and 1")
     return marks.astype(np.bool_, order="C")
 
@@ -65,8 +65,8 @@ def checked_mask(values: object, shape: tuple[int, ...], name: str) -> Mask:
 def subset_mask(given: object, size: int, name: str) -> Mask:
     """Mark some of ``size`` things, which are given by their positions or by booleans."""
     array = real_array(list(given) if isinstance(given, Set) else given, name)
-    if array.dtype == np.bool_:
-        return checked_mask(array, (size,), name)
+    if array.dtype.kind == "b":
+        return array.copy() if array.shape == (size,) else checked_mask(array, (size,), name)
     mask = np.zeros(size, np.bool_)
     if not array.size:
         return mask
