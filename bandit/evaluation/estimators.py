@@ -1,52 +1,57 @@
-"""`evaluate`: what a target policy would have earned in the rounds of a log.
-
-Each reward r that was seen has the weight ``w = pi / c``, where pi is the target's chance of
-playing its action, and c the chance that the logged round had of showing it, played or not.
-"""
+"""`evaluate`: off-policy evaluation of a target policy on logged rounds."""
 
 import math
-from array import array
-from collections.abc import Callable, Iterator, Mapping
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 
+from graphopt import InputError
 from graphopt.core.errors import warn
+from graphopt.core.files import checked_path
+from graphopt.core.scalars import datum, text
 
-from ..arguments import located
-from ..arrays import Floats
-from ..log.records import Context, PathLike, as_path
-from ..log.rounds import History
-from .reward_models import LearntModel, RewardModel, own_model
-from .targets import Target, as_target
+from ..log.reader import is_log
+from ..log.records import Context
+from ..serving.agent import Agent
+from .reward_models import LearntModel, own_model
+from .sources import History, log_history, table_history
+from .targets import as_target
+from .weights import FEW, Terms, check_weights, silent_share, weigh
 
 _Z = 1.959963984540054  # The normal quantile of a 95% interval.
-_BLOCK = 64  # The most rounds between the reward model's updates.
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A target policy's mean reward a round, estimated from a log.
+    """A target policy's mean reward a round, estimated from logged rounds.
+
+    Each reward r that was seen, played or not, has the importance weight ``w = pi / c``. Here pi is
+    the target's chance of playing its action, and c the chance that the round had of showing it.
 
     Attributes
     ----------
     value
-        The self-normalised estimate, ``sum(w r) / sum(w)``. It is NaN if every weight is 0.
+        The self-normalised estimate, ``sum(w r) / sum(w)``. All three estimates are NaN if over 5%
+        of the target's choices are unsupported, or every weight is 0.
     low, high
-        An approximate 95% interval. It is widened to allow any reward within the log's range for
-        the choices that the log could never, or hardly ever, show.
+        An approximate 95% interval. Each end is the normal one after one more round, as heavy as
+        the heaviest, with the least or the greatest reward logged. It is widened to allow any
+        reward in that range for the choices with c below ``1 / rounds``, and for rounds that still
+        wait for feedback. If all rewards are equal there is no range, and it is infinite.
     plain
         The inverse propensity estimate, ``sum(w r) / rounds``.
     doubly_robust
-        A reward model's estimate, corrected by its weighted errors.
+        ``(sum(pi f) + sum(w (r - f))) / rounds``, for a model f of the rewards.
     effective_size
-        The number of rounds of the target's own play that the weights are worth.
+        ``sum(W)**2 / sum(W**2)``, where W is a round's total weight.
     unsupported
-        The share of the target's choices that had no chance of being seen.
+        The share of the target's choices that had no chance of being seen. A table cannot tell.
     rounds, unanswered
-        The decisions that were used, and those left out because no feedback came.
+        The decisions that were used, and those for which no feedback came.
     """
 
     value: float
@@ -60,139 +65,128 @@ class Evaluation:
     unanswered: int
 
 
-@dataclass(frozen=True)
-class _Terms:
-    """For each round, sums over its actions. Unseen ones count only where pi is named."""
-
-    weight: Floats  # w
-    weighted: Floats  # w r
-    corrected: Floats  # pi f + w (r - f), for the model's rewards f
-    unsupported: Floats  # pi, where c is 0
-    rare: Floats  # pi, where c is too small to expect one sight in the whole log
-    spread: Floats  # The sd of w, whose sum bounds that of the round's weight
-
-
 def evaluate(
-    log: PathLike, target: Any, *, model: Callable[[Context], Mapping[Any, float]] | None = None
+    log: Any,
+    target: Any,
+    *,
+    unanswered: float | Literal["skip"] | None = None,
+    model: Callable[[Context], Mapping[Any, float]] | None = None,
+    action: str = "action",
+    reward: str = "reward",
+    propensity: str | None = None,
 ) -> Evaluation:
-    """Estimate a target policy's mean reward from an agent's log, with the side observations.
-
-    Whether a reward is seen, and whether feedback comes at all, must not depend on the rewards.
+    """Estimate a target policy's mean reward from logged rounds, with the side observations.
 
     Parameters
     ----------
     log
-        The file that an `Agent` wrote.
+        The file that an `Agent` wrote. Or a table with a row for each round: a file, a frame or a
+        list of mappings. Its other columns are the context.
     target
-        An `Agent`, which is left as it is. Or an action's name, or ``{name: probability}``, or a
-        function from a context to either of those. A function with a parameter ``available`` is
-        also given the round's actions.
+        An action's name, or ``{name: probability}``, or a function from a context to either. One
+        with a parameter ``available`` is also given the round's actions. Or an `Agent`, which is
+        left as it is, and is judged only on the rounds that it has not learnt from.
+    unanswered
+        The reward that silence means, such as 0 where only sales are reported. Or ``"skip"``, if
+        whether feedback comes does not depend on the rewards. By default, only 5% may be silent.
     model
         A function from a context to ``{name: expected reward}``, for the doubly robust estimate.
-        By default, ridge regression on the log's earlier rounds.
+        By default, ridge regression on the earlier rounds.
+    action, reward, propensity
+        The names of those columns in a table. The last is ``propensity`` or ``probability`` by
+        default, and holds the chance that the action had of being played.
 
-    Warns
-    -----
-    InputWarning
-        If the log could never show some of the target's choices, lacks rewards that it should have
-        shown, has no two rewards that differ, or has a line that was cut short.
+    Raises
+    ------
+    InputError
+        If rewards are missing and ``unanswered`` does not say why, if the rewards that came do not
+        fit the logged chances, or if the target has learnt from every round.
 
     Examples
     --------
-    >>> import pathlib, tempfile
-    >>> from graphbandit import Agent
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     log = pathlib.Path(folder, "decisions.jsonl")
-    ...     agent = Agent(["quay", "hill"], graph=[[1, 1], [1, 1]], log=log)
-    ...     for sold in (0, 1, 1, 1):
-    ...         agent.learn(agent.decide(), {"quay": 0, "hill": sold})
-    ...     evaluate(log, "hill").value
-    0.75
+    >>> shown = [("quay", 1, 0.4), ("hill", 0, 0.6), ("quay", 0, 0.8), ("hill", 1, 0.2)]
+    >>> table = [{"action": a, "reward": r, "propensity": p} for a, r, p in shown]
+    >>> result = evaluate(table, "quay")
+    >>> result.plain, round(result.value, 3)
+    (0.625, 0.667)
     """
-    history = History(as_path(log, "log"))
-    policy = as_target(target, history.actions, history.features)
-    rewards = LearntModel(history) if model is None else own_model(model, history.actions)
-    terms = _Terms(*np.array(array("d", _terms(history, policy, rewards))).reshape(-1, 6).T)
-    for message in (*history.remarks, *_doubts(terms, history)):
-        warn(message)
-    return _estimates(terms, history)
+    if isinstance(unanswered, str) and unanswered != "skip":
+        raise InputError(f'unanswered must be "skip" or a reward, not {unanswered!r:.60}')
+    fill = None if unanswered in (None, "skip") else datum(unanswered, "unanswered")
+    learner = target.__getstate__()["learner"] if isinstance(target, Agent) else None
+    learnt = learner if learner is not None and getattr(learner.policy, "learns", True) else None
+    source = checked_path(log, "log") if isinstance(log, str | os.PathLike) else log
+    if isinstance(source, Path) and is_log(source):
+        history = log_history(source, learnt)
+    else:
+        columns = text(action, "action"), text(reward, "reward")
+        named = None if propensity is None else text(propensity, "propensity")
+        history = table_history(source, learner, *columns, named)
+    _check_rounds(history, fill)
+    policy = as_target(learner or target, history.actions, history.features)
+    fit = LearntModel(history) if model is None else own_model(model, history.actions)
+    return _estimates(weigh(history, policy, fit, fill), history, fill, skip=unanswered == "skip")
 
 
-def _estimates(terms: _Terms, history: History) -> Evaluation:
-    value, low, high = _self_normalised(terms, *history.reward_range)
-    total = float(terms.weight.sum())
-    return Evaluation(
-        value=value,
-        low=low,
-        high=high,
-        plain=float(terms.weighted.mean()),
-        doubly_robust=float(terms.corrected.mean()),
-        effective_size=1 / float(np.square(terms.weight / total).sum()) if total else 0.0,
-        unsupported=float(terms.unsupported.mean()),
-        rounds=history.answered,
-        unanswered=history.unanswered,
-    )
+def _check_rounds(history: History, fill: float | None) -> None:
+    if history.learnt and not history.count:
+        raise InputError(
+            f"the target has learnt from all {history.learnt:,} rounds of {history.name}, which "
+            "would flatter it; evaluate a save from before them, or log later rounds"
+        )
+    if not history.count or (not history.rewards and fill is None):
+        raise InputError(f"{history.name} has {history.count:,} decisions, and no reward for any")
 
 
-def _terms(history: History, target: Target, model: RewardModel) -> Iterator[float]:
-    rounds, least = history.rounds(), 1 / history.answered
-    sizes = chain(range(1, _BLOCK), repeat(_BLOCK))  # A short log should have a model too.
-    while block := list(islice(rounds, next(sizes))):
-        for played, fit in zip(block, model(block), strict=True):
-            with located(f"{history.path}, line {played.line}"):
-                shares = target(played)
-            chances, rewards = played.decided.chances or {}, played.rewards
-            weight = weighted = corrected = rare = spread = 0.0
-            unsupported = 0.0 if shares else 1.0
-            for key, share in shares.items():
-                chance, expected = chances.get(key, 0.0), fit.get(key, 0.0)
-                corrected += share * expected
-                if chance < 1e-100:  # As good as 0, and its weight could overflow.
-                    unsupported += share
-                    continue
-                rare += share * (chance < least)
-                spread += share * math.sqrt(1 / chance - 1)
-                if key in rewards:
-                    weight += share / chance
-                    weighted += share / chance * rewards[key]
-                    corrected += share / chance * (rewards[key] - expected)
-            yield from (weight, weighted, corrected, unsupported, rare, spread)
+def _estimates(terms: Terms, history: History, fill: float | None, skip: bool) -> Evaluation:
+    unanswered = int(terms.silent.sum())
+    waiting = 0.0 if skip or fill is not None else silent_share(terms, history)
+    if fill is None:
+        terms = terms.answered(history)
+    heaviest, squares = terms.weight.max(), np.square(terms.weight).sum()
+    if fill is None or history.played_only:
+        check_weights(terms, history)
+    else:
+        terms = terms.centred(fill)
+        squares = (np.square(terms.weight) + np.square(terms.spread)).sum()
+    rewards = history.rewards if fill is None else [*history.rewards, fill]
+    least, most = min(rewards), max(rewards)
+    low, high = _interval(terms, heaviest, least, most)
+    low, high = low + waiting * (min(least, 0) - low), high + waiting * (max(most, 0) - high)
+    if least == most:  # Nothing tells how large another reward might be.
+        low, high = -math.inf, math.inf
+    total, unsupported = float(terms.weight.sum()), float(terms.unsupported.mean())
+    value = plain = doubly_robust = math.nan
+    if total and unsupported <= FEW:
+        value = float(terms.weighted.sum()) / total
+        plain, doubly_robust = float(terms.weighted.mean()), float(terms.corrected.mean())
+    else:
+        warn(
+            f"{history.name} shows too few of the target's choices for an estimate, so there is "
+            "only an interval; log with min_probability above 0, and keep the target to the "
+            "actions that were available"
+        )
+    size = total**2 / float(squares) if total else 0.0
+    rounds = terms.weight.size
+    return Evaluation(value, low, high, plain, doubly_robust, size, unsupported, rounds, unanswered)
 
 
-def _self_normalised(terms: _Terms, least: float, most: float) -> tuple[float, float, float]:
-    """Return the estimate and its interval.
+def _interval(terms: Terms, heaviest: float, least: float, most: float) -> tuple[float, float]:
+    """Return the interval around the self-normalised estimate.
 
     The normal interval is too narrow when a few rounds have most of the weight and happen to agree.
     So each end supposes one more round, as heavy as the heaviest, with the log's extreme reward.
     """
     if not terms.weight.any():
-        return math.nan, least, most
+        return least, most
     blind = float((terms.unsupported + terms.rare).mean())
 
     def end(extreme: float, z: float) -> float:
-        weights = np.append(terms.weight, terms.weight.max())
-        sums = np.append(terms.weighted, terms.weight.max() * extreme) / weights.sum()
+        weights = np.append(terms.weight, heaviest)
+        sums = np.append(terms.weighted, heaviest * extreme) / weights.sum()
         errors = sums - sums.sum() * weights / weights.sum()
         bound = np.clip(sums.sum() + z * np.linalg.norm(errors), least, most)
         return float((1 - blind) * bound + blind * extreme)
 
     value = float(terms.weighted.sum() / terms.weight.sum())
-    return value, min(value, end(least, -_Z)), max(value, end(most, _Z))
-
-
-def _doubts(terms: _Terms, history: History) -> Iterator[str]:
-    path, (least, most) = history.path, history.reward_range
-    if least == most:
-        yield f"every reward in {path} is {least:g}, so the interval shows no uncertainty at all"
-    if unsupported := terms.unsupported.mean():
-        yield (
-            f"{100 * unsupported:.3g}% of the target's choices could never be seen in {path}, so "
-            "the estimates say nothing of those; log with min_probability above 0, and keep the "
-            "target to the actions that were available"
-        )
-    expected, found = (1 - terms.unsupported).sum(), terms.weight.sum()
-    if expected - found > 4 * np.linalg.norm(terms.spread) + 1e-6 * terms.weight.size:
-        yield (
-            f"{path} has only {found / expected:.0%} of the target's rewards that its chances "
-            "promise, so the estimates are biased; give learn every reward that the graph reveals"
-        )
+    return min(value, end(least, -_Z)), max(value, end(most, _Z))

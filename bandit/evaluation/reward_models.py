@@ -7,16 +7,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from graphopt import InputError
+from graphopt.core.scalars import choice, datum
 
-from ..arguments import choice
 from ..arrays import Floats
 from ..log.records import Context
-from ..log.rounds import Answered, History
 from ..oracles.scaled import ScaledRidge
 from ..serving.actions import key_of
-from ..serving.features import Features, number
+from ..serving.features import Features
+from .sources import History, Played
 
-RewardModel: TypeAlias = Callable[[list[Answered]], list[dict[str, float]]]
+RewardModel: TypeAlias = Callable[[list[Played]], list[dict[str, float]]]
 
 
 class LearntModel:
@@ -28,18 +28,19 @@ class LearntModel:
     def __init__(self, history: History) -> None:
         self._positions, self._features = history.actions, Features(history.features)
         columns, numbers = self._features.columns, self._features.numbers
-        self._oracle = ScaledRidge(len(history.actions), len(columns), numbers)
+        self._oracle = ScaledRidge(len(history.actions), len(columns), numbers.tolist())
         self._least, self._most = math.inf, -math.inf
 
-    def __call__(self, block: list[Answered]) -> list[dict[str, float]]:
-        contexts = np.array([self._vector(each.decided.context) for each in block])
+    def __call__(self, block: list[Played]) -> list[dict[str, float]]:
+        contexts = np.array([self._vector(each.context) for each in block])
         fit = self._oracle.predict(contexts)
         if self._least <= self._most:
             fit = fit.clip(self._least, self._most)
         rewards = np.full(fit.shape, np.nan)
         for row, each in zip(rewards, block, strict=True):
-            for key in each.rewards.keys() & self._positions.keys():
-                row[self._positions[key]] = each.rewards[key]
+            for key, reward in (each.rewards or {}).items():
+                if key in self._positions:
+                    row[self._positions[key]] = reward
         seen = ~np.isnan(rewards)
         self._oracle.update(contexts, rewards, seen)
         self._least = rewards[seen].min(initial=self._least)
@@ -48,7 +49,7 @@ class LearntModel:
 
     def _vector(self, context: Context) -> Floats:
         try:
-            return self._features.encode(context)[1]
+            return self._features.encode({n: context.get(n) for n in self._features.declared})[1]
         except InputError:  # A feature changed its kind at a restart. Any model is unbiased.
             return self._features.encode({})[1]
 
@@ -62,9 +63,9 @@ def own_model(model: Any, actions: Collection[str]) -> RewardModel:
         given = model(dict(context))
         if not hasattr(given, "items"):
             raise InputError(f"model must return {{name: expected reward}}, not {given!r:.60}")
-        fit = {key_of(name): number(value, "the model's reward") for name, value in given.items()}
+        fit = {key_of(name): datum(value, "the model's reward") for name, value in given.items()}
         for key in fit.keys() - actions:
             choice(key, "action", actions)
         return fit
 
-    return lambda block: [expected(each.decided.context) for each in block]
+    return lambda block: [expected(each.context) for each in block]

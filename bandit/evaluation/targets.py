@@ -1,6 +1,5 @@
 """The policy whose value is estimated, as a function from a logged round to a distribution."""
 
-import copy
 import inspect
 import math
 from collections.abc import Callable, Collection
@@ -10,33 +9,30 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from graphopt import InputError
+from graphopt.core.scalars import choice, datum
 
-from ..arguments import choice
 from ..log.records import Declared
-from ..log.rounds import Answered
-from ..policies.epochs import Epochs
 from ..policies.policy import BatchPolicy
 from ..serving.actions import key_of
-from ..serving.agent import Agent
-from ..serving.features import number
 from ..serving.learner import Learner
+from .sources import Played
 
 Shares: TypeAlias = dict[str, float]  # By action. What they lack of 1, no log could show.
-Target: TypeAlias = Callable[[Answered], Shares]
+Target: TypeAlias = Callable[[Played], Shares]
 
 
 def as_target(given: Any, actions: Collection[str], features: Declared) -> Target:
     """Check a target against the log's actions and features."""
-    if isinstance(given, Agent):
-        return _frozen(given.__getstate__()["learner"], actions, features)
+    if isinstance(given, Learner):
+        return _frozen(given, actions, features)
     if hasattr(given, "decide"):
         raise InputError("target is a policy, which knows no names; give it as Agent(policy=...)")
     if callable(given):
         asks = _asks_for_available(given)
 
-        def target(played: Answered) -> Shares:
+        def target(played: Played) -> Shares:
             options = {"available": tuple(played.offered)} if asks else {}
-            return _shares(given(dict(played.decided.context), **options), actions)
+            return _shares(given(dict(played.context), **options), actions)
 
         return target
     fixed = _shares(given, actions)
@@ -57,7 +53,7 @@ def _shares(chosen: Any, actions: Collection[str]) -> Shares:
             raise InputError(f"target must give a name or {{name: probability}}, not {name!r:.60}")
         if (key := key_of(name)) not in actions:
             choice(key, "action", actions)
-        shares[key] = shares.get(key, 0.0) + number(share, f"the target's probability of {name!r}")
+        shares[key] = shares.get(key, 0.0) + datum(share, f"the target's probability of {name!r}")
     total = math.fsum(shares.values())
     if abs(total - 1) > 1e-6 or min(shares.values()) < 0:
         raise InputError(
@@ -69,6 +65,7 @@ def _shares(chosen: Any, actions: Collection[str]) -> Shares:
 def _frozen(learner: Learner, actions: Collection[str], features: Declared) -> Target:
     """Play as the agent would on its next call, with its exploration and its floor."""
     own, policy = learner.actions, learner.policy
+    is_built_in = isinstance(policy, BatchPolicy)
     if not any(key in actions for key in own.keys):
         choice(own.keys[0], "action", actions)
     for name in learner.features.declared:
@@ -76,28 +73,16 @@ def _frozen(learner: Learner, actions: Collection[str], features: Declared) -> T
     if learner.form is not None:
         learner.form.limit()  # An epoch that is due begins now, and not again in each copy.
 
-    def target(played: Answered) -> Shares:
-        decided = played.decided
+    def target(played: Played) -> Shares:
         # An action that the log never had was not ruled out, unless the round lists its own.
-        closed = set(own.keys if decided.available else actions) - set(map(str, played.offered))
+        closed = set(own.keys if played.available else actions) - set(map(str, played.offered))
         if not (offered := [key for key in own.keys if key not in closed]):
             return {}
         offer = own.offer(offered) if len(offered) < len(own.keys) else None
-        context = {name: decided.context.get(name) for name in learner.features.declared}
-        scratch = replace(learner, policy=_scratch(policy))
+        context = {name: played.context.get(name) for name in learner.features.declared}
+        scratch = replace(learner, policy=policy.fork()) if is_built_in else learner
         action, distribution, _ = scratch.play(learner.encode(context)[1], own.graph, offer)
         # A draw from a policy that gives no distribution has the same mean.
         return {own.keys[action]: 1.0} if distribution is None else own.by_key(distribution)
 
     return target
-
-
-def _scratch(part: Any) -> Any:
-    """Copy what deciding would move on in a schedule. Oracles and generators are shared."""
-    if isinstance(part, list):
-        return part.copy()
-    if isinstance(part, BatchPolicy | Epochs):
-        twin = copy.copy(part)
-        vars(twin).update({name: _scratch(value) for name, value in vars(part).items()})
-        return twin
-    return part

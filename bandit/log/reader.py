@@ -4,17 +4,19 @@ import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import msgspec
 
 from graphopt import InputError
+from graphopt.core.errors import warn
 
 from .records import UNREADABLE, VERSION, Cut, Record, Start, decode, opened
 
 _OPENING = b'{"type":"start"'
 # Joining files may leave a record, or a byte order mark, in the middle of a line.
 _JOINT = re.compile(
+    rb'(?<!"decision":)'
     rb'(?=\{"type":"(?:start","version"|(?:decision|feedback|actions)","session"|cut"\}))'
     rb"|(?=\xef\xbb\xbf\{)|(?<=\xef\xbb\xbf)(?=\{)"
 )
@@ -32,11 +34,23 @@ class _Header(msgspec.Struct):
     version: int
 
 
+def is_log(path: Path) -> bool:
+    """Tell a log from a table. A rotated log has another ending."""
+    with opened(path) as file:
+        return ".jsonl" in path.suffixes or file.read(4).removeprefix(codecs.BOM_UTF8)[:1] == b"{"
+
+
 def read(path: Path) -> Iterator[tuple[Place, Record]]:
     """Yield each record after its place. A `Cut` stands for a line that was cut short."""
+    with opened(path) as file:
+        yield from read_on(file, path)
+
+
+def read_on(file: BinaryIO, path: Path, line: int = 1) -> Iterator[tuple[Place, Record]]:
+    """Read as `read` does, from where the file stands, which is the beginning of this line."""
     broken: list[tuple[Place, bytes]] = []  # What follows them tells a cut from damage.
-    first = True
-    for place, text, record in _pieces(path):
+    first = line == 1
+    for place, text, record in _split(file, line):
         if record is None or type(record) is Start:
             _check_version(text, path)
         if record is None:
@@ -63,22 +77,22 @@ def parts(line: bytes) -> list[tuple[bytes, Record | None]]:
     return [(text, _record(text)) for text in _JOINT.split(line)]
 
 
-def cut_message(path: Path, lines: list[int]) -> str:
-    """Report lines that a kill or a full disk left unfinished."""
-    where = f"line {lines[0]}" + f" and {len(lines) - 1} more" * (len(lines) > 1)
-    return f"{path}: {where} was cut short in writing, and is skipped; the rest is whole"
+def warn_of_cuts(path: Path, lines: list[int]) -> None:
+    """Report lines that a kill or a full disk left unfinished. No call had returned from them."""
+    if lines:
+        more = f" and {len(lines) - 1} more" if len(lines) > 1 else ""
+        warn(f"{path}: line {lines[0]}{more} was cut short in writing; the rest is whole")
 
 
-def _pieces(path: Path) -> Iterator[tuple[Place, bytes, Record | None]]:
-    offset = 0
-    with opened(path) as file:
-        for number, line in enumerate(file, 1):
-            for text, record in parts(line):
-                if record is not None or text.removeprefix(codecs.BOM_UTF8).strip():
-                    yield Place(number, offset, len(text)), text, record
-                offset += len(text)
-            if not line.endswith(b"\n"):
-                return  # Whatever a live writer has added since is the rest of this line.
+def _split(file: BinaryIO, first: int) -> Iterator[tuple[Place, bytes, Record | None]]:
+    offset = file.tell()
+    for number, line in enumerate(file, first):
+        for text, record in parts(line):
+            if record is not None or text.removeprefix(codecs.BOM_UTF8).strip():
+                yield Place(number, offset, len(text)), text, record
+            offset += len(text)
+        if not line.endswith(b"\n"):
+            return  # Whatever a live writer has added since is the rest of this line.
 
 
 def _record(text: bytes) -> Record | None:
@@ -103,7 +117,7 @@ def _cut(broken: list[tuple[Place, bytes]], following: Record | None, path: Path
             if not (stopped and begun and not _is_json(text)):
                 raise InputError(
                     f"{path}, line {place.line}: the log is damaged ({error}); "
-                    "mend or delete that line"
+                    "repair or delete that line"
                 ) from None
     return broken[0][0]
 

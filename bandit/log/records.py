@@ -4,7 +4,6 @@ Users keep these files, so a field may be added but never changed.
 docs/reference/stored.md describes them.
 """
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,17 +13,16 @@ import msgspec
 from msgspec import Meta, Struct
 
 from graphopt import InputError
+from graphopt.core.scalars import LARGEST_DATUM
 
 VERSION = 1
-LARGEST = 1e100  # Of a feature or a reward, so that squares stay finite.
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Name: TypeAlias = str | int  # Of an action. As the key of an object, it is written as text.
 Category: TypeAlias = str | int | bool
 Context: TypeAlias = dict[str, str | int | float | bool | None]
 Declared: TypeAlias = dict[str, list[Category] | None]  # None is a number.
 Chance: TypeAlias = Annotated[float, Meta(ge=0.0, le=1.0)]
-Rewards: TypeAlias = dict[str, Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]]
+Rewards: TypeAlias = dict[str, Annotated[float, Meta(ge=-LARGEST_DATUM, le=LARGEST_DATUM)]]
 
 
 class Edges(Struct):
@@ -35,13 +33,17 @@ class Edges(Struct):
 
 
 class Start(Struct, tag="start", gc=False):
-    """An agent begins to write to this file. A session is one agent in one process."""
+    """An agent begins to write to this file. A session is one agent in one process.
+
+    ``log`` is the file's name, by which it is known for a piece of that log after a rotation.
+    """
 
     version: int
     session: str
     time: float
     actions: list[Name]
     features: Declared
+    log: str | None = None
 
 
 class Cut(Struct, tag="cut", gc=False):
@@ -67,11 +69,17 @@ class Round(Event, tag="decision"):
     chances: dict[str, Chance] | None
 
 
-class Feedback(Event, tag="feedback"):
-    """Some of the rewards that a decision revealed."""
+class Feedback(Event, tag="feedback", omit_defaults=True):
+    """Some of the rewards that a decision revealed, as they were given.
+
+    ``restart`` says that they made the policy start afresh. ``decision`` is there if this file may
+    not have it, so that the rewards can be learnt from this file alone.
+    """
 
     id: str
     rewards: Rewards
+    restart: bool = False
+    decision: Round | None = None
 
 
 class Change(Event, tag="actions"):
@@ -85,13 +93,6 @@ class Change(Event, tag="actions"):
 Record: TypeAlias = Start | Cut | Round | Feedback | Change
 decode = msgspec.json.Decoder(Record).decode
 UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
-
-
-def as_path(path: object, name: str = "path") -> Path:
-    """Check the name of a file."""
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path) or not str(path):
-        raise InputError(f"{name} must be the name of a file, not {path!r:.60}")
-    return Path(path)
 
 
 @contextmanager

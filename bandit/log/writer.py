@@ -10,13 +10,14 @@ import stat
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from graphopt import InputError
+from graphopt.core.files import PRIVATE, flush_folder
 
-from .lookup import Lookup
 from .reader import read
 from .records import VERSION, Change, Cut, Declared, Feedback, Name, Round, Start
 
@@ -24,6 +25,7 @@ if sys.platform != "win32":
     import fcntl
 
 _APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_SYNC_SECONDS = 0.5  # A record that comes this long after the last flush brings the next.
 _encode = msgspec.json.Encoder().encode
 _MARK = b"\n" + _encode(Cut()) + b"\n"
 
@@ -39,17 +41,15 @@ class Journal:
     def __init__(self, path: Path | None, describe: Callable[[], tuple[list[Name], Declared]]):
         self.given = path
         self.path = None if path is None else path.absolute()
-        self.lookup = None if self.path is None else Lookup(self.path)
         self._describe = describe
         self._file = -1
-        self._inode: int | None = None  # Of the file that has this session's start record.
         self._begin_session()
 
     def __enter__(self) -> None:
         if self._process != os.getpid():
             self._begin_session()
         if self.path is not None:
-            self._file = os.open(self.path, _APPEND, 0o666)
+            self._file = os.open(self.path, _APPEND, PRIVATE)
             try:
                 self._prepare(self.path)
             except BaseException:
@@ -64,52 +64,76 @@ class Journal:
     def stamp(self) -> tuple[str, int, float]:
         """Return the first fields of the next event."""
         self._count += 1
-        return self._session, self._count, _now()
+        return self._session, self._count, time.time_ns() // 1_000_000 / 1000
 
     def identifier(self) -> str:
         """Name the event last stamped. The last part says from where on the file holds it."""
         return f"{self._session}-{self._count}-{max(self._size, self._end)}"
 
     def write(self, event: Round | Feedback | Change) -> None:
-        if self.path is not None:
-            self._waiting = _encode(event) + b"\n"
-            self._append(self._waiting)
-            self._waiting = b""
+        """Append an event. Feedback keeps its decision unless this file is known to have that."""
+        if self.path is None:
+            return
+        self._waiting = event
+        if type(event) is Feedback and (decided := event.decision) is not None:
+            in_file = decided.session == self._session and decided.n > self._before_file
+            event = msgspec.structs.replace(event, decision=None) if in_file else event
+        self._append(_encode(event) + b"\n")
+        self._waiting = None
+        if time.monotonic() >= self._sync_due:
+            self._sync()
+
+    def flush(self) -> None:
+        """Bring to the disk all that this session has written, as far as the disk allows."""
+        if self._end or self._waiting:
+            with suppress(OSError, InputError), self:
+                self._sync()
+
+    def moved(self, path: Path | None) -> "Journal":
+        """Return a journal for another file, which takes any record that could not go here."""
+        self.flush()
+        other = Journal(path, self._describe)
+        other._waiting = self._waiting if path else None
+        try:
+            with other:
+                return other
+        except OSError as error:
+            raise InputError(f"cannot write the log {path}: {error.strerror}") from None
 
     def announce(self) -> None:
         """Say again, before the next event, what the agent's actions are."""
         self._inode = None
 
-    def ends_in_cut(self) -> bool:
-        """Check the file and begin to write to it. Return whether its last line was unfinished."""
-        try:
-            with self:
-                return self._found_cut
-        except OSError as error:
-            raise InputError(f"cannot write the log {self.given}: {error.strerror}") from None
-
     def _begin_session(self) -> None:
         # Not from the agent's seed: after a crash, no id may come again for another decision.
         self._session, self._process, self._count = secrets.token_hex(6), os.getpid(), 0
-        self._inode = None
+        self._inode: int | None = None  # Of the file that has this session's start record.
+        self._before_file = 0  # The events that came before that record.
         self._size = self._end = 0  # Of the file when it was opened, and of our last record.
-        self._waiting, self._found_cut = b"", False
+        self._waiting: Round | Feedback | Change | None = None
+        self._sync_due = 0.0
 
     def _prepare(self, path: Path) -> None:
         status = os.fstat(self._file)
-        if status.st_ino != self._inode or status.st_size < self._end:
-            if not stat.S_ISREG(status.st_mode):
-                raise InputError(f"the log {path} must be an ordinary file, which can be read back")
-            next(read(path), None)  # It refuses another kind of file, or a newer log.
-            self._inode, self._end = None, 0
         self._size = status.st_size
-        if self._inode is None:
-            start = Start(VERSION, self._session, _now(), *self._describe())
-            self._append(_encode(start) + b"\n")
-            self._inode = status.st_ino
-        if self._waiting:
-            self._append(self._waiting)
-            self._waiting = b""
+        if status.st_ino != self._inode or status.st_size < self._end:
+            self._begin_file(path, status)
+        if self._waiting is not None:
+            self.write(self._waiting)
+
+    def _begin_file(self, path: Path, status: os.stat_result) -> None:
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"the log {path} must be an ordinary file, which can be read back")
+        next(read(path), None)  # It refuses another kind of file, or a newer log.
+        if status.st_mode & stat.S_IRWXO:  # Another program made it, as logrotate may.
+            with suppress(PermissionError):
+                path.chmod(stat.S_IMODE(status.st_mode) & ~stat.S_IRWXO)
+        self._inode, self._end, self._before_file = None, 0, self._count
+        start = Start(VERSION, self._session, time.time(), *self._describe(), path.name)
+        self._append(_encode(start) + b"\n")
+        self._inode = status.st_ino
+        if not status.st_size:
+            flush_folder(path.parent)
 
     def _append(self, data: bytes) -> None:
         file = self._file
@@ -120,8 +144,8 @@ class Journal:
                 self.announce()
             if size and size != self._end:  # Someone else wrote last, or a write failed.
                 os.lseek(file, size - 1, os.SEEK_SET)
-                self._found_cut = os.read(file, 1) != b"\n"
-                data = _MARK * self._found_cut + data
+                if os.read(file, 1) != b"\n":
+                    data = _MARK + data
             size += len(data)
             while data:  # Only a full disk writes a part, and the next attempt then says so.
                 data = data[os.write(file, data) :]
@@ -129,12 +153,11 @@ class Journal:
         finally:
             _lock(file, False)
 
+    def _sync(self) -> None:
+        self._sync_due = time.monotonic() + _SYNC_SECONDS
+        os.fsync(self._file)
+
 
 def _lock(file: int, held: bool) -> None:
     if sys.platform != "win32":
         fcntl.flock(file, fcntl.LOCK_EX if held else fcntl.LOCK_UN)
-
-
-def _now() -> float:
-    """Unix seconds, to the millisecond."""
-    return time.time_ns() // 1_000_000 / 1000

@@ -2,40 +2,27 @@
 
 import codecs
 import hashlib
-import os
-import secrets
-import shutil
-from collections import OrderedDict
-from contextlib import suppress
+import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Raw, Struct
+from msgspec import Raw, Struct
 
 from graphopt import InputError
+from graphopt.core.files import PathLike, checked_path, write_file
+from graphopt.core.scalars import flag
 
-from ..arguments import flag
-from ..log.coverage import Included
-from ..log.records import (
-    UNREADABLE,
-    Declared,
-    Edges,
-    Name,
-    PathLike,
-    Rewards,
-    Round,
-    as_path,
-    opened,
-)
-from ..serving.actions import Actions, checked_names, from_edges, to_edges
-from ..serving.agent import Agent
-from ..serving.features import Features
-from ..serving.learner import Learner
-from .schema import CATALOGUE, policy
-from .values import Scope, UnpicklingError, UntrustedError, array, generator, optional, unpickle
+from ..log.records import UNREADABLE, opened
+from ..policies.decisions import Decision
+from ..serving.agent import Agent, Choice
+from .agents import SavedAgent, read_agent, write_agent
+from .schema import CATALOGUE
+from .values import Scope, UnpicklingError, UntrustedError, unpickle
 
-FORMAT, VERSION = "graphbandit-policy", 1
+FORMAT, VERSION = "graphbandit-policy", 2
+_OPENING = re.compile(rb'(\xef\xbb\xbf)?\{\s*"format":\s*"%b"' % FORMAT.encode())
+_PICKLE_OPENINGS = b"\x80", b"ccopy_reg\n", b"(ccopy_reg\n"  # The last two in protocols 0 and 1.
 
 
 class _Header(Struct):
@@ -48,25 +35,12 @@ class _File(_Header):
     state: Raw
 
 
-class _Agent(Struct, tag_field="kind", tag="Agent"):
-    actions: list[Name]
-    features: Declared
-    graph: Edges | None
-    min_probability: Annotated[float, Meta(ge=0, le=1)]
-    log: str | None
-    policy: Any
-    columns: Any
-    rng: Any
-    retired: list[str]
-    included: dict[str, list[int]]
-    recent: list[tuple[Round, Rewards]]
-
-
 def save_policy(policy: Any, path: PathLike) -> None:
     """Save an agent, a policy or an oracle, so that `load_policy` gives one that goes on the same.
 
-    The file is plain data, apart from classes, functions and models of your own, which are pickled
-    inside it. It replaces an earlier file in one step, so a kill leaves one of the two whole.
+    Later releases will open the file. It is JSON, apart from classes, functions and models of your
+    own, which are pickled inside it. Only its owner can read it. It replaces an earlier save in one
+    step, so a kill leaves one of the two whole, and it replaces no other kind of file.
 
     Examples
     --------
@@ -79,17 +53,15 @@ def save_policy(policy: Any, path: PathLike) -> None:
     """
     if not _can_be_saved(policy):
         raise InputError(f"policy must be an agent, a policy or an oracle, not {policy!r:.60}")
-    target = as_path(path)
-    state = _written(policy, target) if isinstance(policy, Agent) else CATALOGUE.write(policy)
+    target = checked_path(path)
+    state = write_agent(policy, target) if isinstance(policy, Agent) else CATALOGUE.write(policy)
     try:
         body = msgspec.json.encode(state)
     except UnicodeError as error:
         raise InputError(f"cannot save the policy: {error}") from None
     whole = _File(FORMAT, VERSION, hashlib.sha256(body).hexdigest(), Raw(body))
-    try:
-        _replace(target.resolve(), msgspec.json.encode(whole) + b"\n")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    content = msgspec.json.encode(whole) + b"\n"
+    write_file(target, content, kind="a saved policy", is_kind=_is_save, private=True)
 
 
 def load_policy(path: PathLike, *, trust_pickle: bool = False) -> Any:
@@ -100,19 +72,31 @@ def load_policy(path: PathLike, *, trust_pickle: bool = False) -> Any:
     Parameters
     ----------
     trust_pickle
-        Allow objects of your own in the file, and a file that is a pickle. Loading those runs code,
-        so allow it only for a file that you wrote.
+        Allow objects of your own in the file, and a file that is a pickle, from this release or an
+        earlier one. That may also hold pending decisions. Loading a pickle runs code, so allow it
+        only for a file that you wrote.
 
     Raises
     ------
     InputError
         If the file is damaged, comes from a newer release, or needs ``trust_pickle``.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from graphbandit import Ridge
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_policy(Ridge(actions=3, dimension=2), path := pathlib.Path(folder, "ridge.json"))
+    ...     load_policy(path).actions
+    3
     """
     scope = Scope(flag(trust_pickle, "trust_pickle"))
-    with opened(as_path(path)) as file:
+    with opened(path := checked_path(path)) as file:
         data = file.read().removeprefix(codecs.BOM_UTF8)
     try:
-        loaded = _old(data, scope) if _is_pickle(data) else _read(_state(data, path), scope, path)
+        if data.startswith(_PICKLE_OPENINGS):
+            return _unpickled(data, scope, path)
+        return _read(_envelope(data, path), scope, path)
     except UntrustedError as error:
         raise InputError(
             f"{path} holds {error} as a pickle, and loading that runs code. "
@@ -120,9 +104,6 @@ def load_policy(path: PathLike, *, trust_pickle: bool = False) -> Any:
         ) from None
     except UnpicklingError as error:
         raise InputError(f"{path}: a pickle in it could not be loaded: {error}") from error
-    if not _can_be_saved(loaded):
-        raise InputError(f"{path} holds a {type(loaded).__name__}, not a policy or an oracle")
-    return loaded
 
 
 def _can_be_saved(value: object) -> bool:
@@ -130,35 +111,31 @@ def _can_be_saved(value: object) -> bool:
     return not isinstance(value, type) and any(all(hasattr(value, m) for m in p) for p in pairs)
 
 
-def _replace(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
-    try:
-        with partial.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, partial)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def _is_save(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _OPENING.match(file.read(100)) is not None
 
 
-def _is_pickle(data: bytes) -> bool:
-    return data.startswith((b"\x80", b"ccopy_reg\n"))  # The second is protocols 0 and 1.
+def _unpickled(data: bytes, scope: Scope, path: Path) -> Any:
+    from ..migrations.pickles import loads
+
+    scope.loads = loads
+    loaded = unpickle(data, "its policy", scope)
+    if not _holds_policy(loaded):
+        raise InputError(f"{path} holds a {type(loaded).__name__}, not a policy or an oracle")
+    return loaded
 
 
-def _old(data: bytes, scope: Scope) -> Any:
-    if not scope.trust_pickle:
-        raise UntrustedError("its policy")
-    return unpickle(data)
+def _holds_policy(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return any(map(_holds_policy, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Decision | Choice) or _can_be_saved(value)
 
 
-def _state(data: bytes, path: PathLike) -> Raw:
-    """Open the envelope."""
+def _envelope(data: bytes, path: Path) -> _File:
     try:
         header = msgspec.json.decode(data, type=_Header)
-        whole = msgspec.json.decode(data, type=_File) if header.version == VERSION else None
+        whole = msgspec.json.decode(data, type=_File) if header.version <= VERSION else None
     except UNREADABLE as error:
         raise InputError(f"{path} is damaged, or was not written by save_policy: {error}") from None
     if header.format != FORMAT or header.version < 1:
@@ -170,62 +147,18 @@ def _state(data: bytes, path: PathLike) -> Raw:
         )
     if hashlib.sha256(whole.state).hexdigest() != whole.sha256:
         raise InputError(f"{path} is damaged or was edited: its checksum does not match")
-    return whole.state
+    return whole
 
 
-def _read(state: Raw, scope: Scope, path: PathLike) -> Any:
+def _read(whole: _File, scope: Scope, path: Path) -> Any:
     try:
-        stored = msgspec.json.decode(state, type=dict[str, Any])
+        stored = msgspec.json.decode(whole.state, type=dict[str, Any])
+        if whole.version < VERSION:
+            from ..migrations.saves import from_version_1
+
+            stored = from_version_1(stored, scope, path)
         if stored.get("kind") == "Agent":
-            return _agent(msgspec.convert(stored, _Agent), scope)
+            return read_agent(msgspec.convert(stored, SavedAgent), scope, path)
         return CATALOGUE.reader("policy", "oracle", own=True)(stored, scope)
     except UNREADABLE as error:
         raise InputError(f"{path} is damaged: {error}") from None
-
-
-def _written(agent: Agent, target: Path) -> _Agent:
-    if (log := agent._journal.path) is not None and target.resolve() == log.resolve():
-        raise InputError(f"{target} is the agent's log; save to another file")
-    state = agent.__getstate__()
-    learner: Learner = state["learner"]
-    actions = learner.actions
-    return _Agent(
-        actions=list(actions.names),
-        features=learner.features.declared,
-        graph=None if actions.known is None else to_edges(actions.known),
-        min_probability=actions.floor,
-        log=None if state["log"] is None else str(state["log"]),
-        policy=CATALOGUE.write(learner.policy),
-        columns=CATALOGUE.write(learner.columns),
-        rng=CATALOGUE.write(learner.rng),
-        retired=sorted(learner.retired),
-        included=learner.included.runs,
-        recent=list(learner.recent.values()),
-    )
-
-
-def _agent(stored: _Agent, scope: Scope) -> Agent:
-    names, features = checked_names(stored.actions, "actions"), Features(stored.features)
-    scope.bind("K", len(names))
-    columns = optional(array("int64", "d"))(stored.columns, scope)
-    if columns is not None and not ((columns >= 0) & (columns < len(features.columns))).all():
-        raise InputError("columns lists one that the features lack")
-    learnt = policy(stored.policy, scope)
-    width = len(features.columns if columns is None else columns)
-    if getattr(learnt, "_context_shape", None) not in (None, (width,)):
-        raise InputError("the policy does not take the features' columns")
-    graph = None if stored.graph is None else from_edges(stored.graph)
-    learner = Learner(
-        policy=learnt,
-        features=features,
-        columns=columns,
-        actions=Actions(names, graph, stored.min_probability),
-        rng=generator(stored.rng, scope),
-        retired=set(stored.retired),
-        recent=OrderedDict((decided.id, (decided, given)) for decided, given in stored.recent),
-        included=Included(stored.included),
-    )
-    agent = object.__new__(Agent)
-    log = None if stored.log is None else as_path(stored.log, "log")
-    agent.__setstate__({"learner": learner, "log": log})
-    return agent

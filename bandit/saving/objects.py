@@ -1,7 +1,8 @@
-"""Objects as plain data, by a table of their fields. Only classes in the table are ever built."""
+"""Objects as JSON, by a table of their fields. Only classes in the table are ever built."""
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,7 +75,7 @@ class Catalogue:
             kind = self.kinds.get(str(stored.get("kind")))
             if kind is None or kind.role not in roles:
                 raise InputError(f"{stored.get('kind')!r:.60} is no kind of {' or '.join(roles)}")
-            return _built(kind, stored, Scope(scope.trust_pickle, scope.shared))
+            return _built(kind, stored, scope.inner())
 
         return read
 
@@ -83,12 +84,15 @@ def _built(kind: Kind, stored: dict[str, Any], scope: Scope) -> Any:
     state = {}
     for attribute, reader in kind.fields.items():
         key = attribute.lstrip("_")
-        if key not in stored:
-            raise InputError(f"{stored['kind']} lacks {key}")
         try:
-            state[attribute] = reader(stored[key], scope)
+            if key in stored:
+                state[attribute] = reader(stored[key], scope)
         except (ValueError, OverflowError, msgspec.ValidationError) as error:
             raise InputError(f"{key}: {error}") from None
+    with suppress(KeyError):  # What is lacking is named below.
+        state = scope.upgraded(kind.cls, state)
+    if lacking := [attribute for attribute in kind.fields if attribute not in state]:
+        raise InputError(f"{stored['kind']} lacks {lacking[0].lstrip('_')}")
     if not kind.sound(state):
         raise InputError(f"the parts of {stored['kind']} do not fit each other")
     built: Any = object.__new__(kind.cls)

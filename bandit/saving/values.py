@@ -7,7 +7,7 @@ A reader is a function of the stored data and a `Scope`. It raises `InputError`,
 import math
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypeAlias
 
 import msgspec
@@ -35,11 +35,19 @@ class Scope:
     shared, own
         The size that each letter has stood for so far. A capital means the same throughout the
         file, and a small letter within one object.
+    upgraded, loads
+        How an object's attributes are brought up to date, and how a pickle is opened.
     """
 
     trust_pickle: bool
     shared: dict[str, int] = field(default_factory=dict)
     own: dict[str, int] = field(default_factory=dict)
+    upgraded: Callable[[type, Any], Any] = lambda _, state: state
+    loads: Callable[[bytes], Any] = pickle.loads
+
+    def inner(self) -> "Scope":
+        """Return the scope of a part, with small letters of its own."""
+        return replace(self, own={})
 
     def bind(self, letter: str, size: int) -> None:
         sizes = self.shared if letter.isupper() else self.own
@@ -137,7 +145,7 @@ def many(reader: Reader, container: type = list) -> Reader:
 
     def read(data: Any, scope: Scope) -> Any:
         items = msgspec.convert(data, list)
-        return container(reader(item, Scope(scope.trust_pickle, scope.shared)) for item in items)
+        return container(reader(item, scope.inner()) for item in items)
 
     return read
 
@@ -174,15 +182,15 @@ def names(data: Any, scope: Scope) -> tuple[Any, ...]:
 
 def pickled(data: Any, scope: Scope) -> Any:
     stored = msgspec.convert(data, _Pickled)
+    return unpickle(stored.pickle, stored.of, scope)
+
+
+def unpickle(data: bytes, of: str, scope: Scope) -> Any:
+    """Run a pickle, if the user trusts it."""
     if not scope.trust_pickle:
-        raise UntrustedError(stored.of)
-    return unpickle(stored.pickle)
-
-
-def unpickle(data: bytes) -> Any:
-    """Run a pickle that the user trusts."""
+        raise UntrustedError(of)
     try:
-        return pickle.loads(data)
+        return scope.loads(data)
     except Exception as error:  # A pickle can raise anything.
         raise UnpicklingError(f"{type(error).__name__}: {error}") from error
 

@@ -10,9 +10,10 @@ from scipy import sparse
 
 import graphopt
 from graphopt import FeedbackGraph, InputError
-from graphopt.core.errors import warn
+from graphopt.core.names import nodes_of_actions
+from graphopt.core.scalars import choice
 
-from ..arguments import choice, listed, located
+from ..arguments import located
 from ..arrays import Floats, Integers
 from ..log.records import Edges, Name
 from ..policies.inputs import restricted
@@ -130,33 +131,21 @@ def named_graph(source: Any, keys: tuple[str, ...]) -> FeedbackGraph:
         nodes = [key_of(node) for node in graph.labels]
     distinct(nodes, "graph")
     bare = isinstance(source, np.ndarray | list | tuple) or sparse.issparse(source)
-    if set(nodes) == set(map(str, range(len(nodes)))):
-        if len(nodes) == len(keys) and (bare or set(nodes) != set(keys)):
-            nodes = [keys[int(node)] for node in nodes]
-        elif bare or set(nodes).isdisjoint(keys):
-            raise InputError(
-                f"graph has {len(nodes)} nodes with no names, but there are {len(keys)} actions"
-            )
-    strangers, lacking = (sorted({*a} - {*b}) for a, b in ((nodes, keys), (keys, nodes)))
-    if len(lacking) == len(keys):
-        raise InputError(f"graph has the nodes {listed(strangers)}, and none of them is an action")
-    if strangers and lacking:
-        warn(
-            f"graph has nodes that are not actions ({listed(strangers)}), and lacks actions, which "
-            f"reveal only themselves ({listed(lacking)}); check their spelling"
-        )
+    for key, at in zip(keys, nodes_of_actions(nodes, keys, bare=bare, partial=True), strict=True):
+        if at >= 0:
+            nodes[at] = key
     return FeedbackGraph(graph.to_sparse(), add_self_loops=False, labels=nodes)
 
 
 def to_edges(graph: FeedbackGraph) -> Edges:
-    """Write a graph as plain data."""
+    """Write a graph as JSON can hold it."""
     entries = graph.to_sparse().tocoo()
     triples = zip(entries.row.tolist(), entries.col.tolist(), entries.data.tolist(), strict=True)
     return Edges(list(map(str, graph.labels)), list(triples))
 
 
 def from_edges(stored: Edges) -> FeedbackGraph:
-    """Build a graph from plain data, with all the usual checks."""
+    """Build a graph from its stored form, with all the usual checks."""
     numbered = FeedbackGraph.from_edges(
         stored.edges, directed=True, nodes=range(len(stored.nodes)), add_self_loops=False
     )

@@ -1,7 +1,6 @@
 """`Agent`: the one layer that knows actions and features by name."""
 
 import os
-import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,16 +9,21 @@ from typing import Any
 import numpy as np
 
 from graphopt import InputError
-from graphopt.core.errors import warn
+from graphopt.core.files import PathLike, checked_path
+from graphopt.core.names import nodes_of_actions
+from graphopt.core.scalars import integer, listed, real, text
 
-from ..arguments import integer, listed, real, text
-from ..log.records import Change, Declared, Feedback, Name, PathLike, Rewards, Round, as_path
+from ..log.lookup import decision_in_place, history
+from ..log.reader import is_log
+from ..log.records import Change, Declared, Feedback, Name, Rewards, Round
+from ..log.rotation import first_start, piece_id, pieces
 from ..log.writer import Journal
 from .actions import Actions, checked_names, named_graph, to_edges
 from .choosing import built_policy, columns_for
 from .features import Features, as_list
-from .learner import REMEMBERED, Learner
-from .replay import LogReplay, Replayed, is_log
+from .learner import Learner
+from .locks import ForkSafeLock
+from .replay import LogReplay, Replayed
 from .tables import replay_table
 
 
@@ -32,7 +36,7 @@ class Choice:
     action
         The action's name.
     probability
-        The chance that it had of being played, or ``None`` if the policy gives none.
+        Its propensity, the chance that it had of being played. ``None`` if the policy gives none.
     id
         Text that stands for this choice in `Agent.learn`, after a restart too.
     """
@@ -56,8 +60,9 @@ class Agent:
         For each name, ``float`` or a list of categories. Numbers may be in any units, and any
         feature may be missing from a context.
     graph
-        What playing each action reveals. Its nodes are the actions' names, or their positions. An
-        action that it lacks reveals only itself, as all do without a graph.
+        What playing each action reveals. Its nodes are the actions' names, or their positions. It
+        may have spare nodes, or lack actions, but not both. An action that it lacks reveals only
+        itself, as all do without a graph.
     policy
         A name, such as ``"ids"``, ``"squarecb-g"`` or ``"linucb"``, or a function from an oracle
         to a policy. Both learn by ridge regression. Or a policy with an oracle of your own, which
@@ -65,7 +70,8 @@ class Agent:
     min_probability
         A floor on every available action's chance of being seen, in every round.
     seed
-        Fixes the agent's draws, and those of a policy given by name.
+        Fixes the agent's draws, and those of a policy given by name. Without it, an agent draws
+        afresh after each load or fork, unless its policy has a seed of its own.
     log
         A file to which every decision and reward is appended before the call returns.
 
@@ -97,17 +103,21 @@ class Agent:
         built = built_policy(policy, len(names), declared, seed)
         columns = columns_for(built, named.keys, declared)
         rng = np.random.default_rng(None if seed is None else [seed, 1])
-        self.__setstate__({"learner": Learner(built, declared, columns, named, rng), "log": None})
+        learner = Learner(built, declared, columns, named, rng, seeded=seed is not None)
+        self._begin(learner, None)
         self.log = log
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            return {"learner": self._learner.copy(), "log": self._journal.given}
+            self._journal.flush()
+            learner, log = self._learner.copy(), self._journal.path
+            if log is not None:
+                learner.awaited = piece_id(first_start(log)) or learner.awaited
+            return {"learner": learner, "log": log}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._learner: Learner = state["learner"]
-        self._journal = Journal(state["log"], self._described)
-        self._lock = threading.RLock()
+        self._begin(state["learner"], state["log"])
+        self._learner.draw_afresh()
 
     def __repr__(self) -> str:
         learner = self._learner
@@ -125,11 +135,11 @@ class Agent:
 
     @log.setter
     def log(self, path: PathLike | None) -> None:
-        journal = Journal(None if path is None else as_path(path, "log"), self._described)
+        checked = None if path is None else checked_path(path, "log")
         with self._lock:
-            if journal.ends_in_cut():
-                warn(f"{path}: the last line was cut short in writing; the rest is whole")
-            self._journal = journal
+            before, self._journal = self._journal.path, self._journal.moved(checked)
+            if before not in (None, self._journal.path):
+                self._learner.awaited = None  # It was a piece of the other log.
 
     def decide(
         self, context: Any = None, *, available: Iterable[Name] | None = None, graph: Any = None
@@ -147,6 +157,9 @@ class Agent:
         """
         with self._lock:
             learner, journal = self._learner, self._journal
+            if self._process != os.getpid():
+                self._process = os.getpid()
+                learner.draw_afresh()
             actions = learner.actions
             values, vector = learner.encode(context)
             offer, graph = actions.offer(available), actions.round_graph(graph)
@@ -161,9 +174,9 @@ class Agent:
                     probability=None if distribution is None else min(distribution.item(at), 1.0),
                     chances=None if chances is None else actions.by_key(chances),
                 )
-                learner.remember(decided, {})
+                kept = learner.await_feedback(decided, at)
                 self._record(decided)
-        return Choice(decided.action, decided.probability, decided.id, decided)
+        return Choice(decided.action, decided.probability, decided.id, kept)
 
     def learn(self, choice: Choice | str, rewards: Mapping[Any, float] | float) -> None:
         """Take in the rewards that a choice revealed. They may come late, in parts or never.
@@ -177,20 +190,48 @@ class Agent:
             choice already has is ignored, so a call can be retried.
         """
         with self._lock:
-            decided, earlier = self._decided(choice)
+            decided, earlier, complete = self._decided(choice)
             new = self._learner.checked_rewards(decided, earlier, rewards)
+            if new and not complete:
+                raise InputError(
+                    f"decision {decided.id} may already have these rewards, and is too old to tell "
+                    "without the log that has it; give the agent a log, and keep its pieces"
+                )
             with self._journal:
-                self._learner.learn(decided, earlier, new)
-                self._record(Feedback(*self._journal.stamp(), decided.id, new))
+                restart = self._learner.learn(decided, earlier, new)
+                self._record(Feedback(*self._journal.stamp(), decided.id, new, restart, decided))
+
+    def estimates(self, context: Any = None) -> dict[Name, float]:
+        """Return each action's expected reward in a context. Nothing is logged or changed.
+
+        Examples
+        --------
+        >>> agent = Agent(["quay", "hill"], graph=[[1, 1], [1, 1]])
+        >>> for _ in range(200):
+        ...     agent.learn(agent.decide(), {"quay": 2.0, "hill": 5.0})
+        >>> {action: round(reward) for action, reward in agent.estimates().items()}
+        {'quay': 2, 'hill': 5}
+        """
+        with self._lock:
+            policy = self._learner.policy
+            if not hasattr(policy, "estimates"):
+                raise InputError(f"{type(policy).__name__} has no method estimates(context)")
+            rewards = policy.estimates(self._learner.encode(context)[1])
+            return dict(zip(self.actions, map(float, rewards), strict=True))
 
     def add_actions(self, actions: Iterable[Name], *, graph: Any = None) -> None:
         """Add actions, about which nothing is known yet. ``graph`` replaces the agent's graph."""
         added = checked_names(actions, "actions")
         with self._lock:
+            learner, names = self._learner, [*self.actions, *added]
             for name in added:
-                if str(name) in self._learner.actions.position:
+                if str(name) in learner.actions.position:
                     raise InputError(f"{name!r} is already an action")
-            self._change([*self.actions, *added], graph)
+            if graph is None and (known := learner.actions.known) is not None:
+                keys = list(map(str, names))
+                nodes = [node for node in known.labels if node not in learner.retired - {*keys}]
+                nodes_of_actions(nodes, keys, partial=True)  # It refuses a misspelt name.
+            self._change(names, graph)
 
     def remove_actions(self, actions: Iterable[Name]) -> None:
         """Drop actions for good. To keep what was learnt of one, leave it out of ``available``."""
@@ -206,8 +247,9 @@ class Agent:
         Parameters
         ----------
         source
-            A log, by default the agent's own. What the agent already includes is passed over. Or a
-            table with a row for each round: a file, a frame or a list of mappings.
+            By default the agent's whole log, with the pieces that were rotated out of it. Or one
+            file of any agent's log. What the agent already includes is passed over. Or a table
+            with a row for each round: a file, a frame or a list of mappings.
         action, reward
             The names of those columns in a table.
 
@@ -215,23 +257,17 @@ class Agent:
         -------
         Replayed
             The numbers of ``decisions`` and ``rewards`` taken in, and of rewards ``skipped``.
+
+        Raises
+        ------
+        InputError
+            If a piece of the agent's whole log is missing.
         """
         columns = text(action, "action"), text(reward, "reward")
         with self._lock:
-            log, own = self._journal.path, False
-            if source is None and (source := log) is None:
-                raise InputError("the agent has no log of its own; name a file to replay")
-            if isinstance(source, str | os.PathLike):
-                source = as_path(source, "source")
-                own = log is not None and source.resolve() == log.resolve()
-                if own and not source.exists():  # As just after a rotation.
-                    warn(f"the agent's log {log} is not there, so there is nothing to replay")
-                    return Replayed(0, 0, 0)
             before = self._learner.copy()
             try:
-                if isinstance(source, Path) and (own or is_log(source)):
-                    return LogReplay(self._learner, source, own).run()
-                return replay_table(self._learner, source, *columns)
+                return self._replay(source, *columns)
             except BaseException:
                 self._learner = before
                 raise
@@ -239,22 +275,51 @@ class Agent:
                 if self._learner.actions.keys != before.actions.keys:
                     self._journal.announce()
 
-    def _decided(self, choice: object) -> tuple[Round, Rewards]:
-        """Return a decision, and the rewards that it already has."""
+    def _begin(self, learner: Learner, log: Path | None) -> None:
+        self._learner, self._journal = learner, Journal(log, self._described)
+        self._lock, self._process = ForkSafeLock(), os.getpid()
+        self._live = False  # Whether it has made an event since it was built or loaded.
+
+    def _replay(self, source: Any, action: str, reward: str) -> Replayed:
+        learner, log = self._learner, self._journal.path
+        if source is None:
+            if log is None:
+                raise InputError("the agent has no log of its own; name a file to replay")
+            return LogReplay(learner, self._pieces(), True, self._live).run(whole=True)
+        if isinstance(source, str | os.PathLike):
+            source = checked_path(source, "source")
+            if log is not None and source.resolve() == log.resolve():
+                learner.awaited = None  # The caller goes on without the other pieces.
+                if not source.exists():
+                    return Replayed(0, 0, 0)
+            if is_log(source):
+                own = source.resolve() in map(Path.resolve, self._pieces())
+                return LogReplay(learner, [source], own, self._live).run(whole=False)
+        return replay_table(learner, source, action, reward)
+
+    def _pieces(self) -> list[Path]:
+        log = self._journal.path
+        return [] if log is None else pieces(log, self._learner.included.runs)
+
+    def _decided(self, choice: object) -> tuple[Round, Rewards, bool]:
+        """Return a decision, the rewards that it is known to have, and whether those are all."""
         decided = choice._round if isinstance(choice, Choice) else None
-        key = choice if decided is None else decided.id
+        key, learner, log = choice if decided is None else decided.id, self._learner, self.log
         if not isinstance(key, str):
             raise InputError(f"choice must be what decide returned, or its id, not {choice!r:.60}")
-        if key in self._learner.recent:
-            return self._learner.recent[key]
-        lookup = self._journal.lookup
-        found, feedback = lookup.find(key, search=decided is None) if lookup else (None, [])
-        if (decided := decided or found) is not None:
-            return decided, self._learner.earlier(feedback)
-        where = f", nor in {self.log}" if self.log else "; with a log, older ones are found too"
-        raise InputError(
-            f"unknown id {choice!r:.60}: it is not among the last {REMEMBERED:,} decisions{where}"
-        )
+        if key in learner.recent:
+            return *learner.recent[key], True
+        if decided is None and self._journal.path is not None:
+            found: Round | Feedback | None = decision_in_place(self._journal.path, key)
+            found = found or next(history(self._pieces(), key), None)
+            decided = found.decision if isinstance(found, Feedback) else found
+        if decided is None:
+            where = f", nor in {log}" if log else "; with a log, older ones are found too"
+            raise InputError(f"unknown id {choice!r:.60}: it is not a recent decision{where}")
+        if not learner.is_answered(decided):
+            return decided, {}, True
+        records = list(history(self._pieces(), key))
+        return decided, learner.earlier(records), any(type(each) is Round for each in records)
 
     def _change(self, names: list[Name], graph: Any) -> None:
         before = list(self.actions)
@@ -265,7 +330,8 @@ class Agent:
             self._record(Change(*self._journal.stamp(), before, names, edges))
 
     def _record(self, event: Round | Feedback | Change) -> None:
-        self._learner.included.add(event)
+        self._learner.include(event)
+        self._live = True
         self._journal.write(event)
 
     def _described(self) -> tuple[list[Name], Declared]:

@@ -3,20 +3,16 @@
 import math
 import sys
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
-from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
 
 from graphopt import InputError
 from graphopt.core.names import is_frame
+from graphopt.core.scalars import LARGEST_DATUM, choice, datum, listed
 
-from ..arguments import choice, listed
 from ..arrays import Floats, Integers
-from ..log.records import LARGEST, Category, Context, Declared
-
-_NUMBERS = (float, int, np.bool_, Decimal, Real)  # The abstract class is slow, so it is last.
+from ..log.records import Category, Context, Declared
 
 
 class Features:
@@ -27,7 +23,7 @@ class Features:
     columns
         The names of a vector's entries. First come the features in order: a number as it is, or 0
         if missing, and a category one-hot. Then each number's flag for being missing, and a 1.
-    plain
+    unflagged
         How many columns come before the flags.
     numbers
         The columns that hold numbers.
@@ -48,10 +44,10 @@ class Features:
             at = len(self.columns)
             self._places[name] = {c: (c, at + i) for i, c in enumerate(kind)} if kind else at
             self.columns += [f"{name}_{category}" for category in kind] if kind else [name]
-        self.plain = len(self.columns)
+        self.unflagged = len(self.columns)
         numbers = {name: at for name, at in self._places.items() if isinstance(at, int)}
         self.numbers: Integers = np.array(list(numbers.values()), dtype=np.intp)
-        self._flags = {name: self.plain + i for i, name in enumerate(numbers)}
+        self._flags = {name: self.unflagged + i for i, name in enumerate(numbers)}
         self.columns += [*(f"{name}_missing" for name in numbers), "constant"]
 
     def encode(self, given: object) -> tuple[Context, Floats]:
@@ -69,12 +65,12 @@ class Features:
                     vector[at] = 1.0
                 except (KeyError, TypeError):
                     value = None if is_missing(value) else self._refuse_category(name, value)
-            elif type(value) is float and -LARGEST <= value <= LARGEST:
+            elif type(value) is float and -LARGEST_DATUM <= value <= LARGEST_DATUM:
                 vector[place] = value
             elif is_missing(value):
                 value, vector[self._flags[name]] = None, 1.0
             else:
-                value = vector[place] = number(value, f"feature {name!r}")
+                value = vector[place] = datum(value, f"feature {name!r}")
             context[name] = value
         return context, np.array(vector)
 
@@ -116,19 +112,6 @@ def is_missing(value: object) -> bool:
         return math.isnan(value)
     pandas = sys.modules.get("pandas")
     return value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT))
-
-
-def number(value: object, name: str) -> float:
-    """Check a feature or a reward. True and False are 1 and 0, and a price may be a Decimal."""
-    try:
-        if isinstance(value, _NUMBERS):
-            result = float(value)
-            if abs(result) <= LARGEST:
-                return result
-    except (OverflowError, ValueError, TypeError):
-        pass
-    advice = "; give a time as its .timestamp()" * hasattr(value, "timestamp")
-    raise InputError(f"{name} must be a number within ±1e100, not {value!r:.60}{advice}")
 
 
 def label(value: object, name: str) -> str:

@@ -8,21 +8,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from graphopt import FeedbackGraph, InputError
+from graphopt.core.scalars import datum
 
 from ..arrays import Floats, Integers
-from ..log.coverage import Included
-from ..log.records import LARGEST, Context, Feedback, Name, Rewards, Round
+from ..log.coverage import EventSet
+from ..log.records import Context, Event, Feedback, Name, Rewards, Round
+from ..log.rotation import Bookmark
 from ..policies.decisions import Choices, Decision
-from ..policies.exponential import FTRL, Exp3G
 from ..policies.policy import EVERY, BatchForm, BatchPolicy, batch_form
 from .actions import Actions, key_of, seen_chances
-from .features import Features, number
+from .features import Features
 
 REMEMBERED = 1000  # The decisions that are kept in memory. Older ones are read from the log.
-_WEIGHTING = Exp3G, FTRL  # They divide a reward by its chance of being seen.
+GAPS = 2**15  # The stretches of unanswered decisions that are known for such, in each session.
 
 
 class Play(NamedTuple):
@@ -43,12 +45,22 @@ class Learner:
         The entries of a context's vector that the policy takes, or ``None`` for all.
     rng
         Draws the plays that keep the floor.
+    seeded
+        Whether the draws were fixed by a seed.
     retired
         Actions that were removed, whose late rewards are no mistake.
     recent
         The decisions last made or answered, by id, each with the rewards that have come for it.
     included
         The events, logged or not, that this state includes.
+    answered
+        The decisions that have, or may have, feedback. Other events fill the numbers in between.
+    bookmarks
+        How far each piece of a log has been replayed.
+    awaited
+        The piece of the log that was being written at the save, until a replay has read it.
+    tables
+        The digests of the tables that were replayed.
     latest
         The context last encoded, and its vector, which feedback often asks for next.
     """
@@ -58,15 +70,25 @@ class Learner:
     columns: Integers | None
     actions: Actions
     rng: np.random.Generator
+    seeded: bool
     retired: set[str] = field(default_factory=set)
     recent: OrderedDict[str, tuple[Round, Rewards]] = field(default_factory=OrderedDict)
-    included: Included = field(default_factory=lambda: Included({}))
+    included: EventSet = field(default_factory=lambda: EventSet({}))
+    answered: EventSet = field(default_factory=lambda: EventSet({}))
+    bookmarks: dict[str, Bookmark] = field(default_factory=dict)
+    awaited: str | None = None
+    tables: frozenset[str] = frozenset()
     latest: tuple[Context, Floats] | None = None
 
     @cached_property
     def form(self) -> BatchForm | None:
         """A built-in policy's steps, which do not check their input again."""
         return batch_form(self.policy)
+
+    @cached_property
+    def needs_chances(self) -> bool:
+        """Whether the policy may weight a reward by its chance of being seen."""
+        return self.form is None or self.policy.weights_rewards
 
     def copy(self) -> "Learner":
         """Return a learner that later steps of this one leave alone."""
@@ -80,7 +102,8 @@ class Learner:
             rng=copy.deepcopy(self.rng),
             retired=set(self.retired),
             recent=self.recent.copy(),
-            included=Included(self.included.runs),
+            included=EventSet(self.included.runs),
+            answered=EventSet(self.answered.runs),
         )
 
     def encode(self, given: object) -> tuple[Context, Floats]:
@@ -91,9 +114,9 @@ class Learner:
         if self.columns is None:
             self.latest = context, vector
             return context, vector.copy()
-        for j in np.flatnonzero(vector[self.features.plain : -1]):
+        for j in np.flatnonzero(vector[self.features.unflagged : -1]):
             column = self.features.numbers[j]
-            if column in self.columns and self.features.plain + j not in self.columns:
+            if column in self.columns and self.features.unflagged + j not in self.columns:
                 name = self.features.columns[column]
                 raise InputError(
                     f"feature {name!r} is missing, and the policy's oracle has no column "
@@ -124,8 +147,7 @@ class Learner:
             key = name if type(name) is str else key_of(name)
             if key not in position and key not in self.retired:
                 self.actions.find(key)
-            plain = type(value) is float and -LARGEST <= value <= LARGEST
-            reward = value if plain else number(value, f"the reward of {name!r}")
+            reward = datum(value, f"the reward of {name!r}")
             if (first := earlier.get(key, rewards.get(key, reward))) != reward:
                 raise InputError(
                     f"decision {decided.id} already has the reward {first:g} for {name!r}, "
@@ -135,41 +157,69 @@ class Learner:
                 rewards[key] = reward
         return rewards
 
-    def learn(self, decided: Round, earlier: Rewards, rewards: Rewards) -> None:
-        """Teach the policy checked rewards, but for those of actions that have gone."""
-        position = self.actions.position
-        if usable := {position[key]: reward for key, reward in rewards.items() if key in position}:
-            self._teach(decided, position.get(str(decided.action), next(iter(usable))), usable)
-        self.remember(decided, earlier | rewards)
+    def learn(self, decided: Round, earlier: Rewards, rewards: Rewards) -> bool:
+        """Teach the rewards of the actions that remain. Return whether the policy restarted."""
+        position, restarts = self.actions.position, getattr(self.policy, "restarts", 0)
+        usable = {position[key]: reward for key, reward in rewards.items() if key in position}
+        if usable or hasattr(self.policy, "identify"):  # Even no reward ends its wait.
+            action = position.get(str(decided.action), next(iter(usable), 0))
+            self._teach(decided, action, usable)
+        self.answered.add(decided)
+        self.answered.coarsen(decided.session, GAPS)
+        self._keep(self._trimmed(decided), earlier | rewards)
+        return restarts != getattr(self.policy, "restarts", 0)
 
-    def recall(self, vector: Floats, action: str) -> Decision:
-        """Move the policy's schedule on by a round that was decided elsewhere."""
-        at = self.actions.position.get(action, 0)
-        if hasattr(self.policy, "recall"):
-            self.policy.recall(vector, at)
-        return Decision(at, context=vector)
+    def recall(self, decided: Round) -> None:
+        """Count a round that was decided elsewhere, and wait for its feedback."""
+        vector, position = self.encode(decided.context)[1], self.actions.position
+        action = position.get(str(decided.action), 0)
+        if hasattr(self.policy, "identify"):
+            offered = [name for name in decided.available or () if str(name) in position]
+            offer = self.actions.offer(offered or None)
+            self.policy.recall(vector, action, graph=self.actions.graph, available=offer)
+        elif hasattr(self.policy, "recall"):
+            self.policy.recall(vector, action)
+        self.await_feedback(decided, action)
 
-    def skip_draws(self, rounds: int) -> None:
-        """Pass over a draw for each round. Otherwise every restart would make the same draws."""
-        owned = vars(self.policy).values() if isinstance(self.policy, BatchPolicy) else ()
-        for rng in (self.rng, *owned):
-            if isinstance(rng, np.random.Generator) and hasattr(rng.bit_generator, "advance"):
-                rng.bit_generator.advance(rounds)
+    def await_feedback(self, decided: Round, action: int) -> Round:
+        """Keep at hand the policy's latest decision, and return as much of it as learning needs."""
+        kept = self._trimmed(decided)
+        if hasattr(self.policy, "identify"):
+            self.policy.identify(decided.id, action)
+        if not self.is_answered(decided):  # A replay may come to it after its feedback.
+            self._keep(kept, {})
+        elif self.form is not None and hasattr(self.policy, "identify"):
+            self._teach(kept, action, {})
+        return kept
 
-    def earlier(self, feedback: Iterable[Feedback]) -> Rewards:
+    def include(self, event: Event) -> None:
+        self.included.add(event)
+        if type(event) is not Round:
+            self.answered.add(event)
+
+    def is_answered(self, decided: Round) -> bool:
+        return self.answered.has(decided.session, decided.n)
+
+    def earlier(self, records: Iterable[Round | Feedback]) -> Rewards:
         """Return the rewards that this state has from a decision's records. The first stands."""
         rewards: Rewards = {}
-        for record in feedback:
-            if self.included.has(record.session, record.n):
+        for record in records:
+            if isinstance(record, Feedback) and self.included.has(record.session, record.n):
                 rewards = record.rewards | rewards
         return rewards
 
-    def remember(self, decided: Round, rewards: Rewards) -> None:
-        """Keep a decision at hand, with the rewards that it has so far."""
-        self.recent[decided.id] = decided, rewards
-        self.recent.move_to_end(decided.id)
-        if len(self.recent) > REMEMBERED:
-            self.recent.popitem(last=False)
+    def skip_draws(self, rounds: int) -> None:
+        """Pass over a draw for each round. Otherwise every restart would make the same draws."""
+        self.rng.bit_generator.advance(rounds)  # type: ignore[attr-defined]
+        if isinstance(self.policy, BatchPolicy):
+            self.policy.skip_draws(rounds)
+
+    def draw_afresh(self) -> None:
+        """Part from other copies of this state, in all draws that no seed has fixed."""
+        if not self.seeded:
+            self.rng = np.random.default_rng()
+            if isinstance(self.policy, BatchPolicy) and not self.policy.seeded:
+                self.policy.reseed()
 
     def change(self, names: Sequence[Name], known: FeedbackGraph | None) -> None:
         """Go over to these actions, and to another graph if one is given."""
@@ -182,18 +232,31 @@ class Learner:
             self.policy.reindex([old.position.get(key) for key in new.keys])
         self.actions, self.retired = new, {*self.retired, *old.keys} - {*new.keys}
 
+    def _trimmed(self, decided: Round) -> Round:
+        """Drop the parts that grow with the number of actions, unless the policy needs them."""
+        chances = decided.chances if self.needs_chances else None
+        return msgspec.structs.replace(decided, available=None, chances=chances)
+
+    def _keep(self, decided: Round, rewards: Rewards) -> None:
+        self.recent[decided.id] = decided, rewards
+        self.recent.move_to_end(decided.id)
+        if len(self.recent) > REMEMBERED:
+            self.recent.popitem(last=False)
+
     def _teach(self, decided: Round, action: int, rewards: dict[int, float]) -> None:
         vector, keys, logged = self.encode(decided.context)[1], self.actions.keys, decided.chances
-        if self.form is None or isinstance(self.policy, _WEIGHTING):
+        if self.form is None or self.needs_chances:
             known = None if logged is None else np.array([logged.get(key, 0.0) for key in keys])
             if known is not None and self.form is not None:
                 rewards = {at: reward for at, reward in rewards.items() if known[at]}
-            self.policy.learn(Decision(action, decided.probability, None, vector, known), rewards)
+            decision = Decision(action, decided.probability, None, vector, known, decided.id)
+            self.policy.learn(decision, rewards)
             return
-        values, seen = np.zeros(len(keys)), np.zeros(len(keys), dtype=np.bool_)
+        values, seen = np.zeros((1, len(keys))), np.zeros((1, len(keys)), dtype=np.bool_)
         for at, reward in rewards.items():
-            values[at], seen[at] = reward, True
-        self.form.observe(vector[None], Choices(np.array([action]), None), values[None], seen[None])
+            values[0, at], seen[0, at] = reward, True
+        choices = Choices(np.array([action]), None, ticket=decided.id)
+        self.form.observe(vector[None], choices, values, seen)
 
     def _decide(
         self, vector: Floats, graph: FeedbackGraph, offer: Integers | None

@@ -1,20 +1,25 @@
 """Learning from a log the events that a learner does not yet include."""
 
+import math
 import struct
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from graphopt import InputError
-from graphopt.core.errors import warn
 
 from ..arguments import located
-from ..log.coverage import Included
-from ..log.reader import cut_message, read
-from ..log.records import Change, Cut, Feedback, Rewards, Round, Start, decode, opened
+from ..log.coverage import EventSet
+from ..log.lookup import history
+from ..log.reader import read_on, warn_of_cuts
+from ..log.records import Change, Cut, Event, Feedback, Rewards, Round, Start, decode, opened
+from ..log.rotation import Bookmark, checksum, first_start, piece_id
 from .actions import checked_names, from_edges
 from .learner import Learner
 
-_PLACE = struct.Struct("3q")  # A long log has millions of places, so they are kept packed.
+# A record's file, line, offset and size. A long log has millions of places, so they are packed.
+_PLACE = struct.Struct("4q")
+_BOOKMARKS = 1000  # The pieces for which a learner remembers how far it has read.
 
 
 class Replayed(NamedTuple):
@@ -28,126 +33,149 @@ class Replayed(NamedTuple):
     skipped: int
 
 
-def is_log(path: Path) -> bool:
-    """Tell a log from a table. A rotated log has another ending."""
-    with opened(path) as file:
-        begins = file.read(4).lstrip(b"\xef\xbb\xbf")[:1]
-    return ".jsonl" in path.suffixes or begins == b"{"
-
-
 class LogReplay:
-    """One pass over a log finds the events that are new to a learner, and a second gives them.
+    """One pass over a log's pieces finds the events that are new, and a second teaches them.
 
-    The changes of actions in an agent's ``own`` log are all made. Those in another are followed
-    only from the same actions, so that an old log cannot undo what the agent has done since.
+    In an agent's ``own`` log, the last word on each action stands. An agent that has only fallen
+    behind makes every change again, and so ends exactly as the writer did. One that is ``live``,
+    or has events from further on, goes straight to the last word: another worker's removing an
+    action and bringing it back must not wipe what this one has learnt.
+
+    Changes in another log are followed only from the same actions, so that an old log cannot undo
+    what the agent has done since.
     """
 
-    def __init__(self, learner: Learner, path: Path, own: bool) -> None:
-        self._learner, self._path, self._own = learner, path, own
+    def __init__(self, learner: Learner, pieces: list[Path], own: bool, live: bool) -> None:
+        self._learner, self._pieces, self._own = learner, pieces, own
+        self._files: dict[int, BinaryIO] = {}  # They stay open, in case of a rotation meanwhile.
+        self._new = bytearray()  # The places of the start records and the new events.
         self._places: dict[str, bytes] = {}  # By id, of each decision and its feedback.
-        self._remarks: list[str] = []
-        self._listed: set[str] = set()  # The log's actions, as last stated.
-        self._strangers: dict[str, int] = {}  # Actions that the agent lacks, and where they came.
+        self._known = EventSet(learner.included.runs)
+        self._latest: dict[str, int] = {}  # Each session's last new event.
+        self._overtaken = math.inf if live else 0  # How much of `_new` precedes a known event.
+        self._last_word: dict[str, bool] = {}  # Whether an action is there after its last change.
+        self._last_graph: Change | None = None
+        self._listed: set[str] | None = None  # The log's actions, as last stated.
+        self._strangers: dict[str, str] = {}  # Actions that the agent lacks, and where they came.
+        self._bookmarks: dict[str, Bookmark] = {}
+        self._orphans = False
         self._decisions = self._rewards = self._skipped = 0
 
-    def run(self) -> Replayed:
-        with opened(self._path) as file:
-            for line, offset, size in _PLACE.iter_unpack(self._survey()):
-                with located(f"{self._path}, line {line}"):
-                    self._take(_record_at(file, offset, size), line, file)
-        if self._own:  # The program was started again without them.
-            self._learner.retired |= self._strangers.keys() - self._learner.actions.keys
-            self._strangers.clear()
-        for key, line in self._strangers.items():
-            raise InputError(
-                f"{self._path}, line {line}: unknown action {key!r}. If it has gone, "
-                "give the agent that action for the replay, and remove it afterwards"
-            )
-        self._learner.skip_draws(self._decisions)
-        for remark in self._remarks:
-            warn(remark)
+    def run(self, whole: bool) -> Replayed:
+        """Teach the learner. With ``whole``, refuse pieces from which events are missing."""
+        learner = self._learner
+        ids = [piece_id(first_start(path)) for path in self._pieces]
+        if whole and learner.awaited is not None and learner.awaited not in ids:
+            raise _lacking("the piece of the log that was being written at the save")
+        # Other sessions' events that were gone by the time of the save are no loss of a restart.
+        saved_in = ids.index(learner.awaited) if learner.awaited and whole else -1
+        if learner.awaited in ids:
+            learner.awaited = None
+        with ExitStack() as stack:
+            for i, name in enumerate(ids):
+                self._files[i] = stack.enter_context(opened(self._pieces[i]))
+                self._survey(i, name, whole, forgiving=i <= saved_in)
+            for at, (i, line, offset, size) in enumerate(_PLACE.iter_unpack(self._new)):
+                with located(where := f"{self._pieces[i]}, line {line}"):
+                    self._take(self._record_at(i, offset, size), where, at >= self._overtaken)
+        self._finish()
         return Replayed(self._decisions, self._rewards, self._skipped)
 
-    def _survey(self) -> bytearray:
-        """Return the places of the start records and the new events."""
-        path, known = self._path, Included(self._learner.included.runs)
-        places, cuts, gaps = bytearray(), [], []
-        latest: dict[str, int] = {}  # Each session's last new event.
-        for place, record in read(path):
-            packed = _PLACE.pack(*place)
-            if isinstance(record, Round | Feedback):
-                self._places[record.id] = self._places.get(record.id, b"") + packed
+    def _survey(self, i: int, name: str | None, whole: bool, forgiving: bool) -> None:
+        file, path, cuts = self._files[i], self._pieces[i], []
+        mark = self._learner.bookmarks.get(name or "")
+        if mark is None or checksum(file, mark.offset) != mark.checksum:
+            mark, self._listed = Bookmark(1, 0, 0), set()
+        line, end = mark.line, file.seek(mark.offset)
+        for place, record in read_on(file, path, line):
             if isinstance(record, Cut):
                 cuts.append(place.line)
-            elif isinstance(record, Start):
-                places += packed
-            elif known.has(record.session, record.n):
-                cuts = cuts if latest else []  # They are old news.
-            elif record.n < latest.get(record.session, 0):
-                raise InputError(
-                    f"{path}, line {place.line}: this record is older than one above it; "
-                    "join rotated logs oldest first"
-                )
-            else:
-                if record.n > 1 and not known.has(record.session, record.n - 1):
-                    gaps.append(place.line)
-                known.add(record)
-                latest[record.session] = record.n
-                places += packed
-        self._remarks += [cut_message(path, cuts)] if cuts else []
-        if gaps and self._own:
-            self._remarks.append(
-                f"{path} lacks events from before line {gaps[0]}, and so does the agent; "
-                "if the log was rotated, replay its pieces, joined oldest first"
-            )
-        return places
+                continue
+            line, end, packed = place.line + 1, place.offset + place.size, _PLACE.pack(i, *place)
+            if isinstance(record, Start):
+                self._new += packed
+                if piece_id(record) == self._learner.awaited:  # The pieces were joined.
+                    self._learner.awaited = None
+            elif self._is_new(record, packed):
+                session, n = record.session, record.n
+                if n < self._latest.get(session, 0):
+                    fault = "this record is older than one above it; join rotated logs oldest first"
+                    raise InputError(f"{path}, line {place.line}: {fault}")
+                gap = n > 1 and not self._known.has(session, n - 1)
+                if gap and whole and (session in self._known.runs or not forgiving):
+                    raise _lacking(f"events from before line {place.line} of {path}")
+                self._known.add(record)
+                self._latest[session] = n
+                self._new += packed
+        warn_of_cuts(path, cuts)
+        if name is not None and (check := checksum(file, end)) is not None:
+            self._bookmarks[name] = Bookmark(line, end, check)
 
-    def _take(self, record: Start | Round | Feedback | Change, line: int, file: BinaryIO) -> None:
-        learner, names = self._learner, []
+    def _is_new(self, event: Event, place: bytes) -> bool:
+        """Note what other events need to know of this one, and say whether it is to be taught."""
+        if isinstance(event, Round | Feedback):
+            self._places[event.id] = self._places.get(event.id, b"") + place
+        elif isinstance(event, Change):
+            before, after = set(map(str, event.before)), set(map(str, event.actions))
+            self._last_word |= {key: key in after for key in before ^ after}
+            if event.graph is not None:
+                self._last_graph = event
+        if self._learner.included.has(event.session, event.n):
+            self._overtaken = max(self._overtaken, len(self._new) // _PLACE.size)
+        return not self._known.has(event.session, event.n)
+
+    def _take(self, record: Start | Round | Feedback | Change, where: str, exact: bool) -> None:
+        learner, keys = self._learner, []
         if isinstance(record, Start):
             self._start(record)
             return
         if isinstance(record, Change):
-            self._change(record)
+            self._change(record, exact)
         elif isinstance(record, Round):
-            names = [str(record.action)]
-            learner.recall(learner.encode(record.context)[1], names[0])
-            learner.remember(record, self._known(record.id, file)[1])
+            keys = [str(record.action)]
+            learner.recall(record)
             self._decisions += 1
-        elif self._feedback(record, file):
-            names = list(record.rewards)
+        elif self._feedback(record):
+            keys = list(record.rewards)
         else:
-            return  # It stays new, for a replay of a file that has its decision too.
-        for key in names:
+            self._orphans = True  # It stays new, for a replay of a file that has its decision too.
+            return
+        for key in keys:
             if key not in learner.actions.position and key not in learner.retired:
-                self._strangers.setdefault(key, line)
-        learner.included.add(record)
+                self._strangers.setdefault(key, where)
+        learner.include(record)
 
     def _start(self, record: Start) -> None:
         """Another program that was started again with more actions has added them."""
         learner, actions = self._learner, self._learner.actions
-        if not self._own and self._listed == {*actions.keys}:
+        if not self._own and self._listed in (None, {*actions.keys}):
             known = {*actions.keys, *learner.retired}
             names = checked_names(record.actions, "actions")
             if added := [name for name in names if str(name) not in known]:
                 learner.change([*actions.names, *added], None)
         self._listed = set(map(str, record.actions))
 
-    def _change(self, record: Change) -> None:
+    def _change(self, record: Change, exact: bool) -> None:
         learner, names = self._learner, checked_names(record.actions, "actions")
         before, self._listed = set(map(str, record.before)), set(map(str, names))
-        gone, had = before - self._listed, {*learner.actions.keys}
+        gone, new, had = before - self._listed, self._listed - before, {*learner.actions.keys}
+        graph = record.graph
+        if self._own and not exact:
+            gone = {key for key in gone if not self._last_word[key]}
+            new = {key for key in new if self._last_word[key]}
+            graph = graph if record == self._last_graph else None
         if self._own or before == had:
             kept = [name for name in learner.actions.names if str(name) not in gone]
-            added = [name for name in names if str(name) not in before | had]
-            learner.change(kept + added, None if record.graph is None else from_edges(record.graph))
+            added = [name for name in names if str(name) in new - had]
+            learner.change(kept + added, None if graph is None else from_edges(graph))
         for key in gone - {*learner.actions.keys}:
             learner.retired.add(key)
             self._strangers.pop(key, None)
 
-    def _feedback(self, record: Feedback, file: BinaryIO) -> bool:
+    def _feedback(self, record: Feedback) -> bool:
         """Learn the rewards that are no repeats. Return whether their decision is known."""
-        learner, (decided, earlier) = self._learner, self._known(record.id, file)
+        learner = self._learner
+        decided, earlier = learner.recent.get(record.id) or self._forgotten(record)
         new = {key: reward for key, reward in record.rewards.items() if key not in earlier}
         used = 0
         if decided is not None:
@@ -157,16 +185,41 @@ class LogReplay:
         self._skipped += len(new) - used
         return decided is not None
 
-    def _known(self, identifier: str, file: BinaryIO) -> tuple[Round | None, Rewards]:
-        """Return a decision, and the rewards that the learner has for it."""
-        if identifier in self._learner.recent:
-            return self._learner.recent[identifier]
-        places = _PLACE.iter_unpack(self._places[identifier])
-        records = [_record_at(file, offset, size) for _, offset, size in places]
+    def _forgotten(self, record: Feedback) -> tuple[Round | None, Rewards]:
+        """Return a decision that has left the memory, and the rewards that the learner has."""
+        learner, places = self._learner, _PLACE.iter_unpack(self._places[record.id])
+        records = [self._record_at(i, offset, size) for i, _, offset, size in places]
         decided = next((each for each in records if isinstance(each, Round)), None)
-        return decided, self._learner.earlier(r for r in records if isinstance(r, Feedback))
+        if decided is None:  # It is before a bookmark, or in a piece that has gone.
+            decided = record.decision
+            if decided is None and learner.bookmarks:
+                found = next(history(self._pieces, record.id), None)
+                decided = found if isinstance(found, Round) else None
+            if decided is not None and learner.is_answered(decided):
+                records = list(history(self._pieces, record.id))
+        return decided, learner.earlier(records)
+
+    def _finish(self) -> None:
+        learner = self._learner
+        if self._own:  # The program was started again without them.
+            learner.retired |= self._strangers.keys() - learner.actions.keys
+        elif self._strangers:
+            key, where = next(iter(self._strangers.items()))
+            raise InputError(
+                f"{where}: unknown action {key!r}. If it has gone, "
+                "give the agent that action for the replay, and remove it afterwards"
+            )
+        learner.skip_draws(self._decisions)
+        if not self._orphans:
+            learner.bookmarks = dict([*(learner.bookmarks | self._bookmarks).items()][-_BOOKMARKS:])
+
+    def _record_at(self, i: int, offset: int, size: int) -> Any:
+        self._files[i].seek(offset)
+        return decode(self._files[i].read(size))
 
 
-def _record_at(file: BinaryIO, offset: int, size: int) -> Any:
-    file.seek(offset)
-    return decode(file.read(size))
+def _lacking(what: str) -> InputError:
+    return InputError(
+        f"the log lacks {what}. If it was rotated, put its pieces beside it, uncompressed, or "
+        "replay(piece) for each, oldest first. To go on without them, call replay(agent.log)"
+    )

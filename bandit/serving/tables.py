@@ -1,101 +1,132 @@
-"""Learning from an ordinary table of action, reward and features."""
+"""Ordinary tables with a row for each round, and learning from them."""
 
+import math
 import unicodedata
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import graphopt
 from graphopt import InputError, Table
 from graphopt.core.names import is_frame
+from graphopt.core.scalars import datum, listed
 
-from ..arguments import listed, located
+from ..arguments import located
+from ..policies.decisions import Decision
 from .actions import key_of
-from .features import as_row, frame_rows, is_missing, number
+from .features import as_row, frame_rows, is_missing
 from .learner import Learner
 from .replay import Replayed
+
+Kinds: TypeAlias = Mapping[str, list[Any] | None]  # What each column may hold. None is a number.
+Row: TypeAlias = dict[str, Any]
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
 def replay_table(learner: Learner, table: Any, action: str, reward: str) -> Replayed:
     """Learn from one row for each round. Columns that are not features are ignored."""
-    features = list(learner.features.declared)
+    features, policy = learner.features.declared, learner.policy
     if action == reward or {action, reward} & {*features}:
         raise InputError(f"action={action!r}, reward={reward!r} and the features must all differ")
-    decisions = rewards = skipped = 0
-    for place, row in _rows(learner, table, action, reward):
+    kinds: Kinds = {action: [*learner.actions.names, *learner.retired], reward: None, **features}
+    decisions, rewards, skipped, digest = 0, 0, 0, ""
+    for place, row in rows(table, kinds):
         with located(place):
-            if is_missing(row.get(action)):
-                raise InputError("the action is missing")
-            key = key_of(row[action])
-            if key not in learner.retired:
-                learner.actions.find(key)
-            vector = learner.encode({name: row.get(name) for name in features})[1]
-            decision, decisions = learner.recall(vector, key), decisions + 1
-            if is_missing(row.get(reward)):
-                continue
-            value = number(row[reward], "the reward")
-            if key in learner.retired:
+            key, value = outcome(row, action, reward)
+            at = 0 if key in learner.retired else learner.actions.find(key)
+            vector = learner.encode({name: row[name] for name in features})[1]
+            recalls = hasattr(policy, "recall")
+            decision = policy.recall(vector, at) if recalls else Decision(at, context=vector)
+            decisions, digest = decisions + 1, digested(digest, key, value)
+            if value is not None and key in learner.retired:
                 skipped += 1
-            else:
-                learner.policy.learn(decision, {decision.action: value})
+            elif value is not None:
+                policy.learn(decision, {at: value})
                 rewards += 1
+    learner.tables |= {digest}
     return Replayed(decisions, rewards, skipped)
 
 
-def _rows(
-    learner: Learner, table: Any, action: str, reward: str
-) -> Iterator[tuple[str, dict[Any, Any]]]:
+def outcome(row: Row, action: str, reward: str) -> tuple[str, float | None]:
+    """Return a row's action, and its reward if it has one."""
+    if row[action] is None:
+        raise InputError("the action is missing")
+    return key_of(row[action]), None if row[reward] is None else datum(row[reward], "the reward")
+
+
+def digested(digest: str, action: str, reward: float | None) -> str:
+    """Extend the digest of a table's first rows, by which they are known again, by one more."""
+    return f"{zlib.crc32(repr((digest, action, reward)).encode()):08x}"
+
+
+def rows(table: Any, kinds: Kinds, others: bool = False) -> Iterator[tuple[str, Row]]:
+    """Yield each row after its place, with ``None`` for what is missing.
+
+    Text is read as ``kinds`` says. With ``others`` the remaining columns come too, and in a file
+    those that hold only numbers are numbers.
+    """
     if isinstance(table, Path | Table):
-        yield from _text_rows(learner, table, action, reward)
-        return
-    if is_frame(table):
-        rows = frame_rows(table)
-    elif isinstance(table, Iterable) and not isinstance(table, Mapping | bytes):
-        with located("a row of source"):
-            rows = list(map(as_row, table))
+        file = "" if isinstance(table, Table) else f"{table}, "
+        table = table if isinstance(table, Table) else graphopt.read_table(table)
+        places = [f"{file}line {line}" for line in table.lines]
+        rest = [name for name in table.columns if others and name not in kinds]
+        columns = {name: _any_column(table, name) for name in rest}
+        columns |= {name: _column(table, name, options) for name, options in kinds.items()}
     else:
-        raise InputError(f"source must be a file, a frame or a list of rows, not {table!r:.60}")
-    columns = {name: None for row in rows for name in row}
-    for name in (action, reward, *learner.features.declared) if rows else ():
-        if name not in columns:
-            found = listed(list(map(repr, columns)))
-            raise InputError(f"the table has no column {name!r}. Its columns are: {found}")
-    yield from ((f"row {i} (counted from 0)", row) for i, row in enumerate(rows))
+        given = given_rows(table)
+        names = {name: None for row in given for name in row}
+        if given and (lacking := [name for name in kinds if name not in names]):
+            found = listed(list(map(repr, names)))
+            raise InputError(f"the table has no column {lacking[0]!r}. Its columns are: {found}")
+        places = [f"row {i} (counted from 0)" for i in range(len(given))]
+        columns = {name: [row.get(name) for row in given] for name in (names if others else kinds)}
+        for name in columns.keys() & kinds.keys():
+            columns[name] = _meant(columns[name], kinds[name])
+    for i, place in enumerate(places):
+        cells = ((name, column[i]) for name, column in columns.items())
+        yield place, {name: None if is_missing(cell) else cell for name, cell in cells}
 
 
-def _text_rows(
-    learner: Learner, source: Path | Table, action: str, reward: str
-) -> Iterator[tuple[str, dict[Any, Any]]]:
-    table = source if isinstance(source, Table) else graphopt.read_table(source)
-    kinds: dict[str, Any] = {action: [*learner.actions.names, *learner.retired], reward: None}
-    columns = {
-        name: table.numbers([name], missing=True)[:, 0].tolist()
-        if options is None
-        else _meant(table.text(name, missing=True), options)
-        for name, options in (kinds | learner.features.declared).items()
-    }
-    file = "" if isinstance(source, Table) else f"{source}, "
-    for i, line in enumerate(table.lines):
-        yield f"{file}line {line}", {name: cells[i] for name, cells in columns.items()}
+def given_rows(table: Any) -> list[dict[Any, Any]]:
+    """Return the rows of a frame, or of a list."""
+    if is_frame(table):
+        return frame_rows(table)
+    if not isinstance(table, Iterable) or isinstance(table, Mapping | bytes):
+        raise InputError(f"a table must be a file, a frame or a list of rows, not {table!r:.60}")
+    with located("a row of the table"):
+        return list(map(as_row, table))
 
 
-def _meant(cells: list[str], options: list[Any]) -> list[Any]:
-    """Return the option that each cell spells, ``None`` for a hole, or else the cell itself."""
-    texts = {_spelling(str(option)): option for option in options}
-    wholes = {option: option for option in options if not isinstance(option, str)}
+def _column(table: Table, name: str, options: list[Any] | None) -> list[Any]:
+    if options is None:
+        return list(table.numbers([name], missing=True)[:, 0].tolist())
+    return _meant(table.text(name, missing=True), options)
+
+
+def _any_column(table: Table, name: str) -> list[Any]:
+    with suppress(InputError):
+        return _column(table, name, None)
+    return [cell or None for cell in table.text(name, missing=True)]
+
+
+def _meant(cells: list[Any], options: list[Any] | None) -> list[Any]:
+    """Return the option or the number that each text spells, NaN for a hole, or else the cell."""
+    texts = {_spelling(str(option)): option for option in options or ()}
+    wholes = {option: option for option in options or () if not isinstance(option, str)}
 
     def meant(cell: str) -> Any:
         if (text := _spelling(cell)) in texts:
             return texts[text]
         with suppress(ValueError, KeyError):  # A column of whole numbers with holes has 1.0 for 1.
-            return wholes[float({"true": "1", "false": "0"}.get(text.lower(), text))]
-        return None if text.lower() in _NO_VALUE else cell
+            value = float({"true": "1", "false": "0"}.get(text.lower(), text))
+            return value if options is None else wholes[value]
+        return math.nan if text.lower() in _NO_VALUE else cell
 
-    meanings = {cell: meant(cell) for cell in set(cells)}
-    return [meanings[cell] for cell in cells]
+    meanings = {cell: meant(cell) for cell in {cell for cell in cells if isinstance(cell, str)}}
+    return [meanings[cell] if isinstance(cell, str) else cell for cell in cells]
 
 
 def _spelling(text: str) -> str:

@@ -1,11 +1,13 @@
 """The estimates against their formulas, the interval's coverage, and what is reported."""
 
+import dataclasses
 import json
 import math
 import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -50,21 +52,120 @@ def test_the_estimates_follow_their_formulas():
     assert 0 <= result.low < result.value < result.high <= 3
 
 
-def test_choices_that_could_never_be_seen_are_reported_and_widen_the_interval():
-    log = written([(t % 4, {"a": 1.0}, {"a": float(t > 0)}) for t in range(400)])
-    with pytest.warns(InputWarning, match="25% of the target's choices could never be seen"):
-        result = gb.evaluate(log, lambda context: "c" if context["x"] == 3 else "a")
+def test_the_interval_is_the_normal_one_at_95_percent():
+    log = written([(0, {"a": 1.0}, {"a": t % 2}) for t in range(2500)])
+    result = gb.evaluate(log, "a", model=lambda _: {})
+    # The standard error is 0.01, and the round that each end supposes moves it by 0.0002.
+    assert (result.low, result.high) == pytest.approx((0.5 - 0.0198, 0.5 + 0.0198), abs=1e-4)
+
+
+def test_choices_that_could_hardly_be_seen_may_have_any_reward():
+    def interval(chance):
+        rounds = [(t % 5, {"a": 1.0, "b": chance}, {"a": float(t > 0)}) for t in range(400)]
+        rounds += [(1, {"a": 1.0, "b": 1.0}, {"a": 1.0, "b": 1.0})]
+        return gb.evaluate(written(rounds), lambda context: "b" if context["x"] == 3 else "a")
+
+    result = interval(1e-4)  # A fifth of the target's choices, and none of them was ever seen.
+    assert (result.unsupported, result.value) == pytest.approx((0, 1), abs=0.01)
+    assert 0.77 < result.low < 0.8
+
+
+def test_choices_that_could_never_be_seen_leave_only_an_interval():
+    log = written([(t % 100, {"a": 1.0}, {"a": float(t > 0)}) for t in range(400)])
+    few = gb.evaluate(log, lambda context: "c" if context["x"] == 3 else "a")
+    assert (few.unsupported, few.value) == pytest.approx((0.01, 395 / 396))
+    with pytest.warns(InputWarning, match="only an interval"):
+        result = gb.evaluate(log, lambda context: "c" if context["x"] >= 75 else "a")
     assert result.unsupported == 0.25
     assert 0.72 < result.low < 0.75
-    with pytest.warns(InputWarning, match="100%"):
+    assert np.isnan([result.value, result.plain, result.doubly_robust]).all()
+    with pytest.warns(InputWarning, match="only an interval"):
         nothing = gb.evaluate(log, "c")
-    assert math.isnan(nothing.value)
     assert (nothing.low, nothing.high, nothing.effective_size) == (0, 1, 0)
 
 
 def test_a_log_without_a_click_does_not_pass_for_certainty():
-    with pytest.warns(InputWarning, match="every reward in .* is 0"):
-        assert gb.evaluate(written([(0, {"a": 1.0}, {"a": 0.0})] * 5), "a").high == 0
+    result = gb.evaluate(written([(0, {"a": 1.0}, {"a": 0.0})] * 5), "a")
+    assert (result.low, result.value, result.high) == (-math.inf, 0, math.inf)
+
+
+def test_the_learnt_model_never_sees_the_reward_that_it_predicts():
+    """So the estimate is linear in the last reward, and has the slope of its weight."""
+
+    def estimate(last):
+        rounds = [(t, {"a": 0.5, "b": 1}, {"a": t % 3}) for t in range(2)]
+        return gb.evaluate(written([*rounds, (9, {"a": 0.5}, {"a": last})]), "a").doubly_robust
+
+    assert estimate(1.0) - estimate(0.0) == pytest.approx(2 / 3)
+
+
+def shop(report, graph=None, name="log.jsonl", rounds=600):
+    """Three in ten buy a, for 5 on average, and half buy b, for 1."""
+    rng = np.random.default_rng(0)
+    agent = gb.Agent(["a", "b"], graph=graph, policy="uniform", seed=0, log=name)
+    for _ in range(rounds):
+        choice = agent.decide()
+        paid = {"a": rng.choice([4, 6]) * (rng.random() < 0.3), "b": float(rng.random() < 0.5)}
+        shown = paid if graph and choice.action == "b" else {choice.action: paid[choice.action]}
+        if (given := report(shown, choice.action)) is not None:
+            agent.learn(choice, given)
+    return name
+
+
+def sales_only(shown, _):
+    return {name: paid for name, paid in shown.items() if paid} or None
+
+
+def test_silence_is_refused_until_it_is_explained():
+    log, whole = shop(sales_only), shop(lambda shown, _: shown, name="whole.jsonl")
+    with pytest.raises(InputError, match=r"no feedback for 3\d\d of 600 .* unanswered=0"):
+        gb.evaluate(log, "a")
+    filled, right = gb.evaluate(log, "a", unanswered=0), gb.evaluate(whole, "a")
+    assert filled == dataclasses.replace(right, unanswered=filled.unanswered)
+    assert filled.unanswered > 300
+    assert gb.evaluate(log, "a", unanswered=-1).value < filled.value - 0.6
+    with pytest.raises(InputError, match="unanswered must be"):
+        gb.evaluate(log, "a", unanswered="zero")
+
+
+def test_feedback_that_was_lost_at_random_can_be_skipped():
+    rng = np.random.default_rng(1)
+    log = shop(lambda shown, _: shown if rng.random() < 0.5 else None)
+    result = gb.evaluate(log, "a", unanswered="skip")
+    assert result.rounds + result.unanswered == 600 > 1.5 * result.rounds
+    assert 1 < result.low < 1.5 < result.high < 2.2
+
+
+def test_a_few_rounds_that_still_wait_widen_the_interval():
+    log = written([(0, {"a": 1.0}, None if t < 4 else {"a": 10 + t % 2}) for t in range(100)])
+    waiting, skipped = gb.evaluate(log, "a"), gb.evaluate(log, "a", unanswered="skip")
+    assert waiting.value == skipped.value == 10.5
+    assert waiting.low == pytest.approx(0.96 * skipped.low)
+
+
+def test_silence_is_weighed_by_the_targets_share_in_it():
+    table = [{"action": "b", "reward": t % 2, "propensity": 0.96} for t in range(960)]
+    table += [
+        {"action": "a", "reward": 1 if t < 8 else None, "propensity": 0.04} for t in range(40)
+    ]
+    assert gb.evaluate(table, "b").unanswered == 32
+    with pytest.raises(InputError, match="no feedback for 32 of 1,000"):
+        gb.evaluate(table, "a")
+
+
+@pytest.mark.parametrize("fill", [0, 2])
+def test_silence_stands_for_side_rewards_too(fill):
+    def unlike_fill(shown, _):
+        return {name: paid + fill for name, paid in shown.items() if paid} or None
+
+    result = gb.evaluate(shop(unlike_fill, graph=[[1, 0], [1, 1]]), "a", unanswered=fill)
+    assert 1.1 < result.low - fill < 1.5 < result.high - fill < 1.9
+    assert result.rounds == result.effective_size == 600
+
+
+def test_rewards_that_the_graph_does_not_reveal_are_refused():
+    with pytest.raises(InputError, match=r"200% .* graph"):
+        gb.evaluate(written([(0, {"a": 0.5, "b": 0.5}, {"a": t % 2}) for t in range(400)]), "a")
 
 
 def test_the_learnt_model_steadies_a_short_log():
@@ -74,9 +175,9 @@ def test_the_learnt_model_steadies_a_short_log():
     assert result.doubly_robust == pytest.approx(1.0, abs=0.05)
 
 
-def test_side_rewards_that_were_never_given_are_reported():
+def test_side_rewards_that_were_never_given_are_refused():
     log = written([(0, {"a": 1.0, "b": 1.0}, {"ab"[t % 2]: t}) for t in range(10)])
-    with pytest.warns(InputWarning, match="only 50% of the target's rewards"):
+    with pytest.raises(InputError, match=r"50% of the target's rewards.*unanswered=0"):
         gb.evaluate(log, "a")
 
 
@@ -106,15 +207,85 @@ def served(rounds=300, **options):
 
 
 def test_an_agents_own_log_gives_the_value_of_other_policies():
-    agent = served(log="log.jsonl", min_probability=0.2)
+    served(log="log.jsonl", min_probability=0.2)
     x = np.random.default_rng(0).random(300)
     for target, rewards in (("a", 1 - x), ("b", x)):
         result = gb.evaluate("log.jsonl", target)
         assert result.low < rewards.mean() < result.high < result.low + 0.2
-    assert 0.65 < gb.evaluate("log.jsonl", agent).value < np.maximum(x, 1 - x).mean()
     fixed = gb.evaluate("log.jsonl", "a")
     assert abs(fixed.doubly_robust - (1 - x).mean()) < 0.02
     assert fixed.doubly_robust != gb.evaluate("log.jsonl", "a", model=lambda _: {}).doubly_robust
+
+
+def test_an_agent_is_judged_only_on_rounds_that_it_has_not_learnt_from():
+    agent = served(log="log.jsonl", min_probability=0.2)
+    with pytest.raises(InputError, match="has learnt from all 300 rounds"):
+        gb.evaluate("log.jsonl", agent)
+    served(200, log="log.jsonl", min_probability=0.2)
+    result = gb.evaluate("log.jsonl", agent)
+    assert result.rounds == 200
+    assert 0.65 < result.value < 0.8
+
+
+def as_table(log):
+    records = list(map(json.loads, Path(log).read_text().splitlines()))
+    return [
+        {
+            **d["context"],
+            "action": d["action"],
+            "reward": f["rewards"][d["action"]],
+            "probability": d["probability"],
+        }
+        for d, f in zip(records[1::2], records[2::2], strict=True)
+    ]
+
+
+def as_file(rows):
+    pd.DataFrame(rows).to_csv("rows.csv", index=False)
+    return "rows.csv"
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame, as_file])
+def test_a_table_gives_what_its_log_does(form):
+    rng, features = np.random.default_rng(0), {"x": float, "city": ["Bath", "Ely"]}
+    agent = gb.Agent(["a", "b"], features, policy="squarecb", min_probability=0.2, log="log.jsonl")
+    for x in rng.random(100).tolist():
+        choice = agent.decide({"x": x, "city": "Ely" if x < 0.2 else "Bath"})
+        agent.learn(choice, x if choice.action == "a" else 1 - x)
+
+    def target(context):
+        return "a" if context["x"] > 0.5 or context["city"] == "Ely" else "b"
+
+    sources = "log.jsonl", form(as_table("log.jsonl"))
+    results = [gb.evaluate(each, target, model=lambda c: {"a": c["x"]}) for each in sources]
+    assert dataclasses.astuple(results[1]) == pytest.approx(dataclasses.astuple(results[0]))
+
+
+def test_an_agent_is_not_judged_on_the_rows_that_it_replayed():
+    table, agent = as_table(shop(lambda shown, _: shown, rounds=100)), gb.Agent(["a", "b"])
+    agent.replay(as_file(table[:60]))
+    gb.save_policy(agent, "saved")
+    assert gb.evaluate(table, gb.load_policy("saved")).rounds == 40
+    with pytest.raises(InputError, match="has learnt from all 60"):
+        gb.evaluate(table[:60], agent)
+
+
+@pytest.mark.parametrize(
+    ("cause", "columns"),
+    [
+        ("propensity=", {"p": 0.5}),
+        ("propensity=", {"propensity": 0.5, "probability": 0.5}),
+        ("row 0 .* above 0 and at most 1, not 0", {"propensity": 0}),
+        ("at most 1, not 50", {"propensity": 50}),
+        ("not None", {"propensity": None}),
+        ("50% of the target's rewards", {"propensity": 1.0}),
+        ("1000% of the target's rewards", {"propensity": 0.05}),
+    ],
+)
+def test_bad_propensities_are_refused(cause, columns):
+    table = [{"action": "ab"[t % 2], "reward": t % 3} | columns for t in range(400)]
+    with pytest.raises(InputError, match=cause):
+        gb.evaluate(table, "a")
 
 
 @pytest.mark.parametrize("policy", ["squarecb", "ftrl", lambda o: gb.FALCON(o, 99, seed=0)])
@@ -148,7 +319,7 @@ def test_an_agent_as_target_keeps_to_the_actions_that_the_round_had():
     assert gb.evaluate("log.jsonl", agent).plain == (1 + 2) / 2
     agent.log = None
     agent.add_actions(["c"])
-    with pytest.warns(InputWarning, match="could never be seen"):
+    with pytest.warns(InputWarning, match="only an interval"):
         assert gb.evaluate("log.jsonl", agent).unsupported == pytest.approx((1 / 2 + 1 / 3) / 2)
 
 
@@ -171,7 +342,7 @@ def test_a_bad_target_is_refused(cause, target):
 
 def test_a_log_that_cannot_be_weighted_is_refused():
     served(3, policy="thompson", log="drawn.jsonl")
-    with pytest.raises(InputError, match="gives no probabilities"):
+    with pytest.raises(InputError, match="gives no propensities"):
         gb.evaluate("drawn.jsonl", "a")
     with pytest.raises(InputError, match="1 decisions, and no reward"):
         gb.evaluate(written(ROUNDS[2:3]), "a")
@@ -189,3 +360,18 @@ def test_the_command_takes_an_action_or_a_saved_agent():
     assert "--trust-pickle" in str(run("--agent", "own").exception)
     assert json.loads(run("--agent", "own", "--trust-pickle", "--json").output)["plain"] == 14 / 3
     assert "name one target" in str(run().exception)
+
+
+def test_the_command_takes_a_table_and_what_silence_means():
+    Path("shown.csv").write_text("offer,sold,p\na,1,0.5\nb,,0.5\na,,0.5\nb,1,0.5\na,,0.5\n")
+    words = (
+        "evaluate shown.csv --action a --action-column offer --reward-column sold --propensity p"
+    )
+
+    def run(*options):
+        return CliRunner().invoke(app, [*words.split(), "--json", *options])
+
+    assert "--unanswered 0" in str(run().exception)
+    assert json.loads(run("--unanswered", "0").output)["value"] == pytest.approx(1 / 3)
+    assert json.loads(run("--unanswered", "skip").output)["value"] == 1
+    assert "must be skip or a reward" in str(run("--unanswered", "none").exception)

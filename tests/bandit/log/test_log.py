@@ -1,8 +1,10 @@
 """The log: feedback after a restart, damage, and replay from it or from a table."""
 
+import csv
 import json
 import os
 import shutil
+import stat
 import threading
 from pathlib import Path
 
@@ -17,7 +19,6 @@ from graphopt import InputError, InputWarning, read_table
 
 ACTIONS = ["quay", "hill"]
 FEATURES = {"age": float, "device": ["phone", "desk"]}
-STORED = Path(__file__).with_name("version_1")
 
 
 @pytest.fixture(autouse=True)
@@ -82,11 +83,8 @@ def test_feedback_finds_its_decision_in_the_log(moved, monkeypatch):
         second.learn(choice.id, rewards)
     rebuilt = shop("greedy", log=None)
     assert rebuilt.replay("log.jsonl").rewards == 3
-    fits = [
-        a._learner.policy._oracle.predict(np.ones((1, 5))).tolist()
-        for a in (first, second, rebuilt)
-    ]
-    assert fits[0] == fits[1] == fits[2] != [[0, 0]]
+    fits = [each.estimates({"age": 5}) for each in (first, second, rebuilt)]
+    assert fits[0] == fits[1] == fits[2] != {"quay": 0, "hill": 0}
 
 
 def lessons(agent):
@@ -96,7 +94,7 @@ def lessons(agent):
 @pytest.mark.parametrize("by_id", [False, True])
 def test_a_retry_is_learnt_once_however_late(by_id, monkeypatch):
     monkeypatch.setattr(learner, "REMEMBERED", 2)
-    agent = shop("ids")
+    agent = shop("greedy")
     for _ in range(2):  # The second time, the file has been emptied and has grown past its size.
         before, choices = lessons(agent), [agent.decide() for _ in range(150)]
         keys = [np.str_(choice.id) if by_id else choice for choice in choices[::-7]]
@@ -113,7 +111,7 @@ def test_a_retry_is_learnt_once_however_late(by_id, monkeypatch):
 
 def test_a_retry_that_came_before_the_replay_is_learnt_once(monkeypatch):
     monkeypatch.setattr(learner, "REMEMBERED", 2)
-    gb.save_policy(agent := shop("ids"), "saved")
+    gb.save_policy(agent := shop("greedy"), "saved")
     agent.learn(choice := agent.decide(), {"quay": 1})
     restarted = gb.load_policy("saved")
     restarted.learn(choice.id, {"quay": 1})
@@ -141,18 +139,20 @@ def test_a_piece_that_was_rotated_away_is_missed_and_can_be_replayed_later():
     late = serve(agent, 4).decide()
     os.rename("log.jsonl", "old.jsonl")
     restarted = gb.load_policy("saved")
-    with pytest.warns(InputWarning, match="is not there"):
-        assert restarted.replay() == (0, 0, 0)
+    with pytest.raises(InputError, match="lacks the piece"):
+        restarted.replay()
     serve(agent, 4).learn(late, 1.0)
-    with pytest.warns(InputWarning, match="lacks events from before line 2"):
-        assert restarted.replay() == (4, 3, 1)
+    with pytest.raises(InputError, match="lacks events from before line 2"):
+        shop().replay()
+    assert restarted.replay(restarted.log) == (4, 4, 0)
+    assert restarted.replay() == (0, 0, 0)
     gb.save_policy(restarted, "saved")
     restarted = gb.load_policy("saved")
-    assert (restarted.replay("old.jsonl"), restarted.replay()) == ((5, 3, 0), (0, 1, 0))
+    assert (restarted.replay("old.jsonl"), restarted.replay()) == ((5, 3, 0), (0, 0, 0))
     assert lessons(restarted) == lessons(agent)
     Path("both").write_text(Path("log.jsonl").read_text() + Path("old.jsonl").read_text())
-    assert gb.evaluate("both", "quay").rounds == 10
-    with pytest.raises(InputError, match=r"line 11: .* oldest first"):
+    assert gb.evaluate("both", "quay", unanswered="skip").rounds == 10
+    with pytest.raises(InputError, match=r"line 12: .* oldest first"):
         shop(log=None).replay("both")
 
 
@@ -177,7 +177,7 @@ def test_a_log_may_be_emptied_in_the_middle_of_a_call():
     emptying.append("log.jsonl")
     serve(agent, 4).learn(agent.decide({"age": 30, "device": "desk"}), 2.0)
     assert shop(log=None).replay("log.jsonl") == (5, 4, 0)
-    assert gb.evaluate("log.jsonl", "quay").rounds == 4
+    assert gb.evaluate("log.jsonl", shop("uniform", None), unanswered="skip").rounds == 4
 
 
 def test_a_line_that_another_writer_has_begun_is_not_marked_as_cut():
@@ -214,9 +214,7 @@ def test_a_cut_last_line_is_reported_and_loses_nothing_else(lost):
     Path("log.jsonl").write_bytes(kept := Path("log.jsonl").read_bytes()[:-lost])
     with pytest.warns(InputWarning, match="line 8 was cut short"):
         assert shop(log=None).replay("log.jsonl") == (4, 2, 0)
-    with pytest.warns(InputWarning, match="last line was cut short"):
-        agent = shop()
-    serve(agent, 4)
+    serve(shop(), 4)
     assert Path("log.jsonl").read_bytes().startswith(kept)
     with pytest.warns(InputWarning, match="line 8 was cut short"):
         assert (again := shop(log=None)).replay("log.jsonl") == (8, 5, 0)
@@ -251,7 +249,7 @@ def test_agents_share_a_log_and_it_may_be_rotated():
     os.rename("log.jsonl", "old.jsonl")
     second.learn(late, 1.0)
     serve(first, 2)
-    assert shop(log=None).replay("log.jsonl") == (2, 1, 1)
+    assert shop(log=None).replay("log.jsonl") == (2, 2, 0)
     Path("both.jsonl").write_text(Path("old.jsonl").read_text() + Path("log.jsonl").read_text())
     assert shop(log=None).replay("both.jsonl") == (4, 3, 0)
 
@@ -323,18 +321,166 @@ def test_nothing_is_appended_to_another_kind_of_file(text):
     assert Path("log.jsonl").read_text() == text
 
 
-def test_a_save_and_a_log_of_version_1_open():
-    shutil.copy(STORED / "decisions.jsonl", ".")
-    agent, expected = (
-        json.loads((STORED / "expected.json").read_text())[k] for k in ("agent", "log")
-    )
-    loaded = gb.load_policy(STORED / "agent.json")
-    with pytest.warns(InputWarning, match="cut short"):
-        assert list(loaded.replay()) == expected["replayed"]
-    with pytest.warns(InputWarning, match="cut short"):
-        assert gb.evaluate("decisions.jsonl", "quay").value == pytest.approx(expected["value"])
-    loaded.learn(expected["pending"], {"hill": 1.0})
-    assert outlook(loaded) == pytest.approx(agent)
+@pytest.mark.parametrize("pattern", ["log.jsonl.{}", "log.{}.jsonl", "log-2031-0{}.jsonl"])
+@pytest.mark.parametrize(
+    "rotate", [os.rename, lambda *names: (shutil.copy(*names), os.truncate(names[0], 0))]
+)
+def test_a_replay_follows_the_log_through_rotations(pattern, rotate):
+    serve(shop(log="log-eu.jsonl"), 4)  # It is another agent's, though its name is alike.
+    gb.save_policy(agent := serve(shop(), 4), "log.json")
+    late = agent.decide({"age": 50})
+    for number in (3, 2, 1):
+        serve(agent, 4)
+        rotate("log.jsonl", pattern.format(number))
+    shutil.copy(pattern.format(2), "log.copy")
+    serve(agent, 4).learn(late.id, 1.0)
+    restarted, rebuilt = gb.load_policy("log.json"), shop()
+    assert (restarted.replay(), rebuilt.replay()) == ((17, 13, 0), (21, 16, 0))
+    assert outlook(restarted) == outlook(rebuilt) == outlook(agent)
+
+
+def test_a_piece_that_is_missing_from_the_middle_is_noticed():
+    gb.save_policy(agent := shop(), "saved")
+    for name in ("log.2", "gone", "log.1"):
+        serve(agent, 4)
+        os.rename("log.jsonl", name)
+    restarted = gb.load_policy("saved")
+    with pytest.raises(InputError, match=r"lacks events from before line 2 of .*log\.1"):
+        restarted.replay()
+    os.rename("gone", "log.gone")
+    assert restarted.replay() == (12, 9, 0)
+
+
+def test_pieces_from_before_the_save_may_be_deleted():
+    other, agent = serve(shop(), 4), serve(shop(), 4)
+    os.remove("log.jsonl")
+    gb.save_policy(agent, "saved")
+    serve(agent, 4), serve(other, 4)
+    assert gb.load_policy("saved").replay() == (8, 6, 0)
+
+
+def test_a_late_reward_is_learnt_once_though_its_decision_is_in_another_piece(monkeypatch):
+    monkeypatch.setattr(learner, "REMEMBERED", 2)
+    first, second = (agent := shop("greedy")).decide(), agent.decide()
+    agent.learn(first, {"quay": 1})
+    os.rename("log.jsonl", "log.jsonl.1")
+    gb.save_policy(agent, "saved")
+    for _ in range(2):
+        for choice in (first, second):
+            agent.learn(choice.id, {"quay": 1, "hill": 0})
+            agent.decide(), agent.decide()
+    assert lessons(agent) == [2, 2]
+    os.remove("log.jsonl.1")
+    with pytest.raises(InputError, match="may already have"):
+        agent.learn(first, {"quay": 1})
+    (restarted := gb.load_policy("saved")).replay()
+    assert lessons(restarted) == [2, 2]
+
+
+def test_a_replay_reads_on_from_where_it_stopped(monkeypatch):
+    monkeypatch.setattr(learner, "REMEMBERED", 2)
+    writer, reader = shop(), shop()
+    late = writer.decide()
+    serve(writer, 40)
+    assert reader.replay() == (41, 30, 0)
+    gb.save_policy(reader, "saved")
+    text = Path("log.jsonl").read_text()
+    Path("log.jsonl").write_text(text.replace('"n":9,', '"n":9!'))  # It would be refused if read.
+    writer.learn(late, 1.0)
+    assert (reader.replay(), gb.load_policy("saved").replay()) == ((0, 1, 0), (0, 1, 0))
+
+
+def test_a_log_that_was_edited_is_read_from_its_start():
+    writer, reader = serve(shop(), 8), shop()
+    reader.replay()
+    serve(writer, 8)
+    lines = Path("log.jsonl").read_text().splitlines(keepends=True)
+    Path("log.jsonl").write_text("".join(lines[:2] + lines[6:]))
+    assert reader.replay() == (8, 6, 0)
+
+
+@pytest.mark.parametrize("how", ["elsewhere", "moved", "copied"])
+def test_a_restart_finds_the_log_from_any_folder(how):
+    os.mkdir("shop")
+    gb.save_policy(agent := shop(log="shop/log.jsonl"), "shop/saved")
+    serve(agent, 8)
+    if how != "elsewhere":
+        (shutil.move if how == "moved" else shutil.copytree)("shop", "branch")
+    folder = Path("shop" if how == "elsewhere" else "branch").absolute()
+    os.chdir(folder)
+    restarted = gb.load_policy("saved")
+    assert (restarted.replay(), restarted.log) == ((8, 6, 0), folder / "log.jsonl")
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_another_workers_changes_wipe_nothing_and_the_last_word_stands(restarts):
+    one, two = shop("greedy"), shop("greedy")
+    for change in ("remove_actions", "add_actions"):
+        for worker in (one, two):
+            getattr(worker, change)(["hill"])
+    one.learn(one.decide(), {"hill": 1})
+    one.add_actions(["pier"])
+    two.add_actions(["pier", "mole"])
+    one.remove_actions(["pier"])
+    if restarts:
+        gb.save_policy(one, "saved")
+        one = gb.load_policy("saved")
+    one.replay(), two.replay()
+    assert one.actions == two.actions == ("quay", "hill", "mole")
+    assert lessons(one) == lessons(two) == [0, 1, 0]
+
+
+def test_a_live_worker_keeps_what_it_learnt_of_an_action_that_another_brings_back():
+    one, two = shop("greedy"), shop("greedy")
+    one.learn(one.decide(), {"hill": 1})
+    two.remove_actions(["hill"])
+    two.add_actions(["hill"])
+    one.replay()
+    assert lessons(one) == [0, 1]
+
+
+def test_a_record_that_met_a_full_disk_follows_the_log_to_another_file(monkeypatch):
+    agent, write = shop(), os.write
+    choice, full = agent.decide(), os.stat("log.jsonl").st_ino
+
+    def scarce(file, data):
+        if os.fstat(file).st_ino == full:
+            raise OSError(28, "No space left on device")
+        return write(file, data)
+
+    monkeypatch.setattr(os, "write", scarce)
+    with pytest.raises(OSError, match="No space"):
+        agent.learn(choice, 1.0)
+    agent.log = "new.jsonl"
+    agent.learn(choice, 1.0)
+    assert shop(log=None).replay("new.jsonl") == (0, 1, 0)
+
+
+def test_a_busy_log_reaches_the_disk_within_a_second_and_at_each_save(monkeypatch):
+    now, flushed = [0.0], []
+    monkeypatch.setattr("graphbandit.log.writer.time.monotonic", lambda: now[0])
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.append((os.fstat(file).st_ino, now[0])))
+    agent, inode = shop(), os.stat("log.jsonl").st_ino
+    assert flushed == [(os.stat(".").st_ino, 0.0)]
+    for tick in range(100):
+        now[0] = tick / 10
+        agent.decide()
+    times = [time for file, time in flushed if file == inode]
+    assert len(times) < 30
+    assert np.diff([0, *times, 10]).max() <= 1
+    flushed.clear()
+    gb.save_policy(agent, "saved")
+    assert flushed[0][0] == inode
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes")
+def test_other_users_cannot_read_the_visitors_features():
+    Path("made.jsonl").touch()
+    os.chmod("made.jsonl", 0o644)
+    gb.save_policy(shop(), "saved")
+    shop(log="made.jsonl")
+    modes = [stat.S_IMODE(os.stat(name).st_mode) for name in ("log.jsonl", "saved", "made.jsonl")]
+    assert modes == [0o600, 0o600, 0o640]
 
 
 TABLE = """order;device;shown;age;sold
@@ -361,6 +507,7 @@ ROWS = {
         lambda: pd.DataFrame(ROWS).convert_dtypes(),
         lambda: pl.DataFrame(ROWS),
         lambda: iter(pl.DataFrame(ROWS).to_dicts()),
+        lambda: csv.DictReader(TABLE.replace(",", ".").splitlines(), delimiter=";"),
     ],
 )
 def test_a_table_teaches_what_its_rounds_would_have(source):
@@ -379,8 +526,16 @@ def test_cells_are_matched_to_names_that_are_not_text():
     features = {"size": [1, 2], "new": [False, True], "land": ["NA", "EU"]}
     agent = gb.Agent([7, 8], features, policy="greedy")
     agent.replay("t.csv")
-    fits = agent._learner.policy._oracle.predict(np.eye(7))[:, 0]
-    assert (fits > 0.1).tolist() == [False, True, False, True, True, False, True]
+    values = [
+        {"size": 2},
+        {"new": True},
+        {"land": "NA"},
+        {"size": 1},
+        {"new": False},
+        {"land": "EU"},
+    ]
+    raised = [agent.estimates(each)[7] > agent.estimates()[7] + 0.01 for each in values]
+    assert raised == [True] * 3 + [False] * 3
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """What every oracle makes of the batches that people really pass."""
 
-import pickle
-from pathlib import Path
 
 import joblib
 import numpy as np
@@ -210,16 +208,6 @@ def test_an_oracle_goes_on_from_read_only_arrays(name, tmp_path):
     for each in (oracle, mapped):
         each.update(X[9:10], Y[9:10], SEEN[9:10])
     assert np.array_equal(mapped.predict(QUERIES), oracle.predict(QUERIES))
-
-
-@pytest.mark.parametrize("name", ["Ridge", "JointRidge", "FiniteLinearClass", "ProductClass"])
-def test_oracles_pickled_by_the_first_release_go_on(name):
-    """That release stored each with its predictions, before and after 19 more rounds."""
-    saved = pickle.loads(Path(__file__).with_name("oracles-0.1.0.pickle").read_bytes())[name]
-    oracle, contexts = pickle.loads(saved["oracle"]), saved["contexts"]
-    assert oracle.predict(contexts) == pytest.approx(np.array(saved["before"]), abs=1e-9)
-    oracle.update(contexts[21:], saved["rewards"], saved["seen"])
-    assert oracle.predict(contexts) == pytest.approx(np.array(saved["after"]), abs=1e-9)
 
 
 @pytest.mark.parametrize("form", ["csr", "csc", "bsr", "coo", "dia", "lil", "dok"])

@@ -1,12 +1,10 @@
 """Every built-in policy and oracle goes on identically, and a bad file is refused."""
 
 import copy
-import gzip
 import hashlib
 import json
 import os
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -46,7 +44,6 @@ OWN = {
     "predictor": gb.SquareCB(gb.Predictor(MODEL, K), seed=1),
     "functions": gb.Thompson(gb.FiniteClass([MODEL.predict], K), seed=1),
 }
-STORED = Path(__file__).with_name("version_1")
 
 
 def play(policy, rounds, seed):
@@ -79,13 +76,15 @@ def rewritten(path, state):
     """Store another state under a checksum that matches it."""
     body = json.dumps(state)
     digest = hashlib.sha256(body.encode()).hexdigest()
-    head = f'"format": "graphbandit-policy", "version": 1, "sha256": "{digest}"'
+    head = f'"format": "graphbandit-policy", "version": 2, "sha256": "{digest}"'
     path.write_text(f'{{{head}, "state": {body}}}')
     return path
 
 
 def test_every_public_policy_and_oracle_is_saved_and_tested_here():
-    classes = [each for each in map(vars(gb).get, gb.__all__) if isinstance(each, type)]
+    classes = [
+        each for each in (getattr(gb, name) for name in gb.__all__) if isinstance(each, type)
+    ]
     public = {each for each in classes if hasattr(each, "decide") or hasattr(each, "predict")}
     tested = {type(part) for policy in (PLAIN | OWN).values() for part in parts(policy)}
     assert public - tested == {gb.Agent, gb.Oracle, gb.Policy}
@@ -100,14 +99,6 @@ def test_a_loaded_policy_goes_on_identically(name, tmp_path):
     assert play(loaded, 25, seed=1) == play(policy, 25, seed=1)
 
 
-@pytest.mark.parametrize("name", PLAIN)
-def test_a_file_of_version_1_goes_on(name):
-    expected = json.loads((STORED / "expected.json").read_text())[name]
-    played = play(gb.load_policy(STORED / f"{name.replace(', ', '-')}.json"), 8, seed=1)
-    # SquareCB.G's distribution is known only to its solver's tolerance.
-    np.testing.assert_allclose(played, expected, atol=1e-2 if "squarecb-" in name else 1e-8)
-
-
 def test_an_oracle_is_saved_with_its_names(tmp_path):
     oracle = gb.Ridge(1, 2)
     oracle.update([{"a": 1, ("b", 2): 0}], [[4.0]])
@@ -118,26 +109,36 @@ def test_an_oracle_is_saved_with_its_names(tmp_path):
 
 
 @pytest.mark.parametrize("name", OWN)
-def test_your_own_objects_need_trust(name, tmp_path, monkeypatch):
+def test_your_own_objects_need_trust(name, tmp_path):
     gb.save_policy(OWN[name], tmp_path / "saved")
-    monkeypatch.delattr(pickle, "loads")
     with pytest.raises(InputError, match=r"holds .*(Regress|predict).* trust_pickle=True"):
         gb.load_policy(tmp_path / "saved")
 
 
-def test_a_released_pickle_needs_trust_and_can_be_saved_anew(tmp_path):
-    path = Path(__file__).parents[1] / "policies" / "pickles_1" / "policies.pickle.gz"
-    graph = families.cliques(6, 2)
-    for frozen, _ in pickle.loads(gzip.decompress(path.read_bytes())).values():
-        old = pickle.loads(frozen)[0]
-        gb.save_policy(old, tmp_path / "new")
-        policies = old, gb.load_policy(tmp_path / "new")
-        first, second = (policy.decide(np.ones(2), graph) for policy in policies)
-        assert (first.action, first.probability) == (second.action, second.probability)
-    with pytest.raises(InputError, match="trust_pickle=True"):
-        gb.load_policy(STORED / "released.pickle")
-    released = gb.load_policy(STORED / "released.pickle", trust_pickle=True)
-    assert released.decide([1.0], np.eye(2)).action == 1
+class Trap(gb.Uniform):
+    """Unpickling it makes a folder."""
+
+    def __reduce__(self):
+        return os.mkdir, (self.folder,)
+
+
+def test_no_code_runs_without_trust(tmp_path):
+    trap = Trap(2)
+    trap.folder = str(tmp_path / "made")
+    gb.save_policy(trap, tmp_path / "saved")
+    (tmp_path / "pickled").write_bytes(pickle.dumps(trap))
+    for name in ("saved", "pickled"):
+        with pytest.raises(InputError, match="trust_pickle=True"):
+            gb.load_policy(tmp_path / name)
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize("protocol", [0, 2, 5])
+def test_a_pickle_of_this_release_opens_unchanged(protocol, tmp_path):
+    for name in PLAIN:
+        (tmp_path / "pickled").write_bytes(pickle.dumps(policy := trained(name), protocol))
+        loaded = gb.load_policy(tmp_path / "pickled", trust_pickle=True)
+        assert play(loaded, 5, seed=1) == play(policy, 5, seed=1)
 
 
 def test_a_failed_save_leaves_the_previous_file_alone(tmp_path, monkeypatch):
@@ -158,6 +159,10 @@ def test_a_failed_save_leaves_the_previous_file_alone(tmp_path, monkeypatch):
 def test_a_save_never_replaces_the_log(tmp_path):
     with pytest.raises(InputError, match="is the agent's log"):
         gb.save_policy(gb.Agent(["a"], log=tmp_path / "log"), tmp_path / "log")
+    before = (tmp_path / "log").read_bytes()
+    with pytest.raises(InputError, match="is not a saved policy"):
+        gb.save_policy(RIDGE, tmp_path / "log")
+    assert (tmp_path / "log").read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -167,7 +172,7 @@ def test_a_save_never_replaces_the_log(tmp_path):
         ("damaged", lambda data: b""),
         ("not written by save_policy", lambda data: b'{"format": "other", "version": 7}'),
         ("checksum", lambda data: data.replace(b'"penalty":1.0', b'"penalty":2.0')),
-        ("version 2 .* upgrade", lambda data: b'{"format": "graphbandit-policy", "version": 2}'),
+        ("version 3 .* upgrade", lambda data: b'{"format": "graphbandit-policy", "version": 3}'),
         ("could not be loaded", lambda data: pickle.dumps(RIDGE)[:-9]),
         ("holds a list", lambda data: pickle.dumps([])),
     ],
@@ -179,6 +184,16 @@ def test_a_damaged_or_newer_file_is_refused(cause, damage, tmp_path):
         gb.load_policy(path, trust_pickle=True)
 
 
+def saved_state(name, folder):
+    if name == "agent":
+        value = gb.Agent(["a", "b"], {"age": float}, policy="squarecb")
+        value.learn(value.decide({"age": 31}), 1.0)
+    else:
+        value = trained(name)
+    gb.save_policy(value, folder / "whole")
+    return json.loads((folder / "whole").read_text())["state"]
+
+
 def places(node):
     for key, value in node.items() if isinstance(node, dict) else enumerate(node):
         yield node, key, value
@@ -188,7 +203,7 @@ def places(node):
 
 @pytest.mark.parametrize("name", ["agent", "adacb", "greedy", "linucb", "squarecb-ug", "ucb-n"])
 def test_no_array_of_another_shape_or_type_is_let_through(name, tmp_path):
-    state = json.loads((STORED / f"{name}.json").read_text())["state"]
+    state = saved_state(name, tmp_path)
     arrays = [
         place for place in places(state) if isinstance(place[2], dict) and "dtype" in place[2]
     ]
@@ -212,6 +227,13 @@ def test_no_array_of_another_shape_or_type_is_let_through(name, tmp_path):
     [{"size": 5}, {"context_shape": [3]}, {"kind": "Popen"}, {"kind": "Epochs"}, {"rng": 1}],
 )
 def test_fields_that_disagree_are_refused(fault, tmp_path):
-    state = json.loads((STORED / "ids.json").read_text())["state"]
+    state = saved_state("squarecb", tmp_path)
     with pytest.raises(InputError, match="is damaged"):
         gb.load_policy(rewritten(tmp_path / "saved", state | fault))
+
+
+def test_a_field_that_is_lacking_is_named(tmp_path):
+    state = saved_state("squarecb", tmp_path)
+    del state["seeded"]
+    with pytest.raises(InputError, match="SquareCB lacks seeded"):
+        gb.load_policy(rewritten(tmp_path / "saved", state))

@@ -16,8 +16,7 @@ from sklearn.linear_model import LinearRegression
 
 import graphbandit as gb
 from graphbandit.serving import learner
-from graphbandit.serving.choosing import NAMED
-from graphopt import FeedbackGraph, InputError, InputWarning, families
+from graphopt import FeedbackGraph, InputError, families
 
 ACTIONS = ["quay", "hill", "pier"]
 FEATURES = {"age": float, "device": ["phone", "desk"]}
@@ -43,7 +42,10 @@ def last_record(path):
     return json.loads(path.read_text().splitlines()[-1])
 
 
-@pytest.mark.parametrize("name", sorted(NAMED.keys() - {"uniform"}))
+@pytest.mark.parametrize(
+    "name",
+    ["ids", "squarecb", "squarecb-g", "greedy", "thompson", "linucb", "ftrl", "ucb-n", gb.IDS],
+)
 def test_each_named_policy_learns_the_best_action(name):
     agent = gb.Agent(ACTIONS, FEATURES, graph=np.ones((3, 3)), policy=name, seed=0)
     played = []
@@ -130,7 +132,7 @@ def test_a_number_that_first_varies_late_is_learnt():
         (ACTIONS, nx.DiGraph([("pier", "quay")]), [[1, 0, 0], [0, 1, 0], [1, 0, 1]]),
         (ACTIONS, None, np.eye(3).tolist()),
         (["pier", "quay"], HUB, [[1, 0], [1, 1]]),
-        ([1, 0], [[1, 1], [0, 1]], [[1, 1], [0, 1]]),
+        ([5, 3], [[1, 1], [0, 1]], [[1, 1], [0, 1]]),
         ([1, 0], FeedbackGraph([[1, 1], [0, 1]]), [[1, 0], [1, 1]]),
         (["a", "b"], nx.DiGraph([(1, 0)]), [[1, 0], [1, 1]]),
     ],
@@ -141,9 +143,44 @@ def test_a_graph_is_matched_to_the_actions(actions, graph, expected):
     assert spy.graphs == [expected] * 2
 
 
-def test_a_node_that_may_be_misspelt_is_reported():
-    with pytest.warns(InputWarning, match=r"not actions \(pier\).*\(peir\)"):
+def test_a_graph_may_have_spare_nodes_or_lack_actions_but_not_both():
+    with pytest.raises(InputError, match="lack 'peir' and have 'pier'"):
         gb.Agent(["quay", "hill", "peir"], graph=HUB)
+    agent = gb.Agent(["quay", "hill"], graph=HUB)
+    with pytest.raises(InputError, match="lack 'peir' and have 'pier'"):
+        agent.add_actions(["peir"])
+    agent.add_actions(["pier"])
+    agent.remove_actions(["hill"])
+    agent.add_actions(["mole"])  # The node of an action that has gone is no misspelling.
+    assert agent.actions == ("quay", "pier", "mole")
+
+
+def test_a_matrix_for_actions_numbered_out_of_order_is_refused():
+    with pytest.raises(InputError, match="labels=actions"):
+        gb.Agent([1, 0], graph=[[1, 1], [0, 1]])
+
+
+@pytest.mark.parametrize("policy", ["ids", "greedy", "linucb", "ucb-n"])
+def test_decisions_that_wait_together_are_spread(policy):
+    agent = gb.Agent(range(6), policy=policy, seed=0)
+    assert {agent.decide().action for _ in range(120)} == set(range(6))
+
+
+@pytest.mark.parametrize("policy", ["ids", "linucb"])
+def test_estimates_are_in_the_rewards_units_and_change_nothing(policy, tmp_path):
+    agent = gb.Agent(["a", 7], {"x": float}, graph=np.ones((2, 2)), policy=policy, seed=0)
+    for x in np.random.default_rng(0).uniform(10, 20, 300).tolist():
+        agent.learn(agent.decide({"x": x}), {"a": 500 + 10 * x, 7: 700 - x})
+    gb.save_policy(agent, tmp_path / "before")
+    assert agent.estimates({"x": 12}) == pytest.approx({"a": 620, 7: 688}, abs=2)
+    gb.save_policy(agent, tmp_path / "after")
+    assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
+
+
+@pytest.mark.parametrize("policy", ["uniform", Spy()])
+def test_a_policy_with_no_estimates_says_so(policy):
+    with pytest.raises(InputError, match="estimates"):
+        gb.Agent(ACTIONS, policy=policy).estimates()
 
 
 def test_available_restricts_the_round_and_its_chances(tmp_path):
@@ -245,6 +282,46 @@ def test_only_the_latest_decisions_stay_in_memory(monkeypatch):
     assert spy.rewards == [{2: 1.0}, {2: 2.0}]
 
 
+def test_a_late_retry_with_no_log_is_never_learnt_twice(monkeypatch):
+    monkeypatch.setattr(learner, "REMEMBERED", 2)
+    agent = gb.Agent(ACTIONS, policy=(spy := Spy()))
+    choices = [agent.decide() for _ in range(12)]
+    for choice in choices[::2]:
+        agent.learn(choice, 1.0)
+    for choice in choices[:8:2]:
+        with pytest.raises(InputError, match="may already have these rewards"):
+            agent.learn(pickle.loads(pickle.dumps(choice)), 1.0)
+    for choice in choices[1::2]:
+        agent.learn(choice, 0.0)
+    assert spy.rewards == [{2: 1.0}] * 6 + [{2: 0.0}] * 6
+
+
+@pytest.mark.parametrize("answered", [0, 3])
+def test_the_state_does_not_grow_with_decisions_that_are_never_answered(answered, monkeypatch):
+    monkeypatch.setattr(learner, "REMEMBERED", 10)
+    monkeypatch.setattr(learner, "GAPS", 10)
+    agent, sizes = gb.Agent(ACTIONS, policy="squarecb", seed=0), []
+    for _ in range(2):
+        for t in range(1000):
+            choice = agent.decide()
+            if t % 10 < answered:
+                agent.learn(choice, 1.0)
+        sizes.append(len(pickle.dumps(agent)))
+    assert sizes[1] <= sizes[0] + 20
+
+
+def test_a_floor_does_not_swell_the_save(tmp_path):
+    sizes = []
+    for floor in (0.0, 0.001):
+        agent = gb.Agent(range(200), policy="greedy", min_probability=floor, seed=0)
+        agent.learn(agent.decide(), {0: 1.0, 1: 0.0})
+        for _ in range(100):
+            agent.decide(available=range(150))
+        gb.save_policy(agent, tmp_path / "saved")
+        sizes.append((tmp_path / "saved").stat().st_size)
+    assert sizes[1] < 1.1 * sizes[0] < 60_000
+
+
 REFUSED = {
     "did you mean 'age'": lambda a, c: a.decide({"agee": 1}),
     "unknown category 'tv' of 'device'": lambda a, c: a.decide({"device": "tv"}),
@@ -257,7 +334,7 @@ REFUSED = {
     "available is empty": lambda a, c: a.decide(available=[]),
     "available must be a list": lambda a, c: a.decide(available="quay"),
     "did you mean 'hill'": lambda a, c: a.decide(available=["quay", "hil"]),
-    "none of them is an action": lambda a, c: a.decide(graph=nx.Graph([("x", "y")])),
+    "do not match the actions": lambda a, c: a.decide(graph=nx.Graph([("x", "y")])),
     "2 nodes with no names": lambda a, c: a.decide(graph=np.eye(2)),
     "more than a 0.0333333 chance": lambda a, c: a.decide(graph=np.eye(3) / 10),
     "unknown action 'mole'": lambda a, c: a.learn(c, {"hill": 1, "mole": 1}),
@@ -298,7 +375,8 @@ def test_a_refusal_names_its_cause_and_changes_nothing(cause, tmp_path):
         ("features must be like", {"features": ["age"]}),
         ("list of its categories", {"features": {"town": str}}),
         ("did you mean 'ids'", {"policy": "IDS"}),
-        ("from an oracle alone", {"policy": gb.AdaCBG}),
+        ("needs a horizon", {"policy": gb.AdaCBG}),
+        ("from an oracle alone", {"policy": lambda: None}),
         ("policy must be a name", {"policy": gb.Ridge(3, 5)}),
         ("policy has 2 actions", {"policy": gb.Uniform(2)}),
         ("5 columns, or the first 3", {"policy": gb.IDS(gb.Ridge(3, 4))}),
@@ -344,5 +422,4 @@ def test_threads_share_an_agent(tmp_path):
     rebuilt = gb.Agent(ACTIONS, **settings)
     assert (len(set(ids)), rebuilt.replay()) == (200, (200, 200, 0))
     assert rebuilt.actions == agent.actions
-    fits = [each._learner.policy._oracle.predict(np.ones((1, 5))) for each in (agent, rebuilt)]
-    np.testing.assert_array_equal(*fits)
+    assert rebuilt.estimates({"age": 9}) == agent.estimates({"age": 9})

@@ -2,9 +2,11 @@
 
 import json
 import os
+import pickle
 import random
 import signal
 import tempfile
+import threading
 import time
 import warnings
 from pathlib import Path
@@ -84,6 +86,73 @@ def test_a_killed_service_loses_nothing_that_a_call_returned_from(tmp_path):
     assert agent._learner.policy._oracle._ridge._fits._counts.sum() == len(decided)
 
 
+def draws(agent):
+    return "".join(agent.decide().action for _ in range(40))
+
+
+def in_child(call):
+    """Return the text that a call gives in a forked process."""
+    source, sink = os.pipe()
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        child = os.fork()
+    if not child:
+        try:
+            signal.alarm(60)  # Better to fail than to hang.
+            os.write(sink, call().encode())
+        finally:
+            os._exit(0)
+    os.close(sink)
+    os.waitpid(child, 0)
+    with open(source) as pipe:
+        return pipe.read()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize(
+    ("options", "same"),
+    [
+        ({}, False),
+        ({"policy": "uniform"}, False),
+        ({"policy": gb.Uniform(3)}, False),
+        ({"policy": gb.Greedy(gb.Ridge(3, 1), ties="first"), "min_probability": 0.3}, False),
+        ({"seed": 0}, True),
+        ({"policy": gb.Uniform(3, seed=0)}, True),
+    ],
+)
+def test_copies_draw_alike_only_under_a_seed(options, same, tmp_path):
+    agent = gb.Agent(list("abc"), **options)
+    agent.decide()
+    gb.save_policy(agent, tmp_path / "saved")
+    loaded = {draws(gb.load_policy(tmp_path / "saved")) for _ in range(2)}
+    unpickled = {draws(pickle.loads(pickle.dumps(agent))) for _ in range(2)}
+    forked = {in_child(lambda: draws(agent)) for _ in range(2)}
+    assert len(loaded | unpickled | forked | {draws(agent)}) == (1 if same else 7)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("waits_for_the_fork", [False, True])
+def test_a_fork_during_another_threads_call_leaves_an_agent_that_works(
+    waits_for_the_fork, monkeypatch
+):
+    inside, forked = threading.Event(), threading.Event()
+
+    def predict(contexts):
+        if not inside.is_set():
+            inside.set()
+            forked.wait(None if waits_for_the_fork else 0.1)
+        return np.tile([0.0, 1.0], (len(contexts), 1))
+
+    if waits_for_the_fork:
+        monkeypatch.setattr("graphbandit.serving.locks._PATIENCE", 0.05)
+    agent = gb.Agent(["a", "b"], policy=gb.Greedy(gb.Predictor(predict, 2)))
+    (thread := threading.Thread(target=agent.decide)).start()
+    inside.wait()
+    answer = in_child(lambda: agent.decide().action)
+    forked.set()
+    thread.join()
+    assert answer == agent.decide().action == "b"
+
+
 NAMES = ["quay", "hill", "pier", "mole", 7]
 GRAPH = FeedbackGraph(np.maximum(np.tri(5) / 2, np.eye(5)), labels=NAMES)
 CONTEXTS = st.fixed_dictionaries(
@@ -152,8 +221,8 @@ class Service(RuleBasedStateMachine):
         agent = self.new(None) if from_nothing else gb.load_policy(self.path / "saved")
         agent.replay(self.path / "log.jsonl")
         assert agent.actions == self.twin.actions
-        fits = [each._learner.policy._oracle.predict(np.eye(5)) for each in (agent, self.twin)]
-        np.testing.assert_array_equal(*fits)
+        for context in ({}, {"age": 3, "device": "desk"}):
+            assert agent.estimates(context) == self.twin.estimates(context)
 
 
 TestService = Service.TestCase

@@ -1,0 +1,1 @@
+"""Readers of what earlier releases stored. Only the function that opens a file imports them."""

@@ -1,0 +1,54 @@
+"""Opening pickles, whose classes may have moved and changed since they were written."""
+
+import io
+import pickle
+from contextlib import suppress
+from typing import Any
+
+import graphbandit
+import graphopt
+
+from ..saving.schema import CATALOGUE
+from .attributes import upgraded
+
+# Where the classes are that are neither public nor saved as JSON, by their names in pickles.
+_HOMES = {
+    "Adjacency": ("graphopt.core.arrays", "Adjacency"),
+    "BatchPolicy": ("graphbandit.policies.policy", "OraclePolicy"),  # Every policy had an oracle.
+    "Choices": ("graphbandit.policies.decisions", "Choices"),
+    "Included": ("graphbandit.log.coverage", "EventSet"),
+    "Round": ("graphbandit.log.records", "Round"),
+}
+
+
+class Unpickler(pickle._Unpickler):
+    """Finds each class under its present name, and brings each object's attributes up to date.
+
+    Only the unpickler that is written in Python lets a subclass see an object's state.
+    """
+
+    stack: list[Any]
+    dispatch = pickle._Unpickler.dispatch.copy()
+
+    def find_class(self, module: str, name: str) -> Any:
+        package, _, rest = module.partition(".")
+        if package not in ("graphopt", "graphbandit"):
+            return super().find_class(module, name)
+        with suppress(ImportError, AttributeError):
+            return super().find_class(module, name)
+        head = name.partition(".")[0]  # A method comes after its class.
+        if head in (graphopt if package == "graphopt" else graphbandit).__all__:
+            return super().find_class(package, name)
+        if head in CATALOGUE.kinds:
+            return super().find_class(CATALOGUE.kinds[head].cls.__module__, name)
+        return super().find_class(*_HOMES.get(name, (f"{package}.environments.{rest}", name)))
+
+    def _build(self) -> None:
+        self.stack[-1] = upgraded(type(self.stack[-2]), self.stack[-1])
+        pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
+
+    dispatch[pickle.BUILD[0]] = _build  # type: ignore[assignment]
+
+
+def loads(data: bytes) -> Any:
+    return Unpickler(io.BytesIO(data)).load()

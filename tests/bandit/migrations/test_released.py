@@ -1,0 +1,148 @@
+"""What each release stored opens with all that it had learnt, and goes on."""
+
+import json
+import pickle
+import shutil
+import sys
+import zipfile
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import graphbandit as gb
+from graphopt import InputError, InputWarning
+
+FOLDER = Path(__file__).parent
+ARCHIVES = {path.stem: zipfile.ZipFile(path) for path in sorted(FOLDER.glob("*.zip"))}
+EXPECTED = {release: json.loads(archive.read("expected")) for release, archive in ARCHIVES.items()}
+
+
+def stored(prefix, endings=(".pickle", ".json")):
+    return [
+        (release, name)
+        for release, archive in ARCHIVES.items()
+        for name in archive.namelist()
+        if name.startswith(prefix) and name.endswith(endings)
+    ]
+
+
+@pytest.fixture
+def released(tmp_path, monkeypatch):
+    """The module that wrote the files, and holds the user's classes that they name."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [str(FOLDER), *sys.path])
+    return import_module("released")
+
+
+def load(release, name):
+    return gb.load_policy(ARCHIVES[release].extract(name), trust_pickle=True)
+
+
+def saved_again(value):
+    gb.save_policy(value, "again.json")
+    return gb.load_policy("again.json", trust_pickle=True)
+
+
+def estimates(agent, visitors):
+    return np.array([list(agent.estimates(visitor).values()) for visitor in visitors])
+
+
+def test_both_releases_are_here():
+    assert len(stored("policy-")) == 23 + 2 * 34
+
+
+@pytest.mark.parametrize(("release", "name"), stored("oracle-"))
+def test_an_oracle_predicts_and_learns_as_it_did(release, name, released):
+    oracle, expected = load(release, name), EXPECTED[release][Path(name).stem]
+    for each in (saved_again(oracle), oracle):
+        np.testing.assert_allclose(released.teach(each, seed=1), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("release", "name"), stored("policy-"))
+def test_a_policy_goes_on_with_its_pending_decision(release, name, released):
+    policy, case = load(release, name), Path(name).stem
+    pending, expected, runs = load(release, f"{case}.pending"), EXPECTED[release], []
+    if f"fit-{case}" in expected:  # The same data, under the prior that IDS now has.
+        fit = [policy.estimates(context) for context in np.eye(2)]
+        np.testing.assert_allclose(fit, expected[f"fit-{case}"], atol=0.25)
+    for each in (saved_again(policy), policy):
+        each.learn(pending, {pending.action: 1.0})
+        runs.append(released.play(each, 30, seed=1))
+    assert runs[0] == runs[1]
+    if "ids-" not in case:
+        # SquareCB.G's distribution is known only to its solver's tolerance.
+        tolerance = 1e-2 if case.endswith(("squarecb-g", "squarecb-ug")) else 1e-8
+        np.testing.assert_allclose(runs[0], expected[case], atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize(("release", "name"), stored("policy-squarecb-ridge", ".both"))
+def test_a_policy_and_its_decision_may_share_a_pickle(release, name, released):
+    policy, pending = load(release, name)
+    policy.learn(pending, {pending.action: 1.0})
+    played = released.play(policy, 30, seed=1)
+    np.testing.assert_allclose(played, EXPECTED[release][Path(name).stem], atol=1e-8)
+
+
+@pytest.mark.parametrize(("release", "name"), stored("agent-"))
+def test_an_agent_keeps_what_it_learnt_and_what_it_waited_for(release, name, released):
+    agent, case = load(release, name), Path(name).stem
+    expected, is_ids = EXPECTED[release][case], "ids" in case
+    if expected["fit"] is not None:
+        fit = estimates(agent, released.VISITORS)
+        errors = np.abs(fit - expected["fit"])
+        assert errors.mean() < (1e-9 if not is_ids else 0.05 if "270" in case else 0.25)
+    runs = []
+    for each, pending in [
+        (saved_again(agent), expected["id"]),
+        (pickle.loads(pickle.dumps(agent)), expected["id"]),
+        (agent, load(release, f"{case}.pending")),
+    ]:
+        each.learn(pending, expected["level"] + 1)
+        runs.append(released.serve(each, 10, seed=1, level=expected["level"]))
+    assert runs[0] == runs[1] == runs[2]
+    if not is_ids:
+        assert [action for action, _ in runs[0]] == [action for action, _ in expected["played"]]
+        assert [p for _, p in runs[0]] == pytest.approx([p for _, p in expected["played"]])
+
+
+@pytest.mark.parametrize("name", ["unseeded.json", "unseeded.pickle"])
+def test_an_agent_that_had_no_seed_draws_afresh(name, released):
+    assert len({load("2356402", name).decide().action for _ in range(20)}) > 1
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_save_and_its_log_are_replayed_and_evaluated(elsewhere, released, monkeypatch):
+    expected, folder = EXPECTED["2356402"]["log"], Path("shop").absolute()
+    ARCHIVES["2356402"].extractall(folder, ["logging.json", "decisions.jsonl"])
+    monkeypatch.chdir(folder.parent if elsewhere else folder)
+    agent = gb.load_policy(folder / "logging.json")
+    with pytest.warns(InputWarning, match="cut short"):
+        assert list(agent.replay()) == expected["replayed"]
+    np.testing.assert_allclose(estimates(agent, released.VISITORS), expected["fit"], atol=1e-9)
+    with pytest.warns(InputWarning, match="cut short"):
+        result = gb.evaluate(folder / "decisions.jsonl", "tea")
+    assert result.value == pytest.approx(expected["value"])
+    agent.learn(expected["id"], 1.0)
+    assert agent.estimates(released.VISITORS[1])["cake"] > expected["fit"][1][1]
+
+
+def test_a_save_whose_log_is_nowhere_does_not_replay_nothing(released):
+    with pytest.raises(InputError, match="the log lacks"):
+        load("2356402", "logging.json").replay()
+
+
+def test_a_rotated_log_is_known_by_its_sessions(released):
+    ARCHIVES["2356402"].extractall(".", ["logging.json", "decisions.jsonl"])
+    shutil.move("decisions.jsonl", "decisions.jsonl.1")
+    Path("decisions.jsonl").touch()
+    with pytest.warns(InputWarning, match="cut short"):
+        replayed = gb.load_policy("logging.json").replay()
+    assert list(replayed) == EXPECTED["2356402"]["log"]["replayed"]
+
+
+@pytest.mark.parametrize("name", ["policy-greedy.pickle", "policy-own.json"])
+def test_a_pickle_needs_trust(name, released):
+    with pytest.raises(InputError, match="trust_pickle=True"):
+        gb.load_policy(ARCHIVES["2356402"].extract(name))
