@@ -138,12 +138,16 @@ def _is_quantity(name: Hashable) -> bool:
 
 
 def heads_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row of words has one above a column of numbers, as only a header can."""
+    """Whether a row has words above numbers, and so is a header, unless it also names nodes."""
+    words = words_above_numbers(row, below)
+    return any(map(_is_quantity, words)) if recurs(row[:2], below) else bool(words)
+
+
+def words_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> list[str]:
     if any(map(is_number, row)):
-        return False
-    start = 2 if recurs(row[:2], below) else 0  # Nodes may be a mix of words and numbers.
-    named = [j for j, cell in enumerate(row[:50]) if j >= start and cell.lower() not in _NO_NAMES]
-    return any(are_values([other[j] for other in below if j < len(other)]) for j in named)
+        return []
+    named = [j for j, cell in enumerate(row[:50]) if cell.lower() not in _NO_NAMES]
+    return [row[j] for j in named if are_values([other[j] for other in below if j < len(other)])]
 
 
 def recurs(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

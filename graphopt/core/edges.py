@@ -158,8 +158,11 @@ def _obeyed_column(edges: Edges, rules: Rules) -> Hashable | None:
     named = [name for name in edges.values if is_probability(name)]
     ignore = f"{rules.spell('weight', False)} to take every edge as 1"
     if len(named) == 1:
-        if rules.probabilities and not _are_chances(edges.values[named[0]]):
-            fault = f"{named[0]!r} is not a number in [0, 1] on every edge"
+        values = edges.values[named[0]]
+        if rules.probabilities and not _are_chances(values):
+            k = int(((values >= 0) & (values <= 1)).argmin())
+            tail, head = edges.labels[edges.tails[k]], edges.labels[edges.heads[k]]
+            fault = f"the {named[0]!r} of the edge from {tail!r} to {head!r} is no number in [0, 1]"
             raise InputError(f"{fault}; correct it, or pass {ignore}")
         return named[0]
     for name, values in edges.values.items():

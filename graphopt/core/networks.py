@@ -93,7 +93,8 @@ def _number(cell: Any) -> float:
 
 def _networkx(source: Any) -> tuple[Sequence[Hashable], Any, dict[Hashable, list[Any]]]:
     position = {label: i for i, label in enumerate(source)}
-    ends, attributes = [], []
+    ends: list[int] = []
+    attributes = []
     for tail, head, data in source.edges(data=True):
         ends += position[tail], position[head]
         attributes.append(data)

@@ -16,7 +16,7 @@ TRUTH = {"false": False, "true": True}
 HOLES = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]{3,6}[!?])"
 # NA is Namibia and None is a town, so neither is here.
-_NO_NAME = re.compile(rf"\0({SPREADSHEET_ERROR}|N/A|n/a|NaN|nan|NULL|<NA>)\0")
+_NO_NAME = re.compile(rf"\0({SPREADSHEET_ERROR}|N/A|n/a|NaN|nan|NULL|<NA>|[-?])\0")
 _NUMBER = re.compile(r"[-+\u2212]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL = re.compile(r"\0([-+]?\d{1,15}(?:\.\d*)?)(?=\0)")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")

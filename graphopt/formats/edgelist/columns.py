@@ -17,9 +17,9 @@ _MAX_TITLES = 20
 
 @dataclass(frozen=True)
 class Columns:
-    """The edges start at the line ``first``. A column with no name is called by its number."""
+    """``body`` has the first lines of edges. A column with no name is called by its number."""
 
-    first: Line
+    body: list[Line]
     header: Line | None
     titles: list[Line]
     names: list[str]
@@ -65,25 +65,17 @@ def find_columns(layout: Layout, options: Options) -> Columns:
             )
         tail, head = (free[k] for k in ends)
     else:
-        tail, head = (_column(layout, names, str(name)) for name in options.columns)
+        tail, head = (find_column(layout.source, str(name), names) for name in options.columns)
     if len({tail, head, weight}) < 3:
         raise layout.source.error("the two ends and the weight must be different columns")
     others = [j for j in free if j not in (tail, head)]
     titles = layout.sample[: start if place is None else place]
-    return Columns(body[0], header, titles, names, tail, head, weight, others)
+    return Columns(body, header, titles, names, tail, head, weight, others)
 
 
 def is_sizes(line: Line) -> bool:
     """Whether a header is the numbers of nodes and edges, and no names."""
     return all(map(is_plain_integer, line.cells)) and not is_count(line.cells)
-
-
-def _column(layout: Layout, names: list[str], name: str) -> int:
-    """Find a column by name, or by its number counted from 1."""
-    numbered = {str(j + 1): j for j in range(len(names))}
-    if name in numbered and name not in names:
-        return numbered[name]
-    return find_column(layout.source, name, {each: j for j, each in enumerate(names)})
 
 
 def _weight_column(
@@ -94,7 +86,7 @@ def _weight_column(
     if not isinstance(options.weight, str):
         return None
     if options.weight.isdigit() or not all(map(str.isdigit, names)):
-        return _column(layout, names, options.weight)
+        return find_column(layout.source, options.weight, names)
     if len(free) == 3:  # Any name serves for the one value.
         return max(j for j in free if names[j] not in map(str, options.columns or ()))
     advice = f"give the number of one, as in {option('weight', names[free[2]])}"

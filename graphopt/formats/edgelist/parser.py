@@ -79,9 +79,9 @@ def parse_edgelist(source: Source, options: Options) -> list[Edges]:
 def _read(layout: Layout, columns: Columns, options: Options) -> Edges:
     ids, weights = Ids(), []
     others = columns.others if options.weight is None else []
-    readers = {j: _reader(layout, columns, j) for j in others}
+    readers = {j: _reader(columns, j) for j in others}
     parts: dict[int, list[Vector]] = {j: [] for j in others}
-    for rows in layout.rows(columns.first):
+    for rows in layout.rows(columns.body[0]):
         layout.check_width(rows, len(columns.names), _ROWS, columns.tail, columns.head)
         ids.add(rows.columns(np.array([columns.tail, columns.head])))
         if columns.weight is not None:
@@ -102,27 +102,26 @@ def _read(layout: Layout, columns: Columns, options: Options) -> Edges:
     )
 
 
-def _reader(layout: Layout, columns: Columns, j: int) -> Callable[[Cells], Vector]:
+def _reader(columns: Columns, j: int) -> Callable[[Cells], Vector]:
     """Choose how much of a column to parse. Its first cells may show that it is no probability."""
-    name, sample = columns.names[j], _sample(layout, columns, j)
-    if edge_columns.is_probability(name):
-        return values_of
-    if not any(map(is_value, sample)) and any(sample):
-        return lambda _: np.empty(0)
-    if not any(value_of(cell) > 1 or value_of(cell) < 0 for cell in sample):
+    name, sample = columns.names[j], _sample(columns, j)
+    values = [value_of(cell) for cell in sample if is_value(cell)]
+    small = all(0 <= value <= 1 for value in values) if values else not any(sample)
+    if small or edge_columns.is_probability(name):
         return values_of
     return zeros_of if edge_columns.is_weight(name) else lambda _: np.empty(0)
 
 
-def _sample(layout: Layout, columns: Columns, j: int) -> list[str]:
-    body = (line.cells for line in layout.sample if line.number >= columns.first.number)
-    return [cells[j] for cells in body if j < len(cells)]
+def _sample(columns: Columns, j: int) -> list[str]:
+    return [line.cells[j] for line in columns.body if j < len(line.cells)]
 
 
 def _with_directions(layout: Layout, columns: Columns, edges: Edges) -> Edges:
     for j in columns.others:
-        if edge_columns.states_direction(columns.names[j], _sample(layout, columns, j)):
-            cells = [cell for rows in layout.rows(columns.first) for cell in rows.column(j).texts()]
+        if edge_columns.states_direction(columns.names[j], _sample(columns, j)):
+            cells = [
+                cell for rows in layout.rows(columns.body[0]) for cell in rows.column(j).texts()
+            ]
             with layout.source.blamed():
                 one_way = edge_columns.one_way_edges(columns.names[j], cells, option)
             return edges.directed_where(one_way)

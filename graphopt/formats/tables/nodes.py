@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from difflib import get_close_matches
 from itertools import takewhile
 
@@ -23,6 +23,7 @@ from .table import column_texts, first_row, table_rows
 _NODE_WORDS = ("node", "name", "action", "arm", "label", "id")
 _REWARD_WORDS = ("reward", "estimate", "value", "mean")
 _KINDS = ("reward", "weight", "cost", "target", "regret", "gain")
+_OPPOSITES = {"reward": "loss|cost|regret", "cost": "reward"}
 
 
 def read_values(
@@ -89,20 +90,16 @@ def _values(source: Source, graph: FeedbackGraph, kind: str, columns: Sequence[s
     has_header &= find(first[0]) not in known
     has_header |= not first[0] and len(first) == 2  # A pandas Series, whose name may be 0.
     blocks[0] = blocks[0][int(has_header) :]
-
-    def lists_nodes(j: int) -> bool:
-        return 2 * len(known.intersection(map(find, column_texts(blocks, j)))) > len(known)
-
-    if columns:
-        places = {str(j + 1): j for j in range(len(first))}
-        if has_header:
-            places |= {name: j for j, name in enumerate(first)}
-        node, column = (find_column(source, name, places) for name in columns)
-    else:
-        with source.blamed(line):
-            node, column = _columns(source, first, has_header, kind, lists_nodes)
     lines = [line for rows in blocks for line in rows.lines.tolist()]
-    names, texts = column_texts(blocks, node), column_texts(blocks, column)
+    cells = [column_texts(blocks, j) for j in range(len(first))]
+    heads = [cell if has_header and cell else str(j) for j, cell in enumerate(first, 1)]
+    if columns:
+        node, column = (find_column(source, name, heads) for name in columns)
+    else:
+        lists_nodes = [2 * len(known.intersection(map(find, x))) > len(known) for x in cells]
+        with source.blamed(line):
+            node, column = _columns(source, heads, lists_nodes, kind)
+    names, texts = cells[node], cells[column]
     if names and find(names[-1]) not in known and (is_total(names[-1]) or not names[-1]):
         del names[-1], texts[-1], lines[-1]  # As it is no node, it leaves no doubt.
     nodes = _nodes(source, graph, names, lines, kind)
@@ -126,46 +123,35 @@ def _values(source: Source, graph: FeedbackGraph, kind: str, columns: Sequence[s
     return values[rows.astype(np.intp)]
 
 
-def _columns(
-    source: Source,
-    first: list[str],
-    has_header: bool,
-    kind: str,
-    lists_nodes: Callable[[int], bool],
-) -> tuple[int, int]:
-    """Return the columns of the names and of the values."""
-    used = [j for j, cell in enumerate(first) if cell or len(first) <= 2]
-    names = {j: first[j].lower() for j in used if has_header}
+def _columns(source: Source, heads: list[str], lists_nodes: list[bool], kind: str) -> list[int]:
+    """Return the columns of the names and of the values. Their headings match whole."""
 
-    def headed(*words: str, within: bool = False) -> list[int]:
-        return [j for j, n in names.items() if any(w in n if within else w == n for w in words)]
+    def headed(*words: str) -> list[int]:
+        return [j for j, head in enumerate(heads) if head.lower().removesuffix("s") in words]
 
-    words = _REWARD_WORDS if kind == "reward" else (kind, "value")
-    nodes = headed("node") or headed(*_NODE_WORDS)
-    values = headed(kind, f"{kind}s") or headed(*words)
-    by_header = values
-    if len(used) == 2:
-        swapped = nodes == used[1:] or headed(*words, within=True) == used[:1]
-        nodes, values = (used[1:], used[:1]) if swapped else (used[:1], used[1:])
-    if len(first) > 2 and values == by_header and not headed("node"):
-        # The names may be under any header, or under none, as pandas writes an index.
-        amounts = values + headed(*_KINDS, *(f"{word}s" for word in _KINDS))
-        fitting = [j for j in range(len(first)) if j not in amounts and lists_nodes(j)]
-        nodes = [j for j in nodes if j not in amounts]
-        nodes = [j for j in nodes if j in fitting] or fitting or nodes
-    node = nodes[0] if nodes else 0
-    value = next(j for j in [*values, len(first) - 1] if j != node or j == len(first) - 1)
-    pair = tuple(first[j] if has_header and first[j] else str(j + 1) for j in (node, value))
+    values = headed(kind) or headed(*(_REWARD_WORDS if kind == "reward" else ["value"]))
+    free = [j for j in range(len(heads)) if j not in values + headed(*_KINDS)]
+    fitting = [j for j in free if lists_nodes[j]]
+    if (
+        heads[0] == "1" and len(heads) > 2 and fitting[1:]
+    ):  # The row numbers of pandas may be nodes too.
+        fitting = [j for j in fitting if j]
+    named = headed(*_NODE_WORDS)
+    nodes = headed("node") or [j for j in named if j in fitting] or fitting or named or free[:1]
+    if len(heads) == 2:  # Either may be the names, and the first is if both could be.
+        nodes = nodes[:1] or [0]
+    if len(heads) == 2 or (len(heads) == 3 and heads[0] == "1" and heads[1] != "2"):
+        # Beside the names, and any row numbers that pandas wrote, one column is left.
+        values = values or [j for j in (len(heads) - 2, len(heads) - 1) if j not in nodes]
+    pair = heads[(nodes or [0])[0]], heads[(values or [-1])[0]]
     settle = f"{keyword('columns', pair)} ({shlex.quote(f'{source.path}:{pair[0]},{pair[1]}')})"
     if not len(nodes) == len(values) == 1:
-        found = f"expected a node and its {kind}, not {listing(first):.200}"
+        found = f"expected a node and its {kind}, but the columns are {listing(heads):.200}"
         raise InputError(f"{found}. Name their two columns, as in {settle}")
-    opposite = {"reward": ("loss", "cost", "regret"), "cost": ("reward",)}.get(kind, ())
-    if value in headed(*opposite, within=True):
-        better = "more" if kind == "reward" else "less"
-        found = f"the column {first[value]!r} would be read as {kind}s, where {better} is better"
+    if kind in _OPPOSITES and re.search(_OPPOSITES[kind], pair[1].lower()):
+        found = f"the column {pair[1]!r} would be read as {kind}s, which are the opposite"
         raise InputError(f"{found}; negate it, or to take it as it is, pass {settle}")
-    return node, value
+    return nodes + values
 
 
 def _nodes(

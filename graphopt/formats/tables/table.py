@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.arrays import Matrix
+from ...core.arrays import Matrix, Vector
 from ...core.errors import InputError
 from ...core.scalars import flag, listing
 from ...core.spelling import HOLES, TRUTH, is_count, is_number, is_total, is_value, totals_error
 from ..source import PathLike, Source, counted, opened, option
-from ..text.cells import Rows
+from ..text.cells import Cells, Rows
 from ..text.delimited import Layout, Line, find_column, find_layout
 from ..text.values import parse_numbers, value_of, values_of
 
@@ -26,7 +26,7 @@ class Table:
     def __init__(self, layout: Layout, names: list[str], blocks: list[Rows]) -> None:
         self._source = layout.source
         self._grouping = layout.grouping
-        self._positions = {name: j for j, name in enumerate(names) if name}
+        self._names = names
         self._blocks = blocks
         self._lines = np.concatenate([rows.lines for rows in blocks])
 
@@ -39,7 +39,7 @@ class Table:
     @property
     def columns(self) -> tuple[str, ...]:
         """The names in the header, in order. A column with no name is left out."""
-        return tuple(self._positions)
+        return tuple(filter(None, self._names))
 
     @property
     def lines(self) -> tuple[int, ...]:
@@ -73,7 +73,8 @@ class Table:
         return texts
 
     def _cells(self, name: str) -> list[str]:
-        return column_texts(self._blocks, find_column(self._source, str(name), self._positions))
+        j = find_column(self._source, str(name), self._names, numbered=False)
+        return column_texts(self._blocks, j)
 
     def _error(self, name: str, row: int, reason: str) -> InputError:
         return self._source.error(f"in column {name!r}, {reason}", int(self._lines[row]))
@@ -196,14 +197,23 @@ def _sign_of_totals(names: list[str], body: list[Rows]) -> str | None:
     unlabelled = not last[named[0]] if named else False
     summed = False
     for j in named:
-        if is_number(last[j]):
-            above = np.concatenate([values_of(rows.column(j)) for rows in body])[:-1]
-            above = above[np.isfinite(above)]
-            if np.isclose(above.sum(), value_of(last[j]), rtol=1e-6, atol=0):
-                summed |= above.size >= 3 and np.count_nonzero(above) >= 2
-            elif not unlabelled:
-                return None
+        if not is_number(last[j]):
+            continue
+        above = _summands([rows.column(j) for rows in body], value_of(last[j]))
+        if np.isclose(above.sum(), value_of(last[j]), rtol=1e-6, atol=0):
+            summed |= above.size >= 3 and bool(np.count_nonzero(above) >= 2)
+        elif not unlabelled:
+            return None
     return "equals the sum of the rows above it" if summed else None
+
+
+def _summands(column: list[Cells], total: float) -> Vector:
+    """Return the numbers above the last, or only the first few if those are too much already."""
+    first = values_of(column[0][:-1][:100])
+    if first.sum() > 2 * total and not any(cells.begin_with(b"-\xe2").any() for cells in column):
+        return first
+    above = np.concatenate([values_of(cells) for cells in column])[:-1]
+    return above[np.isfinite(above)]
 
 
 def _is_data(line: Line, last: Line) -> bool:

@@ -92,10 +92,13 @@ def find_layout(source: Source, data: bytes) -> Layout:
     return Layout(source, data, separator, sample)
 
 
-def find_column(source: Source, name: str, positions: dict[str, int]) -> int:
-    """Look a column up by its name, in any letter case where that leaves no doubt."""
+def find_column(source: Source, name: str, names: list[str], *, numbered: bool = True) -> int:
+    """Look a column up by its name, in any letter case, or if ``numbered`` by its place from 1."""
+    positions = {column: j for j, column in enumerate(names) if column}
     if name in positions:
         return positions[name]
+    if numbered and name in map(str, range(1, len(names) + 1)):
+        return int(name) - 1
     folded = normalised(name).strip().casefold()
     alike = [j for column, j in positions.items() if column.casefold() == folded]
     if len(alike) == 1:
