@@ -15,6 +15,7 @@ from .ridge import Ridge
 
 _SETTLED = 256  # The rounds of feedback that fix the units.
 _MOST_KEPT = 2**21  # With very many actions, they are fixed once this many rewards are kept.
+_UNSEEN = 1e6
 _LEAST_SPREAD = 1e-40  # The largest number, divided by this, still has a finite square.
 
 
@@ -39,8 +40,9 @@ class ScaledRidge(CheckedOracle):
     Attributes
     ----------
     unit
-        The mean distance from that level of the rewards that are not on it: 1 for clicks, and the
-        price for sales. It follows the rewards for ever. Policies measure their settings in it.
+        The largest distance of a reward from that level: 1 for clicks, and the price for sales.
+        Policies measure their settings in it. With less, LinUCB can stay on its first action for
+        ever. So that a wild reward fades, it is at most four times the mean distance that is not 0.
     """
 
     def __init__(self, actions: int, dimension: int, numbers: Sequence[int] = ()) -> None:
@@ -51,17 +53,24 @@ class ScaledRidge(CheckedOracle):
         self._centres = np.full(len(numbers), np.nan)  # Until a value is seen.
         self._spreads = np.full(len(numbers), np.nan)  # Until two are. Till then a number is 0.
         self._level = 0.0
-        self._distance, self._distant = 0.0, 0  # The sum and the count behind `unit`.
+        self._distance, self._distant = 0.0, 0  # The sum and the count of distances above 0.
+        self._farthest = 0.0
+        self._seen: Mask = np.zeros(actions, np.bool_)
         self._early: list[tuple[Floats, Floats, Mask]] | None = []
 
     @property
     def unit(self) -> float:
         if self._distant:
-            return max(self._distance / self._distant, _LEAST_SPREAD)
+            return max(min(self._farthest, 4 * self._distance / self._distant), _LEAST_SPREAD)
         return max(abs(self._level), _LEAST_SPREAD) if self._level else 1.0
 
     def widths(self, contexts: ArrayLike) -> Floats:
-        return self._ridge.widths(self._scaled(self._rounds(contexts)))
+        """Return Ridge's widths, but far more for an action that has never been seen.
+
+        The unit is only as large as the best reward so far, which such an action may exceed.
+        """
+        widths = self._ridge.widths(self._scaled(self._rounds(contexts)))
+        return np.where(self._seen, widths, _UNSEEN * widths)
 
     def candidates(self, contexts: ArrayLike, beta: float) -> Mask:
         return self._ridge.candidates(self._scaled(self._rounds(contexts)), beta)
@@ -80,7 +89,7 @@ class ScaledRidge(CheckedOracle):
         twin = self.copy()
         old = twin._reindex(sources)
         twin._ridge = self._ridge.reindexed(old)
-        twin.log_size = twin._ridge.log_size
+        twin.log_size, twin._seen = twin._ridge.log_size, self._seen[old] & (old >= 0)
         if twin._early:
             kept = old >= 0
             twin._early = [(x, r[:, old] * kept, seen[:, old] & kept) for x, r, seen in twin._early]
@@ -103,8 +112,11 @@ class ScaledRidge(CheckedOracle):
     def _update(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         measured = rewards - self._level * seen if self._level else rewards
         self._ridge.update(self._scaled(contexts), measured, seen)
-        self._distance += float(np.abs(measured).sum())
-        self._distant += int(np.count_nonzero(measured))
+        distances = np.abs(measured[seen]).tolist()
+        self._distance += sum(distances)
+        self._distant += len(distances) - distances.count(0.0)
+        self._seen = self._seen | seen.any(axis=0)
+        self._farthest = max([self._farthest, *distances])
 
     def _refit(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         self._centres = self._spreads = np.full(self._numbers.size, np.nan)
@@ -112,7 +124,7 @@ class ScaledRidge(CheckedOracle):
         shown = rewards[seen]
         self._level = float(np.clip(0.0, shown.min(), shown.max())) if shown.size else 0.0
         self._ridge = trusting_copy(Ridge(self.actions, contexts.shape[1]))
-        self._distance, self._distant = 0.0, 0
+        self._distance, self._distant, self._farthest = 0.0, 0, 0.0
         self._update(contexts, rewards, seen)
         unsettled = len(contexts) < _SETTLED and rewards.size < _MOST_KEPT
         self._early = [(contexts, rewards, seen)] if unsettled else None

@@ -156,7 +156,3 @@ def _matched(graph: FeedbackGraph, known: Names) -> tuple[FeedbackGraph, Names]:
     fix = "call reindex if the actions have changed, or pass graph.to_sparse() to go by position"
     found = order(labels, known, "the graph's nodes", "those of the earlier graphs", fix)
     return graph.subgraph([labels[i] for i in np.arange(len(graph))[found]]), known
-
-
-def checked_order(labels: Names) -> None:
-    """Nothing is left to check: `checked_graph` sorts numbered nodes."""

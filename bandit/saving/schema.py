@@ -158,7 +158,8 @@ _ORACLES = [
         "oracle",
         _ORACLE
         | {"_ridge": oracle, "_numbers": array("int64", "j"), "_early": optional(many(rounds))}
-        | {"_level": real, "_distance": amount, "_distant": count}
+        | {"_level": real, "_distance": amount, "_distant": count, "_farthest": amount}
+        | {"_seen": array("bool", "K")}
         | dict.fromkeys(("_centres", "_spreads"), array("float64", "j", holes=True)),
         _sound_scaled,
     ),

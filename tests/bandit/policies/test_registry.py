@@ -41,11 +41,22 @@ def test_a_policy_that_needs_a_horizon_says_so(name):
         build_policy(name, 3, 1)
 
 
-def test_the_unit_is_the_mean_size_of_a_reward_off_the_level():
+def test_the_unit_is_the_largest_reward_off_the_level_unless_that_is_wild():
     oracle = ScaledRidge(1, 1)
     for reward in [7, 7, 5, 9, *[5] * 300, 25]:
         oracle.update([[1]], [[reward]])
-    assert oracle.unit == pytest.approx((2 + 2 + 4 + 20) / 4)
+    assert oracle.unit == 20
+    oracle.update(np.ones((96, 1)), np.full((96, 1), 6))
+    assert oracle.unit == pytest.approx(4 * (2 + 2 + 4 + 20 + 96) / 100)
+
+
+def test_linucb_leaves_a_first_action_whose_rewards_hardly_vary():
+    for seed in range(6):
+        policy, rng = build_policy("linucb", 3, 1, seed=seed), np.random.default_rng(seed)
+        for _ in range(40):
+            decision = policy.decide([1.0], GRAPH)
+            policy.learn(decision, {decision.action: 10 * decision.action + rng.random()})
+        assert policy.estimates([1.0]).argmax() == 2
 
 
 def test_clicks_are_fitted_as_by_ridge():
