@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphopt import FeedbackGraph, InputError
+from graphopt import InputError
 
 from ..arguments import located
 from .schema import Section, Table, as_table, parsed
 
 MAX_COMBINATIONS = 1000
 MAX_VARIANTS = 64
-_MOST_SPELLED_OUT = 100  # Nodes of a graph that is written as its matrix.
 
 
 class Variant(NamedTuple):
@@ -108,8 +107,6 @@ def _stand_in(value: Any) -> object:
         return value.__qualname__
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, FeedbackGraph) and len(value) <= _MOST_SPELLED_OUT:
-        return {"labels": value.labels, "matrix": value.to_dense()}
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -65,7 +65,7 @@ def perform(task: Task, scenario: Scenario) -> tuple[RunKey, Record]:
         return key, failure(error)
     traces = zip(TRACES, outcome.traces, strict=True)
     kept = {name: series.tolist() for name, series in traces if np.isfinite(series).all()}
-    return key, Record(outcome.regret.tolist(), kept, outcome.seconds, None, scenario.regret)
+    return key, Record(outcome.regret.tolist(), kept, outcome.seconds)
 
 
 def failure(error: BaseException) -> Record:

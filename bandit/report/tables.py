@@ -23,6 +23,7 @@ COLUMNS = {
     "ranking": "rank verdict regret_mean regret_kind ratio overall_rank overall_ratio "
     "overall_verdict",
 }
+_TRACES = COLUMNS["curves"].split()[-3:]
 _OVERALL = ("policy", "rank", "ratio", "worst_ratio", "wins", "scenarios", "out_of", "verdict")
 _TAKEN = {"scenario", "phase", *_OVERALL, *" ".join(COLUMNS.values()).split()}
 
@@ -142,9 +143,10 @@ def fill(tables: Tables, folder: Folder) -> None:
     )
     for scenario, entry in enumerate(folder.manifest.scenarios):
         cells = [_Cell(folder, scenario, policy, names) for policy in entry.policies]
-        finals = [(cell, cell.add_to(tables)) for cell in cells]
-        for (cell, own), (rival, theirs) in itertools.combinations(finals, 2):
-            paired = [own[repeat] - theirs[repeat] for repeat in own if repeat in theirs]
+        for cell in cells:
+            cell.add_to(tables)
+        for cell, rival in itertools.combinations(cells, 2):
+            paired = [own - rival.finals[i] for i, own in cell.finals.items() if i in rival.finals]
             mean, _, low, high = map(float, estimate(paired))
             row = cell.row("differences", rival.entry.name, len(paired), mean, low, high)
             for owner, key in names:
@@ -168,76 +170,68 @@ def _grid_columns(manifest: Manifest) -> dict[tuple[str, str], str]:
 
 
 class _Cell:
-    """One policy in one scenario.
-
-    ``setting`` is the one of least regret in tuning, among those whose runs all finished.
-    """
+    """One policy in one scenario. ``finals`` has its final regret by repeat."""
 
     def __init__(
         self, folder: Folder, scenario: int, policy: int, names: dict[tuple[str, str], str]
     ) -> None:
-        self._folder, self._scenario, self._policy = folder, scenario, policy
-        self.entry, place = folder.manifest.policies[policy], folder.manifest.scenarios[scenario]
-        self._names = {"scenario": place.name, "policy": self.entry.name}
-        points = {"scenario": place.grid, "policy": self.entry.grid}
+        self._folder, self._place = folder, (scenario, policy)
+        self.entry, site = folder.manifest.policies[policy], folder.manifest.scenarios[scenario]
+        self._names, self._marks = (
+            {"scenario": site.name, "policy": self.entry.name},
+            site.checkpoints,
+        )
+        points = {"scenario": site.grid, "policy": self.entry.grid}
         self._grid = {name: points[o].get(key, math.nan) for (o, key), name in names.items()}
-        self._failures: list[Row] = []
-        self._trials: list[list[float]] = []
-        self.setting = folder.chosen(scenario, policy)
-        self._marks = place.checkpoints
-        if len(self.entry.settings) > 1:
-            for setting in range(len(self.entry.settings)):
-                records = self._records("tune", setting)
-                self._trials.append([r.regret[-1] for _, r in records if not r.error])
+        self.finals: dict[int, float] = {}
 
     def row(self, table: str, *values: object) -> Row:
         return self._names | dict(zip(COLUMNS[table].split(), values, strict=True)) | self._grid
 
-    def add_to(self, tables: Tables) -> dict[int, float]:
-        """Append this cell's rows, and return its final regret by repeat."""
-        records = [] if self.setting is None else list(self._records("run", self.setting))
-        finished = [record for _, record in records if not record.error]
-        finals = {repeat: record.regret[-1] for repeat, record in records if not record.error}
-        tables.runs.extend(
-            self.row("runs", repeat, finals.get(repeat, math.nan), record.error or "")
-            for repeat, record in records
+    def add_to(self, tables: Tables) -> None:
+        """Append this cell's rows. Its runs are those of the setting that tuning chose."""
+        chosen, settings = self._folder.chosen(*self._place), self.entry.settings
+        if len(settings) > 1:
+            for i, name in enumerate(settings):
+                trials = [r.regret[-1] for r in self._finished("tune", i, tables).values()]
+                mean = float(estimate(trials)[0])
+                tables.tuning.append(self.row("tuning", name, len(trials), mean, i == chosen))
+        records = {} if chosen is None else self._finished("run", chosen, tables)
+        self.finals = {repeat: record.regret[-1] for repeat, record in records.items()}
+        figures = map(float, estimate(list(self.finals.values())))
+        missing, name = (
+            self.entry.repeats - len(records),
+            "" if chosen is None else settings[chosen],
         )
-        tables.summary.append(self._summary(list(finals.values())))
-        tables.tuning.extend(self._tuning())
-        tables.failures.extend(self._failures)
-        if finished:
-            rounds = len(finished) * self._marks[-1]
-            tables.timing.append(self.row("timing", sum(r.seconds for r in finished) / rounds))
-            tables.curves.extend(self._curve(finished))
-        return finals
+        tables.summary.append(self.row("summary", len(records), *figures, missing, name))
+        if records:
+            seconds = sum(record.seconds for record in records.values()) / len(records)
+            tables.timing.append(self.row("timing", seconds / self._marks[-1]))
+            tables.curves.extend(self._curve(list(records.values())))
 
-    def _records(self, phase: str, setting: int) -> Iterator[tuple[int, Record]]:
-        for key in self._folder.keys(phase, self._scenario, self._policy, setting):
-            if (record := self._folder.load(key)) is not None:
-                yield key.repeat, record
-                if record.error:
-                    failure = self.row("runs", key.repeat, math.nan, record.error)
-                    del failure["regret"]
-                    failure |= {"phase": phase, "setting": self.entry.settings[setting]}
-                    self._failures.append(failure)
-
-    def _summary(self, finals: list[float]) -> Row:
-        setting = "" if self.setting is None else self.entry.settings[self.setting]
-        missing = self.entry.repeats - len(finals)
-        return self.row("summary", len(finals), *map(float, estimate(finals)), missing, setting)
-
-    def _tuning(self) -> Iterator[Row]:
-        for i, trial in enumerate(self._trials):
-            mean = float(estimate(trial)[0])
-            yield self.row("tuning", self.entry.settings[i], len(trial), mean, i == self.setting)
+    def _finished(self, phase: str, setting: int, tables: Tables) -> dict[int, Record]:
+        """Return a setting's finished runs by repeat, and append their rows and the failures'."""
+        finished = {}
+        for key in self._folder.keys(phase, *self._place, setting):
+            if (record := self._folder.load(key)) is None:
+                continue
+            final = math.nan if record.error else record.regret[-1]
+            row = self.row("runs", key.repeat, final, record.error or "")
+            if phase == "run":
+                tables.runs.append(row)
+            if record.error:
+                failure = row | {"phase": phase, "setting": self.entry.settings[setting]}
+                del failure["regret"]
+                tables.failures.append(failure)
+            else:
+                finished[key.repeat] = record
+        return finished
 
     def _curve(self, records: list[Record]) -> Iterator[Row]:
-        rounds = self._marks
         mean, _, low, high = estimate([record.regret for record in records])
-        absent = [math.nan] * len(rounds)
+        absent = [math.nan] * len(self._marks)
         traces = [
-            np.mean([record.traces.get(name, absent) for record in records], axis=0)
-            for name in COLUMNS["curves"].split()[-3:]
+            np.mean([r.traces.get(name, absent) for r in records], axis=0) for name in _TRACES
         ]
-        for t, values in zip(rounds, np.array([mean, low, high, *traces]).T.tolist(), strict=True):
-            yield self.row("curves", t, *values)
+        for t, values in zip(self._marks, np.array([mean, low, high, *traces]).T, strict=True):
+            yield self.row("curves", t, *values.tolist())

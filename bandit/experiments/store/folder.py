@@ -34,7 +34,6 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     traces: dict[str, list[float]] = {}
     seconds: float = 0.0
     error: str | None = None
-    regret_kind: str = "per-round"
 
 
 @dataclass(frozen=True)

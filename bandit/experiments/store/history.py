@@ -27,12 +27,11 @@ def latest(root: Path) -> Manifest | None:
 
 def claim(folder: Folder) -> None:
     """Make this the experiment that the folder reports. Any other goes to its history."""
-    before, versions = latest(folder.path), folder.manifest.versions
-    if before is not None:
+    if (before := latest(folder.path)) is not None:
         if _encoded(before) == _encoded(folder.manifest):
             return
-        if changed := [name for name in versions if before.versions.get(name) != versions[name]]:
-            _log.info("The code has changed (%s), so no saved run applies", ", ".join(changed))
+        if before.versions != folder.manifest.versions:
+            _log.info("graphopt or its libraries have changed, so no saved run applies")
         _keep(folder.path, (folder.path / "manifest.json").read_bytes())
     _write(folder.path / "manifest.json", _encoded(folder.manifest))
 

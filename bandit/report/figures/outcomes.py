@@ -1,16 +1,15 @@
 """Figures of the outcome: every final regret at a glance, and differences from the best."""
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from ..ranking import WINNING, Row, overruled
-from ..sentences import number, regret_kind, runs_averaged, times, wrapped
+from ..sentences import number, regret_kind, runs_averaged, times
 from ..tables import Tables, problems, standings
-from .panels import LETTER, LINE, WIDTH, Sheet, add_key, blank, columns_for, inches, lines, panels
-from .scales import Panel, Scale, scales_for
+from .panels import LINE, WIDTH, Sheet, add_key, blank, columns_for, inches, lines, panels
+from .scales import Panel, share_scales
 from .style import FAMILY, Style
 
 _SHADES = LinearSegmentedColormap.from_list("ratio", ["#f7fbff", "#9ecae1", "#1c5a9c"])
@@ -31,7 +30,7 @@ def ranking(tables: Tables, style: Style) -> Figure:
         cells = [(row, _overall_text(row)) for row in tables.overall if row["scenarios"]]
         board.append(("overall: geometric mean ratio", len(ranked) + 0.3, cells))
     rows, heights = [label for label, _, _ in board], [y for _, y, _ in board]
-    figure, axes = _board(rows, [style.label(policy, 26) for policy in policies])
+    figure, axes = _board(rows, [style.label(p, 26 if len(policies) > 5 else 13) for p in policies])
     ratios = [row["ratio"] for own in ranked.values() for row in own if row["verdict"]]
     norm = LogNorm(1, min(max(2, *ratios), _DARKEST), clip=True)
     for _, y, cells in board:
@@ -82,14 +81,9 @@ def _ranking_note(tables: Tables, ranked: dict[str, list[Row]]) -> str:
 
 def _board(rows: list[str], columns: list[str]) -> tuple[Figure, Axes]:
     """Return bare axes with room for these labels, and the columns' labels on top."""
-    left, longest = inches(rows), inches(columns)
+    left, slanted = inches(rows), len(columns) > 5
     width = max(WIDTH, left + max(0.48, 0.23 * lines(columns)) * len(columns) + 0.5)
-    room = int((width - left - 0.2) / len(columns) / LETTER)
-    words = [word for label in columns for word in label.split()]
-    slanted = longest > room * LETTER and (room < 10 or inches(words) > room * LETTER)
-    if not slanted:
-        columns = ["\n".join(wrapped(label.replace("\n", " "), room)) for label in columns]
-    top = 0.65 * longest + LINE * lines(columns) if slanted else LINE * lines(columns)
+    top = LINE * lines(columns) + (0.65 * inches(columns) if slanted else 0)
     height = top + len(rows) * (LINE * lines(rows) + 0.11) + 0.25
     figure = Sheet(figsize=(width, height), layout="constrained")
     axes = figure.add_subplot(frame_on=False)
@@ -110,14 +104,15 @@ def differences(tables: Tables, style: Style) -> Figure:
     across = columns_for(len(ranked))
     height = 0.4 + len(labels) * (LINE * lines(labels) + (0.0 if len(ranked) > 9 else 0.04))
     figure, axes = panels(style, list(ranked), across, height, margin=inches(labels))
-    scales = _scales(ranked, problems(tables))
+    problem, shown = problems(tables), []
     for i, (panel, (scenario, own)) in enumerate(zip(axes, ranked.items(), strict=True)):
-        scale = scales[scenario]
-        scale.apply(panel, "x", 7 if across < 3 else 6 if scale.unit else 4)
         panel.axvline(0, color="black", linewidth=0.6, zorder=1)
-        for row in (row for row in own if row["verdict"]):
-            colour = style.looks[row["policy"]]["color"]
-            _whisker(panel, row, policies.index(row["policy"]), colour, scale)
+        finished = [row for row in own if row["verdict"]]
+        for row in finished:
+            _whisker(panel, row, policies.index(row["policy"]), style.looks[row["policy"]]["color"])
+        # A difference needs no room of its own if it is lost in its interval.
+        marks = [max(abs(row["behind"][0]), row["behind"][2]) for row in finished]
+        shown.append(Panel(panel, problem[scenario], marks))
         panel.set_yticks(range(len(labels)), [""] * len(labels) if i % across else labels)
         panel.set_ylim(len(labels) - 0.4, -0.6)
         panel.tick_params(axis="y", length=0)
@@ -125,36 +120,17 @@ def differences(tables: Tables, style: Style) -> Figure:
         panel.grid()
         panel.set_xlabel("regret minus the best's" if i + across >= len(axes) else "")
     note = "Paired differences with 95% intervals. A star marks the best, and a hollow circle one"
-    note += " that cannot be told from it."
-    if any(scale.kind == "symlog" for scale in scales.values()):
-        note += " The scale is linear near zero and logarithmic beyond."
-    add_key(figure, style, [], note)
+    note += " that cannot be told from it. An interval that passes zero ends in an arrow."
+    add_key(figure, style, [], note + share_scales(shown, "x"))
     return figure
 
 
-def _scales(ranked: dict[str, list[Row]], problem: dict[str, str]) -> dict[str, Scale]:
-    shown = {}
-    for scenario, own in ranked.items():
-        mean, _, high = np.array([row["behind"] for row in own]).T
-        # A difference needs no room of its own if it is lost in its interval or beside the regret.
-        least = min(abs(own[0]["regret_mean"]) / 4, np.nanmax(mean))
-        marks = np.fmax(np.fmax(np.abs(mean), high - mean), least)[np.abs(mean) > 0]
-        shown[scenario] = Panel(problem[scenario], list(marks), [*mean, *high])
-    scales = scales_for(shown, zero=True)
-    # Of an interval's lower end, it matters only that it passes zero.
-    return {
-        scenario: scale._replace(low=min(scale.low, -(scale.unit or 0.15 * scale.high)))
-        for scenario, scale in scales.items()
-    }
-
-
-def _whisker(axes: Axes, row: Row, y: int, colour: str, scale: Scale) -> None:
+def _whisker(axes: Axes, row: Row, y: int, colour: str) -> None:
     mean, low, high = row["behind"]
     if row["verdict"] in WINNING:
         axes.plot(0, y, "*", color=colour, markersize=9)
         return
-    axes.plot([max(low, scale.low), high], [y, y], color=colour)
-    if low < scale.low:
-        axes.plot(scale.low, y, marker=4, color=colour, clip_on=False)  # An arrow's head.
+    end = max(low, min(mean, 0))
+    axes.plot([end, high], [y, y], color=colour, marker=4, markevery=[0] if low < 0 else [])
     face = colour if row["verdict"] == "worse" else "white"
     axes.plot(mean, y, "o", color=colour, mfc=face, mew=0.9, ms=3.8, label=row["policy"])

@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
-import numpy as np
 from matplotlib import font_manager
-from matplotlib.colors import to_hex, to_rgb
 
 from ..sentences import printable, wrapped
 
@@ -17,7 +15,7 @@ _COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#222222", "#cc79a7", "#e69f00", "#56b4e9"),
     *("#7b3fb5", "#8c510a", "#8a8a8a", "#8fb31d", "#c4124a", "#15307a", "#0a5c36"),
 )
-_MARKERS = "os^DvPX<>ph*d"
+_MARKERS = "os^DvPX<>ph*d"  # With 14 colours and 13 markers, no pair comes twice in 182 policies.
 FAMILY = "DejaVu Sans"  # It comes with matplotlib.
 _LOCK = threading.Lock()  # All threads share matplotlib's settings.
 _SETTINGS: dict[Any, Any] = {
@@ -48,7 +46,7 @@ class Style:
     """The looks of some policies, and the fonts that their names and some other text need."""
 
     def __init__(self, policies: list[str], texts: Iterable[str]) -> None:
-        looks = zip(policies, _colours(len(policies)), itertools.cycle(_MARKERS))
+        looks = zip(policies, itertools.cycle(_COLOURS), itertools.cycle(_MARKERS))
         self.looks: dict[str, dict[str, Any]] = {
             policy: {"color": colour, "marker": marker} for policy, colour, marker in looks
         }
@@ -73,21 +71,12 @@ class Style:
             yield
 
 
-def _colours(count: int) -> list[str]:
-    """Return distinct colours: past the fixed ones, each as far from the earlier as can be."""
-    chosen = [np.array(to_rgb(colour)) for colour in _COLOURS[:count]]
-    cube = np.array(list(itertools.product(np.linspace(0, 1, 9), repeat=3)))
-    cube = cube[cube @ [0.3, 0.59, 0.11] < 0.72]  # Lighter ones fade on paper.
-    while len(chosen) < count:
-        distances = (cube[:, None] - np.array(chosen)) ** 2 @ [2, 4, 3]
-        chosen.append(cube[distances.min(axis=1).argmax()])
-    return [to_hex(tuple(colour)) for colour in chosen]
-
-
 def _fonts_for(letters: set[str]) -> tuple[list[str], set[str]]:
     """Return the families in matplotlib's list that the letters need, and the letters none has."""
     families = []
-    for family in [FAMILY, *sorted(font_manager.get_font_names())]:
+    fonts = font_manager.fontManager.ttflist
+    regular = {font.name for font in fonts if (font.weight, font.style) == (400, "normal")}
+    for family in [FAMILY, *sorted(regular)]:
         if letters and "Last Resort" not in family:  # That one holds nothing but boxes.
             file = font_manager.findfont(font_manager.FontProperties(family=[family]))
             font = font_manager.get_font(file)

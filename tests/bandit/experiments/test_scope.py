@@ -6,7 +6,7 @@ import pytest
 import graphbandit as gb
 from graphbandit.environments.synthetic import Paper
 from graphbandit.experiments.experiment import load
-from graphbandit.experiments.store.folder import RunKey, open_folder
+from graphbandit.experiments.store.folder import open_folder
 from graphopt import InputError
 
 STAR = {"name": "star", "environment": {"kind": "paper", "actions": 4}, "graph": "star"}
@@ -66,7 +66,6 @@ def test_a_scenario_has_its_own_horizon_oracle_and_regret(tmp_path, played):
     assert {row["scenario"]: row["round"] for row in results.curves} == {"star": 20, "own": 9}
     folder = open_folder(tmp_path)
     assert [entry.regret for entry in folder.manifest.scenarios] == ["per-round", "best-fixed"]
-    assert folder.load(RunKey("run", 1, 0, 0, 0)).regret_kind == "best-fixed"
     assert [s.horizon for s in load(experiment(policies, [STAR, own]), horizon=5).setups] == [5, 5]
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from graphbandit.experiments.experiment import load
 
+ENDS = ("low", "high")
 SPREAD = [0.8, 0.9, 1.0, 1.1, 1.2]
 
 
@@ -26,9 +27,9 @@ def test_long_names_keep_the_grid_values_that_tell_them_apart(made):
         assert [text[-9:] for text in texts] == ["option=1)", "option=2)"] * 2
 
 
-def test_the_most_policies_have_a_colour_each(made):
+def test_the_most_policies_have_a_look_each(made):
     lines = made({"s": around(*range(64), repeats=1)}).figure().axes[0].lines
-    assert len({line.get_color() for line in lines}) == 64
+    assert len({(line.get_color(), line.get_marker()) for line in lines}) == 64
 
 
 def test_a_policy_keeps_its_colour_in_a_choice(made):
@@ -41,27 +42,35 @@ def test_a_policy_keeps_its_colour_in_a_choice(made):
     ]
 
 
-def test_equal_curves_take_turns(made):
-    first, second, apart = made({"s": around(5, 5, 9)}).figure().axes[0].lines
-    assert [line.is_dashed() for line in (first, second, apart)] == [True, True, False]
-    places = [set(line.get_xdata()[line.get_markevery()]) for line in (first, second)]
-    assert not places[0] & places[1]
+def test_equal_curves_have_their_markers_in_different_places(made):
+    first, second = made({"s": around(5, 5)}).figure().axes[0].lines
+    assert first.get_marker() != second.get_marker()
+    assert first.get_markevery()[0] != second.get_markevery()[0]
 
 
-def test_bands_need_repeats_and_do_not_flood_a_log_axis(made):
+def test_bands_need_repeats_and_are_the_intervals_above_zero(made):
     assert not made({"s": around(1, 1000, repeats=3)}).figure().axes[0].collections
-    (axes,) = made({"s": {"good": SPREAD, "erratic": [0, 0, 0, 0, 5000]}}).figure().axes
-    corners = axes.collections[1].get_paths()[0].vertices
-    assert axes.get_yscale() == "log"
-    assert corners[corners[:, 0] == 10, 1].min() == 250
+    results = made({"s": {"good": SPREAD, "erratic": [0, 0, 0, 0, 5000]}})
+    (axes,) = results.figure().axes
+    good, erratic = (band.get_paths()[0].vertices for band in axes.collections)
+    assert axes.get_yscale() == "symlog"
+    assert set(good[good[:, 0] == 10, 1]) == {results.summary[0][f"regret_{e}"] for e in ENDS}
+    assert set(erratic[erratic[:, 0] == 10, 1]) == {0, results.summary[1]["regret_high"]}
 
 
 @pytest.mark.parametrize("name", ["regret", "differences"])
 def test_panels_share_a_scale_only_if_they_are_of_one_problem(made, name):
     finals = {"a": around(1, 2), "b": around(1.5, 3), "c": around(1000, 2000)}
     results = made(finals, {"a": {"n": 1}, "b": {"n": 2}}, problems={"c": "a"})
-    a, b, c = ((axes.get_xlim(), axes.get_ylim()) for axes in results.figure(name).axes)
-    assert a == c != b
+    figure = results.figure(name)
+    figure.draw_without_rendering()
+    probe = [(1, 1), (3, 3)]  # Equal limits could hide a linear scale beside a logarithmic one.
+    a, b, c = ((axes.transData - axes.transAxes).transform(probe).round(9) for axes in figure.axes)
+    assert a.tolist() == c.tolist() != b.tolist()
+    for axes in figure.axes:
+        corners = (axes.transData - axes.transAxes).transform(axes.dataLim.get_points())
+        shares = corners[:, int(name == "regret")]
+        assert 0 < shares[0] < 0.1 < shares[1] < 1
 
 
 def test_the_problem_is_the_environment_the_horizon_and_the_kind_of_regret():
@@ -112,12 +121,6 @@ def test_a_grid_is_drawn_against_its_number(made):
     (axes,) = made({"big": around(7), "small": around(3)}, grids).figure("grid").axes
     assert axes.get_xlabel() == "actions"
     assert axes.lines[0].get_xydata().ravel() == pytest.approx([10, 3, 40, 7])
-
-
-def test_bars_that_are_cut_off_say_so(made):
-    finals = {name: {"good": SPREAD, "erratic": [0, 0, 0, 0, 5000]} for name in "ab"}
-    (note,) = made(finals, {"a": {"n": 1}, "b": {"n": 2}}).figure("grid").texts
-    assert note.get_text().replace("\n", " ").endswith("cut off at a quarter of the mean.")
 
 
 @pytest.mark.parametrize("name", ["ranking", "regret", "differences"])
