@@ -80,11 +80,13 @@ def from_csv(
     features: list[str] | None = None,
     standardize: bool = True,
     reuse_rows: bool = False,
+    header: bool | None = None,
+    totals: bool | None = None,
 ) -> Dataset:
     """Read features with either a ``label`` column or a column of ``rewards`` for each action."""
     if (label is None) == (rewards is None):
         raise InputError('give either label = "column" or rewards = ["column", ...]')
-    table = graphopt.read_table(path)
+    table = graphopt.read_table(path, header=header, totals=totals)
     with located(str(path)):
         targets = _columns([label] if rewards is None else rewards, "rewards", table.columns)
         others = [c for c in table.columns if c not in targets and not _UNNAMED.fullmatch(c)]

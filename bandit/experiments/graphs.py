@@ -1,8 +1,10 @@
 """The feedback graphs that a scenario shows its policies."""
 
 import itertools
+import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ import numpy as np
 import graphopt
 from graphopt import FeedbackGraph, InputError
 from graphopt.core.names import match, nodes_of_actions
-from graphopt.core.scalars import flag, text
+from graphopt.formats import read_stored
 
 
 class Matcher:
@@ -80,21 +82,12 @@ class GraphSource:
         return FeedbackGraph(edges, add_self_loops=False, labels=graph.labels)
 
 
-def from_file(
-    path: Path,
-    format: str | None = None,
-    directed: bool | None = None,
-    add_self_loops: bool | None = None,
-    weight: str | None = None,
-) -> FeedbackGraph:
+@wraps(graphopt.read_graph, assigned=())  # Its parameters are the kind's keys.
+def from_file(path: Path, **keywords: Any) -> FeedbackGraph:
     """Read a graph whose nodes are the actions."""
-    return graphopt.read_graph(
-        path,
-        format=None if format is None else text(format, "format"),
-        directed=None if directed is None else flag(directed, "directed"),
-        add_self_loops=add_self_loops,
-        weight=weight,
-    )
+    file = read_stored(path, **keywords)
+    logging.getLogger("graphbandit").info(file.description)
+    return file.graphs[0]
 
 
 def is_graph(value: object) -> bool:

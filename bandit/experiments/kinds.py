@@ -5,6 +5,7 @@ Python interface cannot drift apart. The runner supplies some parameters itself.
 """
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -35,6 +36,8 @@ from . import graphs
 from .game import is_uninformed
 from .schema import Table, as_table, check_keys
 
+_ARGUMENT = re.compile(r'(\w+)=(True|False|".*?"|\(.*?\)) \(--[^()]*\)')  # With its flag.
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -52,9 +55,19 @@ class Recipe:
         try:
             return self.factory(**self.options, **{name: supplied[name] for name in self.needs})
         except InputError as error:
-            if isinstance(self.options.get(str(error).partition(" must be ")[0]), list):
-                raise InputError(f"{error}; several values go under grid or tune") from None
+            message = _ARGUMENT.sub(_as_key, str(error))
+            if isinstance(self.options.get(message.partition(" must be ")[0]), list):
+                message += "; several values go under grid or tune"
+            error.args = (message,)
             raise
+
+
+def _as_key(argument: re.Match[str]) -> str:
+    """Spell an argument that a reader's refusal names as a key of an experiment file."""
+    value = argument[2].lower() if argument[2] in ("True", "False") else argument[2]
+    if value.startswith("("):
+        value = f"[{value[1:-1]}]"
+    return f"{argument[1]} = {value}"
 
 
 @dataclass(frozen=True)

@@ -218,6 +218,42 @@ def test_actions_that_are_numbers_out_of_order_match_a_file_and_refuse_a_matrix(
         load_csv(tmp_path, table, keys, "[[1, 1, 1], [0, 1, 0], [0, 0, 1]]")
 
 
+def test_a_row_of_totals_is_settled_by_a_key(tmp_path):
+    table, keys = "day,a,b\nmo,1,0\ntu,0,1\nwe,1,1\nth,0,3\nTotal,2,5\n", 'rewards = ["a", "b"]'
+    keys += ", features = []"
+    with pytest.raises(InputError, match=r"totals = true.*totals = false"):
+        load_csv(tmp_path, table, keys)
+    for word, highest in (("true", 3), ("false", 5)):
+        environment = load_csv(tmp_path, table, f"{keys}, totals = {word}").environment
+        assert environment.reward_limits == (0, highest)
+
+
+def test_a_header_of_numbers_is_settled_by_a_key(tmp_path):
+    table, keys = "0.5,1.5\n" + "1,2\n" * 4, 'rewards = ["0.5", "1.5"]'
+    with pytest.raises(InputError, match="header = true"):
+        load_csv(tmp_path, table, keys)
+    assert load_csv(tmp_path, table, f"{keys}, header = true").environment.actions == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "keys"),
+    [
+        ("one,other\na,b\nb,c\n", "header = true", "header = true"),
+        ("w,x,y,z\np,a,b,q\nq,b,c,p\n", r"columns = \[", 'header = true, columns = ["x", "y"]'),
+        ("source,target,probability\na,b,0.5\nb,c,0.5\n", "weight to false", "weight = false"),
+        ("source,target\na,b\nB,c\n", "exact_names = false", "exact_names = false"),
+    ],
+)
+def test_a_graph_files_doubt_is_settled_by_the_key_that_is_named(tmp_path, content, message, keys):
+    (tmp_path / "g.csv").write_text(content)
+    table, rewards = "a,b,c\n" + "1,2,3\n" * 4, 'rewards = ["a", "b", "c"]'
+    with pytest.raises(InputError, match=message) as refusal:
+        load_csv(tmp_path, table, rewards, '{ kind = "file", path = "g.csv" }')
+    assert "(--" not in str(refusal.value)
+    scenario = load_csv(tmp_path, table, rewards, f'{{ kind = "file", path = "g.csv", {keys} }}')
+    assert scenario.graphs.fixed.to_dense().tolist() == [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
+
+
 def test_graph_file_is_matched_to_actions_by_name(tmp_path):
     (tmp_path / "g.txt").write_text("a b\nc b\n")
     graph = '{ kind = "file", path = "g.txt", directed = true }'
