@@ -241,7 +241,7 @@ def test_a_header_of_numbers_is_settled_by_a_key(tmp_path):
         ("one,other\na,b\nb,c\n", "header = true", "header = true"),
         ("w,x,y,z\np,a,b,q\nq,b,c,p\n", r"columns = \[", 'header = true, columns = ["x", "y"]'),
         ("source,target,probability\na,b,0.5\nb,c,0.5\n", "weight to false", "weight = false"),
-        ("source,target\na,b\nB,c\n", "exact_names = false", "exact_names = false"),
+        ("source,target\na,b\nb,c\nB,c\n", "exact_names = false", "exact_names = false"),
     ],
 )
 def test_a_graph_files_doubt_is_settled_by_the_key_that_is_named(tmp_path, content, message, keys):
