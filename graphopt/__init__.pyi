@@ -1,4 +1,5 @@
-from . import families as families
+from . import families as families, testing as testing
+from .analysis.assessment import Assessment as Assessment, assess as assess
 from .analysis.saved import load_result as load_result, save_result as save_result
 from .analysis.summary import Analysis as Analysis, analyze as analyze
 from .analysis.verification import Verification as Verification, verify as verify

@@ -21,6 +21,7 @@ ALLOWED = {
         "exploration": [*BASE, "domination"],
         "formats": BASE,
         "analysis": [*SOLVERS, "formats"],
+        "testing": [*BASE, "formats", "analysis"],
         "warming": [*SOLVERS, "families"],
     },
     "graphbandit": {

@@ -46,6 +46,10 @@ class Proof(NamedTuple):
 class Refuted(Exception):
     """The result's points do not fit the problem, so they prove nothing."""
 
+    def __init__(self, fault: str, value: float = math.nan) -> None:
+        super().__init__(fault)
+        self.value = value  # What the point would be worth, where that means something.
+
 
 def prove_dec(
     result: DecResult,

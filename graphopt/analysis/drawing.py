@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ import numpy as np
 
 from ..core.arrays import Matrix
 from ..core.errors import InputError
+from ..core.files import write_file
 from ..core.graph import FeedbackGraph, diagonal
 from ..core.results import DominationResult, Result, Status
 
@@ -60,10 +62,14 @@ def draw(graph: FeedbackGraph, analysis: Analysis, path: str | os.PathLike[str])
         if analysis.fractional_domination is not None:
             _draw_weights(axes, analysis.fractional_domination, places)
         figure.legend(loc="outside lower center", frameon=False, markerscale=0.6)
-        try:
-            figure.savefig(path, dpi=130)
-        except OSError as error:
-            raise InputError(f"the plot {str(path)!r} cannot be written: {error}") from None
+        figure.savefig(buffer := io.BytesIO(), format=Path(path).suffix[1:].lower(), dpi=130)
+    content = buffer.getvalue()
+    write_file(
+        Path(path),
+        content,
+        kind="a picture",
+        is_kind=lambda old: old.read_bytes()[:4] == content[:4],
+    )
 
 
 def _layout(graph: FeedbackGraph) -> Matrix:

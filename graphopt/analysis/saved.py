@@ -6,7 +6,6 @@ JSON has no infinity, so ``null`` stands for it. A label that is a tuple is writ
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable, Hashable
 from dataclasses import fields
 from functools import partial
@@ -20,6 +19,7 @@ import graphopt
 
 from ..core.arrays import Indices, Vector
 from ..core.errors import InputError
+from ..core.files import checked_path, write_file
 from ..core.results import Attempt, Result
 from ..core.scalars import choice
 from ..formats.documents import read_object, restored_labels, stored_label
@@ -34,6 +34,8 @@ _Position = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 def save_result(result: Result | graphopt.ExplorationSet, path: PathLike) -> None:
     """Write a result with its certificate, as a command prints it with ``--json``.
 
+    The file is written whole or not at all, and replaces only another saved result.
+
     Examples
     --------
     >>> import pathlib, tempfile
@@ -44,13 +46,16 @@ def save_result(result: Result | graphopt.ExplorationSet, path: PathLike) -> Non
     ...     verify(load_result(path), families.star(4)).valid
     True
     """
-    text = to_json(as_document(result))
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"path must be the name of a file, not {path!r:.60}")
+    content = (to_json(as_document(result)) + "\n").encode()
+    write_file(checked_path(path), content, kind="a saved result", is_kind=_is_saved_result)
+
+
+def _is_saved_result(path: Path) -> bool:
     try:
-        Path(path).write_text(text + "\n", encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{path}: cannot write the result: {error.strerror}") from None
+        load_result(path)
+    except InputError:
+        return False
+    return True
 
 
 def load_result(path: PathLike) -> Any:

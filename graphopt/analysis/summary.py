@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import graphopt
 
 from ..core.deadline import Deadline
-from ..core.display import comparison, html_paragraphs, html_table
+from ..core.display import comparison, html_paragraphs, html_table, in_brief
 from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import DominationResult, NodeSetResult, Result, Status
 from . import advice
 from .catalogue import QUANTITIES, solve
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,18 @@ class Analysis:
     acyclic_number: NodeSetResult
     observability: graphopt.Observability
     advice: tuple[str, ...]
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Return a row for each quantity, with its value, bounds and status."""
+        import pandas as pd
+
+        found, columns = results_of(self), ["value", "lower_bound", "upper_bound", "status"]
+        rows = [[getattr(result, name) for name in columns] for result in found.values()]
+        return pd.DataFrame(rows, pd.Index(list(found), name="quantity"), columns)
+
+    def __repr__(self) -> str:
+        parts = [f"{name}={in_brief(result)}" for name, result in results_of(self).items()]
+        return f"Analysis({', '.join(parts)}, observability={self.observability.kind!r})"
 
     def _repr_html_(self) -> str:
         table = html_table(comparison("quantity", results_of(self)))

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.constraints import ConstraintsLike, Limit
+from ..core.display import Displayed
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import NodeSetResult, Result, Status
@@ -26,12 +27,14 @@ from .certificates import SLACK, Proof, Refuted
 
 if TYPE_CHECKING:
     from ..exploration.sets import ExplorationSet
+    from ..formats import Problem
 
 _SEARCH_SECONDS = 1.0
+_STATED_DIGITS = 1e-6  # A stated optimum has been rounded, to seven digits or more.
 
 
 @dataclass(frozen=True)
-class Verification:
+class Verification(Displayed):
     """What a result's own points prove about a problem. It is true if it has no faults.
 
     Attributes
@@ -130,6 +133,18 @@ def verify(
     faults = tuple(_faults(claims, proof, tol))
     note = "Both bounds were recomputed from the problem and the result's points."
     return Verification(proof.lower, proof.upper, faults, note, proved=not faults)
+
+
+def optimum_fault(problem: Problem, result: Result) -> str | None:
+    """Return the fault, if a problem's stated optimum lies outside a result's bounds."""
+    if (stated := problem.optimum) is None:
+        return None
+    unit = 1 / problem.arguments["gamma"] if problem.quantity == "dec" else 0.0
+    slack = _STATED_DIGITS * max(abs(stated), unit)
+    if result.lower_bound - slack <= stated <= result.upper_bound + slack:
+        return None
+    bounds = f"{result.lower_bound:.9g} to {result.upper_bound:.9g}"
+    return f"the problem file states an optimum of {stated:.9g}, outside the bounds {bounds}"
 
 
 def _check_types(result: Result) -> None:

@@ -33,7 +33,8 @@ def prove_independent(
     inside = chosen[tails] & chosen[heads] & (tails != heads)
     if inside.any():
         tail, head = (graph.labels[ends[inside.argmax()]] for ends in (tails, heads))
-        raise Refuted(f"the witness holds both ends of the edge from {tail!r} to {head!r}")
+        fault = f"the set holds both ends of the edge from {tail!r} to {head!r}"
+        raise Refuted(fault, worth[chosen].sum().item())
     return _packing(worth, chosen, np.logical_or(*_neighbours(graph, chosen)))
 
 
@@ -45,7 +46,7 @@ def prove_acyclic(result: NodeSetResult, graph: FeedbackGraph) -> Proof:
     members = np.flatnonzero(chosen)
     _, component = connected_components(graph.to_sparse()[members][:, members], connection="strong")
     on_cycles = members[np.bincount(component)[component] > 1]
-    _require_none(graph, on_cycles, "the set has a cycle among")
+    _require_none(graph, on_cycles, "the set has a cycle among", members.size)
     return _packing(_worth(graph), chosen, np.logical_and(*_neighbours(graph, chosen)))
 
 
@@ -82,14 +83,18 @@ def prove_exploration(
     gap, wanted = prices(graph, gaps, "gaps"), mask(graph, candidates, "candidates")
     price = prices(graph, costs, "costs") + real(gamma, "gamma", 0) * (gap - gap.min())
     chosen, best = _members(result, graph), int(gap.argmin())
+    total = price[chosen].sum().item()
     if not chosen[best]:
-        raise Refuted(f"the set lacks the action with the smallest gap, {graph.labels[best]!r}")
+        fault = f"the set lacks the action with the smallest gap, {graph.labels[best]!r}"
+        raise Refuted(fault, total)
     missed = wanted & ~_neighbours(graph, chosen)[1]
+    if missed.any() and result.status is None:  # A drawn set need not cover.
+        proof = Proof(total, 0.0, np.inf)
+    else:
+        proof = _covering(graph, chosen, price, wanted, needed=best)
     wrong = missed != _members(result, graph, "uncovered")
     _require_none(graph, np.flatnonzero(wrong), "uncovered is wrong about")
-    if missed.any() and result.status is None:  # A drawn set need not cover.
-        return Proof(price[chosen].sum().item(), 0.0, np.inf)
-    return _covering(graph, chosen, price, wanted, needed=best)
+    return proof
 
 
 def _packing(worth: Vector, chosen: Mask, blocked: Mask) -> Proof:
@@ -102,9 +107,10 @@ def _covering(
 ) -> Proof:
     edges = graph.to_sparse().astype(np.bool_)
     revealers = edges.T @ chosen.astype(np.int64)
-    _require_none(graph, np.flatnonzero(wanted & (revealers == 0)), "no member of the set reveals")
+    total, missed = worth[chosen].sum().item(), np.flatnonzero(wanted & (revealers == 0))
+    _require_none(graph, missed, "no member of the set reveals", total)
     spare = np.flatnonzero(chosen & ~(edges @ (wanted & (revealers == 1))))
-    total, spare = worth[chosen].sum().item(), spare[spare != needed]
+    spare = spare[spare != needed]
     chosen[spare[worth[spare].argsort()[-1:]]] = False
     return Proof(total, 0, total, rival=worth[chosen].sum().item())
 
@@ -130,6 +136,6 @@ def _members(result: object, graph: FeedbackGraph, field: str = "nodes") -> Mask
     return np.asarray(counts > 0)
 
 
-def _require_none(graph: FeedbackGraph, culprits: Any, fault: str) -> None:
+def _require_none(graph: FeedbackGraph, culprits: Any, fault: str, value: float = np.nan) -> None:
     if culprits.size:
-        raise Refuted(f"{fault} {listing([graph.labels[i] for i in culprits])}")
+        raise Refuted(f"{fault} {listing([graph.labels[i] for i in culprits])}", value)

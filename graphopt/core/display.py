@@ -1,6 +1,7 @@
 """A result as a table: for a terminal, a notebook or pandas."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import fields
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +11,48 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_ROWS = 30
+MOST_ROWS, MOST_ITEMS = 30, 12
 LONGEST_NAME = 40
 
 # Without these classes, a notebook would typeset what stands between two dollar signs.
 _NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
+
+
+class Displayed:
+    """A dataclass that prints in a few lines at any size, and turns into a frame."""
+
+    def __init_subclass__(cls) -> None:
+        cls.__repr__ = short_repr  # type: ignore[assignment,method-assign]  # `dataclass` keeps it.
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return a frame indexed by node. A set has a row for each member.
+
+        What holds no value for each node gives one row of its fields.
+        """
+        import pandas as pd
+
+        labels, columns = by_node(self)
+        if not columns:
+            return pd.DataFrame([_shown_fields(self)])
+        index = pd.Index(list(labels), name="node", tupleize_cols=False)
+        return pd.DataFrame(columns, index=index, copy=True)
+
+
+def short_repr(result: Any) -> str:
+    """Write a dataclass as `dataclass` would, with long arrays and tuples cut short."""
+    with np.printoptions(threshold=MOST_ITEMS, edgeitems=3, linewidth=10**6):
+        parts = [f"{name}={_abridged(value)}" for name, value in _shown_fields(result).items()]
+    return f"{type(result).__name__}({', '.join(parts)})"
+
+
+def _shown_fields(result: Any) -> dict[str, Any]:
+    return {each.name: getattr(result, each.name) for each in fields(result) if each.repr}
+
+
+def _abridged(value: object) -> str:
+    if isinstance(value, tuple) and len(value) > MOST_ITEMS:
+        return f"({', '.join(map(repr, value[:6]))}, ... {len(value):,} in all)"
+    return repr(value)
 
 
 def plain(text: object) -> str:
@@ -24,6 +62,13 @@ def plain(text: object) -> str:
 
 def figure(value: float) -> str:
     return f"{value:.9g}"
+
+
+def in_brief(result: Any) -> str:
+    """Return the value if it is optimal, and otherwise the bounds."""
+    if result.status == "optimal":
+        return figure(result.value)
+    return f"{figure(result.lower_bound)} to {figure(result.upper_bound)}"
 
 
 def summary(result: Any) -> list[tuple[str, str]]:
@@ -91,14 +136,6 @@ def html_table(rows: Iterable[Sequence[object]]) -> str:
 
 def html_paragraphs(texts: Iterable[str]) -> str:
     return "".join(f"<p {_NO_MATH}>{escape(plain(text))}</p>" for text in texts)
-
-
-def result_frame(result: Any) -> "pd.DataFrame":
-    import pandas as pd
-
-    labels, columns = by_node(result)
-    index = pd.Index(list(labels), name="node", tupleize_cols=False)
-    return pd.DataFrame(columns, index=index, copy=True)
 
 
 def _short(cell: object) -> str:

@@ -7,7 +7,8 @@ threads overlap, the later one finds the earlier one's setting, and restores tha
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -41,26 +42,42 @@ def warnings_muted(*categories: type[Warning]) -> Iterator[None]:
 
 
 class _OneBlasThread:
-    """The first caller to enter sets the limit, and the last to leave lifts it."""
+    """The first caller to enter sets the process's limit, and the last to leave lifts it.
+
+    threadpoolctl obeys only the live thread that first limited OpenBLAS, so both are done on a
+    thread that then ends. Each caller sets a limit too, as some builds keep one for each thread.
+    """
 
     def __init__(self) -> None:
         self._lock, self._callers = threading.Lock(), 0
-        self._limit: Any = None
+        self._shared: Any = None
 
     def __enter__(self) -> None:
+        _pools()  # Its imports belong on this thread.
         with self._lock:
             if not self._callers:
-                self._limit = _pools().limit(limits=1, user_api="blas")
+                self._shared = _on_a_new_thread(_limit)
             self._callers += 1
+            vars(_this_thread).setdefault("limits", []).append(_limit().__enter__())
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *error: object) -> None:
         with self._lock:
+            _this_thread.limits.pop().__exit__(*error)
             self._callers -= 1
             if not self._callers:
-                self._limit.restore_original_limits()
+                _on_a_new_thread(self._shared.restore_original_limits)
 
     def after_fork(self) -> None:
         self._lock = threading.Lock()  # Its holder may not exist in the child.
+
+
+def _on_a_new_thread(call: Callable[[], Any]) -> Any:
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(call).result()
+
+
+def _limit() -> Any:
+    return _pools().limit(limits=1, user_api="blas")
 
 
 @cache

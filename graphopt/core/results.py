@@ -3,13 +3,10 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from . import display
 from .arrays import Indices, Matrix, Vector
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Status(StrEnum):
@@ -21,17 +18,13 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(display.Displayed):
     """The value of a returned point, and bounds that enclose the optimum."""
 
     value: float
     lower_bound: float
     upper_bound: float
     status: Status
-
-    def to_pandas(self) -> "pd.DataFrame":
-        """Return the point as a frame indexed by label. A set has a row for each member."""
-        return display.result_frame(self)
 
     def _repr_html_(self) -> str:
         return display.result_html(self)

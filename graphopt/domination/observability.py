@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 
 from ..core.arrays import Indices, Mask
+from ..core.display import Displayed
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, columns, diagonal, labels_at
 from ..core.vectors import unrevealed
 
 
 @dataclass(frozen=True, eq=False)
-class Observability:
+class Observability(Displayed):
     """A graph's observability class.
 
     Attributes

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from ..core.array_checks import checked_mask
 from ..core.arrays import Indices, Mask, Matrix
 from ..core.deadline import Deadline
+from ..core.display import Displayed
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at
 from ..core.names import aligned, is_frame, is_table, match, unpack
@@ -26,7 +27,7 @@ from .selection import METHODS, Rounds, cheapest, choose, uncovered
 
 
 @dataclass(frozen=True, eq=False)
-class ExplorationSet:
+class ExplorationSet(Displayed):
     """Actions whose observations cover the candidates.
 
     Attributes

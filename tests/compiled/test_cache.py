@@ -50,7 +50,8 @@ def call(package, first=""):
 
 def test_an_upgrade_from_one_wheel_to_the_next_runs_the_new_code(package, tmp_path):
     source, site = package.parent, tmp_path / "site"
-    shutil.copytree(ROOT / "bandit", source / "bandit")
+    for name in ("bandit", "stability_cases"):
+        shutil.copytree(ROOT / name, source / name)
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
 

@@ -51,7 +51,6 @@ def test_long_results_show_their_largest_rows_and_count_the_rest():
 def test_an_empty_set_and_a_bare_result_show_their_bounds():
     for result in (graphopt.weak_domination_number(STAR), Result(0, 0, 0, Status.OPTIMAL)):
         assert cells(result)[1:] == [["bounds", "0 to 0"], ["status", "optimal"]]
-        assert result.to_pandas().empty
 
 
 def test_an_analysis_shows_its_numbers_and_advice():

@@ -1,17 +1,14 @@
 """Calls that overlap leave the process as they found it."""
 
+import os
+import subprocess
+import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import scipy.linalg  # noqa: F401
-from threadpoolctl import threadpool_info, threadpool_limits
 
-from graphopt.core.process import one_blas_thread, warnings_muted
-
-
-def blas_threads():
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+from graphopt.core.process import warnings_muted
 
 
 def test_warnings_are_muted_only_on_this_thread_and_only_as_asked():
@@ -35,10 +32,20 @@ def test_mutes_that_overlap_leave_the_filters_as_they_were():
 
 
 def test_the_last_caller_to_leave_gives_blas_its_threads_back():
-    with threadpool_limits(2, "blas"):
-        before = blas_threads()
-        with one_blas_thread:
-            with one_blas_thread:
-                pass
-            assert 1 in blas_threads()
-        assert blas_threads() == before
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+import scipy.linalg
+from threadpoolctl import threadpool_info
+from graphopt.core.process import one_blas_thread as limit
+
+threads = lambda: {pool["num_threads"] for pool in threadpool_info()}
+before = threads()
+with ThreadPoolExecutor(1) as first:
+    first.submit(limit.__enter__).result()
+    with limit:
+        first.submit(limit.__exit__, None, None, None).result()
+        assert threads() == {1}
+    assert threads() == before
+"""
+    variables = os.environ | {"OPENBLAS_NUM_THREADS": "2", "OMP_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", code], env=variables, check=True)
