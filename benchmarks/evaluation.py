@@ -22,6 +22,7 @@ import graphbandit as gb
 import graphopt
 from graphbandit.environments.datasets import digits
 from graphbandit.log.records import Feedback, Round, Start
+from graphopt.compiled.jit import always_compile
 
 ACTIONS = 10
 # The share of uniform play, and the probability of an edge within a clique.
@@ -91,7 +92,8 @@ def figures(results: list[gb.Evaluation], truth: float) -> list[str]:
     errors = np.sqrt(np.square(estimates - truth).mean(axis=0))
     covered = np.mean([r.low <= truth <= r.high for r in results])
     width, unsupported = np.mean([[r.high - r.low, r.unsupported] for r in results], axis=0)
-    return [*(f"{e:.3f}" for e in errors), f"{covered:.1%}", f"{width:.3f}", f"{unsupported:.0%}"]
+    shown = ["none" if np.isnan(error) else f"{error:.3f}" for error in errors]
+    return [*shown, f"{covered:.1%}", f"{width:.3f}", f"{unsupported:.0%}"]
 
 
 def main() -> None:
@@ -100,11 +102,12 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0, help="of the shuffle")
     options = parser.parse_args()
+    always_compile()
     data = Digits(options.seed)
     truth = data.value(data.target)
     print(f"The target is worth {truth:.3f}, and the old policy {data.value(data.old):.3f}.")
     print("Errors are root mean squares. Each cell is without the graph, then with it.\n")
-    print("| Logging policy | Plain | Self-normalised | Doubly robust | Covered | Width | Unseen |")
+    print("| Logging policy | IPS | Self-normalised | Doubly robust | Covered | Width | Unseen |")
     print("|---" * 7 + "|")
     done: dict[tuple[float, float], list[str]] = {}
     for name, (uniform, edge) in LOGGERS.items():

@@ -21,6 +21,7 @@ from river.bandit import LinUCBDisjoint
 
 import graphbandit as gb
 import graphopt
+from graphopt.compiled.jit import always_compile
 
 ACTIONS = [f"offer {i}" for i in range(50)]
 FEATURES = {f"x{j}": float for j in range(10)}
@@ -106,7 +107,9 @@ def memory(log: Path, count: int) -> Iterator[list[str]]:
 def evaluation(log: Path, count: int, clock: Clock) -> Iterator[list[str]]:
     times: dict[str, list[float]] = {"one action": [], "an agent": []}
     for length in (count, 10 * count):
-        agent = play(rounds(length), log, graph=CLIQUES, min_probability=0.05)
+        agent = play(rounds(count), log, graph=CLIQUES)  # It must not have learnt from the log.
+        agent.log = None
+        play(rounds(length), log, graph=CLIQUES, min_probability=0.05)
         for name, target in zip(times, (ACTIONS[0], agent), strict=True):
             job = partial(gb.evaluate, log, target)
             times[name].append(min(seconds(job, clock) for _ in range(2)))
@@ -120,6 +123,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--cpu", action="store_true")
     options = parser.parse_args()
+    always_compile()
     count = 200 if options.quick else 2000
     clock = time.process_time if options.cpu else time.perf_counter
     with tempfile.TemporaryDirectory() as folder:

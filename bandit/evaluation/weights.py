@@ -86,7 +86,7 @@ def check_weights(terms: Terms, history: History) -> None:
     """Refuse weights whose sum is too far from its expectation, which is known."""
     expected, found = (1 - terms.unsupported).sum(), terms.weight.sum()
     if history.least_propensity is None:
-        deviation = np.linalg.norm(terms.spread)
+        deviation = float(np.linalg.norm(terms.spread))
         few, many = _SILENCE, "Give the agent the graph of what each action reveals"
     else:  # The heaviest rounds may be missing by chance, so one is supposed.
         deviation = math.hypot(np.linalg.norm(terms.weight), 1 / history.least_propensity)

@@ -42,12 +42,14 @@ def first_start(path: Path) -> Start | None:
     return None
 
 
-def pieces(log: Path, sessions: Collection[str]) -> list[Path]:
+def pieces(log: Path | None, sessions: Collection[str]) -> list[Path]:
     """Return a log's pieces, oldest first, and then the log itself if it is there.
 
     A piece lies beside the log, and its name begins the same way, as ``log.jsonl.1`` and
     ``log-may.jsonl`` do. It was written under the log's name, or else begun by one of ``sessions``.
     """
+    if log is None:
+        return []
     stem, found = log.name.partition(".")[0], {}
     with suppress(OSError):
         siblings = [path for path in log.parent.iterdir() if path.name.startswith(stem)]

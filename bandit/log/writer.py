@@ -38,6 +38,9 @@ class Journal:
     no later event begins until it has gone out.
     """
 
+    _inode: int | None  # Of the file that has this session's start record.
+    _waiting: Round | Feedback | Change | None
+
     def __init__(self, path: Path | None, describe: Callable[[], tuple[list[Name], Declared]]):
         self.given = path
         self.path = None if path is None else path.absolute()
@@ -107,10 +110,9 @@ class Journal:
     def _begin_session(self) -> None:
         # Not from the agent's seed: after a crash, no id may come again for another decision.
         self._session, self._process, self._count = secrets.token_hex(6), os.getpid(), 0
-        self._inode: int | None = None  # Of the file that has this session's start record.
-        self._before_file = 0  # The events that came before that record.
+        self._inode = self._waiting = None
+        self._before_file = 0  # The events that came before the start record.
         self._size = self._end = 0  # Of the file when it was opened, and of our last record.
-        self._waiting: Round | Feedback | Change | None = None
         self._sync_due = 0.0
 
     def _prepare(self, path: Path) -> None:

@@ -81,7 +81,7 @@ def _increment(rng: np.random.Generator) -> int:
 
 
 def _agent(state: State) -> State:
-    learner = vars(state["learner"])
+    learner: State = state["learner"].__dict__
     if "seeded" not in learner:
         runs, recent = learner["included"].runs, learner["recent"].values()
         added = agent_fields(_increment(learner["rng"]), runs, recent, state["log"])

@@ -3,10 +3,8 @@
 import io
 import pickle
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
-
-import graphbandit
-import graphopt
 
 from ..saving.schema import CATALOGUE
 from .attributes import upgraded
@@ -37,7 +35,7 @@ class Unpickler(pickle._Unpickler):
         with suppress(ImportError, AttributeError):
             return super().find_class(module, name)
         head = name.partition(".")[0]  # A method comes after its class.
-        if head in (graphopt if package == "graphopt" else graphbandit).__all__:
+        if head in import_module(package).__all__:
             return super().find_class(package, name)
         if head in CATALOGUE.kinds:
             return super().find_class(CATALOGUE.kinds[head].cls.__module__, name)
@@ -45,7 +43,7 @@ class Unpickler(pickle._Unpickler):
 
     def _build(self) -> None:
         self.stack[-1] = upgraded(type(self.stack[-2]), self.stack[-1])
-        pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
+        pickle._Unpickler.dispatch[pickle.BUILD[0]](self)  # type: ignore[arg-type]
 
     dispatch[pickle.BUILD[0]] = _build  # type: ignore[assignment]
 

@@ -13,9 +13,8 @@ from graphopt.core.files import PathLike, checked_path
 from graphopt.core.names import nodes_of_actions
 from graphopt.core.scalars import integer, listed, real, text
 
-from ..log.lookup import decision_in_place, history
 from ..log.reader import is_log
-from ..log.records import Change, Declared, Feedback, Name, Rewards, Round
+from ..log.records import Change, Declared, Feedback, Name, Round
 from ..log.rotation import first_start, piece_id, pieces
 from ..log.writer import Journal
 from .actions import Actions, checked_names, named_graph, to_edges
@@ -23,6 +22,7 @@ from .choosing import built_policy, columns_for
 from .features import Features, as_list
 from .learner import Learner
 from .locks import ForkSafeLock
+from .pending import pending
 from .replay import LogReplay, Replayed
 from .tables import replay_table
 
@@ -83,6 +83,11 @@ class Agent:
     ('hill', 1.0)
     >>> agent.learn(choice, {"hill": 1.0})
     """
+
+    _learner: Learner
+    _journal: Journal
+    _lock: ForkSafeLock
+    _process: int
 
     def __init__(
         self,
@@ -189,8 +194,11 @@ class Agent:
             ``{action: reward}``, or a number for the action that was played. A reward that the
             choice already has is ignored, so a call can be retried.
         """
+        key, kept = (choice.id, choice._round) if isinstance(choice, Choice) else (choice, None)
+        if not isinstance(key, str):
+            raise InputError(f"choice must be what decide returned, or its id, not {choice!r:.60}")
         with self._lock:
-            decided, earlier, complete = self._decided(choice)
+            decided, earlier, complete = pending(self._learner, self._journal.path, key, kept)
             new = self._learner.checked_rewards(decided, earlier, rewards)
             if new and not complete:
                 raise InputError(
@@ -282,10 +290,11 @@ class Agent:
 
     def _replay(self, source: Any, action: str, reward: str) -> Replayed:
         learner, log = self._learner, self._journal.path
+        own_pieces = pieces(log, learner.included.runs)
         if source is None:
             if log is None:
                 raise InputError("the agent has no log of its own; name a file to replay")
-            return LogReplay(learner, self._pieces(), True, self._live).run(whole=True)
+            return LogReplay(learner, own_pieces, True, self._live).run(whole=True)
         if isinstance(source, str | os.PathLike):
             source = checked_path(source, "source")
             if log is not None and source.resolve() == log.resolve():
@@ -293,33 +302,9 @@ class Agent:
                 if not source.exists():
                     return Replayed(0, 0, 0)
             if is_log(source):
-                own = source.resolve() in map(Path.resolve, self._pieces())
+                own = source.resolve() in map(Path.resolve, own_pieces)
                 return LogReplay(learner, [source], own, self._live).run(whole=False)
         return replay_table(learner, source, action, reward)
-
-    def _pieces(self) -> list[Path]:
-        log = self._journal.path
-        return [] if log is None else pieces(log, self._learner.included.runs)
-
-    def _decided(self, choice: object) -> tuple[Round, Rewards, bool]:
-        """Return a decision, the rewards that it is known to have, and whether those are all."""
-        decided = choice._round if isinstance(choice, Choice) else None
-        key, learner, log = choice if decided is None else decided.id, self._learner, self.log
-        if not isinstance(key, str):
-            raise InputError(f"choice must be what decide returned, or its id, not {choice!r:.60}")
-        if key in learner.recent:
-            return *learner.recent[key], True
-        if decided is None and self._journal.path is not None:
-            found: Round | Feedback | None = decision_in_place(self._journal.path, key)
-            found = found or next(history(self._pieces(), key), None)
-            decided = found.decision if isinstance(found, Feedback) else found
-        if decided is None:
-            where = f", nor in {log}" if log else "; with a log, older ones are found too"
-            raise InputError(f"unknown id {choice!r:.60}: it is not a recent decision{where}")
-        if not learner.is_answered(decided):
-            return decided, {}, True
-        records = list(history(self._pieces(), key))
-        return decided, learner.earlier(records), any(type(each) is Round for each in records)
 
     def _change(self, names: list[Name], graph: Any) -> None:
         before = list(self.actions)
