@@ -131,7 +131,8 @@ def _scaled_ridge(state: State) -> State:
     """Its policy's settings were read in a unit of 1, so the rewards so far count for that."""
     count = int(vars(vars(state["_ridge"])["_fits"])["_counts"].sum())
     kept = {k: v for k, v in state.items() if k not in ("_flags", "_units", "_unmeasured")}
-    return {"_distance": float(count), "_distant": count} | kept
+    unit = {"_distance": float(count), "_distant": count, "_farthest": 1.0}
+    return unit | {"_seen": np.ones(state["actions"], np.bool_)} | kept
 
 
 def _regressor(state: State) -> State:
