@@ -238,15 +238,15 @@ def test_a_header_of_numbers_is_settled_by_a_key(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message", "keys"),
     [
-        ("one,other\na,b\nb,c\n", "header = true", "header = true"),
-        ("w,x,y,z\np,a,b,q\nq,b,c,p\n", r"columns = \[", 'header = true, columns = ["x", "y"]'),
-        ("source,target,probability\na,b,0.5\nb,c,0.5\n", "weight to false", "weight = false"),
-        ("source,target\na,b\nb,c\nB,c\n", "exact_names = false", "exact_names = false"),
+        ("one,other\nA,B\nB,C\n", "header = true", "header = true"),
+        ("w,x,y,z\np,A,B,q\nq,B,C,p\n", r"columns = \[", 'header = true, columns = ["x", "y"]'),
+        ("source,target,probability\nA,B,0.5\nB,C,0.5\n", "weight to false", "weight = false"),
+        ("source,target\nA,B\nb,C\n", "exact_names = false", "exact_names = false"),
     ],
 )
 def test_a_graph_files_doubt_is_settled_by_the_key_that_is_named(tmp_path, content, message, keys):
     (tmp_path / "g.csv").write_text(content)
-    table, rewards = "a,b,c\n" + "1,2,3\n" * 4, 'rewards = ["a", "b", "c"]'
+    table, rewards = "A,B,C\n" + "1,2,3\n" * 4, 'rewards = ["A", "B", "C"]'
     with pytest.raises(InputError, match=message) as refusal:
         load_csv(tmp_path, table, rewards, '{ kind = "file", path = "g.csv" }')
     assert "(--" not in str(refusal.value)
