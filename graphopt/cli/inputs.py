@@ -150,7 +150,7 @@ def load_problem(
     if gamma is not None:
         real(gamma, "--gamma", 0)
     if rewards is not None:
-        if _is_problem_file(path):
+        if is_problem_file(path):
             raise InputError(f"--rewards goes with a graph file, but {path} is a problem file")
         if gamma is None:
             raise InputError("--rewards needs --gamma too, such as --gamma 100")
@@ -160,7 +160,7 @@ def load_problem(
     try:
         problem = read_problem(path, **reading.keywords)
     except InputError as error:
-        if _is_problem_file(path) or not path.exists():
+        if is_problem_file(path) or not path.exists():
             raise
         raise InputError(f"{error}. For a graph file, add --rewards and --gamma") from None
     if problem.quantity != "dec":
@@ -191,7 +191,7 @@ def _pair(text: str) -> tuple[str, ...]:
     return names
 
 
-def _is_problem_file(path: Path) -> bool:
+def is_problem_file(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith(".json")
 
 

@@ -1,19 +1,20 @@
 """The command that rechecks a saved result."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 import graphopt
 
-from ..analysis.catalogue import QUANTITIES, Quantity, quantity_of
+from ..analysis.catalogue import QUANTITIES, quantity_of
 from ..analysis.saved import to_json
+from ..analysis.verification import Verification, optimum_fault
 from ..core.display import figure
 from ..core.errors import warn
-from ..core.graph import FeedbackGraph
 from ..core.vectors import by_label, vector
+from ..formats import Problem
 from .inputs import (
     Costs,
     Gamma,
@@ -22,11 +23,13 @@ from .inputs import (
     Rewards,
     Targets,
     Weights,
+    is_problem_file,
     load_graphs,
     load_problem,
     load_tables,
 )
 from .output import print_table
+from .progress import announcing_compilation
 
 REFUTED = 1
 
@@ -52,7 +55,7 @@ def verify(
     gains: RatioTable = None,
     json: Json = False,
 ) -> None:
-    """Recheck a saved result against its problem, without solving.
+    """Recheck a saved result against its problem.
 
     Give the options that the problem was solved with. The exit status is 1 if a claim is false.
 
@@ -61,35 +64,51 @@ def verify(
              graphopt verify stability_cases/figure5.json answer.json
     """
     saved = graphopt.load_result(result)
-    quantity = QUANTITIES[quantity_of(saved)]
-    graph, given = _problem(problem, reading, quantity, rewards, gamma)
+    stated = _problem(problem, reading, quantity_of(saved), rewards, gamma)
     tables = load_tables(
-        graph, weights=weights, costs=costs, targets=targets, regrets=regrets, gains=gains
+        stated.graph, weights=weights, costs=costs, targets=targets, regrets=regrets, gains=gains
     )
-    check = graphopt.verify(saved, graph, tol=tol, **given | tables)
+    with announcing_compilation():
+        check = graphopt.verify(saved, stated.graph, tol=tol, **stated.arguments | tables)
+    if check and not tables and (fault := optimum_fault(stated, saved)):
+        check = replace(check, faults=(fault,), proved=False)
     if json:
         print(to_json({"valid": check.valid, **asdict(check)}))
     else:
-        status = f", with status {saved.status}" if saved.status else ""
-        verdict = f"valid{status}" if check else "NOT valid"
-        bounds = f"{figure(check.lower_bound)} to {figure(check.upper_bound)}"
-        faults = [("fault", fault) for fault in check.faults]
-        print_table([("result", verdict), ("proved", bounds), *faults, ("note", check.note)])
+        print_table(_verdict(check, saved.status))
     raise Exit(0 if check else REFUTED)
 
 
+def _verdict(check: Verification, status: str | None) -> list[tuple[str, str]]:
+    bounds = ("rechecked", f"{figure(check.lower_bound)} to {figure(check.upper_bound)}")
+    if check.proved:
+        return [("result", f"valid, with status {status}"), bounds, ("note", check.note)]
+    if check.valid:
+        return [("not proved", check.note), ("result", "no fault found"), bounds]
+    faults = [("fault", fault) for fault in check.faults]
+    return [("result", "NOT valid"), *faults, bounds, ("note", check.note)]
+
+
 def _problem(
-    path: Path, reading: Reading, quantity: Quantity, rewards: Path | None, gamma: float | None
-) -> tuple[FeedbackGraph, dict[str, Any]]:
-    """Read the graph, and those of `verify`'s keywords that come with it."""
+    path: Path, reading: Reading, name: str, rewards: Path | None, gamma: float | None
+) -> Problem:
+    """Read the graph, and those of the solver's keywords that come with it."""
+    quantity = QUANTITIES[name]
     if "gamma" not in quantity.arguments:
         if rewards is not None or gamma is not None:
-            warn("--rewards and --gamma are no part of this result's problem, and are unused")
-        return load_graphs(path, reading.suiting(quantity), only_one=True)[0], {}
+            warn("--rewards and --gamma are no part of this problem, and are unused")
+        if not is_problem_file(path):
+            return Problem(load_graphs(path, reading.suiting(quantity), only_one=True)[0])
+        stated = graphopt.read_problem(path, **reading.keywords)
+        graph = stated.graph.complement() if reading.complement else stated.graph
+        if stated.quantity != name or reading.complement:
+            arguments = stated.arguments if stated.quantity == name else {}
+            return Problem(graph, arguments)
+        return stated
     loaded = load_problem(path, reading, rewards, gamma)
     if "gaps" not in quantity.arguments:
-        return loaded.graph, loaded.arguments
+        return loaded
     losses = vector(loaded.graph, loaded.arguments["losses"], "losses")
     gaps = by_label(loaded.graph, losses - losses.min())
     # `explore` leaves gamma out of an exact price.
-    return loaded.graph, {"gaps": gaps, "candidates": loaded.candidates}
+    return Problem(loaded.graph, {"gaps": gaps, "candidates": loaded.candidates})

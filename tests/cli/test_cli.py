@@ -259,3 +259,26 @@ def test_verify_says_which_options_it_did_not_use(run):
     Path("alpha.json").write_text(run("independence karate.txt --json")[1])
     status, _, err = run("verify karate.txt alpha.json --gamma 5")
     assert (status, "are unused" in err) == (0, True)
+
+
+def test_verify_says_first_what_it_did_not_recheck_and_finds_a_better_set(run):
+    Path("path.txt").write_text("0 1\n1 2\n")
+    answer = json.loads(run("independence path.txt --json")[1])
+    Path("alpha.json").write_text(json.dumps(answer))
+    status, out, _ = run("verify path.txt alpha.json")
+    assert (status, "optimal" in out) == (0, False)
+    assert out.startswith("not proved  The upper bound, 2, was not rechecked")
+    answer |= {"value": 1, "lower_bound": 1, "upper_bound": 1, "nodes": [1], "indices": [1]}
+    Path("alpha.json").write_text(json.dumps(answer))
+    status, out, _ = run("verify path.txt alpha.json")
+    assert (status, "another set gives 2" in out) == (1, True)
+
+
+def test_verify_fails_a_problem_file_whose_optimum_is_outside_the_bounds(run):
+    Path("saved.json").write_text(run("dec figure5.json --json")[1])
+    assert json.loads(run("verify figure5.json saved.json --json")[1])["proved"]
+    Path("figure5.json").write_text(
+        Path("figure5.json").read_text().replace("0.60594883", "0.6129")
+    )
+    status, out, _ = run("verify figure5.json saved.json")
+    assert (status, "states an optimum of 0.6129" in out) == (1, True)

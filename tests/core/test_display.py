@@ -51,6 +51,27 @@ def test_long_results_show_their_largest_rows_and_count_the_rest():
 def test_an_empty_set_and_a_bare_result_show_their_bounds():
     for result in (graphopt.weak_domination_number(STAR), Result(0, 0, 0, Status.OPTIMAL)):
         assert cells(result)[1:] == [["bounds", "0 to 0"], ["status", "optimal"]]
+    assert graphopt.weak_domination_number(STAR).to_pandas().empty
+    assert Result(0, 0, 0, Status.OPTIMAL).to_pandas().to_numpy().tolist() == [[0, 0, 0, "optimal"]]
+
+
+def test_every_result_prints_in_a_few_lines_and_turns_into_a_frame():
+    graph, values = graphopt.families.bandit(900), np.linspace(0, 1, 900)
+    cover = graphopt.fractional_domination(graph)
+    results = [
+        cover,
+        graphopt.independence_number(graph),
+        graphopt.minimize_dec(graph, losses=values, gamma=10),
+        graphopt.exploration_set(graph, values),
+        graphopt.observability(
+            graphopt.FeedbackGraph(np.roll(np.eye(900), 1, 0), add_self_loops=False)
+        ),
+        graphopt.analyze(graph),
+        graphopt.verify(cover, graph),
+        graphopt.assess("fractional_domination", cover, graph),
+    ]
+    assert max(len(repr(result)) for result in results) < 350
+    assert [len(result.to_pandas()) for result in results] == [900] * 5 + [5, 1, 1]
 
 
 def test_an_analysis_shows_its_numbers_and_advice():
