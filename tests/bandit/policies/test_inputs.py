@@ -273,3 +273,9 @@ def test_a_policy_loads_only_policies_and_oracles():
         assert parts == {"policies", "oracles", "arguments", "arrays"}
         heavy = {"sklearn", "pandas", "networkx", "matplotlib", "cvxpy", "joblib"}
         assert heavy.isdisjoint(name[0] for name in modules)
+
+
+def test_tied_actions_are_drawn_as_often_as_the_decision_says():
+    policy, graph = gb.Greedy(tied(1, 0, 1, 1), seed=0), families.bandit(4)
+    counts = np.bincount([policy.decide([1], graph).action for _ in range(900)])
+    assert counts / 900 == pytest.approx([1 / 3, 0, 1 / 3, 1 / 3], abs=0.05)
