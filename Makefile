@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo test test-lowest lint docs
 
 demo: $(VENV)/has-base
 	$(BIN)/graphopt dec stability_cases/figure5.json
@@ -30,6 +30,9 @@ lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict graphopt bandit
+
+docs: $(VENV)/has-docs
+	$(BIN)/mkdocs build
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

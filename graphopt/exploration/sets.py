@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..compiled.jit import always_compile
 from ..core.array_checks import checked_mask
 from ..core.arrays import Indices, Mask, Matrix
 from ..core.deadline import Deadline
@@ -156,6 +157,7 @@ def exploration_sets(
     array([[ True, False, False],
            [False,  True,  True]])
     """
+    always_compile("covering", "domination", "exploration")
     graph = as_graph(graph)
     table = by_node(graph, gaps, "gaps")
     if candidates is None:

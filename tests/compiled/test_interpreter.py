@@ -200,3 +200,30 @@ jit.always_compile()
 print(graphopt.independence_number(graphopt.families.star(9)).value, "numba" in sys.modules)
 """
     assert fresh_process(code, tmp_path, NUMBA_DISABLE_JIT="1").stdout == "8 False\n"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "graphbandit.SquareCBG(graphbandit.Ridge(2, 1)).decide([1.0], [[1, 1], [0, 1]])",
+        "graphbandit.Agent(['a', 'b']).decide()",
+        "graphopt.minimize_dec_batch([[1, 1], [0, 1]], losses=[[0, 1]], gamma=1)",
+        "graphopt.exploration_sets([[1, 1], [0, 1]], [[0, 1]])",
+    ],
+)
+def test_policies_and_batches_never_run_kernels_as_python(call):
+    graphopt.warm_up()
+    code = f"import graphbandit; jit.BEFORE_LOADING = 600; jit.interpreter.run = None; {call}"
+    fresh_process(code, os.environ.get("NUMBA_CACHE_DIR", ""))
+
+
+def test_warm_up_compiles_every_kernel_for_one_signature():
+    code = """
+import gc
+graphopt.warm_up()
+for name in sys.argv[1:]:
+    __import__(name)
+kernels = [each for each in gc.get_objects() if type(each) is jit.Kernel]
+print({k.__module__ + "." + k.__name__: n for k in kernels if (n := len(k.dispatcher.signatures)) != 1})
+""".replace("sys.argv[1:]", repr(sorted({kernel.__module__ for kernel in KERNELS})))
+    assert fresh_process(code, os.environ.get("NUMBA_CACHE_DIR", "")).stdout == "{}\n"
