@@ -58,7 +58,7 @@ class LogReplay:
         self._listed: set[str] | None = None  # The log's actions, as last stated.
         self._strangers: dict[str, str] = {}  # Actions that the agent lacks, and where they came.
         self._bookmarks: dict[str, Bookmark] = {}
-        self._orphans = False
+        self._resumed = self._orphans = False
         self._decisions = self._rewards = self._skipped = 0
 
     def run(self, whole: bool) -> Replayed:
@@ -86,6 +86,7 @@ class LogReplay:
         mark = self._learner.bookmarks.get(name or "")
         if mark is None or checksum(file, mark.offset) != mark.checksum:
             mark, self._listed = Bookmark(1, 0, 0), set()
+        self._resumed |= mark.offset > 0
         line, end = mark.line, file.seek(mark.offset)
         for place, record in read_on(file, path, line):
             if isinstance(record, Cut):
@@ -192,7 +193,7 @@ class LogReplay:
         decided = next((each for each in records if isinstance(each, Round)), None)
         if decided is None:  # It is before a bookmark, or in a piece that has gone.
             decided = record.decision
-            if decided is None and learner.bookmarks:
+            if decided is None and self._resumed:
                 found = next(history(self._pieces, record.id), None)
                 decided = found if isinstance(found, Round) else None
             if decided is not None and learner.is_answered(decided):

@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 import warnings
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -151,6 +152,48 @@ def test_a_fork_during_another_threads_call_leaves_an_agent_that_works(
     forked.set()
     thread.join()
     assert answer == agent.decide().action == "b"
+
+
+class Tally:
+    """A policy that counts the rewards that it is taught, by decision and action."""
+
+    def __init__(self):
+        self.taught = Counter()
+
+    def decide(self, context, graph):
+        return gb.Decision(0)
+
+    def learn(self, decision, rewards):
+        self.taught.update((decision.ticket, action) for action in rewards)
+
+
+@pytest.mark.parametrize(("seed", "remembered"), [(0, 1), (1, 3), (2, 50)])
+def test_workers_learn_each_reward_once_through_retries_restarts_and_rotations(
+    seed, remembered, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("graphbandit.serving.learner.REMEMBERED", remembered)
+    rng, log = random.Random(seed), tmp_path / "log.jsonl"
+    workers = [gb.Agent([0, 1], policy=Tally(), log=log) for _ in range(4)]
+    saves, ids, given = list(map(pickle.dumps, workers)), [workers[0].decide().id], set()
+    for step in range(300):
+        i, draw = rng.randrange(3), rng.random()  # The last worker only replays, at the end.
+        if draw < 0.35:
+            ids.append(workers[i].decide().id)
+        elif draw < 0.8:
+            key, actions = rng.choice(ids), rng.sample([0, 1], rng.randint(1, 2))
+            workers[i].learn(key, dict.fromkeys(actions, 1.0))
+            given |= {(key, action) for action in actions}
+        elif draw < 0.88:
+            workers[i].replay()
+        elif draw < 0.92:
+            saves[i] = pickle.dumps(workers[i])
+        elif draw < 0.96:
+            workers[i] = pickle.loads(saves[i])
+        elif log.exists():
+            log.rename(f"{log}.{step}")
+    for worker in workers:
+        worker.replay()
+        assert worker._learner.policy.taught == Counter(given)
 
 
 NAMES = ["quay", "hill", "pier", "mole", 7]
