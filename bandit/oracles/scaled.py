@@ -15,7 +15,7 @@ from .ridge import Ridge
 
 _SETTLED = 256  # The rounds of feedback that fix the units.
 _MOST_KEPT = 2**21  # With very many actions, they are fixed once this many rewards are kept.
-_UNSEEN = 1e6
+_UNSEEN = 1e6  # Widens the bounds of an action that was never seen, past those of any other.
 _LEAST_SPREAD = 1e-40  # The largest number, divided by this, still has a finite square.
 
 
@@ -151,7 +151,8 @@ class ScaledRidge(CheckedOracle):
     def _units(self) -> Floats:
         """Scale by one product: the constant takes the centres off, and a flag puts one back."""
         gains, shifts = np.nan_to_num([1 / self._spreads, self._centres / self._spreads])
-        units = np.eye(*self.context_shape or ())
+        (dimension,) = self.context_shape or ()
+        units = np.eye(dimension)
         units[self._numbers, self._numbers] = gains
         units[-1, self._numbers], units[self._flags, self._numbers] = -shifts, shifts
         return units

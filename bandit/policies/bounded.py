@@ -60,4 +60,5 @@ class BoundedPolicy(BatchPolicy):
             return np.ones(shown.size)
         if before is not None and before != (low, high):
             self._rescale((before[1] - before[0]) / (high - low), (before[0] - low) / (high - low))
-        return (shown - low) / (high - low)
+        scaled: Floats = (shown - low) / (high - low)
+        return scaled

@@ -21,7 +21,7 @@ def in_each_row(actions: Integers) -> Any:
 
 def leaders(scores: Floats) -> Integers:
     """Return the best actions of one round."""
-    (tied,) = (scores == scores[scores.argmax()]).nonzero()
+    tied: Integers = (scores == scores[scores.argmax()]).nonzero()[0]
     return tied
 
 

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.array_checks import real_array
 from ..core.arrays import Mask, Vector
 from ..core.constraints import Constraints, checked_constraints
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
-from ..core.names import real_array
 from ..core.results import DecResult, DominationResult, InformationRatioResult, ThetaResult
 from ..core.scalars import listing, positive
 from ..core.vectors import VectorLike, nonnegative, positions, require_revealed, vector
