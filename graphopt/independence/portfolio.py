@@ -23,7 +23,7 @@ from .search.branch_reduce import BranchReduce
 from .search.communities import communities, share_cut
 from .search.decomposition import Decomposition
 from .search.local_search import LocalSearch, greedy_set
-from .search.relaxation import even_value, lp_bound, solve_milp
+from .search.relaxation import even_value, solve_lp, solve_milp
 from .search.vertex_cover import vertex_covers
 from .theta.splitting import Splitting, step_cost
 
@@ -256,7 +256,7 @@ class Component:
 
     def _solve_lp(self) -> None:
         if self._rows is not None:
-            self._lp = lp_bound(self._rows, self._ones, self.bracket.deadline)
+            self._lp, _ = solve_lp(self._rows, self._ones, self.bracket.deadline)
             self.bracket.cap(self._lp)
 
     def _milp_is_due(self) -> bool:

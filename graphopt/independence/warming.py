@@ -10,7 +10,7 @@ from .reduce.reductions import Reduction
 from .search.branch_bound import Search, degeneracy_order
 from .search.communities import communities
 from .search.local_search import LocalSearch, greedy_set
-from .search.relaxation import lp_bound
+from .search.relaxation import solve_lp
 from .weighted import solver as weighted
 
 
@@ -28,7 +28,7 @@ def run_each_kernel() -> None:
     Partition(graph)
     communities(graph, 2, never)
     if (rows := clique_rows(graph, never)) is not None:
-        lp_bound(rows, weights, never)  # This loads HiGHS.
+        solve_lp(rows, weights, never)  # This loads HiGHS.
     weighted.run_each_kernel(graph, weights)
     search = Search(graph, degeneracy_order(graph))
     search.run(1, 0)

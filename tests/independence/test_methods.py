@@ -25,7 +25,7 @@ from graphopt.independence.search.branch_reduce import BranchReduce
 from graphopt.independence.search.communities import communities, share_cut
 from graphopt.independence.search.decomposition import Decomposition
 from graphopt.independence.search.local_search import LocalSearch, greedy_set
-from graphopt.independence.search.relaxation import even_value, lp_bound, solve_milp
+from graphopt.independence.search.relaxation import even_value, solve_lp, solve_milp
 from graphopt.independence.search.vertex_cover import vertex_covers
 
 NEVER = Deadline(None)
@@ -266,7 +266,7 @@ def test_highs_alone_is_exact(graph):
     ones = np.ones(graph.size, np.int64)
     solve_milp(rows, ones, bracket, 10**6, NEVER)
     assert size_of(graph, bracket.best) == bracket.upper == alpha
-    bound = lp_bound(rows, ones, NEVER)
+    bound, _ = solve_lp(rows, ones, NEVER)
     assert bound >= max(alpha, int(even_value(rows, graph.size) - 1e-6))
 
 

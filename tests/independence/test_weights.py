@@ -14,13 +14,20 @@ from hypothesis import given, settings, strategies as st
 from strategies import generators, graphs, prices
 
 from graphopt import FeedbackGraph, InputError, Status, independence_number, verify
+from graphopt.compiled.jit import Kernel
 from graphopt.core.deadline import Deadline
 from graphopt.independence import solver
 from graphopt.independence.cliques import clique_rows
 from graphopt.independence.conflicts import conflict_graph
 from graphopt.independence.reduce.editable import LOW, remainder
-from graphopt.independence.search.relaxation import lp_bound, solve_milp
-from graphopt.independence.weighted import portfolio, reductions, rules
+from graphopt.independence.search.relaxation import solve_lp, solve_milp
+from graphopt.independence.weighted import (
+    annealing,
+    portfolio,
+    reductions,
+    rules,
+    search as search_module,
+)
 from graphopt.independence.weighted.annealing import Annealing, crossover
 from graphopt.independence.weighted.search import Search
 from graphopt.independence.weighted.workspace import GAIN, HEADROOM, NODES, Stage, replay, workspace
@@ -193,12 +200,20 @@ def test_the_bounds_of_highs_hold_exactly(problem):
     best, bracket = heaviest(graph, weights)[0], by_highs(graph, weights)
     assert weight_of(graph, weights, bracket.best) == bracket.lower <= best <= bracket.upper
     assert bracket.upper - bracket.lower <= best >> 26
-    assert best <= lp_bound(clique_rows(graph, NEVER), weights, NEVER)
+    bound, rounded = solve_lp(clique_rows(graph, NEVER), weights, NEVER)
+    assert weight_of(graph, weights, rounded) <= best <= bound
 
 
 def test_the_lp_of_a_five_cycle_gives_half_of_each_weight():
     rows = clique_rows(simple(nx.cycle_graph(5)), NEVER)
-    assert lp_bound(rows, np.array([10, 10, 10, 10, 13]), NEVER) == 26
+    assert solve_lp(rows, np.array([10, 10, 10, 10, 13]), NEVER)[0] == 26
+
+
+def test_the_lp_alone_solves_a_bipartite_graph():
+    graph = simple(nx.bipartite.random_graph(60, 60, 0.1, seed=0))
+    weights = np.random.default_rng(0).integers(1, 1000, graph.size)
+    bound, rounded = solve_lp(clique_rows(graph, NEVER), weights, NEVER)
+    assert weight_of(graph, weights, rounded) == bound
 
 
 @given(problems())
@@ -250,6 +265,30 @@ def test_bounds_hold_wherever_time_runs_out(monkeypatch):
         assert result.lower_bound <= best <= result.upper_bound
         statuses.add(result.status)
     assert statuses == {Status.TIME_LIMIT, Status.OPTIMAL}
+
+
+def test_each_kernel_does_the_same_as_python(monkeypatch):
+    sparse, dense = simple(nx.grid_2d_graph(9, 9)), simple(nx.gnp_random_graph(70, 0.4, seed=0))
+    hub = simple(nx.complete_multipartite_graph(1, 2, 66))
+
+    def stages():
+        found = []
+        for graph in (sparse, hub, dense):
+            weights = 2**48 * np.random.default_rng(0).integers(5, 10, graph.size)
+            reduction = reductions.Reduction(graph, weights)
+            reduction.exhaust(NEVER)
+            found += [reduction.gain, *reduction.lift(np.zeros(reduction.graph.size, bool))]
+        walk, search = Annealing(dense, weights), Search(dense, weights)
+        walk.cool(10_000, NEVER)
+        search.run(20_000, 0)
+        return [*found, *walk.best, *search.best, search.upper(), round(search.estimate(99, 2**53))]
+
+    compiled = stages()
+    for module in (rules, annealing, search_module, reductions):
+        for kernel in vars(module).values():
+            if isinstance(kernel, Kernel):
+                monkeypatch.setattr(kernel, "target", kernel.interpret)
+    assert stages() == compiled
 
 
 def test_ctrl_c_ends_a_search_that_has_no_limit():

@@ -6,7 +6,7 @@ import numpy as np
 
 from ... import highs
 from ...compiled.bits import Counters
-from ...core.arrays import Adjacency
+from ...core.arrays import Adjacency, Mask
 from ...core.deadline import Deadline
 from ..bracket import Bracket
 
@@ -21,20 +21,23 @@ def even_value(rows: Adjacency, size: int) -> float:
     return float((1 / largest).sum())
 
 
-def lp_bound(rows: Adjacency, weights: Counters, deadline: Deadline) -> int:
-    """Bound the weight of an independent set by a fractional cover with cliques, checked here."""
+def solve_lp(rows: Adjacency, weights: Counters, deadline: Deadline) -> tuple[int, Mask]:
+    """Return a bound from a fractional cover with cliques, and the set that the LP leans to."""
     total, shift = int(weights.sum()), _shift(float(weights.mean()))
     model = highs.Model(np.ldexp(-weights, shift), rows, row_upper=1.0, upper=1.0)
     options = {"solver": "ipm", "run_crossover": "off", "presolve": "off"}
-    dual = highs.solve(model, deadline, options=options).dual
-    if dual is None or not np.isfinite(dual).all():
-        return total
+    primal, dual, _ = highs.solve(model, deadline, options=options)
+    if primal is None or dual is None or not np.isfinite(dual).all():
+        return total, np.zeros(weights.size, np.bool_)
+    chosen, lengths = primal > 0.5, np.diff(rows.indptr)
+    crowded = np.add.reduceat(chosen[rows.indices], rows.indptr[:-1], dtype=np.int64) > 1
+    chosen[rows.indices[crowded.repeat(lengths)]] = False  # The point need not be feasible.
     amounts = np.ldexp(np.maximum(-dual, 0.0), -shift)
-    covered = np.bincount(rows.indices, amounts.repeat(np.diff(rows.indptr)), weights.size)
+    covered = np.bincount(rows.indices, amounts.repeat(lengths), weights.size)
     # Each node is a clique too, which makes up for whatever the rows leave uncovered.
     cover = amounts.sum() + np.maximum(weights - covered, 0.0).sum()
     rounding = (amounts.size + weights.size + 2) * 2.0**-52 * (cover + total)
-    return min(total, math.floor(cover + rounding))
+    return min(total, math.floor(cover + rounding)), chosen
 
 
 def solve_milp(

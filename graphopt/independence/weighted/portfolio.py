@@ -15,11 +15,12 @@ from ...core.deadline import Deadline
 from ..bracket import Bracket
 from ..cliques import clique_rows
 from ..conflicts import Graph
-from ..search.relaxation import lp_bound, solve_milp
+from ..search.relaxation import solve_lp, solve_milp
 from .annealing import Annealing, crossover
 from .search import Search
 
-_FIRST_ROUND, _MIDDLE_ROUND = 200_000, 3_000_000  # From the second on, the search is estimated.
+_FIRST_ROUND = 200_000
+_MIDDLE_ROUND = 3_000_000  # Longer rounds estimate the search, and may call HiGHS.
 _MINOR = 8  # Estimates, and a hopeless search, get one part in this of a round.
 _HEURISTIC = 200  # Times the root of a round: sets come early, so annealing's share falls.
 _HOPELESS = 1e11  # A search that would take minutes.
@@ -31,6 +32,7 @@ _TIGHT = 0.15  # Branching closes the LP's gap only if it is within this share o
 # The MILP waits for so much work an entry, times the square of the gap in nodes, and needs the
 # search to look so many times as long as that.
 _MILP_WORK, _MILP_LEAD = 20, 200
+_WIDEST_GAP = 70  # It waits no longer for a wider one, as cuts may close that too.
 _MILP_NODES, _MILP_PAUSE = 2000, 8  # HiGHS cannot resume, so its turns are long and far apart.
 # Shares of the best weight, as shifts. HiGHS's bound gets no closer than the first. The second is
 # the rounding of fractional weights, which would keep the search from pruning ties.
@@ -114,7 +116,8 @@ class Component:
             return
         lp_work = _ENTRY_WORK * rows.indices.size
         if self._lp is None and lp_work < min(_LP_LEAD * work, self._search_work / _LP_LEAD):
-            self._lp = lp_bound(rows, self._weights, deadline)
+            self._lp, rounded = solve_lp(rows, self._weights, deadline)
+            bracket.offer(crossover(self._graph, self._weights, bracket.best, rounded))
             bracket.cap(self._lp)
         if self.active and self._milp_is_due(rows, work) and highs.is_worth_trying(rows, deadline):
             self._milp_round = _MILP_PAUSE * work
@@ -128,7 +131,8 @@ class Component:
         if self._lp is None or work < self._milp_round:
             return False
         gap = self._lp / self.bracket.lower - 1
-        wait = _MILP_WORK * rows.indices.size * (1 + gap * self.bracket.best.sum()) ** 2
+        nodes = min(1 + gap * self.bracket.best.sum(), _WIDEST_GAP)
+        wait = _MILP_WORK * rows.indices.size * nodes**2
         suits = self._search is None or (gap <= _TIGHT and self._search_work > _MILP_LEAD * wait)
         return bool(suits and work >= wait)
 

@@ -1,22 +1,21 @@
 """The rules that shrink a graph with weights w. Each looks at one node v and its neighbours N(v).
 
 Domination
-    A neighbour u goes if v outweighs every set of its neighbours that holds u, or ties with it.
+    A neighbour u goes if no independent set within N(v) that holds u outweighs v.
 Transfer
     If N(v) is a clique, or weighs no more than v, then w(v) is gained and taken off all of N[v].
 Struction
-    It has its own module.
+    N[v] gives way to a clique of the ways to do better than v. It has its own module.
 """
 
 from ...compiled.bits import Nodes, bit, lowest_bit, signed
-from ...compiled.jit import bare_kernel, inlined_step, step
+from ...compiled.jit import bare_kernel, inlined_step
 from ..reduce.editable import LOW, WAITING, WORK, Editable, next_to_examine, purge
-from .struction import try_struction
+from .struction import plan_struction, replace
 from .workspace import CREDIT, MAX_DEGREE, Workspace, gain, lighten
 
-_ROUTINE = (
-    256  # Reading more entries for each neighbour draws on the credit, unless a rule applies.
-)
+# Reading more entries than this for each neighbour draws on the credit, unless a rule applies.
+_ROUTINE = 256
 
 
 @bare_kernel
@@ -27,15 +26,21 @@ def apply_rules(g: Editable, s: Workspace, work: int) -> bool:
         if g.counters[WORK] >= work:
             return True
         v = signed(next_to_examine(g))
-        if g.alive[v]:
-            _examine(g, s, v)
+        if not g.alive[v]:
+            continue
+        purge(g, v)
+        around = s.around[: g.degree[v]]
+        total = _try_simple_rules(g, s, v, around)
+        if total > 0:
+            count = plan_struction(g, s, v, around, total)
+            if count >= 0:
+                replace(g, s, v, around, count)
     return False
 
 
-@step
-def _examine(g: Editable, s: Workspace, v: int) -> None:
-    purge(g, v)
-    around = s.around[: g.degree[v]]
+@inlined_step
+def _try_simple_rules(g: Editable, s: Workspace, v: int, around: Nodes) -> int:
+    """Fill ``around``, and try transfer and domination. Return its weight for struction, or 0."""
     total, reading, hub, most = 0, 0, 0, 0
     for i in range(around.size):
         around[i] = u = g.pool[g.start[v] + i]
@@ -45,18 +50,19 @@ def _examine(g: Editable, s: Workspace, v: int) -> None:
         if degree > most:
             hub, most = i, degree
     g.counters[WORK] += 8 + around.size
-    if total <= s.weights[v] or around.size == 1:
-        _transfer(g, s, v, around)
-        return
     cost = max(reading - most - _ROUTINE * (around.size + 4), 0)
-    if cost > s.counters[CREDIT]:
-        return
-    if _survey(g, s, around, hub):
-        _transfer(g, s, v, around)
-    elif not _drop_dominated(g, s, v, around, total):
-        s.counters[CREDIT] -= cost
-        if around.size <= MAX_DEGREE:
-            try_struction(g, s, v, around, total)
+    heavy = total <= s.weights[v]
+    if not heavy and cost > s.counters[CREDIT]:
+        return 0
+    if heavy or _survey(g, s, around, hub):
+        gain(g, s, v)
+        for u in around:
+            lighten(g, s, u, s.weights[v])
+        return 0
+    if _drop_dominated(g, s, v, around, total):
+        return 0
+    s.counters[CREDIT] -= cost
+    return total if around.size <= MAX_DEGREE else 0
 
 
 @inlined_step
@@ -116,10 +122,3 @@ def _is_light(s: Workspace, around: Nodes, i: int, margin: int) -> bool:
             pool &= s.edges[j]
         margin -= heaviest
     return margin >= 0
-
-
-@step
-def _transfer(g: Editable, s: Workspace, v: int, around: Nodes) -> None:
-    gain(g, s, v)
-    for u in around:
-        lighten(g, s, u, s.weights[v])

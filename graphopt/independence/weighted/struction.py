@@ -27,20 +27,17 @@ _SLACK = 4  # Room in the list of a new node, for later ones.
 _SUBSET, _EXCESS, _OPEN, _OPEN_WEIGHT = range(4)
 
 
-@step
-def try_struction(g: Editable, s: Workspace, v: int, around: Nodes, total: int) -> None:
-    """Apply the rule if it leaves few enough nodes. The neighbours weigh ``total`` together."""
+@inlined_step
+def plan_struction(g: Editable, s: Workspace, v: int, around: Nodes, total: int) -> int:
+    """Count the subsets to keep, or return -1 if too many. The neighbours weigh ``total``."""
     count = _list_subsets(g, s, v, around, total)
-    if count < 0:
-        return
-    if count > bit_count(_kept(s, count)):
-        outside = _map_outside(g, s, v, around)
-        if outside < 0:
-            return
-        count = _drop_needless(g, s, count, around.size + s.counters[EXTRA])
-        if count < 0 or not _has_room(g, s, around, count, outside):
-            return
-    _replace(g, s, v, around, count)
+    if count < 0 or count == bit_count(_kept(s, count)):
+        return count
+    outside = _map_outside(g, s, v, around)
+    if outside < 0:
+        return -1
+    count = _drop_needless(g, s, count, around.size + s.counters[EXTRA])
+    return count if count >= 0 and _has_room(g, s, around, count, outside) else -1
 
 
 @inlined_step
@@ -165,7 +162,7 @@ def _is_needless(s: Workspace, c: int, first: int, end: int) -> bool:
     return False
 
 
-@inlined_step
+@step
 def _has_room(g: Editable, s: Workspace, around: Nodes, count: int, outside: int) -> bool:
     """Whether the arrays can take the new nodes, and 64 bits the sum of all weights."""
     headroom, room = s.counters[HEADROOM], count * (outside + count + _SLACK)
@@ -184,8 +181,9 @@ def _has_room(g: Editable, s: Workspace, around: Nodes, count: int, outside: int
     )
 
 
-@inlined_step
-def _replace(g: Editable, s: Workspace, v: int, around: Nodes, count: int) -> None:
+@step
+def replace(g: Editable, s: Workspace, v: int, around: Nodes, count: int) -> None:
+    """Carry out the struction that has been planned."""
     gain(g, s, v)
     kept, first = _kept(s, count), s.counters[NODES]
     for i in range(around.size):
@@ -204,7 +202,7 @@ def _replace(g: Editable, s: Workspace, v: int, around: Nodes, count: int) -> No
         wake(g, z)
 
 
-@inlined_step
+@step
 def _new_node(g: Editable, s: Workspace, c: int, count: int) -> int:
     """Make the node of the c-th subset, with its edges to the outside and room for the others."""
     z: int = s.counters[NODES]

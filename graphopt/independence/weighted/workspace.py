@@ -12,7 +12,7 @@ from ...compiled.bits import SLICE, Counters, Nodes, Words
 from ...compiled.jit import bare_kernel, step
 from ...core.arrays import Indices, Mask
 from ..conflicts import Graph
-from ..reduce.editable import LOGGED, Editable, editable, record, remove, wake
+from ..reduce.editable import LOGGED, LOW, WAITING, Editable, editable, record, remove, wake
 
 # Counters: the weight gained, the nodes numbered so far, the weight that new nodes can have without
 # overflow, the entries that may be read in vain, and the two numbers of a `Stage`.
@@ -51,14 +51,17 @@ class Workspace(NamedTuple):
 def workspace(graph: Graph, weights: Counters, stage: Stage) -> tuple[Editable, Workspace]:
     """Copy a graph, with room for new nodes. Those of low degree are to be examined first."""
     size, entries, capacity = graph.size, graph.indices.size, 2 * graph.size + _SPARE
-    g = editable(Graph(np.pad(graph.indptr, (0, capacity - size), "edge"), graph.indices))
-    g.alive[size:] = False
+    spare = np.full(capacity - size, entries, np.uint32)
+    g = editable(Graph(np.concatenate([graph.indptr, spare]), graph.indices))
+    g.alive[size:] = g.in_low[size:] = g.in_waiting[size:] = False
+    g.counters[LOW] -= spare.size
+    g.counters[WAITING] -= spare.size
     g.waiting[:size] = graph.degrees.argsort(kind="stable")
     pool = np.empty(min(8 * entries + 64 * _SPARE, 2**32 - 1), np.uint32)
     pool[:entries] = graph.indices
     headroom, credit = 2**62 - int(weights.sum()), SLICE + _CREDIT * entries
     return g._replace(pool=pool, log=np.empty((4 * capacity, 2), np.uint32)), Workspace(
-        weights=np.pad(weights, (0, capacity - size)),
+        weights=np.concatenate([weights, np.zeros(spare.size, np.int64)]),
         position=np.full(capacity, -1, np.int32),
         around=np.empty(capacity, np.uint32),
         edges=np.empty(capacity, np.int64),
