@@ -5,7 +5,7 @@ Files and frames agree. Cells come as text, and a column with no name is called 
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -26,7 +26,10 @@ _TWO_OF_A_KIND = re.compile(r"(\D+)1 \1[2]|(\D{3,})a \2b")  # As gene1, gene2: a
 _PROBABILITY = re.compile(r"(?:edge)?(?:probability|probabilities|proba?|chance)")
 _WEIGHT = re.compile(r"(?:edge)?(?:weights?|values?|count|strength|[pw])")
 _ORDINAL = re.compile(r"(?:edge|row)?(?:id|index|key)|time(?:stamp)?|ts?|date|year|month|day")
-_MEASURE = re.compile(r"length|dist(?:ance)?|km|miles|cost|price|duration|hours|minutes|seconds")
+_MEASURE = re.compile(
+    r"length|dist(?:ance)?|km|miles|cost|price|amount|rating|duration|years|hours|minutes|seconds"
+)
+_DATE = re.compile(r"\d+[-/.:]\d+")
 _NO_NAMES = {*HOLES, *TRUTH, "inf", "-"}  # These stand among numbers, and head none.
 _DIRECTIONS = {
     "type": {"directed": True, "undirected": False, "mutual": False},
@@ -96,7 +99,9 @@ def find_ends(
     if tails and heads:
         ends = min(tails), min(heads)
     elif _has_rival(names, column):
-        ends = 1, 2
+        cells = [set(column(j)) for j in range(min(len(names), 10))]
+        pairs = [(1, 2), *combinations(range(len(cells)), 2)]
+        ends = max(pairs, key=lambda pair: len(cells[pair[0]] & cells[pair[1]]))
     else:
         return 0, 1
     raise InputError(
@@ -118,7 +123,8 @@ def _has_rival(names: Sequence[Hashable], column: Callable[[int], Sequence[str]]
     for j in others:
         cells = {cell for cell in column(j) if cell.lower() not in _NO_NAMES}
         if not all(map(is_number, cells)):  # Words, as nodes are or as a remark is.
-            rival = bool(cells & (first | second)) or not (all(numeric) or first & second)
+            aside = all(numeric) or first & second or all(_DATE.match(cell) for cell in cells)
+            rival = bool(cells & (first | second)) or not aside
         elif not numeric[1] or not all(map(str.isdigit, cells)):
             rival = False
         elif not numeric[0]:
@@ -127,7 +133,7 @@ def _has_rival(names: Sequence[Hashable], column: Callable[[int], Sequence[str]]
             near, far = (len(second & x) / len(second | x) for x in (first, cells))
             numbered = is_count(column(0)) and len(cells) > 2 and 2 < len(second) < len(column(0))
             headed = not squashed(names[j]).isdigit()
-            rival = (numbered and far > near) or (headed and near == 0 and far >= 0.25)
+            rival = (numbered and far > near) or (headed and near == 0 < far)
         if rival:
             return True
     return False

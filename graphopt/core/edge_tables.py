@@ -65,7 +65,8 @@ def _edges(source: Any, options: TableOptions, rules: Rules) -> Edges:
     table = _with_header(table, options)
     if options.totals:
         table = {name: cells[:-1] for name, cells in table.items()}
-    weight = _weight_column(table, rules.weight, framed)
+    third_is_end = isinstance(options.columns, tuple | list) and 2 in options.columns
+    weight = _weight_column(table, rules.weight, framed or third_is_end)
     tail, head = _end_columns(table, weight, options.columns)
     tails, heads = table.pop(tail), table.pop(head)
     edges = _numbered(tails, heads, options)

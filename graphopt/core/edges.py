@@ -170,7 +170,9 @@ def _obeyed_column(edges: Edges, rules: Rules) -> Hashable | None:
         if not known.size or is_measure(name) or not _are_chances(known):
             continue
         fractions = rules.probabilities and (known % 1).any()
-        if fractions or (len(edges.values) == 1 and not is_weight(name) and not known.all()):
+        # A bare list with one column of 0 and 1 may be a whole matrix, stacked.
+        stacked = len(edges.values) == 1 and not (edges.direction or is_weight(name) or known.all())
+        if fractions or stacked:
             raise InputError(
                 f"the edges' values under {name!r} all lie in [0, 1]. If they are probabilities, "
                 f"pass {rules.spell('weight', name)}; if not, {ignore}"

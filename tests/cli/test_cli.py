@@ -46,6 +46,42 @@ def test_dec_solves_figure_5(run):
     assert "10 nodes, 12 edges, undirected" in err
 
 
+@pytest.mark.parametrize(
+    ("text", "flags", "value"),
+    [
+        ("a,b\nc,d\n", "--header", 1),
+        ("a,b\nc,d\n", "--no-header", 2),
+        ("day,x,y\nMon,a,b\nTue,b,c\n", "--columns x,y", 1),
+        ("ab,c\nc,d\nAB,e\n", "--exact-names", 2),
+        ("ab,c\nc,d\nAB,d\n", "--no-exact-names", 1),
+        ("a,b\nb,c\nTotal,2\n", "--totals", 1),
+        ("a,b\nb,c\n#d,c\n", "--no-comments", 2),
+        ("a,b,0.5\n", "--no-weight", 1),
+        ("a,b,0.5\n", "--weight 3", 4 / 3),
+        ("a,b\nb,a\nc,a\nd,a\n", "--undirected", 1),
+    ],
+)
+def test_a_refusal_names_the_flag_that_settles_it(run, text, flags, value):
+    Path("doubt.csv").write_text(text)
+    status, _, err = run("domination doubt.csv")
+    assert status == 2
+    assert f"({flags})" in err
+    assert json.loads(run(f"domination doubt.csv --json {flags}")[1])["value"] == pytest.approx(
+        value
+    )
+
+
+def test_independence_takes_a_files_own_node_weights_and_asks_nothing_of_its_edges(run):
+    Path("path.col").write_text("p edge 3 2\nn 2 9\ne 1 2 0.5\ne 2 3 0.5\n")
+    assert json.loads(run("independence path.col --json")[1])["value"] == 2
+    assert json.loads(run("independence path.col --json --weights path.col")[1])["value"] == 9
+
+
+def test_the_path_of_a_table_may_end_in_its_columns(run):
+    line = "independence shops.csv --json --weights prices.csv:node,cost"
+    assert json.loads(run(line)[1])["value"] == 9
+
+
 def test_a_long_solve_shows_its_bounds_and_its_largest_probabilities(run, monkeypatch):
     nx.write_edgelist(nx.path_graph(400), "path.txt", data=False)
     Path("rising.csv").write_text("".join(f"{i},{i / 400}\n" for i in range(400)))

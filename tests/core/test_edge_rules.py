@@ -101,12 +101,19 @@ def test_probabilities_and_zeros_are_obeyed_but_counts_are_not(read, tmp_path, c
 
 
 @sources
-@pytest.mark.parametrize(("name", "values"), [("weight", [0.5, 1]), ("linked", [1, 0])])
-def test_other_values_up_to_1_need_a_choice(read, tmp_path, name, values):
-    table = edges("ab ac", **{name: values})
-    with pytest.raises(InputError, match=rf'weight="{name}".*weight=False'):
+def test_other_fractions_need_a_choice(read, tmp_path):
+    table = edges("ab ac", weight=[0.5, 1])
+    with pytest.raises(InputError, match=r'weight="weight".*weight=False'):
         read(table, tmp_path)
-    assert read(table, tmp_path, weight=name).to_dense()[0, 1:].tolist() == values
+    assert read(table, tmp_path, weight="weight").to_dense()[0].tolist() == [1, 0.5, 1]
+
+
+@tables
+def test_flags_need_a_choice_in_a_table_but_not_on_a_graph(read, tmp_path):
+    table = edges("ab ac", linked=[True, False])
+    with pytest.raises(InputError, match='weight="linked"'):
+        read(table, tmp_path)
+    assert as_networkx(table, tmp_path).edge_count == 2
 
 
 @sources

@@ -46,6 +46,7 @@ def test_edges_are_undirected_with_self_loops_and_sorted_labels_by_default():
     for edges in ([(2, 0), (0, 1)], np.array([[2, 0, 1.0], [0, 1, 1]]), nx.star_graph(2).edges):
         assert repr(from_edges(edges).labels) == "(0, 1, 2)"
         assert np.array_equal(from_edges(edges).to_dense(), families.star(3).to_dense())
+    assert from_edges([("a", "likes", "b")], columns=(0, 2)).labels == ("a", "b")
     assert from_edges([("b", 1)]).labels == ("b", 1)
     assert from_edges([], nodes=["x", "y"]).to_dense().tolist() == [[1, 0], [0, 1]]
     backwards = pd.DataFrame({"to": ["a"], "shop": ["b"]})

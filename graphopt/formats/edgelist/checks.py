@@ -9,7 +9,7 @@ from ...core.edge_columns import header_error, heads_numbers, named_ends, words_
 from ...core.edges import Edges
 from ...core.errors import InputError
 from ...core.scalars import listing
-from ...core.spelling import SPREADSHEET_ERROR, are_values, is_number, is_value
+from ...core.spelling import SPREADSHEET_ERROR, is_number, is_value
 from ..edges import AS_MATRIX, Options
 from ..source import option
 from ..text.delimited import Layout, cells_of
@@ -88,9 +88,14 @@ def _check_first_edge(columns: Columns, edges: Edges) -> None:
     elif set(words_above_numbers(cells, below)) - set(cells[:2]):
         raise header_error(cells, "it has a word above numbers", option)
     elif rest and not np.isin(others, ends).any():
-        valued = (j for j, cell in enumerate(cells) if is_value(cell))
-        if not any(are_values([row[j] for row in below if j < len(row)]) for j in valued):
+        numeric = (all(map(_is_numeric, column)) for column in zip(cells, *below, strict=False))
+        if not any(numeric):
             raise header_error(cells, "its names never come again", option)
+
+
+def _is_numeric(cell: str) -> bool:
+    """Whether a cell is a value, or a date or the like."""
+    return cell[:1].isdigit() or is_value(cell)
 
 
 def _check_numbers(edges: Edges) -> None:

@@ -56,14 +56,8 @@ def find_columns(layout: Layout, options: Options) -> Columns:
     weight = _weight_column(layout, names, free, options)
     free = [j for j in free if j != weight]
     if options.columns is None:
-        block = next(layout.rows(body[0])) if len(free) > 2 else None
         with layout.source.blamed((header or body[0]).number):
-            ends = find_ends(
-                [names[j] for j in free],
-                lambda k: [] if block is None else block.column(free[k]).texts(),
-                option,
-            )
-        tail, head = (free[k] for k in ends)
+            tail, head = _ends(layout, body, names, free, options)
     else:
         tail, head = (find_column(layout.source, str(name), names) for name in options.columns)
     if len({tail, head, weight}) < 3:
@@ -71,6 +65,21 @@ def find_columns(layout: Layout, options: Options) -> Columns:
     others = [j for j in free if j not in (tail, head)]
     titles = layout.sample[: start if place is None else place]
     return Columns(body, header, titles, names, tail, head, weight, others)
+
+
+def _ends(
+    layout: Layout, body: list[Line], names: list[str], free: list[int], options: Options
+) -> list[int]:
+    first, *below = (line.cells for line in body)
+    unsettled = options.header is None and below and all(map(str.isdigit, names))
+    if unsettled and len(first) == len(names) > 2 and not any(x[:1].isdigit() for x in first):
+        # The row may be a header. Asking for the ends by its names settles that too.
+        names = names if recurs(first, below) else first
+    block = next(layout.rows(body[0])) if len(free) > 2 else None
+    ends = find_ends(
+        [names[j] for j in free], lambda k: block.column(free[k]).texts() if block else [], option
+    )
+    return [free[k] for k in ends]
 
 
 def is_sizes(line: Line) -> bool:

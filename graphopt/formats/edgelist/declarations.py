@@ -12,7 +12,7 @@ from ..source import Source, option
 from .columns import Columns, is_sizes
 
 _COMMENTS = re.compile(rb"(?:\s*+[#%].*){0,50}")
-_KIND = re.compile(rb"# *(directed|undirected) graph|% *(sym|asym|bip)\b[ \t]*(\w*)", re.IGNORECASE)
+_KIND = re.compile(rb"(?im)# *((?:un)?directed)(?: graph| network| *$)|% *(sym|asym|bip)\b *(\w*)")
 _SNAP_SIZE = re.compile(rb"# *Nodes: *(\d{1,18})\s+Edges: *(\d{1,18})")
 _KONECT_SIZE = re.compile(rb"% *(\d{1,18}) +(\d{1,18})(?: +(\d{1,18}))?")
 _REMOVAL = re.compile(rb"^\d+[ \t]+\d+[ \t]+-1\b", re.MULTILINE)

@@ -56,9 +56,9 @@ def graph_layout(source: Source, options: Options) -> Layout:
 def parse_edgelist(source: Source, options: Options) -> list[Edges]:
     layout = graph_layout(source, options)
     check_written(source, layout.data, b"\n", b" \t,;|", 1 if options.directed else 2)
-    if options.totals is None:
-        _check_totals(layout)
     columns = find_columns(layout, options)
+    if options.totals is None:
+        _check_totals(layout, columns)
     edges = _read(layout, columns, options)
     if options.weight is None and b"{" in source.data:
         edges = replace(edges, values={**edges.values, **_attributes(source, edges.tails.size)})
@@ -145,14 +145,14 @@ def _respelt(source: Source, edges: Edges, exact: bool | None) -> Edges:
     return edges.renamed(sorted(set(labels)), labels)
 
 
-def _check_totals(layout: Layout) -> None:
+def _check_totals(layout: Layout, columns: Columns) -> None:
     data, start = layout.data, _last_line(layout.data)
     cells = cells_of(data[start:].partition(b"\n")[0].decode(), layout.separator)
     word = next(filter(None, cells), "")
     headed = is_total(word) and data.count(word.encode()) <= cells.count(word)
-    bare = cells[:2] == ["", ""] and is_value(word) and any(layout.sample[0].cells[:2])
+    bare = "" in (cells[j] for j in (columns.tail, columns.head) if j < len(cells))
     if headed or bare:
-        doubt = totals_error(f"is headed {word!r}" if headed else "has no ends", option)
+        doubt = totals_error(f"is headed {word!r}" if headed else "lacks an end", option)
         raise layout.source.error(str(doubt), data.count(b"\n", 0, start) + 1)
 
 
