@@ -53,7 +53,8 @@ def _check_header(columns: Columns, edges: Edges, names: set[str], options: Opti
         tail, head = map(edges.labels.index, ends)
         if ((edges.tails == tail) & (edges.heads == head)).any():
             raise InputError("the header comes again among the edges; keep the first")
-    if options.header is None and _shapes(ends) & _shapes(names):
+    asked_for = list(options.columns or ()) == ends
+    if options.header is None and not asked_for and _shapes(ends) & _shapes(names):
         raise header_error(ends, "nodes have such names", option)
 
 
