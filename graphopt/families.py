@@ -26,12 +26,20 @@ __all__ = [
 
 
 def bandit(size: int) -> FeedbackGraph:
-    """Each action reveals itself alone."""
+    """Each action reveals itself alone.
+
+    >>> bandit(3).reveals(1)
+    (1,)
+    """
     return FeedbackGraph(sparse.eye_array(_size(size), format="csr"))
 
 
 def complete(size: int) -> FeedbackGraph:
-    """Each action reveals every action."""
+    """Each action reveals every action.
+
+    >>> complete(3).reveals(1)
+    (0, 1, 2)
+    """
     return cliques(size, 1)
 
 
@@ -51,7 +59,11 @@ def cliques(size: int, count: int) -> FeedbackGraph:
 
 
 def star(size: int) -> FeedbackGraph:
-    """The hub, node 0, is joined to every leaf."""
+    """The hub, node 0, is joined to every leaf.
+
+    >>> star(3).reveals(2)
+    (0, 2)
+    """
     leaves = np.arange(1, _size(size), dtype=np.int32)
     return _undirected(size, np.zeros_like(leaves), leaves)
 
@@ -61,6 +73,9 @@ def random(size: int, dense_factor: float, rng: np.random.Generator | int) -> Fe
 
     This is Algorithm 4 of Gong and Zhang. The share of pairs that end up joined is about
     ``1 - exp(-2 * dense_factor)``. ``rng`` is a generator or a seed.
+
+    >>> random(100, 0.1, rng=0).directed
+    False
     """
     size = _size(size)
     wanted = real(dense_factor, "dense_factor", 0) * size**2
@@ -71,19 +86,31 @@ def random(size: int, dense_factor: float, rng: np.random.Generator | int) -> Fe
 
 
 def inventory(size: int) -> FeedbackGraph:
-    """Stocking a level reveals that level and every lower one."""
+    """Stocking a level reveals that level and every lower one.
+
+    >>> inventory(3).reveals(1)
+    (0, 1)
+    """
     size = _size(size)
     check_size(size, size * (size + 1) // 2)
     return FeedbackGraph(np.tri(size, dtype=np.bool_))
 
 
 def apple_tasting() -> FeedbackGraph:
-    """Action 0 (taste) reveals both actions, and action 1 (ship) reveals nothing."""
+    """Action 0 (taste) reveals both actions, and action 1 (ship) reveals nothing.
+
+    >>> apple_tasting().reveals(1)
+    ()
+    """
     return FeedbackGraph([[1, 1], [0, 0]])
 
 
 def cops_and_robbers(size: int) -> FeedbackGraph:
-    """Each action reveals every action but itself."""
+    """Each action reveals every action but itself.
+
+    >>> cops_and_robbers(3).reveals(1)
+    (0, 2)
+    """
     size = _size(size)
     check_size(size, size * (size - 1))
     return FeedbackGraph(~np.eye(size, dtype=np.bool_), add_self_loops=False)

@@ -37,7 +37,7 @@ class FeedbackGraph:
     source
         A square NumPy array, nested list, SciPy sparse array or frame with entries in [0, 1], a
         networkx or igraph graph, or a ``FeedbackGraph``. It is copied, and stored sparse. A
-        frame's index names the nodes, and its columns are matched to it.
+        frame's index names the nodes, as does igraph's ``name``, and its columns are matched to it.
     add_self_loops
         ``True`` puts 1 on each zero of the diagonal, and ``False`` takes the source as written.
         Left out, a matrix is taken as written but must have a self-loop, and a networkx or
@@ -106,7 +106,7 @@ class FeedbackGraph:
         ----------
         edges
             Pairs ``(tail, head)``, triples ``(tail, head, probability)``, or a pandas or polars
-            frame. Playing an edge's tail reveals its head.
+            frame, in which a named index counts as columns. Playing a tail reveals its head.
         nodes
             Every label, in order, isolated nodes too. Left out, the ends, sorted if they can be.
         weight, columns

@@ -1,5 +1,6 @@
 """What every parser takes, and the graph that its edges make."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,17 +47,26 @@ def build(source: Source, edges: Edges, options: Options, *, probabilities: bool
         loops = f"{loops} and {added:,} added" if own else "self-loops added"
     size = f"{counted(len(graph), 'node')}, {counted(graph.edge_count, 'edge')}"
     summary = f"{size}, {'directed' if graph.directed else 'undirected'}, {loops}"
+    if notes:
+        summary += f" ({'; '.join(notes)})"
+    implied = _implied(edges, graph, column)
+    return Built(graph, summary, {k: x for k, x in implied.items() if getattr(options, k) is None})
+
+
+def _implied(edges: Edges, graph: FeedbackGraph, column: Hashable | None) -> dict[str, object]:
+    """Find the keywords whose choice by the contents made a difference to the graph."""
     implied = dict(edges.implied)
     if column is not None and not (graph.binary and edges.values[column].all()):
         implied["weight"] = column
-    if implied.pop("directed", not edges.direction) and graph.directed:
+    if not edges.direction:
         implied["directed"] = True
-    if implied.pop("add_self_loops", edges.is_matrix) is False and graph.self_loop_count < len(
-        graph
-    ):
+    if not edges.is_matrix:
         implied["add_self_loops"] = False
-    implied = {name: value for name, value in implied.items() if getattr(options, name) is None}
-    return Built(graph, f"{summary} ({'; '.join(notes)})" if notes else summary, implied)
+    if not graph.directed:
+        implied.pop("directed", None)
+    if graph.self_loop_count == len(graph):
+        implied.pop("add_self_loops", None)
+    return implied
 
 
 def check_declared(source: Source, nodes: int, entries: int, line: int | None = None) -> None:

@@ -298,6 +298,7 @@ def test_declared_nodes_with_no_edge_are_kept(save, text, labels):
         ("# Directed graph\n1 2\n", "directed", True),
         ("1 2\n2 1\n2 3\n", "directed", True),
         ("a,b,probability\n1,2,0.5\n", "weight", "probability"),
+        ("source target weight\n1 2 1\n1 3 0\n", "weight", "weight"),
         ("# id source target\n7 1 2\n8 2 3\n", "columns", (2, 3)),
     ],
 )

@@ -212,8 +212,8 @@ def _summands(column: list[Cells], total: float) -> Vector:
     first = values_of(column[0][:-1][:100])
     if first.sum() > 2 * total and not any(cells.begin_with(b"-\xe2").any() for cells in column):
         return first
-    above = np.concatenate([values_of(cells) for cells in column])[:-1]
-    return above[np.isfinite(above)]
+    above: Vector = np.concatenate([values_of(cells) for cells in column])[:-1]
+    return above.compress(np.isfinite(above))
 
 
 def _is_data(line: Line, last: Line) -> bool:
