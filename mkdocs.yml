@@ -2,6 +2,8 @@ site_name: graphopt
 site_description: Certified solvers for bandits with feedback graphs
 site_dir: build/site
 strict: true
+hooks: [docs/reference.py]
+exclude_docs: "*.py\n__pycache__"
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -59,6 +61,8 @@ plugins:
           options:
             docstring_style: numpy
             docstring_options: { warn_missing_types: false }
+            show_root_heading: true
+            show_root_full_path: false
             show_source: false
             show_bases: false
             inherited_members: true

@@ -15,7 +15,10 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*
 RELEASED = sorted(ROOT.glob("tests/released_manual/*.md"))
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # The changelog's upgrade steps, as they apply to each released page.
-UPGRADES = {}
+UPGRADES = {
+    "bandits.md": {"option=1, seed=0": 'option=1, seed=0, ties="first"'},
+    "formats.md": {'read_graph("towns.gml"': 'read_graph("towns.gml", weight=False'},
+}
 
 
 @pytest.fixture(autouse=True)

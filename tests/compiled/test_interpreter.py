@@ -221,9 +221,9 @@ def test_warm_up_compiles_every_kernel_for_one_signature():
     code = """
 import gc
 graphopt.warm_up()
-for name in sys.argv[1:]:
+for name in MODULES:
     __import__(name)
 kernels = [each for each in gc.get_objects() if type(each) is jit.Kernel]
-print({k.__module__ + "." + k.__name__: n for k in kernels if (n := len(k.dispatcher.signatures)) != 1})
-""".replace("sys.argv[1:]", repr(sorted({kernel.__module__ for kernel in KERNELS})))
-    assert fresh_process(code, os.environ.get("NUMBA_CACHE_DIR", "")).stdout == "{}\n"
+print([(k.__module__, k.__name__) for k in kernels if len(k.dispatcher.signatures) != 1])
+""".replace("MODULES", repr(sorted({kernel.__module__ for kernel in KERNELS})))
+    assert fresh_process(code, os.environ.get("NUMBA_CACHE_DIR", "")).stdout == "[]\n"
