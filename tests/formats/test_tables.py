@@ -91,6 +91,7 @@ def test_rewards_go_by_name(save, labels, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("1\n2\n", "line 1: each line needs a node and its reward"),
         ("Ann,1\n", "no value for node 'Bob'"),
         ("Ann,1\nBobb,2\n", "line 2: 'Bobb' is not a node.*did you mean 'Bob'"),
         ("Ann,1\nBob,2\nAnn,3\n", "line 3: 'Ann' already has a reward on line 1"),

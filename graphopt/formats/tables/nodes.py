@@ -86,6 +86,10 @@ def _values(source: Source, graph: FeedbackGraph, kind: str, columns: Sequence[s
     layout = find_layout(source, source.data)
     blocks = table_rows(layout, first_row(layout))
     first, line = blocks[0].texts(0)[: blocks[0].filled()[0]], blocks[0].line(0)
+    if len(first) < 2:
+        raise source.error(
+            f"each line needs a node and its {kind}, not just {first[0]!r:.60}", line
+        )
     has_header = first[0].lower() in _NODE_WORDS or not any(map(is_value, first))
     has_header &= find(first[0]) not in known
     has_header |= not first[0] and len(first) == 2  # A pandas Series, whose name may be 0.
