@@ -30,6 +30,7 @@ from graphopt.independence.weighted import (
 )
 from graphopt.independence.weighted.annealing import Annealing, crossover
 from graphopt.independence.weighted.search import Search
+from graphopt.independence.weighted.units import Units
 from graphopt.independence.weighted.workspace import GAIN, HEADROOM, NODES, Stage, replay, workspace
 
 NEVER = Deadline(None)
@@ -89,6 +90,16 @@ def test_the_bounds_hold_exactly_at_any_scale(graph, rng):
         assert best <= answer.upper_bound
         assert type(answer.value) is type(answer.upper_bound) is float
         assert verify(answer, graph, weights=weights)
+
+
+@given(generators)
+def test_units_enclose_the_weight_of_any_set(rng):
+    weights = prices(12, rng) * rng.choice([1, 1e-315, 1e250])
+    units = Units(weights)
+    for chosen in [*np.eye(12, dtype=bool), rng.random(12) < 0.5]:
+        count = int(units.counts[chosen].sum())
+        lower, upper = units.bounds(count, count)
+        assert lower <= sum(map(Fraction, weights[chosen])) <= upper
 
 
 @pytest.mark.parametrize("exponent", [0, 24, 36, 48])
