@@ -24,6 +24,8 @@ from .dec import (
     minimize_dec as minimize_dec,
     minimize_dec_batch as minimize_dec_batch,
 )
+from .dec.conic.public import DecModel as DecModel, dec_model as dec_model
+from .dec.sensitivity import Sensitivity as Sensitivity, sensitivity as sensitivity
 from .domination import (
     domination_number as domination_number,
     fractional_domination as fractional_domination,

@@ -20,6 +20,7 @@ from typing import NamedTuple
 from ..compiled.jit import bare_kernel, step
 from ..compiled.packs import lane_max, lane_sum, lanes, prefix
 from ..core.arrays import Adjacency, Indices, Matrix, Vector
+from .rows import charge, open_rows, project, shortfall
 from .vectors import normalise, row_product, spans, sum_of_others, transposed_product
 
 
@@ -41,12 +42,6 @@ class Dual(NamedTuple):
     not_q: Vector
     w: Vector
     r: Vector
-
-
-@step
-def rounding(size: int) -> float:
-    """Bound the relative error of a term: four sums of `size` numbers, and a few products."""
-    return (4 * size + 16) * 2.0**-53
 
 
 @step
@@ -85,8 +80,11 @@ def upper_bound(
 
 
 @step
-def lower_bound(G: Adjacency, c: Vector, dual: Dual, eps: float) -> float:
-    """Fill in `dual` from its q, alpha and beta, and return L, widened by `eps`."""
+def lower_bound(G: Adjacency, c: Vector, priced: Vector, dual: Dual, eps: float) -> float:
+    """Fill in `dual` from its q, alpha and beta, and return L, widened by `eps`.
+
+    `priced` stands for c in r. It differs from c under the constraints of `rows`.
+    """
     q, alpha, beta, not_q, w, r = dual
     outside, whole, least = 0.0, 0.0, math.inf
     sum_of_others(q, not_q)
@@ -97,8 +95,8 @@ def lower_bound(G: Adjacency, c: Vector, dual: Dual, eps: float) -> float:
         r[j] = row_product(G, j, w)
     for i in lanes(c.size):
         gain, loss = 2.0 * not_q[i] * alpha[i], 2.0 * q[i] * beta[i]
-        size = c[i] + abs(gain) + abs(loss) + r[i]
-        r[i] = c[i] + gain - loss - r[i]
+        size = abs(priced[i]) + abs(gain) + abs(loss) + r[i]
+        r[i] = priced[i] + gain - loss - r[i]
         least = min(least, -lane_max(eps * size - r[i], i))
         whole += lane_sum(size, i)
     return outside + least if whole + abs(outside) < math.inf else -math.inf
@@ -106,11 +104,18 @@ def lower_bound(G: Adjacency, c: Vector, dual: Dual, eps: float) -> float:
 
 @bare_kernel
 def certify(
-    indptr: Indices, indices: Indices, data: Vector, work: Matrix, eps: float
+    indptr: Indices,
+    indices: Indices,
+    data: Vector,
+    pattern: Indices,
+    numbers: Vector,
+    work: Matrix,
+    eps: float,
 ) -> tuple[float, float, float]:
     """Return U(p) and both bounds, from the first rows of `work`: p, q, alpha, beta and c.
 
-    `work` has 11 padded rows. p and q must not be negative, and are scaled in place to sum to 1.
+    `work` has 12 padded rows. p and q must not be negative, and are scaled in place to sum to 1.
+    p is also moved onto the constraints. If it does not get there, the upper bound is infinite.
     """
     G, K = spans(indptr, indices, data), indptr.size - 1
     c = prefix(work, 4, K)
@@ -119,5 +124,12 @@ def certify(
     dual = Dual(q, alpha, beta, prefix(work, 8, K), prefix(work, 9, K), prefix(work, 10, K))
     normalise(primal.p)
     normalise(q)
+    rows, priced, gain, met = open_rows(pattern, numbers), c, 0.0, True
+    if rows.present:
+        priced = prefix(work, 11, K)
+        project(rows, primal.p, 0.0, 200)
+        charge(rows, c, priced)
+        gain, met = shortfall(rows, primal.p)
     value, upper = upper_bound(G, c, primal, dual.w, eps)
-    return value, lower_bound(G, c, dual, eps), upper
+    lower = lower_bound(G, c, priced, dual, eps) - rows.paid[0]
+    return value, lower if lower < math.inf else -math.inf, upper + gain if met else math.inf

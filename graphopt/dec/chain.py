@@ -1,19 +1,25 @@
 """`minimize_dec`: try one solver after another until the bounds meet."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from time import perf_counter
 
+from ..core.constraints import ConstraintsLike, Limit
 from ..core.deadline import Deadline
 from ..core.errors import InputError, SolveError
 from ..core.graph import GraphLike
 from ..core.results import Attempt, DecResult, Status
-from ..core.scalars import Progress, choice, truth
+from ..core.scalars import Progress, choice, flag
 from ..core.vectors import VectorLike
 from .bounds import relative_gap
 from .conic import model as conic
+from .limits import Limits, ban_prices, by_keyword
 from .newton import dense as newton
-from .problem import NO_TIME, Candidate, Problem, pose
+from .problem import NO_TIME, Candidate, Problem, pose, unpriced
+from .rows import BEST_Y
 
 # What may factorise a dense K x K matrix takes no more actions, and cvxpy's model no more edges.
 MOST_DENSE_ACTIONS, MOST_CONIC_EDGES = 10_000, 2_000_000
@@ -42,6 +48,10 @@ def minimize_dec(
     losses: VectorLike | None = None,
     rewards: VectorLike | None = None,
     gamma: float,
+    at_least: Limit | None = None,
+    at_most: Limit | None = None,
+    min_seen: Limit | None = None,
+    constraints: ConstraintsLike | None = None,
     tol: float = 1e-6,
     solvers: Iterable[str] | None = None,
     time_limit: float | None = None,
@@ -68,6 +78,16 @@ def minimize_dec(
         One of the two: an estimate for each action, in the graph's order or by label.
     gamma
         The weight of exploiting against exploring, above 0.
+    at_least, at_most
+        Floors and caps on ``p``: one number for every action, a vector, or a mapping, which may
+        leave nodes out. An action with a cap of 0 is never played.
+    min_seen
+        Floors on ``v``, in the same forms.
+    constraints
+        A list of ``scipy.optimize.LinearConstraint``, whose columns follow ``graph.labels``. A row
+        by name is ``{"coefficients": {"a": 1, "b": 1}, "at_least": 0.1, "at_most": 0.3}``.
+        Every constraint holds to 1e-9, or to 1e-12 of its largest coefficient if that is more.
+        The result's ``prices`` say what each costs.
     tol
         The answer is optimal when ``upper - lower <= tol * max(upper, 1 / gamma)``.
     solvers
@@ -85,7 +105,8 @@ def minimize_dec(
     Raises
     ------
     InputError
-        If an argument is unusable, or nothing reveals some action.
+        If an argument is unusable, the constraints conflict, or nothing that may be played
+        reveals some action.
     SolveError
         If ``check`` is true and no solver certified an answer. It carries the best result.
 
@@ -96,10 +117,15 @@ def minimize_dec(
     >>> result = minimize_dec([[1, 0], [0, 1]], losses=[0.0, 0.3], gamma=10)
     >>> print(result.status, round(result.value, 5), result.solver)
     optimal 0.1 newton
+    >>> capped = minimize_dec([[1, 0], [0, 1]], losses=[0.0, 0.3], gamma=10, at_most={0: 0.5})
+    >>> print(round(capped.value, 5), capped.prices["at_most"].round(3))
+    0.25 [0.7 0. ]
     """
     deadline = _NEVER if time_limit is None else Deadline(time_limit)
-    check = check is True or truth(check, "check")
-    problem = pose(graph, losses, rewards, gamma, tol, warm_start, progress)
+    check = check is True or flag(check, "check")
+    free = at_least is None and at_most is None and min_seen is None and constraints is None
+    limits = None if free else (at_least, at_most, min_seen, constraints)
+    problem = pose(graph, losses, rewards, gamma, tol, warm_start, progress, limits)
     result = solve(problem, None if solvers is None else _names(solvers, problem), deadline)
     if progress is not None:
         progress(result.lower_bound, result.upper_bound)
@@ -133,8 +159,10 @@ def solve(problem: Problem, names: Iterable[str] | None, deadline: Deadline) -> 
                 primal, solver = found, name
             if dual is None or found.lower > dual.lower:
                 dual = found
-            if relative_gap(dual.lower, primal.upper) <= problem.tol:
+            if _meet(primal, dual, problem.tol):
                 return conclude(problem, primal, dual, Status.OPTIMAL, solver, attempts)
+            if problem.limits is not None and len(attempts) == 1:
+                primal = _feasible(problem, problem.limits, primal, deadline)
             if deadline.passed:
                 return conclude(problem, primal, dual, Status.TIME_LIMIT, solver, attempts)
     assert primal is not None
@@ -142,6 +170,23 @@ def solve(problem: Problem, names: Iterable[str] | None, deadline: Deadline) -> 
     late = any(attempt.status == NO_TIME for attempt in attempts)
     status = Status.TIME_LIMIT if late else Status.INACCURATE
     return conclude(problem, primal, dual, status, solver, attempts)
+
+
+def _meet(primal: Candidate, dual: Candidate, tol: float) -> bool:
+    """A value under the lower bound was gained by missing a constraint, and counts as gap."""
+    if dual.lower <= primal.value:
+        return relative_gap(dual.lower, primal.upper) <= tol
+    return relative_gap(primal.value, max(primal.upper, dual.lower)) <= tol
+
+
+def _feasible(problem: Problem, limits: Limits, found: Candidate, deadline: Deadline) -> Candidate:
+    """After a failure, refuse constraints that conflict, and have a point that meets the rest."""
+    if found.upper < math.inf and (deadline.passed or problem.c.size > MOST_DENSE_ACTIONS):
+        return found
+    from .feasibility import feasible_point
+
+    p = feasible_point(problem.G, limits, problem.labels, deadline)
+    return found if p is None or found.upper < math.inf else unpriced(problem, p)
 
 
 # These two fill in frozen dataclasses directly: their own __init__ would take a sixth of the
@@ -179,6 +224,13 @@ def conclude(
     fields["labels"] = problem.labels
     fields["solver"] = solver
     fields["attempts"] = tuple(attempts)
+    if (limits := problem.limits) is not None:
+        y = limits.part(dual.numbers, BEST_Y)
+        fields["prices"] = prices = by_keyword(limits, y / problem.gamma)
+        if limits.banned.size:
+            bans = ban_prices(problem.G, problem.c, limits, dual.dual, y)
+            prices["at_most"][limits.banned] = bans / problem.gamma
+        fields["lower_bound"] = min(dual.lower, primal.value) / problem.gamma
     return result
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,17 +11,23 @@ from ..compiled.jit import bare_kernel, brief_kernel
 from ..compiled.packs import padded
 from ..core.array_checks import real_array
 from ..core.arrays import Adjacency, Matrix, Vector
+from ..core.constraints import checked_constraints
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, per_graph, rows
 from ..core.results import DecResult
 from ..core.scalars import Progress, listener, positive
 from ..core.vectors import VectorLike, require_revealed, shuffled, vector
 from .array_graphs import compressed, numbered_nodes
-from .bounds import certify, rounding
+from .bounds import certify
+from .limits import Limits, lay_out, memory
+from .rows import BEST_Y, Y
+from .vectors import rounding
 
 MAX_ACTIONS = 2_000_000  # Each million of a sparse network takes about 1.5 GiB.
 LEAST_GAMMA = 1e-200  # Under this, 1 / gamma times the objective may overflow.
 NO_TIME = "out of time"  # The status of a back end whose next step would not have ended in time.
+
+Keywords: TypeAlias = tuple[Any, Any, Any, Any]  # at_least, at_most, min_seen and constraints
 
 _FLOAT = np.dtype(np.float64)
 
@@ -36,6 +43,7 @@ class Problem:
     labels: tuple[Hashable, ...]
     guess: tuple[Vector, Vector] | None  # p and q from an earlier result
     report: Progress  # A back end calls this with its bounds between steps.
+    limits: Limits | None = None
 
 
 @dataclass(slots=True)
@@ -49,6 +57,7 @@ class Candidate:
     dual: Matrix
     status: str  # the solver's own word
     iterations: int
+    numbers: Vector  # The memory of the run's constraints, which has its best y.
 
 
 def pose(
@@ -59,6 +68,7 @@ def pose(
     tol: float,
     warm_start: DecResult | None = None,
     progress: Progress | None = None,
+    limits: Keywords | None = None,
 ) -> Problem:
     """Validate the arguments of `minimize_dec`."""
     if type(source) is np.ndarray and (G := compressed(source, 2)) is not None:
@@ -91,9 +101,19 @@ def pose(
             f"gamma={gamma:g} takes the program out of floating-point range: it must be at least "
             f"{LEAST_GAMMA:g}, and gamma times the spread of the losses must be finite"
         )
-    guess = None if warm_start is None else _guess(warm_start, labels)
+    guess = None
+    if warm_start is not None:
+        p, dual = warm_points(warm_start, labels, "warm_start")
+        guess = p, dual[0]
     report = unheard if progress is None else _closing(listener(progress), gamma)
-    return Problem(G, c, gamma, positive(tol, "tol"), labels, guess, report)
+    laid = None if limits is None else constrain(graph, G, limits)
+    return Problem(G, c, gamma, positive(tol, "tol"), labels, guess, report, laid)
+
+
+def constrain(graph: FeedbackGraph, G: Adjacency, keywords: Keywords) -> Limits | None:
+    """Validate the constraints, and lay them out if there are any."""
+    given = checked_constraints(graph, *keywords)
+    return None if all(part is None for part in given) else lay_out(G, given)
 
 
 def unheard(lower: float, upper: float) -> None:
@@ -112,14 +132,24 @@ def _closing(progress: Progress, gamma: float) -> Progress:
     return report
 
 
-def judge(problem: Problem, p: Vector, dual: Matrix) -> Candidate:
-    """Recompute the bounds of any p and any dual point, once p and q are moved into the simplex."""
-    padding = np.zeros((11, padded(problem.c.size)))
-    work = padding[:, : problem.c.size]
+def judge(problem: Problem, p: Vector, dual: Matrix, y: Vector | None = None) -> Candidate:
+    """Recompute the bounds of any p and any dual point, once each is moved to where it must lie."""
+    limits, padding = problem.limits, np.zeros((12, padded(problem.c.size)))
+    work, (pattern, numbers) = padding[:, : problem.c.size], memory(limits)
     work[0], work[1:4], work[4] = p, dual, problem.c
     np.maximum(work[:2], 0.0, out=work[:2])
-    value, lower, upper = certify(*problem.G, padding, rounding(problem.c.size))
-    return Candidate(value, lower, upper, work[0].copy(), work[1:4].copy(), "", 0)
+    if limits is not None and y is not None:
+        y = np.where(np.arange(y.size) < limits.inequalities, np.maximum(y, 0.0), y)
+        limits.part(numbers, Y)[:] = limits.part(numbers, BEST_Y)[:] = y
+    value, lower, upper = certify(*problem.G, pattern, numbers, padding, rounding(problem.c.size))
+    return Candidate(value, lower, upper, work[0].copy(), work[1:4].copy(), "", 0, numbers)
+
+
+def unpriced(problem: Problem, p: Vector) -> Candidate:
+    """Judge a distribution beside the dual point that proves the lower bound 0."""
+    dual = np.zeros((3, problem.c.size))
+    dual[0, problem.c.argmin()] = 1.0
+    return judge(problem, p, dual)
 
 
 @per_graph
@@ -155,16 +185,19 @@ def scale_rows(rows: Matrix, scales: Vector) -> int:
     return scales.size
 
 
-def _guess(result: DecResult, labels: tuple[Hashable, ...]) -> tuple[Vector, Vector]:
+def warm_points(
+    result: DecResult, labels: tuple[Hashable, ...], name: str
+) -> tuple[Vector, Matrix]:
+    """Return the p and the dual point of a result for these nodes."""
     if not isinstance(result, DecResult):
-        raise InputError(f"warm_start must be a result of minimize_dec, not {result!r:.60}")
+        raise InputError(f"{name} must be a result of minimize_dec, not {result!r:.60}")
     if result.labels is not labels and result.labels != labels:
         raise InputError(
-            "warm_start belongs to a graph with other nodes, or the same in another order; "
-            "leave it out"
+            f"{name} belongs to a graph with other nodes, or the same in another order; "
+            "pass a result for this graph"
         )
     size = len(labels)
-    p, dual = (real_array(part, "warm_start") for part in (result.probabilities, result.dual))
+    p, dual = (real_array(part, name) for part in (result.probabilities, result.dual))
     if p.shape != (size,) or dual.shape != (3, size):
-        raise InputError("warm_start has vectors of the wrong length; leave it out")
-    return p, dual[0]
+        raise InputError(f"{name} has vectors of the wrong length; pass a result for this graph")
+    return p, dual

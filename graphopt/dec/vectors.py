@@ -1,8 +1,14 @@
 """Small operations on vectors and sparse matrices that the kernels share."""
 
-from ..compiled.jit import inlined_step
+from ..compiled.jit import inlined_step, step
 from ..compiled.packs import lane_sum, lanes, span, where
 from ..core.arrays import Adjacency, Indices, Vector
+
+
+@step
+def rounding(size: int) -> float:
+    """Bound the relative error of a term: four sums of `size` numbers, and a few products."""
+    return (4 * size + 16) * 2.0**-53
 
 
 @inlined_step

@@ -1,10 +1,10 @@
 """Problems in chunks: many small ones to a compiled call, and the calls on threads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,13 @@ from ...compiled.jit import bare_kernel
 from ...compiled.packs import padded
 from ...core.arrays import Adjacency, Indices, Matrix, Vector
 from ...core.deadline import Deadline
+from ...core.errors import InputError
 from ...core.process import one_blas_thread
 from ..newton.cholesky import LAPACK_FROM
 from ..newton.dense import COLD, MAX_SWEEPS, iterate
 from ..newton.settings import BOLD, MAX_ITERATIONS
 from ..newton.workspace import BEST_P, KEPT, RECALLED, ROWS, scratch
+from ..rows import NO_NUMBERS, NO_PATTERN
 
 # Small problems share one compiled call, or threads would only queue for the GIL.
 ACTIONS_IN_A_CHUNK = 200, 5000  # At least, and at most.
@@ -40,6 +42,17 @@ def pack(graphs: list[Adjacency]) -> Pack:
     number = {id(G): i for i, G in enumerate(distinct)}
     indptr, indices, data = (np.concatenate(parts) for parts in zip(*distinct, strict=True))
     return Pack(Adjacency(indptr, indices, data), rows[[number[id(G)] for G in graphs]])
+
+
+def numbering_errors(check: Callable[[Any], T], items: Iterable[Any], numbers: range) -> list[T]:
+    """Call `check` on each item, and say which problem an error belongs to."""
+    checked: list[T] = []
+    try:
+        for item in items:
+            checked.append(check(item))
+    except InputError as error:
+        raise InputError(f"problem {numbers[len(checked)]}: {error}") from None
+    return checked
 
 
 def on_threads(
@@ -78,7 +91,7 @@ def run_newton(
     """
     state, (floats, integers) = np.zeros((ROWS, padded(points.shape[2]))), scratch(KEPT)
     _iterate_all(
-        *graphs.G, graphs.offsets, costs, state, floats, integers,
+        *graphs.G, graphs.offsets, costs, NO_PATTERN, NO_NUMBERS, state, floats, integers,
         tol, BOLD, COLD, MAX_SWEEPS, MAX_ITERATIONS, points, report,
     )  # fmt: skip
 
@@ -90,6 +103,8 @@ def _iterate_all(
     data: Vector,
     offsets: NDArray[np.int64],
     costs: Vector,
+    pattern: Indices,
+    numbers: Vector,
     state: Matrix,
     floats: Vector,
     integers: Indices,
@@ -109,7 +124,7 @@ def _iterate_all(
             state[RECALLED, j] = 0.0
         report[i, 0], report[i, 1], report[i, 2], report[i, 3], report[i, 4] = iterate(
             indptr[rows:], indices[entries:], data[entries:], costs[start : start + size],
-            state, floats, integers, tol, stride, begin, sweeps, steps,
+            pattern, numbers, state, floats, integers, tol, stride, begin, sweeps, steps,
         )  # fmt: skip
         for r in range(4):
             for j in range(size):

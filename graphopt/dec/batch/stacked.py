@@ -15,7 +15,7 @@ from ..chain import explain, solve
 from ..newton.steps import CONVERGED
 from ..newton.workspace import KEPT
 from ..problem import Problem
-from .chunks import Pack, on_threads, run_newton
+from .chunks import Pack, numbering_errors, on_threads, run_newton
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,7 @@ class StackedDecResult:
     dual: NDArray[np.float64] = field(repr=False)
     labels: tuple[Hashable, ...] = field(repr=False)
     solver: NDArray[np.object_] = field(repr=False)
+    prices: dict[str, Matrix] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.value)
@@ -43,8 +44,9 @@ class StackedDecResult:
             float(x[i]) for x in (self.value, self.lower_bound, self.upper_bound)
         )
         points = self.probabilities[i], self.dual[i]
+        prices = self.prices and {name: each[i] for name, each in self.prices.items()}
         return DecResult(
-            value, lower, upper, self.status[i], *points, self.labels, self.solver[i], ()
+            value, lower, upper, self.status[i], *points, self.labels, self.solver[i], (), prices
         )
 
 
@@ -58,30 +60,39 @@ class Stack:
     gamma: Vector
     tol: float
     problem: Callable[[int], Problem]
+    constrained: bool
 
 
 def solve_stack(stack: Stack, check: bool, workers: int) -> StackedDecResult:
     (count, size), (G, offsets) = stack.c.shape, stack.graphs
     points, report = np.empty((count, 4, size)), np.full((count, 5), np.nan)
     status, solver = _filled(count, Status.OPTIMAL), _filled(count, "newton")
+    prices: list[Any] = [None] * count if stack.constrained else []
 
     def solve_chunk(chunk: range, deadline: Deadline) -> None:
         at = slice(chunk.start, chunk.stop)
-        if size <= KEPT:
+        if size <= KEPT and not stack.constrained:
             run_newton(Pack(G, offsets[at]), stack.c[at].ravel(), stack.tol, points[at], report[at])
             report[at, :3] /= stack.gamma[at, None]
         for i in (chunk.start + np.flatnonzero(report[at, 4] != CONVERGED)).tolist():
-            result = solve(stack.problem(i), None, deadline)
+            (result,) = numbering_errors(
+                lambda i: solve(stack.problem(i), None, deadline), [i], range(i, i + 1)
+            )
             if check and result.status is Status.INACCURATE:
                 raise SolveError(f"problem {i}: {explain(result)}", result)
             report[i, :3] = result.value, result.lower_bound, result.upper_bound
             points[i, 0], points[i, 1:] = result.probabilities, result.dual
             status[i], solver[i] = result.status, result.solver
+            if stack.constrained:
+                prices[i] = result.prices
 
     on_threads(solve_chunk, count, size, workers)
     value, lower, upper = report[:, :3].T.copy()
     p, dual = points[:, 0].copy(), points[:, 1:]
-    return StackedDecResult(value, lower, upper, status, p, dual, stack.labels, solver)
+    stacked = None
+    if prices and prices[0] is not None:
+        stacked = {name: np.array([each[name] for each in prices]) for name in prices[0]}
+    return StackedDecResult(value, lower, upper, status, p, dual, stack.labels, solver, stacked)
 
 
 def _filled(count: int, value: Any) -> NDArray[np.object_]:

@@ -1,13 +1,4 @@
-"""The fallback: a second-order cone model, rescaled from each answer, on Clarabel, ECOS and SCS.
-
-The model has 2K cones, in the symbols of `bounds`::
-
-    minimise c.p + z    subject to    t_i v_i >= p_i^2          u_i v_i >= (1 - p_i)^2
-                                      sum_{i != a} t_i + u_a <= c_a + z
-
-As written, its variables span many orders of magnitude and no solver is accurate on it. So each
-is divided by its size at an estimate of ``p``, which puts every cone near (1, 1, 1).
-"""
+"""The fallback: the cone program on Clarabel, ECOS and SCS, rescaled from each answer."""
 
 from __future__ import annotations
 
@@ -17,29 +8,20 @@ from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
-from scipy import sparse
 
-from ...compiled.jit import bare_kernel
-from ...compiled.packs import padded, prefix
 from ...core.arrays import Matrix, Vector
 from ...core.deadline import GRACE, Deadline
 from ...core.matrices import to_scipy
-from ..newton.start import first_guess
-from ..problem import NO_TIME, Candidate, Problem, judge, unheard
-from ..vectors import spans
+from ..problem import NO_TIME, Candidate, Problem, judge, unheard, unpriced
 from .isolation import quietly, within
-
-if TYPE_CHECKING:
-    import cvxpy as cp
-
-    from ...core.arrays import Indices
+from .program import Answer, ConeProgram, first_estimate
 
 PASSES = 4
 
-Outcome: TypeAlias = tuple[str, int, tuple[Vector, Matrix] | None]  # status, iterations, p and dual
+Outcome: TypeAlias = tuple[str, int, Answer | None]  # The status and the iterations come first.
 
 # ECOS and SCS catch Ctrl-C themselves, and report it as these statuses.
 _INTERRUPTED = (("exitFlag", -4), ("status_val", -5))
@@ -72,11 +54,11 @@ def installed(name: str) -> bool:
 
 def run(name: str, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
     """Solve up to `PASSES` times, each scaled from the last answer."""
-    start = _start(problem)
+    estimate = first_estimate(problem)
+    start = unpriced(problem, estimate)
     if not installed(name):
         yield replace(start, status="not installed")
         return
-    estimate = start.p
     for _ in range(PASSES):
         if deadline.passed:
             yield replace(start, status=NO_TIME)
@@ -88,65 +70,8 @@ def run(name: str, problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
         if answer is None or status == NO_TIME:
             return
         # A solver's zero is noise, and no scale; so no action's estimate falls too far at once.
-        estimate = np.maximum(answer[0], 0.01 * estimate)
+        estimate = np.maximum(answer.p, 0.01 * estimate)
         estimate /= estimate.sum()
-
-
-def _start(problem: Problem) -> Candidate:
-    size = problem.c.size
-    work, dual = np.zeros((3, padded(size))), np.zeros((3, size))
-    work[0, :size], dual[0, problem.c.argmin()] = problem.c, 1.0
-    _first_guess(*problem.G, work)
-    return judge(problem, work[1, :size], dual)
-
-
-@bare_kernel
-def _first_guess(indptr: Indices, indices: Indices, data: Vector, work: Matrix) -> None:
-    G, K = spans(indptr, indices, data), indptr.size - 1
-    first_guess(G, prefix(work, 0, K), prefix(work, 1, K), prefix(work, 2, K))
-
-
-class _Model:
-    """The cone program, scaled at an estimate of p. A capital letter is a variable's size."""
-
-    def __init__(self, problem: Problem, estimate: Vector) -> None:
-        import cvxpy as cp
-
-        G, c, P = to_scipy(problem.G), problem.c, estimate
-        top = np.arange(c.size) == P.argmax()  # 1 - p is tiny there, so it is a sum of the others.
-        N, V = np.where(top, P[~top].sum(), 1.0 - P), cast(Vector, P @ G)
-        N[N == 0.0] = 1.0  # With one action, 1 - p is exactly 0.
-        T, U = P * P / V, N * N / V
-        Z = max(c @ P + np.max(T.sum() - T + U - c), 1.0)
-        x, t, u = (cp.Variable(c.size) for _ in range(3))
-        z, rest = cp.Variable(), cp.Variable()
-        v = (sparse.diags_array(1.0 / V) @ G.T @ sparse.diags_array(P)) @ x
-        not_p = (~top - cp.multiply(P * ~top, x) + top * ((P * ~top) @ x)) / N
-        others = Z * rest + cp.multiply(~top, (T * top) @ t - cp.multiply(T, t))
-        self.cones = [cp.SOC(a + v, cp.vstack([2 * b, a - v])) for a, b in ((t, x), (u, not_p))]
-        self.rows = (others + cp.multiply(U, u) - c - Z * z) / (c + Z) <= 0
-        sums = [P @ x == 1, rest == (T * ~top / Z) @ t]
-        objective = cp.Minimize((c * P / Z) @ x + z)
-        self.program = cp.Problem(objective, [x >= 0, *sums, *self.cones, self.rows])
-        self.x, self.p_size, self.row_size, self.slope_sizes = x, P, c + Z, (P / V, N / V)
-
-    def answer(self) -> tuple[Vector, Matrix] | None:
-        """Return p and the dual point in the problem's own scale, if the solver left any."""
-        if self.x.value is None or self.rows.dual_value is None:
-            return None
-        p = self.p_size * self.x.value
-        slopes = [
-            size * _slope(cone) for size, cone in zip(self.slope_sizes, self.cones, strict=True)
-        ]
-        dual = np.array([np.ravel(self.rows.dual_value) / self.row_size, *slopes])
-        return (p, dual) if np.isfinite(p).all() else None
-
-
-def _slope(cone: cp.Constraint) -> Vector:
-    """Read the tangent t >= 2 a x - a^2 v of each cone t v >= x^2 from its multiplier."""
-    bound, tail = cone.dual_value
-    slope: Vector = np.nan_to_num(-tail[0] / (np.ravel(bound) + tail[1]), posinf=0.0, neginf=0.0)
-    return slope
 
 
 def _solve_in_time(name: str, problem: Problem, estimate: Vector, deadline: Deadline) -> Outcome:
@@ -167,8 +92,8 @@ def _longest_stretch(size: int, edges: int) -> float:
 def _solve(name: str, problem: Problem, estimate: Vector, deadline: Deadline) -> Outcome:
     import cvxpy as cp
 
-    model, solver = _Model(problem, estimate), SOLVERS[name]
-    program = model.program
+    model, solver = ConeProgram(problem, estimate), SOLVERS[name]
+    program = cp.Problem(cp.Minimize(model.objective), model.constraints)
 
     def call(options: dict[str, float]) -> Any:
         raw = chain.solve_via_data(program, data, solver_opts=options)
@@ -202,7 +127,7 @@ def _limits(
     return {solver.cap_option: max(1, min(int(affordable), solver.cap))}
 
 
-def _repair(problem: Problem, p: Vector, dual: Matrix, start: Candidate) -> Candidate:
+def _repair(problem: Problem, p: Vector, dual: Matrix, y: Vector, start: Candidate) -> Candidate:
     """Find the best bounds near a solver's answer.
 
     A relative error of 1e-10 on an action with c = 1e6 is an error of 1e-4 in a bound. Playing
@@ -216,6 +141,6 @@ def _repair(problem: Problem, p: Vector, dual: Matrix, start: Candidate) -> Cand
     for slopes in (dual[1:], (p / v, not_p / v)):
         for nudge in (0.0, 1e-9, 1e-8, 1e-7, 3e-7):
             point = np.array([dual[0] * (1.0 - nudge * costly), *slopes])
-            found.append(judge(problem, p * (1.0 + nudge * costly), point))
+            found.append(judge(problem, p * (1.0 + nudge * costly), point, y))
     primal, best = min(found, key=lambda f: f.upper), max(found, key=lambda f: f.lower)
-    return replace(primal, lower=best.lower, dual=best.dual)
+    return replace(primal, lower=best.lower, dual=best.dual, numbers=best.numbers)

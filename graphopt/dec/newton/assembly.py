@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ...compiled.jit import step
 from ...compiled.packs import WIDTH, lane_sum, lanes, load, padded, row, store, zeros
 from ...core.arrays import Adjacency, Indices, Matrix, Vector
+from ..rows import Rows
 from ..vectors import entries
 from .cholesky import factor, solve_lower, solve_upper
 from .system import System
@@ -36,11 +37,16 @@ def _clear(matrix: Matrix, n: int) -> None:
 
 
 @step
-def factorise(G: Adjacency, n: int, system: System, dense: Dense) -> bool:
+def factorise(G: Adjacency, n: int, system: System, rows: Rows, dense: Dense) -> bool:
     """Leave the Cholesky factor in M, adding a ridge where rounding has made M indefinite."""
     ridge = 0.0
     while ridge < 1.0:
-        _assemble(G, n, system, dense, ridge)
+        _assemble(G, n, system, dense)
+        if rows.present:
+            _add_rows(rows, n, system.places, dense.M, dense.ones)
+        if ridge:
+            for place in range(n):
+                row(dense.M, place)[place] *= 1.0 + ridge
         if factor(dense.M, n, dense.for_lapack):
             for place in range(padded(n)):
                 dense.ones[place] = 1.0 if place < n else 0.0
@@ -51,8 +57,8 @@ def factorise(G: Adjacency, n: int, system: System, dense: Dense) -> bool:
 
 
 @step
-def _assemble(G: Adjacency, n: int, system: System, dense: Dense, ridge: float) -> None:
-    """Add the parts up in the upper triangle of M, with the diagonal raised by a share `ridge`.
+def _assemble(G: Adjacency, n: int, system: System, dense: Dense) -> None:
+    """Add the parts up in the upper triangle of M.
 
     The Gram matrix is a sparse matrix times a dense one, which suits every density. It goes by
     strips of two packs, so that a strip of `columns` stays in the cache.
@@ -80,7 +86,31 @@ def _assemble(G: Adjacency, n: int, system: System, dense: Dense, ridge: float) 
             # What falls outside the upper triangle, or on a retired action, adds zero.
             inside = places[i] >= place
             M_j[max(places[i], place)] += G.data[k] * cross[i] if inside else 0.0
-        M_j[place] = (M_j[place] + own[j]) * (1.0 + ridge)
+        M_j[place] += own[j]
+
+
+@step
+def _add_rows(rows: Rows, n: int, places: Indices, M: Matrix, a: Vector) -> None:
+    """Add ``W a a.T`` for each row, over just the packs that it spans. `a` is scratch."""
+    A = rows.A
+    for place in range(padded(n)):
+        a[place] = 0.0
+    for r in range(rows.b.size):
+        last = -1
+        for k in entries(A, r):
+            place = places[A.indices[k]]
+            if place >= 0:
+                a[place], last = A.data[k], place
+        for k in entries(A, r):
+            place = places[A.indices[k]]
+            if place == last and place >= 0:
+                row(M, place)[place] += rows.W[r] * A.data[k] * A.data[k]
+            elif place >= 0:
+                M_j, weight = row(M, place), rows.W[r] * A.data[k]
+                for start in range(place & -WIDTH, last + 1, WIDTH):
+                    store(M_j, start, load(M_j, start) + weight * load(a, start))
+        for k in entries(A, r):
+            a[max(places[A.indices[k]], 0)] = 0.0
 
 
 @step

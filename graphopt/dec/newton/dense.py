@@ -9,7 +9,9 @@ from ...compiled.jit import bare_kernel, inlined_step
 from ...compiled.packs import padded, row
 from ...core.arrays import Adjacency, Indices, Matrix, Vector
 from ...core.deadline import Deadline
+from ..limits import memory
 from ..problem import NO_TIME, Candidate, Problem
+from ..rows import open_rows
 from ..vectors import spans
 from .assembly import Dense, factorise, gather, solve_on_simplex
 from .iterate import LOWER, UPPER, VALUE, proved
@@ -66,6 +68,7 @@ def _run_once(
     (indptr, indices, data), c, tol = problem.G, problem.c, problem.tol
     size, begin, iterations, steps, sweeps = c.size, COLD, 0, MAX_ITERATIONS, MAX_SWEEPS
     state, (floats, integers) = np.zeros((ROWS, padded(size))), scratch(size)
+    pattern, numbers = memory(problem.limits)
     if guess is not None:
         begin, (state[P, :size], state[Q, :size]) = WARM, guess
     if size > KEPT:
@@ -73,14 +76,15 @@ def _run_once(
     steps = 0 if deadline.passed else steps
     while True:
         value, lower, upper, taken, outcome = iterate(
-            indptr, indices, data, c, state, floats, integers, tol, stride, begin, sweeps, steps
-        )
+            indptr, indices, data, c, pattern, numbers, state, floats, integers,
+            tol, stride, begin, sweeps, steps,
+        )  # fmt: skip
         iterations += taken
         ended = outcome != PAUSED or iterations == MAX_ITERATIONS
         if ended or not deadline.allows(_step_seconds(problem.G, state[P, :size])):
             p, dual = state[BEST_P, :size], state[BEST_Q:BOUNDS, :size]
             status = STATUSES[outcome] if ended else NO_TIME
-            return Candidate(value, lower, upper, p, dual, status, iterations)
+            return Candidate(value, lower, upper, p, dual, status, iterations, numbers)
         problem.report(lower, upper)
         begin, steps = RESUME, min(max(steps, 1), MAX_ITERATIONS - iterations)
 
@@ -98,6 +102,8 @@ def iterate(
     indices: Indices,
     data: Vector,
     costs: Vector,
+    pattern: Indices,
+    numbers: Vector,
     state: Matrix,
     floats: Vector,
     integers: Indices,
@@ -112,7 +118,8 @@ def iterate(
     The arguments are flat, because numba takes longer to type a tuple than a small solve takes.
     """
     size = costs.size
-    G, work = spans(indptr, indices, data), divide(size, state, floats, integers)
+    G = spans(indptr, indices, data)
+    work = divide(size, state, floats, integers, open_rows(pattern, numbers))
     for j in range(size):
         work.c[j] = costs[j]
     if begin != RESUME:
@@ -138,7 +145,7 @@ def _loop(
             select(work.x.primal.p, system)
             gather(G, at.n, system, dense)
         weigh(G, work.x, work.line, at.k, row(dense.columns, at.k), at.n, system)
-        if not factorise(G, at.n, system, dense):
+        if not factorise(G, at.n, system, work.rows, dense):
             return taken, BREAKDOWN
         predict(G, work, at)
         solve_on_simplex(dense, at.n, work.d.reduced)

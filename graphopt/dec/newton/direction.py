@@ -14,7 +14,9 @@ from typing import NamedTuple
 from ...compiled.jit import inlined_step, step
 from ...compiled.packs import lane_max, lane_sum, lanes, larger, zero_at
 from ...core.arrays import Adjacency, Indices, Vector
+from ..rows import Rows
 from ..vectors import row_product, transposed_product
+from .barrier import complete_rows, products
 from .iterate import Iterate
 from .settings import FALL_OF_V
 from .system import Linearisation
@@ -25,6 +27,8 @@ class Scalars(NamedTuple):
 
     k: int  # The row with the largest weight.
     n: int  # How many actions are in play.
+    pairs: int  # How many products must vanish.
+    met: bool  # Whether p meets the constraints.
     mu: float
     nu: float
 
@@ -60,7 +64,7 @@ def right_hand_side(
     at: Scalars,
 ) -> None:
     """Put the right-hand side for d's targets in d.reduced, and u and rs in d.dq and d.ds."""
-    k, n, _, nu = at
+    k, n, nu = at.k, at.n, at.nu
     W, f, h, over_s, over_p = line
     g, q, s, work = x.primal.g, x.dual.q, x.s, x.scratch
     u, rs, y = d.dq, d.ds, d.dlam
@@ -104,9 +108,9 @@ def complete(
 
 
 @inlined_step
-def _reach(x: Iterate, line: Linearisation, d: Direction) -> tuple[float, float]:
-    """Return the largest relative falls, over a full step, of (p, s) and of (q, lam)."""
-    primal = dual = 0.0
+def _reach(x: Iterate, line: Linearisation, rows: Rows, d: Direction) -> tuple[float, float]:
+    """Return the largest relative falls, over a full step, of (p, s, t) and of (q, lam, y)."""
+    primal, dual = complete_rows(rows, d.dp) if rows.present else (0.0, 0.0)
     for i in lanes(x.s.size):
         primal = max(
             primal, lane_max(larger(-d.dp[i] * line.over_p[i], -d.ds[i] * line.over_s[i]), i)
@@ -117,30 +121,34 @@ def _reach(x: Iterate, line: Linearisation, d: Direction) -> tuple[float, float]
 
 
 @inlined_step
-def aim(x: Iterate, line: Linearisation, d: Direction, at: Scalars, floor: float) -> None:
+def aim(
+    x: Iterate, line: Linearisation, rows: Rows, d: Direction, at: Scalars, floor: float
+) -> None:
     """Set the corrector's targets from the predictor in d. No target goes under `floor`."""
-    p, q, falls, mu = x.primal.p, x.dual.q, _reach(x, line, d), at.mu
+    p, q, falls, mu = x.primal.p, x.dual.q, _reach(x, line, rows, d), at.mu
     primal, dual = 1.0 / max(falls[0], 1.0), 1.0 / max(falls[1], 1.0)
-    after = 0.0
+    after = products(rows, primal, dual) if rows.present else 0.0
     for i in lanes(p.size):
-        rows = (x.s[i] + primal * d.ds[i]) * (q[i] + dual * d.dq[i])
-        after += lane_sum(rows + (p[i] + primal * d.dp[i]) * (x.lam[i] + dual * d.dlam[i]), i)
-    progress = after / ((p.size + at.n) * mu)
+        levels = (x.s[i] + primal * d.ds[i]) * (q[i] + dual * d.dq[i])
+        after += lane_sum(levels + (p[i] + primal * d.dp[i]) * (x.lam[i] + dual * d.dlam[i]), i)
+    progress = after / (at.pairs * mu)
     target = max(max(progress * progress, 1e-3) * mu, min(mu, floor))
     trust = math.sqrt(min(primal, dual))  # A predictor that is cut short overstates its curvature.
     for i in lanes(p.size):
         d.tq[i] = target - trust * d.dq[i] * d.ds[i]
         d.tl[i] = target - trust * d.dp[i] * d.dlam[i]
+    for r in range(rows.inequalities):
+        rows.ty[r] = target - trust * rows.dt[r] * rows.dy[r]
 
 
 @inlined_step
-def advance(x: Iterate, line: Linearisation, d: Direction, stride: float) -> None:
-    """Step along d, by one length for (p, s) and another for (q, lam).
+def advance(x: Iterate, line: Linearisation, rows: Rows, d: Direction, stride: float) -> None:
+    """Step along d, by one length for (p, s, t) and another for (q, lam, y).
 
     Neither goes more than the share `stride` of the way to the boundary.
     """
     p, q, over_v, fall = x.primal.p, x.dual.q, x.primal.over_v, 0.0
-    falls = _reach(x, line, d)
+    falls = _reach(x, line, rows, d)
     for i in lanes(p.size):
         fall = max(fall, lane_max(-d.dv[i] * over_v[i], i))
     primal = 1.0 / max(max(falls[0] / stride, fall / FALL_OF_V), 1.0)
@@ -151,3 +159,6 @@ def advance(x: Iterate, line: Linearisation, d: Direction, stride: float) -> Non
         q[i] += dual * d.dq[i]
         x.lam[i] += dual * d.dlam[i]
         over_v[i] /= 1.0 + primal * d.dv[i] * over_v[i]
+    for r in range(rows.b.size):
+        rows.t[r] += primal * rows.dt[r]
+        rows.y[r] += dual * rows.dy[r]

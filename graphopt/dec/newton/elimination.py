@@ -244,7 +244,9 @@ def _update_row(
     wanted += node.length + new
     if wanted > node.room and not _relocate(node, pool, wanted + wanted // 2 + 2):
         return np.inf
-    for t in entries(L, done) if new else range(0):
+    if not new:
+        return work
+    for t in entries(L, done):
         j = L.indices[t]
         if j != i and nodes[np.uint32(j)].met != i:
             end = node.start + node.length

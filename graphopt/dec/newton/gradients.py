@@ -39,11 +39,12 @@ class Gradients:
     _M: Squares
     _factor: Factor
 
-    def __init__(self, size: int, entries: int, deadline: Deadline) -> None:
+    def __init__(self, size: int, entries: int, deadline: Deadline, rows: int = 0) -> None:
         self._vectors, self._deadline = np.zeros((VECTORS, padded(size))), deadline
-        self._preconditioner = Preconditioner(size, entries)
+        self._preconditioner = Preconditioner(size, entries, rows)
         self._budget, self._most, self._taken = LEAST_WORK, FIRST_STEPS, 0
         self._step_work, self._begin = 0.0, NEW_MATRIX
+        self.work = 0.0  # Nanoseconds so far, by the counts of work and not by the clock.
 
     def prepare(self, M: Squares, p: Vector) -> None:
         """Take on a new matrix, for actions that are played with these probabilities."""
@@ -52,6 +53,7 @@ class Gradients:
         budget = min(self._budget, 1e9 * (self._deadline.remaining + GRACE))
         slow = self._taken > min(FEW_STEPS + p.size / ROWS_A_STEP, FIRST_STEPS)
         self._factor = self._preconditioner.factorise(M, budget, sharper=slow)
+        self.work += self._preconditioner.work
         self._M, self._vectors[WEIGHT, : p.size] = M, p
         self._step_work, self._taken, self._begin = product + self._factor.work, 0, NEW_MATRIX
 
@@ -63,6 +65,7 @@ class Gradients:
             steps = min(left, 1 + int(SLICE / self._step_work))
             taken, error, rho = _descend(self._M, self._factor, vectors, rho, goal, steps)
             left, self._taken = left - taken, self._taken + taken
+            self.work += taken * self._step_work
             if math.isnan(rho):  # Start again from the solution so far, with its true residual.
                 vectors[RESIDUAL, : side.size], rho = side, NEW_SIDE
                 left, restarts = left if restarts else 0, restarts - 1
@@ -83,7 +86,7 @@ def _descend(
     To begin, put the right-hand side in RESIDUAL, and pass NEW_SIDE or NEW_MATRIX for `rho`.
     """
     n = matrix.D.size
-    M = Squares(span(matrix.D, n), spans(*matrix.B), matrix.outer)
+    M = Squares(span(matrix.D, n), spans(*matrix.B), matrix.outer, matrix.few)
     x, r = prefix(vectors, SOLUTION, n), prefix(vectors, RESIDUAL, n)
     y, d, Md = prefix(vectors, SEARCH, n), prefix(vectors, DIRECTION, n), prefix(vectors, IMAGE, n)
     if rho == NEW_MATRIX:
@@ -91,10 +94,11 @@ def _descend(
     elif rho == NEW_SIDE:  # The predictor's solution is the corrector's first guess.
         multiply(M, x, Md)
         add_multiple(r, -1.0, Md)
-    for special in range(2 if rho <= 0.0 else 0):
-        length = dot(r, row(vectors, SPECIAL + special))
-        add_multiple(x, length, row(vectors, SPECIAL + special))
-        add_multiple(r, -length, row(vectors, SPECIAL_IMAGE + special))
+    if rho <= 0.0:
+        for special in range(2):
+            length = dot(r, row(vectors, SPECIAL + special))
+            add_multiple(x, length, row(vectors, SPECIAL + special))
+            add_multiple(r, -length, row(vectors, SPECIAL_IMAGE + special))
     error = _level(r, vectors)
     for taken in range(steps):
         if error <= goal and rho > 0.0:

@@ -2,6 +2,7 @@
 
 An entry is small if its square is under the share `threshold` of its row's diagonal, to which it
 is then added. What is factorised is ``[[diag(D), B], [B.T, -I]]``, in which a hub makes no clique.
+The columns of a few general constraints are kept whole, since they would dwarf all the others.
 
 A lower threshold saves steps of conjugate gradients and costs fill. `Preconditioner` moves it
 from one Newton step to the next, so that the two take about the same time. Where the fill is
@@ -47,13 +48,13 @@ class Factor(NamedTuple):
 class Preconditioner:
     """Factorises one Newton system after another, each as exactly as its budget allows."""
 
-    def __init__(self, size: int, entries: int) -> None:
-        self._threshold, self._stride, self._work = FIRST_THRESHOLD, FIRST_STRIDE, math.inf
+    def __init__(self, size: int, entries: int, rows: int = 0) -> None:
+        self._threshold, self._stride, self.work = FIRST_THRESHOLD, FIRST_STRIDE, math.inf
         # Pages are touched only as the fill reaches them.
         room = 3 * entries + min(500 * entries, MOST_FILL)
-        self._nodes = np.empty(2 * size, NODE)
+        self._nodes = np.empty(2 * size + rows, NODE)
         self._pool = Pool(np.empty(room, np.int32), np.empty(room), np.zeros(1, np.int32))
-        self._L = empty_columns(2 * size, room // 2)
+        self._L = empty_columns(2 * size + rows, room // 2)
 
     def factorise(self, M: Squares, budget: float, *, sharper: bool) -> Factor:
         """Factorise within `budget` nanoseconds, and if `sharper`, try to keep more than before.
@@ -61,23 +62,25 @@ class Preconditioner:
         The factor lasts until the next call.
         """
         budget, before = min(budget, MOST_WORK), self._threshold
-        if sharper and self._work < budget / 2:
+        if sharper and self.work < budget / 2:
             self._threshold = max(before / self._stride, LEAST_THRESHOLD)
         if (factor := self._attempt(M, budget)) is not None:
             self._stride = min(self._stride**2, MOST_STRIDE)
             return factor
         self._stride, rise = max(math.sqrt(self._stride), LEAST_STRIDE), LEAST_STRIDE
-        while factor is None:  # This ends, as a threshold of 1 keeps no entry.
+        while factor is None:  # A threshold of 1 keeps only the few whole columns.
             self._threshold, rise = max(rise * self._threshold, before), rise**2
+            if self._threshold > 1e3:  # Those too are more than the budget or the memory allows.
+                M = M._replace(few=0)
             factor = self._attempt(M, budget)
         return factor
 
     def _attempt(self, M: Squares, budget: float) -> Factor | None:
         n, nodes, pool = M.D.size, self._nodes, self._pool
-        size = _sparsify(M.D, M.B, self._threshold, nodes, pool)
+        size = _sparsify(M.D, M.B, M.few, self._threshold, nodes, pool)
         nodes, order, queue = nodes[:size], np.empty(size, np.int32), np.full(size, -1, np.int32)
-        done, self._work = eliminate(nodes, pool, queue, order, self._L, budget)
-        if self._work == math.inf:
+        done, self.work = eliminate(nodes, pool, queue, order, self._L, budget)
+        if self.work == math.inf:
             return None
         members, core, negatives = np.empty(0, np.int32), np.empty((0, 0)), 0
         if done < size:
@@ -91,19 +94,22 @@ class Preconditioner:
 
 
 @bare_kernel
-def _sparsify(D: Vector, columns: Adjacency, threshold: float, nodes: Nodes, pool: Pool) -> int:
+def _sparsify(
+    D: Vector, columns: Adjacency, few: int, threshold: float, nodes: Nodes, pool: Pool
+) -> int:
     """Make a node of each place, and of each column that keeps two entries. Return their number."""
     B, size, top = spans(*columns), D.size, 0
     for j in range(size):
         nodes[j].pivot = nodes[j].least = D[j]
         nodes[j].length = nodes[j].room = 0
-    for k in range(B.indptr[B.indptr.size - 1]):  # For now, `least` is the whole diagonal.
+    whole = B.indptr.size - 1 - few  # The columns from here on are kept whole.
+    for k in range(B.indptr[whole]):  # For now, `least` is the whole diagonal.
         nodes[np.uint32(B.indices[k])].least += B.data[k] * B.data[k]
     for a in range(B.indptr.size - 1):
         first = top
         for k in entries(B, a):
             node, square = nodes[np.uint32(B.indices[k])], B.data[k] * B.data[k]
-            kept = square > threshold * node.least
+            kept = (square > threshold * node.least) | (a >= whole)
             pool.indices[np.uint32(top)], pool.data[np.uint32(top)] = B.indices[k], B.data[k]
             top += kept
             node.room += kept

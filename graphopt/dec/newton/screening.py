@@ -5,30 +5,37 @@ Newton system, whose cost is cubic. The guess cannot make an answer wrong, becau
 still prices every action. An action that is recalled is never retired again, so nothing cycles.
 
 Action ``j`` costs ``c_j + nu``, and its reduced cost ``r_j + nu`` is that less what it is worth.
+Here c includes the prices of any constraints.
 """
 
 from ...compiled.jit import step
 from ...compiled.packs import lane_max, lanes, where
 from ...core.arrays import Adjacency, Vector
+from ..rows import Rows
 from ..vectors import entries
+from .barrier import protect
 from .iterate import Iterate
 from .settings import OVERPRICED
 
 
 @step
-def retire(G: Adjacency, c: Vector, x: Iterate, nu: float, share: float, recalled: Vector) -> int:
+def retire(G: Adjacency, x: Iterate, rows: Rows, nu: float, share: float, recalled: Vector) -> int:
     """Zero overpriced actions, taking at most `share` of any v_i away. Return how many went.
 
     `recalled` is 1 for an action that must stay, and else 0. This overwrites w.
     """
-    p, r, left, excess, worst = x.primal.p, x.dual.r, x.scratch, x.dual.w, 0.0
+    c, p, r, left, excess, worst = x.priced, x.primal.p, x.dual.r, x.scratch, x.dual.w, 0.0
     for i in lanes(c.size):
         left[i] = share / x.primal.over_v[i]
         overprice = r[i] + nu - OVERPRICED * abs(c[i] + nu - r[i])
         excess[i] = where(p[i] > recalled[i], overprice, 0.0)  # In play, and free to go.
         worst = max(worst, lane_max(excess[i], i))
+    if not worst > 0.0:
+        return 0
+    if rows.present:
+        protect(rows, p, excess)
     retired = 0
-    for j in range(c.size if worst > 0.0 else 0):
+    for j in range(c.size):
         if excess[j] > 0.0 and _fits(G, j, p[j], left):
             for k in entries(G, j):
                 left[G.indices[k]] -= G.data[k] * p[j]

@@ -20,3 +20,9 @@ WARM_FLOOR = 1e-10  # A sweep cannot revive a zero, so a warm start keeps this s
 OVERPRICED = 0.25  # An action may retire when its reduced cost is this share of its worth.
 # The share of any v_i that retiring actions may take with them, at the start and after a step.
 FIRST_RETIREMENT, RETIREMENT = 0.2, 0.05
+
+# Under constraints. The start aims this share inside each row, in so many passes a sweep.
+MARGIN, PASSES = 0.2, 3
+FIRST_SLACK = 0.02  # The least share of a row's size at which its slack starts.
+PROXIMITY = 1e-3  # `barrier`'s delta, as a share of t / y for a row with a typical price.
+UNTIL_FEASIBLE = 1e-8  # The tolerance whose floor applies while p misses some row.

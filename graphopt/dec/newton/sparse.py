@@ -14,14 +14,16 @@ from ...compiled.jit import bare_kernel, step
 from ...compiled.packs import padded, span
 from ...core.arrays import Adjacency, Indices, Matrix, Vector
 from ...core.deadline import Deadline
+from .. import limits
 from ..bounds import relative_gap
 from ..problem import NO_TIME, Candidate, Problem
+from ..rows import open_rows
 from ..vectors import spans
 from .direction import Scalars
 from .gradients import Gradients
 from .iterate import proved
 from .repair import repair
-from .settings import MAX_ITERATIONS
+from .settings import MAX_ITERATIONS, UNTIL_FEASIBLE
 from .squares import LONG, Squares, empty_columns, pose
 from .start import start, sweeps_in_time
 from .steps import BREAKDOWN, CONVERGED, PAUSED, STATUSES, correct, move, predict, survey
@@ -40,6 +42,9 @@ FLOOR_OF_MU, FLOOR_OF_GAP, FLOOR_OF_TOLERANCE = 0.1, 0.07, 0.4
 MARGIN = 0.12
 PREDICTOR_ERROR, CORRECTOR_ERROR = 1.0, 0.2  # The mean of p |residual| allowed, as a share of mu.
 PATIENCE = 30  # A run has stalled once this many steps have not taken a tenth off the gap.
+# It is too slow, and is not repeated, once its solves have spent this many nanoseconds without
+# halving the gap, or on a larger graph this many for each edge and node.
+SLOW, SLOW_EACH, TOO_SLOW = 1e10, 2e4, "too slow"
 
 
 class Manner(NamedTuple):
@@ -56,12 +61,14 @@ class Memory(NamedTuple):
     state: Matrix
     floats: Vector
     integers: Indices
+    pattern: Indices
+    numbers: Vector
 
 
 def run(problem: Problem, deadline: Deadline) -> Iterator[Candidate]:
     """Solve boldly from the problem's guess, if any; if that fails, cautiously from nothing."""
     yield (first := _run_once(problem, problem.guess, deadline, BOLD))
-    if first.status != NO_TIME:
+    if first.status not in (NO_TIME, TOO_SLOW):
         yield _run_once(problem, None, deadline, CAUTIOUS)
 
 
@@ -70,8 +77,8 @@ def _run_once(
 ) -> Candidate:
     size = problem.c.size
     state = np.zeros((ROWS, padded(size)))
-    memory = Memory(problem.G, state, *allocate(size, dense=False))
-    work = divide(size, state, memory.floats, memory.integers)
+    memory = Memory(problem.G, state, *allocate(size, dense=False), *limits.memory(problem.limits))
+    _, work = _open(memory)
     work.c[:] = problem.c
     if not manner.retires:
         work.recalled[:] = 1.0
@@ -82,40 +89,66 @@ def _run_once(
     status, iterations = _loop(problem, memory, work, deadline, manner.error)
     value, lower, upper = work.best.bounds.tolist()
     p, dual = state[BEST_P, :size].copy(), state[BEST_Q:BOUNDS, :size].copy()
-    return Candidate(value, lower, upper, p, dual, status, iterations)
+    return Candidate(value, lower, upper, p, dual, status, iterations, memory.numbers)
 
 
 def _loop(
     problem: Problem, memory: Memory, work: Workspace, deadline: Deadline, error: float
 ) -> tuple[str, int]:
-    size, entries, gaps = work.c.size, problem.G.data.size + work.c.size, []
-    D, B = np.zeros(padded(size)), empty_columns(size, entries)
-    gradients = Gradients(size, entries, deadline)
+    size, rows = work.c.size, work.rows.b.size
+    entries = problem.G.data.size + size + int(work.rows.A.indptr[rows])
+    D, B = np.zeros(padded(size)), empty_columns(size + rows, entries)
+    gradients, pace = Gradients(size, entries, deadline, rows), _Pace(entries)
     for taken in range(MAX_ITERATIONS):
         at, own_gap = _survey(memory, problem.tol, MARGIN)
-        _, lower, upper = work.best.bounds.tolist()
-        gaps.append(relative_gap(lower, upper))
+        value, lower, upper = work.best.bounds.tolist()
         problem.report(lower, upper)
-        if gaps[-1] <= problem.tol:
+        if relative_gap(min(lower, value), upper) <= problem.tol:
             return STATUSES[CONVERGED], taken
         if not own_gap < math.inf:
             return STATUSES[BREAKDOWN], taken
-        if taken >= PATIENCE and gaps[-1] > 0.9 * gaps[-PATIENCE]:
-            return "stalled", taken
+        # Until it is feasible, the iterate may be far ahead of the best bounds.
+        gap = upper - lower if at.met else min(upper - lower, own_gap)
+        if verdict := pace.verdict(relative_gap(lower, lower + gap), gradients.work):
+            return verdict, taken
         if not deadline.allows(4e-8 * entries):  # The least that a step takes.
             return NO_TIME, taken
         M, side = Squares(D[: at.n], B, work.system.outer), work.d.reduced[: at.n]
-        columns = _predict(memory, at, M, np.zeros(size + 2 * LONG + 2, np.int32))
-        M = M._replace(B=B._replace(indptr=B.indptr[: columns + 1]))
+        columns, few = _predict(memory, at, M, np.zeros(size + 2 * LONG + 2, np.int32))
+        M = M._replace(B=B._replace(indptr=B.indptr[: columns + 1]), few=few)
         gradients.prepare(M, work.x.primal.p[work.system.played[: at.n]])
         gradients.solve(side, error * PREDICTOR_ERROR * size * at.mu)
+        tol = problem.tol if at.met else min(problem.tol, UNTIL_FEASIBLE)
         floor = max(
-            FLOOR_OF_GAP * (upper - lower), FLOOR_OF_TOLERANCE * problem.tol * max(lower, 1)
+            FLOOR_OF_GAP * min(gap, own_gap if rows else gap),
+            FLOOR_OF_TOLERANCE * tol * max(lower, 1),
         )
-        _correct(memory, at, max(FLOOR_OF_MU * at.mu, floor / (size + at.n)))
+        _correct(memory, at, max(FLOOR_OF_MU * at.mu, floor / at.pairs))
         gradients.solve(side, error * CORRECTOR_ERROR * size * at.mu)
         _move(memory, at, STRIDE)
     return STATUSES[PAUSED], MAX_ITERATIONS
+
+
+class _Pace:
+    """Judges whether a run still closes its gap, by its steps and by its work."""
+
+    def __init__(self, entries: int) -> None:
+        self._gaps: list[float] = []
+        self._allowed, self._halved_to, self._halved_at = (
+            max(SLOW, SLOW_EACH * entries),
+            math.inf,
+            0.0,
+        )
+
+    def verdict(self, gap: float, work: float) -> str | None:
+        self._gaps.append(gap)
+        if gap <= 0.5 * self._halved_to:
+            self._halved_to, self._halved_at = gap, work
+        if work - self._halved_at > self._allowed:
+            return TOO_SLOW
+        if len(self._gaps) > PATIENCE and gap > 0.9 * self._gaps[-PATIENCE]:
+            return "stalled"
+        return None
 
 
 @bare_kernel
@@ -134,13 +167,13 @@ def _survey(memory: Memory, tol: float, margin: float) -> tuple[Scalars, float]:
 
 
 @bare_kernel
-def _predict(memory: Memory, at: Scalars, M: Squares, zeros: Indices) -> int:
+def _predict(memory: Memory, at: Scalars, M: Squares, zeros: Indices) -> tuple[int, int]:
     G, work = _open(memory)
     select(work.x.primal.p, work.system)
-    viewed = Squares(span(M.D, at.n), spans(*M.B), M.outer)
-    count = pose(G, work, at, viewed, span(zeros, zeros.size))
+    viewed = Squares(span(M.D, at.n), spans(*M.B), M.outer, M.few)
+    counts = pose(G, work, at, viewed, span(zeros, zeros.size))
     predict(G, work, at)
-    return count
+    return counts
 
 
 @bare_kernel
@@ -157,5 +190,7 @@ def _move(memory: Memory, at: Scalars, stride: float) -> None:
 
 @step
 def _open(memory: Memory) -> tuple[Adjacency, Workspace]:
-    G, state, floats, integers = memory
-    return spans(*G), divide(G.indptr.size - 1, state, floats, integers)
+    G, state, floats, integers, pattern, numbers = memory
+    return spans(*G), divide(
+        G.indptr.size - 1, state, floats, integers, open_rows(pattern, numbers)
+    )

@@ -5,9 +5,11 @@ each square leaves a positive diagonal and one column for each node::
 
     M = diag(D) + B @ B.T + outer            B[:, a] = sqrt(gram_a) (G[:, a] + e_a cross_a / gram_a)
 
-Rows are the places of the actions in play. A column with one entry goes into ``D``.
+Rows are the places of the actions in play. Each constraint adds a column of its own.
+A column with one entry goes into ``D``.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ import numpy as np
 from ...compiled.jit import inlined_step, step
 from ...compiled.packs import lanes, root, row, where
 from ...core.arrays import Adjacency, Indices, Matrix, Vector
+from ..rows import Rows
 from ..vectors import add_multiple, dot, entries, row_product
 from .direction import Scalars
 from .system import weigh
@@ -31,6 +34,7 @@ class Squares(NamedTuple):
     D: Vector
     B: Adjacency  # By columns.
     outer: Matrix
+    few: int = 0  # How many columns, at the end, are those of a few general constraints.
 
 
 def empty_columns(count: int, entries: int) -> Adjacency:
@@ -38,8 +42,10 @@ def empty_columns(count: int, entries: int) -> Adjacency:
 
 
 @step
-def pose(G: Adjacency, work: Workspace, at: Scalars, M: Squares, cursor: Indices) -> int:
-    """Fill in D, B and outer, and return the number of columns. `cursor` holds zeros."""
+def pose(
+    G: Adjacency, work: Workspace, at: Scalars, M: Squares, cursor: Indices
+) -> tuple[int, int]:
+    """Fill in D, B and outer, and return the number of columns and `few`. `cursor` holds zeros."""
     system, size = work.system, work.c.size
     column = work.d.dv  # Free until the predictor has been solved.
     for place in range(at.n):
@@ -62,7 +68,25 @@ def pose(G: Adjacency, work: Workspace, at: Scalars, M: Squares, cursor: Indices
             else:
                 _put(M, cursor, place, G.indices[k], scale[G.indices[k]] * G.data[k])
         _put(M, cursor, place, j, scale[j] * (loop + shift[j]))
-    return count
+    return _append_rows(work.rows, system.places, M, count)
+
+
+@step
+def _append_rows(rows: Rows, places: Indices, M: Squares, count: int) -> tuple[int, int]:
+    """Add the column ``sqrt(W) a`` for each constraint."""
+    A, B, few = rows.A, M.B, 0
+    for r in range(rows.b.size):
+        end, scale = B.indptr[count], math.sqrt(rows.W[r])
+        for k in entries(A, r):
+            place = places[A.indices[k]]
+            if place >= 0:
+                B.indices[end], B.data[end], end = place, scale * A.data[k], end + 1
+        alone = end <= B.indptr[count] + 1
+        for k in range(B.indptr[count], end):
+            M.D[B.indices[k]] += B.data[k] * B.data[k] * (1.0 if alone else RIDGE)
+        if not alone:
+            B.indptr[count + 1], count, few = end, count + 1, few + (r >= rows.few_from)
+    return count, few
 
 
 @step

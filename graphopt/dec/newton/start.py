@@ -2,14 +2,16 @@
 
 import math
 
-from ...compiled.jit import step
+from ...compiled.jit import inlined_step, step
 from ...compiled.packs import lane_max, lane_sum, lanes, larger, root, smaller, where
 from ...core.arrays import Adjacency, Vector
 from ...core.deadline import GRACE, Deadline
+from ..rows import Rows, ban, project
 from ..vectors import copy, entries, normalise, transposed_product
+from .barrier import centre_rows
 from .iterate import LOWER, UPPER, VALUE, Best, Iterate, assess, proved
 from .screening import retire
-from .settings import DAMPING, FIRST_RETIREMENT, WARM_FLOOR, WARM_SWEEPS
+from .settings import DAMPING, FIRST_RETIREMENT, MARGIN, PASSES, WARM_FLOOR, WARM_SWEEPS
 from .workspace import Workspace
 
 
@@ -23,7 +25,7 @@ def sweeps_in_time(wanted: int, G: Adjacency, deadline: Deadline) -> int:
 @step
 def start(G: Adjacency, work: Workspace, tol: float, warm: float, sweeps: int, lift: float) -> None:
     """Make the first iterate, from the p and q in it if their relative gap is under `warm`."""
-    c, x, best, guess = work.c, work.x, work.best, work.d.dp
+    c, x, rows, best, guess = work.c, work.x, work.rows, work.best, work.d.dp
     p, q, gap = x.primal.p, x.dual.q, math.inf
     first_guess(G, c, guess, x.scratch)
     _begin_record(c, guess, best)
@@ -31,20 +33,33 @@ def start(G: Adjacency, work: Workspace, tol: float, warm: float, sweeps: int, l
         for i in lanes(c.size):
             p[i] = larger(p[i], WARM_FLOOR * guess[i])
             q[i] = larger(q[i], WARM_FLOOR * guess[i])
-        gap = assess(G, c, x, best)
+        gap = _assess_inside(G, c, x, rows, best)
     if gap < warm * max(best.bounds[UPPER], 1.0):
         sweeps = min(sweeps, WARM_SWEEPS)
     else:
         copy(guess, p)
         copy(guess, q)
-        gap = assess(G, c, x, best)
+        gap = _assess_inside(G, c, x, rows, best)
     z, nu = levels(c, x)
     while sweeps > 0 and gap < math.inf and not proved(best, tol):
         sweep(c, x, z, nu)
-        gap, sweeps = assess(G, c, x, best), sweeps - 1
+        gap, sweeps = _assess_inside(G, c, x, rows, best), sweeps - 1
         z, nu = levels(c, x)
-    centre(c, x, z, nu, lift)
-    retire(G, c, x, nu, FIRST_RETIREMENT, work.recalled)
+    mu = centre(c, x, z, nu, lift)
+    if rows.present:  # With no prices yet, nothing says which actions should retire.
+        ban(rows, p)
+        ban(rows, x.lam)
+        normalise(p)
+        centre_rows(rows, p, mu)
+    else:
+        retire(G, x, rows, nu, FIRST_RETIREMENT, work.recalled)
+
+
+@inlined_step
+def _assess_inside(G: Adjacency, c: Vector, x: Iterate, rows: Rows, best: Best) -> float:
+    if rows.present:
+        project(rows, x.primal.p, MARGIN, PASSES)
+    return assess(G, c, x, rows, best)
 
 
 @step
@@ -125,11 +140,11 @@ def sweep(c: Vector, x: Iterate, z: float, nu: float) -> None:
 
 
 @step
-def centre(c: Vector, x: Iterate, z: float, nu: float, lift: float) -> None:
+def centre(c: Vector, x: Iterate, z: float, nu: float, lift: float) -> float:
     """Choose s and lam to go with a guess of p and q, and lift all four off the boundary.
 
-    Every product ``q_a s_a`` and ``p_j lam_j`` ends at mu or more, where mu reflects how far the
-    guess is from optimal. A slack takes up the shortfall only as far as the size of its own terms.
+    Every product ``q_a s_a`` and ``p_j lam_j`` ends at the returned mu or more, which reflects how
+    far the guess is from optimal. A slack takes up the shortfall only as far as its terms' size.
     """
     p, g, q, r = x.primal.p, x.primal.g, x.dual.q, x.dual.r
     error = 0.0
@@ -141,3 +156,4 @@ def centre(c: Vector, x: Iterate, z: float, nu: float, lift: float) -> None:
         x.lam[i] = larger(r[i] + nu, smaller(mu / p[i], 0.5 * (c[i] + (abs(nu) + DAMPING))))
         q[i] = larger(q[i], mu / x.s[i])
         p[i] = larger(p[i], mu / x.lam[i])
+    return mu

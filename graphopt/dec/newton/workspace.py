@@ -13,6 +13,7 @@ from ...compiled.jit import inlined_step
 from ...compiled.packs import padded, prefix, row, span
 from ...core.arrays import Indices, Matrix, Vector
 from ..bounds import Dual, Primal
+from ..rows import Rows
 from .assembly import Dense
 from .direction import Direction
 from .iterate import Best, Iterate
@@ -21,7 +22,7 @@ from .system import Linearisation, System
 # The rows of `state`: the best points and their bounds, the iterate, and who has been recalled.
 BEST_P, BEST_Q, BEST_ALPHA, BEST_BETA, BOUNDS, P, Q, S, LAM, RECALLED, ROWS = range(11)
 
-_VECTORS = 30
+_VECTORS = 31
 KEPT = 128  # Each thread keeps scratch memory for problems of up to this size.
 
 
@@ -33,6 +34,7 @@ class Workspace(NamedTuple):
     line: Linearisation
     system: System
     d: Direction
+    rows: Rows
 
 
 def allocate(size: int, *, dense: bool) -> tuple[Vector, Indices]:
@@ -56,7 +58,7 @@ def scratch(size: int) -> tuple[Vector, Indices]:
 
 
 @inlined_step
-def divide(K: int, state: Matrix, floats: Vector, integers: Indices) -> Workspace:
+def divide(K: int, state: Matrix, floats: Vector, integers: Indices, rows: Rows) -> Workspace:
     """Name the vectors in the memory."""
     a = floats[_aligned(floats) :][: _VECTORS * padded(K)].reshape(_VECTORS, padded(K))
     primal = Primal(prefix(state, P, K), prefix(a, 0, K), prefix(a, 1, K), prefix(a, 2, K))
@@ -64,7 +66,8 @@ def divide(K: int, state: Matrix, floats: Vector, integers: Indices) -> Workspac
         prefix(state, Q, K), prefix(a, 3, K), prefix(a, 4, K),
         prefix(a, 5, K), prefix(a, 6, K), prefix(a, 7, K),
     )  # fmt: skip
-    x = Iterate(primal, dual, prefix(state, S, K), prefix(state, LAM, K), prefix(a, 8, K))
+    priced = prefix(a, 30 if rows.present else 29, K)
+    x = Iterate(primal, dual, prefix(state, S, K), prefix(state, LAM, K), prefix(a, 8, K), priced)
     best = Best(
         prefix(state, BEST_P, K), prefix(state, BEST_Q, K), prefix(state, BEST_ALPHA, K),
         prefix(state, BEST_BETA, K), prefix(state, BOUNDS, 3),
@@ -78,7 +81,7 @@ def divide(K: int, state: Matrix, floats: Vector, integers: Indices) -> Workspac
         prefix(a, 21, K), prefix(a, 22, K), prefix(a, 23, K), prefix(a, 24, K),
         prefix(a, 25, K), prefix(a, 26, K), prefix(a, 27, K), row(a, 28),
     )  # fmt: skip
-    return Workspace(prefix(a, 29, K), x, best, prefix(state, RECALLED, K), line, system, d)
+    return Workspace(prefix(a, 29, K), x, best, prefix(state, RECALLED, K), line, system, d, rows)
 
 
 @inlined_step

@@ -1,0 +1,160 @@
+"""Constraints as the kernels see them: rows ``A p <= b``, then rows ``A p = b``, and bans.
+
+With multipliers ``y``, which are not negative on the inequalities, every feasible p has
+``y.(A p - b) <= 0``. So the lower bound of `bounds` holds with ``c + A.T @ y`` as the actions'
+costs, less ``b.y``. An action that is capped at 0 is *banned*: it has no row, and a cost so high
+that it never gives the minimum.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled.jit import inlined_step, step
+from ..compiled.packs import prefix, span
+from ..core.arrays import Adjacency, Indices, Vector
+from .vectors import copy, entries, normalise, rounding, spans
+
+# Kernels take the rows as two arrays. `pattern` has these counts, A's indptr and indices, and the
+# banned actions. `numbers` has A's data, and then a table with a column to spare for `paid`.
+COUNT, INEQUALITIES, FEW_FROM, BANS, HEAD = range(5)
+B, Y, BEST_Y, PAID, T, EXCESS, SIZE, W, DT, DY, TY, TABLE = range(12)
+NO_PATTERN, NO_NUMBERS = np.zeros(HEAD + 1, np.int32), np.zeros(TABLE)  # No kernel writes to them.
+
+PROHIBITIVE = 1e250
+TOLERANCE = 5e-10  # Half of what `verify` allows.
+
+
+class Rows(NamedTuple):
+    """The constraints, with their part of an iterate and of a Newton step."""
+
+    present: bool
+    inequalities: int
+    few_from: int  # The rows from here on are few, and may be long.
+    A: Adjacency
+    banned: Indices
+    b: Vector
+    y: Vector
+    best_y: Vector
+    paid: Vector  # One number: b.y, widened.
+    t: Vector  # The slacks, which equal b - A p only once the iterate is feasible.
+    excess: Vector  # A p - b
+    size: Vector  # |A| p + |b|
+    W: Vector
+    dt: Vector
+    dy: Vector
+    ty: Vector  # The targets of t y
+
+
+@inlined_step
+def open_rows(pattern: Indices, numbers: Vector) -> Rows:
+    """Name the parts of the two arrays."""
+    head = span(pattern, HEAD)
+    m, count = head[COUNT], span(pattern, pattern.size)[HEAD + head[COUNT]]
+    A = spans(pattern[HEAD:], pattern[HEAD + m + 1 :], numbers)
+    banned = span(pattern[HEAD + m + 1 + count :], head[BANS])
+    a = numbers[count:].reshape(TABLE, m + 1)
+    return Rows(
+        m + head[BANS] > 0, head[INEQUALITIES], head[FEW_FROM], A, banned,
+        prefix(a, B, m), prefix(a, Y, m), prefix(a, BEST_Y, m), prefix(a, PAID, 1),
+        prefix(a, T, m), prefix(a, EXCESS, m), prefix(a, SIZE, m), prefix(a, W, m),
+        prefix(a, DT, m), prefix(a, DY, m), prefix(a, TY, m),
+    )  # fmt: skip
+
+
+@inlined_step
+def measure(rows: Rows, r: int, p: Vector) -> tuple[float, float, float]:
+    """Return a row's excess at p, the size of its terms, and the excess that it may have."""
+    A, b = rows.A, rows.b[r]
+    value = size = largest = 0.0
+    for k in entries(A, r):
+        term = A.data[k] * p[A.indices[k]]
+        value, size, largest = value + term, size + abs(term), max(largest, abs(A.data[k]))
+    allowed = min(max(1.0, 1e-3 * largest), largest)
+    if b != 0.0:  # A floor of 1e-12 may matter, so a small limit is held to its own digits.
+        allowed = min(allowed, size + abs(b))
+    return value - b, size + abs(b), TOLERANCE * allowed
+
+
+@step
+def shortfall(rows: Rows, p: Vector) -> tuple[float, bool]:
+    """Return what p gains, at the prices y, by missing the rows; and whether it meets them."""
+    gain, met = 0.0, True
+    for r in range(rows.b.size):
+        excess, _, allowed = measure(rows, r, p)
+        missed = max(excess, 0.0) if r < rows.inequalities else abs(excess)
+        gain, met = gain + abs(rows.y[r]) * missed, met and missed <= allowed
+    return gain, met
+
+
+@step
+def charge(rows: Rows, c: Vector, priced: Vector) -> None:
+    """Set priced = c + A.T @ y and paid = b.y, widened. Paid is NaN if y shows that no p fits."""
+    A, eps = rows.A, 2.0 * rounding(c.size + rows.b.size)
+    paid = whole = 0.0
+    copy(c, priced)
+    for r in range(rows.b.size):
+        y = rows.y[r]
+        paid, whole = paid + y * rows.b[r], whole + abs(y * rows.b[r])
+        for k in entries(A, r):
+            priced[A.indices[k]] += A.data[k] * y - eps * abs(A.data[k] * y)
+    for i in range(rows.banned.size):
+        priced[rows.banned[i]] = PROHIBITIVE
+    least = math.inf
+    for j in range(c.size):
+        least = min(least, priced[j] - 2.0 * c[j])
+    rows.paid[0] = math.nan if least > paid + 1e-9 * whole + 1.0 else paid + eps * whole
+
+
+@inlined_step
+def ban(rows: Rows, x: Vector) -> None:
+    for i in range(rows.banned.size):
+        x[rows.banned[i]] = 0.0
+
+
+@step
+def project(rows: Rows, p: Vector, margin: float, passes: int) -> None:
+    """Scale p towards each row in turn, to end the share `margin` inside. It may fall short."""
+    ban(rows, p)
+    for _ in range(passes):
+        normalise(p)
+        total, moved = 1.0, False
+        for r in range(rows.b.size):
+            change = _scale_onto(rows, r, p, total, margin)
+            total, moved = total + change, moved or change != 0.0
+            if not 1e-3 < total < 1e3:  # The running total has lost digits.
+                normalise(p)
+                total = 1.0
+        if not moved:
+            break
+    normalise(p)
+
+
+@inlined_step
+def _scale_onto(rows: Rows, r: int, p: Vector, total: float, margin: float) -> float:
+    """Make ``(a - b).p`` vanish by scaling the row's own actions. Return the change in sum(p)."""
+    A, b = rows.A, rows.b[r]
+    over = under = square = inside = 0.0
+    widest = abs(b)
+    for k in entries(A, r):
+        d, weight = A.data[k] - b, p[A.indices[k]]
+        over, under = over + max(d, 0.0) * weight, under + max(-d, 0.0) * weight
+        square, inside, widest = square + d * d * weight, inside + weight, max(widest, abs(d))
+    rest = max(total - inside, 0.0)
+    over, under = over + max(-b, 0.0) * rest, under + max(b, 0.0) * rest
+    wanted = (1.0 - margin) * under if r < rows.inequalities else under
+    missed = over - wanted if r < rows.inequalities else abs(over - wanted)
+    if not (min(over, under) > 0.0 and missed > (1e-14 + 0.5 * margin) * under):
+        return 0.0
+    slope, change = (over - wanted) / (square + b * b * rest), 0.0
+    for k in entries(A, r):
+        d, j = A.data[k] - b, A.indices[k]
+        if abs(slope) * widest < 0.3:  # The least change, to first order.
+            factor = (1.0 - slope * d) / (1.0 + slope * b)
+        elif b >= 0.0:
+            factor = wanted / over if d > 0.0 else 1.0
+        else:
+            factor = over / wanted if d < 0.0 else 1.0
+        change, p[j] = change + (factor - 1.0) * p[j], factor * p[j]
+    return change

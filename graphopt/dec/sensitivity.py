@@ -1,0 +1,98 @@
+"""How the optimum of the convex program moves with its data, by the envelope theorem."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from ..core.arrays import Vector
+from ..core.constraints import KEYWORDS, ConstraintsLike, Limit
+from ..core.errors import InputError
+from ..core.graph import GraphLike
+from ..core.matrices import row_of_entries, to_scipy
+from ..core.results import DecResult
+from ..core.vectors import VectorLike
+from .problem import Problem, judge, pose, warm_points
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity:
+    """The derivatives of the optimal value. Vectors and both axes of ``edges`` follow ``labels``.
+
+    Attributes
+    ----------
+    losses
+        By each action's loss. Those by the rewards are their negatives.
+    gamma
+        By gamma.
+    edges
+        By each entry of the graph that is not zero, self-loops included. None is positive.
+    """
+
+    losses: Vector
+    gamma: float
+    edges: sparse.csr_array[np.float64]
+    labels: tuple[Hashable, ...] = field(repr=False)
+
+
+def sensitivity(
+    result: DecResult,
+    graph: GraphLike,
+    *,
+    losses: VectorLike | None = None,
+    rewards: VectorLike | None = None,
+    gamma: float,
+    at_least: Limit | None = None,
+    at_most: Limit | None = None,
+    min_seen: Limit | None = None,
+    constraints: ConstraintsLike | None = None,
+) -> Sensitivity:
+    """Differentiate the optimum of `minimize_dec` by the losses, gamma and the edges.
+
+    Give the arguments that the solver was given. The derivatives come from the result's two
+    points, in one pass over the edges, so they are as accurate as its ``tol`` made those. Where
+    the optimum has a kink, as at a tie, they are one subgradient. They are local: removing an edge
+    may cost far more or less than its slope. Those by the constraints are the result's ``prices``.
+
+    Raises
+    ------
+    InputError
+        If the result does not answer this problem.
+
+    Examples
+    --------
+    Without side observations the optimum is ``(K - 1) / gamma``, whatever the losses.
+
+    >>> from graphopt import minimize_dec
+    >>> problem = {"graph": [[1, 0], [0, 1]], "losses": [0.0, 0.3], "gamma": 10}
+    >>> round(sensitivity(minimize_dec(**problem), **problem).gamma, 4)
+    -0.01
+    """
+    limits = at_least, at_most, min_seen, constraints
+    problem = pose(graph, losses, rewards, gamma, 1.0, limits=limits)
+    p, (q, alpha, beta) = warm_points(result, problem.labels, "result")
+    _check_answers(result, problem)
+    G, prices = problem.G, result.prices or {}
+    not_q = np.where(q > 0.5, q[q <= 0.5].sum(), 1.0 - q)
+    w = (not_q * alpha**2 + q * beta**2) / problem.gamma
+    worth = w + prices.get("min_seen", 0.0)  # Of seeing each node a little more often.
+    edges = to_scipy(G._replace(data=0.0 - p[row_of_entries(G)] * worth[G.indices])).copy()
+    by_gamma = -float(p @ (to_scipy(G) @ w)) / problem.gamma
+    return Sensitivity(p - q, by_gamma, edges, problem.labels)
+
+
+def _check_answers(result: DecResult, problem: Problem) -> None:
+    given = () if problem.limits is None else problem.limits.given
+    keywords = {name for name, part in zip(KEYWORDS, given, strict=False) if part is not None}
+    if odd := keywords ^ set(result.prices or ()):
+        raise InputError(f"give {min(odd)} exactly if the result was solved with it")
+    found = judge(problem, result.probabilities, result.dual)
+    slack = 1e-9 * found.value + 2.0 * (found.upper - found.value)
+    if not abs(found.value - problem.gamma * result.value) <= slack < np.inf:
+        raise InputError(
+            "result answers another problem; give the graph, the losses or rewards, gamma and "
+            "the constraints that it was solved with"
+        )
