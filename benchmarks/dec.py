@@ -27,9 +27,10 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from graphopt import FeedbackGraph, minimize_dec, minimize_dec_batch
+from graphopt.compiled.jit import always_compile
 from graphopt.core.arrays import Matrix, Vector
 from graphopt.dec.conic.model import installed
-from graphopt.dec.conic.published import PlainModel
+from graphopt.dec.conic.published import PublishedModel
 from graphopt.dec.problem import pose
 
 FIGURE_5 = Path(__file__).parents[1] / "stability_cases" / "figure5.json"
@@ -92,14 +93,14 @@ def in_turns(passes: int, *sides: Callable[[], list[float]]) -> Matrix:
     return np.median([[side() for side in sides] for _ in range(passes)], axis=0)
 
 
-def cone_model(case: Instance) -> cp.Problem:
+def cone_model(case: Instance, more: Callable[[cp.Variable], list] = lambda _: []) -> cp.Problem:
     """The model with 2K cones, as sparse as it can be written."""
     c = case.gamma * (case.losses - case.losses.min())
     p, t, u = cp.Variable(c.size, nonneg=True), cp.Variable(c.size), cp.Variable(c.size)
     z, total, v = cp.Variable(), cp.Variable(), sparse.csr_array(case.matrix.T) @ p
     cones = [cp.SOC(a + v, cp.vstack([2 * b, a - v])) for a, b in ((t, p), (u, 1 - p))]
     rows = [cp.sum(p) == 1, total == cp.sum(t), total - t + u <= c + z]
-    return cp.Problem(cp.Minimize(c @ p + z), cones + rows)
+    return cp.Problem(cp.Minimize(c @ p + z), cones + rows + more(p))
 
 
 def solver_only(models: list[cp.Problem], solver: str) -> Callable[[], list[float]]:
@@ -147,8 +148,8 @@ def conic(plot: Path | None = None) -> Iterator[tuple[str, ...]]:
 
 
 def plain() -> Iterator[tuple[str, ...]]:
-    yield "solver", "re-solving the plain model", "graphopt", "ratio"
-    cases, model = instances(10, 0.2, 12), PlainModel(10)
+    yield "solver", "re-solving the published model", "graphopt", "ratio"
+    cases, model = instances(10, 0.2, 12), PublishedModel(10)
     problems = [pose(case.graph, case.losses, None, case.gamma, 1e-6) for case in cases]
 
     def resolve(solver: str) -> list[float]:
@@ -203,6 +204,8 @@ def warm() -> Iterator[tuple[str, ...]]:
 
 LARGE = """
 import json, sys, time, numpy as np, graphopt
+from graphopt.compiled.jit import always_compile
+always_compile()
 size, factor = int(sys.argv[1]), float(sys.argv[2])
 graph = graphopt.families.random(size, factor, rng=0)
 for solver in ("newton", "sparse"):
@@ -298,6 +301,7 @@ def main() -> None:
     arguments = parser.parse_args()
     parts = {"conic": partial(conic, arguments.plot), "plain": plain, "batch": batch}
     parts |= {"warm": warm, "large": large, "startup": startup}
+    always_compile()
     minimize_dec_batch([[1]], losses=[[0]], gamma=1)
     warnings.simplefilter("ignore")
     with threadpool_limits(1):

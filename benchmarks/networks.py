@@ -26,6 +26,7 @@ from scipy.spatial import KDTree
 from threadpoolctl import threadpool_limits
 
 from graphopt import DecResult, FeedbackGraph, minimize_dec, read_graph
+from graphopt.compiled.jit import always_compile
 
 GAMMAS = (1e2, 1e4, 1e6)
 ENRON, FACEBOOK, LASTFM = "Email-Enron.txt", "facebook_combined.txt", "lastfm_asia_edges.csv"
@@ -87,6 +88,7 @@ def products(folder: Path) -> Iterator[tuple[str, ...]]:
 
 
 def _alone(path: Path, gamma: float) -> tuple[float, float, float]:
+    always_compile()
     graph = FeedbackGraph(sparse.load_npz(path))
     with threadpool_limits(1):
         timed(graph.subgraph(range(2000)), 1.0, tol=1e-2)
@@ -168,6 +170,7 @@ def main() -> None:
     parts = {"million": million, "products": products, "clarabel": clarabel}
     parts["growth"] = partial(growth, arguments.plot)
     warnings.simplefilter("ignore")
+    always_compile()
     with threadpool_limits(1):
         for solver in ("newton", "sparse"):
             timed(attachment(2000), 1.0, solvers=[solver], time_limit=1)

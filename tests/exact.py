@@ -20,9 +20,10 @@ def objective(graph, losses, gamma, probabilities):
     return (c @ p + (information - c).max()) / Fraction(gamma)
 
 
-def dual_objective(graph, losses, gamma, dual):
+def dual_objective(graph, losses, gamma, dual, tolls=0):
+    """`tolls` is A.T @ y - b.y for the prices y of any constraints."""
     G, c = _scaled(graph, losses, gamma)
     q, alpha, beta = rational(dual)
     q /= q.sum()
     r = c + 2 * (1 - q) * alpha - 2 * q * beta - G @ ((1 - q) * alpha**2 + q * beta**2)
-    return (2 * q @ beta - c @ q + r.min()) / Fraction(gamma)
+    return (2 * q @ beta - c @ q + (r + Fraction(gamma) * tolls).min()) / Fraction(gamma)

@@ -26,6 +26,7 @@ from ..policies.decisions import Decision
 from ..policies.exponential import Exp3G
 from ..policies.ids import IDS
 from ..policies.policy import BatchPolicy
+from ..policies.squarecb import SquareCBG
 from ..serving.agent import Agent
 from ..serving.features import Features
 
@@ -162,6 +163,7 @@ _STEPS: list[tuple[type, Callable[[State], State]]] = [
     (BatchPolicy, _policy),
     (IDS, _ids),
     (AdaCBG, _lacking(_order_rng=None, _tie_key=None)),
+    (SquareCBG, _lacking(_limits=())),
     (BoundedPolicy, _lacking(_seen_range=None)),
     (Exp3G, _lacking(_tie_key=None)),
     (FiniteClass, _lacking(_count=0, _squares=0.0, _ranking=None)),

@@ -1,11 +1,16 @@
 """SquareCB (Foster and Rakhlin) and SquareCB.G (Zhang et al.), which refit every round."""
 
+from typing import Any
+
+from numpy.typing import ArrayLike
+
 import graphopt
 from graphopt import DecResult, FeedbackGraph
 from graphopt.core.scalars import positive, real
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from ..oracles.oracle import Oracle, reward_unit
+from .limits import among, checked_limits, keywords, placed
 from .policy import Available, Choices, OraclePolicy
 
 # Past this many actions a round's program is nearly a degenerate LP. Its last digits can take most
@@ -56,14 +61,16 @@ class SquareCB(OraclePolicy):
     def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
         gamma = self._scale * (self._round + 1) ** self._exponent / reward_unit(self._oracle)
         rewards = self._offered(self._oracle.predict(contexts), contexts, available)
-        distributions = self._distributions(rewards, gamma, graph)
+        distributions = self._distributions(rewards, gamma, graph, available)
         self._round += 1
         return Choices(self._draw(distributions), distributions, gamma=gamma)
 
     def _advance(self, contexts: Floats) -> None:
         self._round += len(contexts)
 
-    def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
+    def _distributions(
+        self, rewards: Floats, gamma: float, graph: FeedbackGraph, available: Available
+    ) -> Floats:
         return graphopt.inverse_gap_weights(self._gaps(rewards, self._best(rewards)), gamma)
 
 
@@ -78,6 +85,10 @@ class SquareCBG(SquareCB):
     tol
         The solver's tolerance: by default 1e-4, or 1e-2 past 10,000 actions. Should no solver reach
         it, the best distribution found is played.
+    at_least, at_most, min_seen, constraints
+        Limits on every round's distribution, as for `graphopt.minimize_dec`. A vector has an entry
+        for each action, and a mapping names nodes of the first graph. An action that is not
+        available drops out of them, and what is left must be feasible.
 
     Examples
     --------
@@ -95,6 +106,10 @@ class SquareCBG(SquareCB):
         scale: float = 10.0,
         exponent: float = 0.5,
         tol: float | None = None,
+        at_least: Any = None,
+        at_most: Any = None,
+        min_seen: Any = None,
+        constraints: Any = None,
         side_observations: bool = True,
         ties: str = "random",
         seed: int | None = None,
@@ -110,8 +125,25 @@ class SquareCBG(SquareCB):
         usual = 1e-4 if self._size <= _LARGE else 1e-2
         self._tol = real(usual if tol is None else tol, "tol", 1e-12, 1)
         self._latest: DecResult | None = None
+        self._limits = checked_limits(
+            self._size, constraints, at_least=at_least, at_most=at_most, min_seen=min_seen
+        )
 
-    def _distributions(self, rewards: Floats, gamma: float, graph: FeedbackGraph) -> Floats:
+    def _choose_among(self, contexts: Floats, graph: FeedbackGraph, given: ArrayLike) -> Choices:
+        self._limits = placed(self._limits, graph)  # While the graph still has every action.
+        return super()._choose_among(contexts, graph, given)
+
+    def _reindex(self, sources: Integers) -> None:
+        super()._reindex(sources)
+        self._limits = among(self._limits, sources)
+
+    def _distributions(
+        self, rewards: Floats, gamma: float, graph: FeedbackGraph, available: Available
+    ) -> Floats:
+        limits = {}
+        if self._limits:
+            self._limits = placed(self._limits, graph)
+            limits = keywords(among(self._limits, available))
         latest = self._latest if len(graph) <= _LARGE else None
         self._latest = graphopt.minimize_dec(
             graph,
@@ -120,5 +152,6 @@ class SquareCBG(SquareCB):
             tol=self._tol,
             check=False,
             warm_start=latest if latest is not None and latest.labels == graph.labels else None,
+            **limits,
         )
         return self._latest.probabilities[None].copy()

@@ -202,13 +202,22 @@ _POLICY |= {"_side_observations": flag, "_rng": generator, "_tie_rng": optional(
 _POLICY |= {"seeded": flag}
 _SCHEDULED = {"_scale": positive, "_exponent": scalar(float, ge=0, le=1), "_round": count}
 _BOUNDED = _POLICY | dict.fromkeys(("reward_limits", "_seen_range"), optional(row(real, real)))
+_limit = row(
+    scalar(Literal["at_least", "at_most", "min_seen", "constraints"]),
+    optional(names),
+    lambda data, scope: (array("float64", "n") if isinstance(data, dict) else real)(data, scope),
+    optional(real),
+    optional(real),
+)
 _ON_ORACLES = {
     Greedy: {},
     IDS: {},
     LinUCB: {"_width": amount},
     Thompson: {"_noise": positive},
     SquareCB: _SCHEDULED,
-    SquareCBG: _SCHEDULED | {"_tol": positive, "_latest": optional(CATALOGUE.reader("start"))},
+    SquareCBG: _SCHEDULED
+    | {"_tol": positive, "_latest": optional(CATALOGUE.reader("start"))}
+    | {"_limits": many(_limit, tuple)},
 }
 _IN_EPOCHS = {
     AdaCB: {},

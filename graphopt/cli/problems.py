@@ -10,7 +10,9 @@ from typer import Option
 import graphopt
 
 from ..analysis.saved import as_document, to_json
+from ..core.constraints import KEYWORDS
 from ..core.display import figure
+from ..core.errors import InputError
 from ..core.results import DecResult
 from ..core.vectors import by_label, vector
 from ..formats import Problem
@@ -27,6 +29,15 @@ from .inputs import (
     load_problem,
     load_tables,
 )
+from .limits import (
+    AtLeast,
+    AtMost,
+    MinSeen,
+    print_prices,
+    print_sensitivity,
+    sensitivity_document,
+    with_limits,
+)
 from .output import finish, node_list, print_result, print_table, print_weights
 from .progress import announcing_compilation, showing_bounds
 
@@ -36,6 +47,9 @@ def dec(
     reading: Reading,
     rewards: Rewards = None,
     gamma: Gamma = None,
+    at_least: AtLeast = None,
+    at_most: AtMost = None,
+    min_seen: MinSeen = None,
     tol: Tol = 1e-6,
     solvers: Annotated[
         str | None,
@@ -43,6 +57,9 @@ def dec(
             metavar="NAMES", help="Those to try, in order: newton, sparse, clarabel, ecos, scs."
         ),
     ] = None,
+    sensitivity: Annotated[
+        bool, Option("--sensitivity", help="Show which nodes and edges move the optimum most.")
+    ] = False,
     compare_solvers: Annotated[
         bool,
         Option(
@@ -59,8 +76,14 @@ def dec(
     \b
     Examples: graphopt dec stability_cases/figure5.json
               graphopt dec shops.csv --rewards estimates.csv --gamma 100
+              graphopt dec stability_cases/figure5.json --at-most 9=0.9 --sensitivity
     """
     loaded = load_problem(problem, reading, rewards, gamma)
+    loaded = with_limits(loaded, at_least=at_least, at_most=at_most, min_seen=min_seen)
+    if compare_solvers and (extra := sorted(loaded.arguments.keys() & KEYWORDS)):
+        raise InputError(f"the published model has no {extra[0]}; leave out --compare-solvers")
+    if compare_solvers and sensitivity:
+        raise InputError("give one of --compare-solvers and --sensitivity")
     names = None if solvers is None else [name.strip() for name in solvers.split(",")]
     with announcing_compilation():
         with showing_bounds(after=1.0) as progress:
@@ -75,12 +98,24 @@ def dec(
             )
         if compare_solvers:
             _compare(loaded, result, tol, time_limit, json)
-        elif json:
-            print(to_json(as_document(result)))
         else:
-            known = [] if loaded.optimum is None else [("known optimum", figure(loaded.optimum))]
-            print_result(result, ("solver", result.solver), *known)
+            _show(loaded, result, tol, sensitivity, json)
     finish([result])
+
+
+def _show(problem: Problem, result: DecResult, tol: float, sensitivity: bool, json: bool) -> None:
+    slopes = None
+    if sensitivity and result.value < math.inf:
+        slopes = graphopt.sensitivity(result, problem.graph, **problem.arguments)
+    if json:
+        more = {} if slopes is None else {"sensitivity": sensitivity_document(slopes)}
+        print(to_json(as_document(result) | more))
+        return
+    known = [] if problem.optimum is None else [("known optimum", figure(problem.optimum))]
+    print_result(result, ("solver", result.solver), *known)
+    print_prices(result, tol)
+    if slopes is not None:
+        print_sensitivity(slopes)
 
 
 def _compare(problem: Problem, best: DecResult, tol: float, time_limit: float, json: bool) -> None:
@@ -127,6 +162,8 @@ def explore(
               graphopt explore shops.csv --rewards estimates.csv --gamma 100
     """
     loaded = load_problem(problem, reading, rewards, gamma)
+    if extra := sorted(loaded.arguments.keys() & KEYWORDS):
+        raise InputError(f"an exploration set cannot keep to {extra[0]}; use graphopt dec")
     losses = vector(loaded.graph, loaded.arguments["losses"], "losses")
     gaps, labels, gamma = losses - losses.min(), loaded.graph.labels, loaded.arguments["gamma"]
     with announcing_compilation():

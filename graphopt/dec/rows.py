@@ -135,26 +135,43 @@ def project(rows: Rows, p: Vector, margin: float, passes: int) -> None:
 def _scale_onto(rows: Rows, r: int, p: Vector, total: float, margin: float) -> float:
     """Make ``(a - b).p`` vanish by scaling the row's own actions. Return the change in sum(p)."""
     A, b = rows.A, rows.b[r]
-    over = under = square = inside = 0.0
+    over, under, level, square, widest = _weigh_sides(A, r, b, p, total)
+    sign = -1.0 if r >= rows.inequalities and under > over else 1.0
+    heavy, light = (over, under) if sign > 0.0 else (under, over)
+    if light == 0.0:  # The row forces the heavy side to 0. With a margin it keeps a little.
+        light = 0.01 * margin * widest * level
+    wanted = (1.0 - margin) * light if r < rows.inequalities else light
+    if not (light + level > 0.0 and heavy - wanted > (1e-14 + 0.5 * margin) * light):
+        return 0.0
+    slope, change = sign * (heavy - wanted) / square, 0.0
+    outside = _factor(-b, slope, widest, wanted / heavy)
+    outside = max(outside, 1e-30)
+    for k in entries(A, r):
+        factor, j = _factor(A.data[k] - b, slope, widest, wanted / heavy) / outside, A.indices[k]
+        change, p[j] = change + (factor - 1.0) * p[j], factor * p[j]
+    return change
+
+
+@inlined_step
+def _factor(d: float, slope: float, widest: float, share: float) -> float:
+    """Take the least change, to first order, if that is small. Else shrink the heavy side."""
+    if abs(slope) * widest < 0.3:
+        return 1.0 - slope * d
+    return share if slope * d > 0.0 else 1.0
+
+
+@inlined_step
+def _weigh_sides(
+    A: Adjacency, r: int, b: float, p: Vector, total: float
+) -> tuple[float, float, float, float, float]:
+    """For d = a - b, return the two signs' parts of d.p, p's mass at d = 0, d^2.p and max |d|."""
+    over = under = level = square = inside = 0.0
     widest = abs(b)
     for k in entries(A, r):
         d, weight = A.data[k] - b, p[A.indices[k]]
         over, under = over + max(d, 0.0) * weight, under + max(-d, 0.0) * weight
-        square, inside, widest = square + d * d * weight, inside + weight, max(widest, abs(d))
-    rest = max(total - inside, 0.0)
+        level, square = level + (weight if d == 0.0 else 0.0), square + d * d * weight
+        inside, widest = inside + weight, max(widest, abs(d))
+    rest = total - inside if total - inside > 1e-15 * total else 0.0
     over, under = over + max(-b, 0.0) * rest, under + max(b, 0.0) * rest
-    wanted = (1.0 - margin) * under if r < rows.inequalities else under
-    missed = over - wanted if r < rows.inequalities else abs(over - wanted)
-    if not (min(over, under) > 0.0 and missed > (1e-14 + 0.5 * margin) * under):
-        return 0.0
-    slope, change = (over - wanted) / (square + b * b * rest), 0.0
-    for k in entries(A, r):
-        d, j = A.data[k] - b, A.indices[k]
-        if abs(slope) * widest < 0.3:  # The least change, to first order.
-            factor = (1.0 - slope * d) / (1.0 + slope * b)
-        elif b >= 0.0:
-            factor = wanted / over if d > 0.0 else 1.0
-        else:
-            factor = over / wanted if d < 0.0 else 1.0
-        change, p[j] = change + (factor - 1.0) * p[j], factor * p[j]
-    return change
+    return over, under, level + (rest if b == 0.0 else 0.0), square + b * b * rest, widest

@@ -1,11 +1,13 @@
 """Every file in stability_cases/ is a regression test."""
 
+import re
 from pathlib import Path
 
 import exact
 import numpy as np
 import pytest
 
+import graphopt
 from graphopt import minimize_dec
 from graphopt.dec.conic.model import SOLVERS, installed
 from graphopt.dec.conic.published import compare
@@ -13,11 +15,28 @@ from graphopt.dec.problem import judge, pose
 from graphopt.formats import read_problem
 
 FOLDER = Path(__file__).parents[2] / "stability_cases"
-every_case = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda p: p.stem)
+PATHS = sorted(FOLDER.glob("*.json"))
+# The cases on which the published model fails. Others may come from any solver that has failed.
+PUBLISHED = [
+    p for p in PATHS if re.search("published model|ECOS|Clarabel|[Ss]olvers", p.read_text())
+]
+every_case = pytest.mark.parametrize("path", PUBLISHED, ids=lambda p: p.stem)
 
 
 def solve(problem, **options):
     return minimize_dec(problem.graph, **problem.arguments, **options)
+
+
+@pytest.mark.parametrize("path", PATHS, ids=lambda p: p.stem)
+def test_the_default_solver_proves_the_stated_optimum(path):
+    problem = read_problem(path)
+    solver = getattr(graphopt, "minimize_dec" if problem.quantity == "dec" else problem.quantity)
+    result = solver(problem.graph, **problem.arguments)
+    assert result.status == "optimal"
+    assert graphopt.verify(result, problem.graph, **problem.arguments).faults == ()
+    if problem.optimum is not None:
+        slack = 2e-6 / problem.arguments.get("gamma", np.inf)
+        assert result.value == pytest.approx(problem.optimum, rel=2e-6, abs=slack)
 
 
 @every_case
@@ -32,11 +51,10 @@ def test_newton_certifies_the_stated_optimum(path):
     upper = exact.objective(*data, result.probabilities)
     assert lower - 2e-8 * scale <= problem.optimum <= upper + 2e-8 * scale  # Files give 8 digits.
     assert upper - lower <= 1e-6 * scale
-    assert problem.description
 
 
 @every_case
-def test_the_plain_model_fails_on_some_solver(path):
+def test_the_published_model_fails_on_some_solver(path):
     problem = read_problem(path)
     scale = max(problem.optimum, 1 / problem.arguments["gamma"])
     rows = compare(

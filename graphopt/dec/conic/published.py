@@ -1,6 +1,6 @@
-"""Our solvers beside the plain model: the program as Zhang et al. give it to cvxpy.
+"""Our solvers beside the published model: the program as Zhang et al. give it to cvxpy.
 
-The plain model is a yardstick, and never used to solve. It has one cone for each term of each
+The published model is a yardstick, and never used to solve. It has one cone for each term of each
 ``g_a``, K^2 in all, and scales G and the gaps by ``sqrt(gamma)``, and so its objective too.
 """
 
@@ -22,7 +22,7 @@ from .model import SOLVERS, installed
 with quietly():
     import cvxpy as cp
 
-MAX_ACTIONS = 50  # cvxpy takes minutes and gigabytes to compile the plain model beyond this.
+MAX_ACTIONS = 50  # cvxpy takes minutes and gigabytes to compile the published model beyond this.
 
 
 class Row(NamedTuple):
@@ -39,13 +39,13 @@ class Row(NamedTuple):
 def compare(
     graph: FeedbackGraph, losses: Vector, gamma: float, tol: float, time_limit: float | None
 ) -> list[Row]:
-    """Run the plain model and ours on every solver. Ours get `time_limit` each."""
+    """Run the published model and ours on every solver. Ours get `time_limit` each."""
     if len(graph) > MAX_ACTIONS:
         raise InputError(
-            f"the plain model has K^2 cones, so solvers are compared on at most {MAX_ACTIONS} "
+            f"the published model has K^2 cones, so solvers are compared on at most {MAX_ACTIONS} "
             f"actions, and this graph has {len(graph):,}"
         )
-    problem, model, rows = pose(graph, losses, None, gamma, tol), PlainModel(len(graph)), []
+    problem, model, rows = pose(graph, losses, None, gamma, tol), PublishedModel(len(graph)), []
     for name in ("newton", *SOLVERS):
         if name in SOLVERS and not installed(name):
             rows.append(Row("both", name, "not installed", math.nan, math.nan, math.nan))
@@ -66,7 +66,7 @@ def _audit(
     return Row(model, solver, status, float(claimed), true, float(p.min()))
 
 
-class PlainModel:
+class PublishedModel:
     """A model for `size` actions, with G and the gaps as parameters."""
 
     def __init__(self, size: int) -> None:

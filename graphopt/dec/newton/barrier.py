@@ -11,10 +11,11 @@ repeat each other, so that none of these is a special case.
 """
 
 from ...compiled.jit import step
+from ...compiled.packs import lane_max, lanes
 from ...core.arrays import Indices, Vector
 from ..rows import Rows, measure
 from ..vectors import entries, row_product
-from .settings import FIRST_SLACK, PROXIMITY, RETIREMENT
+from .settings import FIRST_SLACK, PROXIMITY, ROW_RETIREMENT
 
 
 @step
@@ -27,18 +28,23 @@ def centre_rows(rows: Rows, p: Vector, mu: float) -> None:
 
 
 @step
-def weigh_rows(rows: Rows, p: Vector, mu: float, objective: float) -> bool:
+def weigh_rows(rows: Rows, c: Vector, p: Vector, mu: float, objective: float) -> bool:
     """Fill in excess, size and W, clear the targets, and say whether p meets the rows."""
-    met = True
+    met, dearest = True, 0.0
+    for i in lanes(c.size):
+        dearest = max(dearest, lane_max(c[i], i))
     for r in range(rows.b.size):
         excess, size, allowed = measure(rows, r, p)
         rows.excess[r], rows.size[r], rows.ty[r] = excess, size, 0.0
-        price = objective / max(size, 1e-30)  # The scale of y.
+        # A price follows y only as far as the costs can explain, or it would chase its own growth.
+        size = max(size, 1e-30)
+        price = max(objective / size, min(abs(rows.y[r]), dearest / size))
+        delta = PROXIMITY * mu / (price * price)
         if r < rows.inequalities:
-            rows.W[r] = 1.0 / (rows.t[r] / rows.y[r] + PROXIMITY * mu / (price * price))
+            rows.W[r] = 1.0 / (rows.t[r] / rows.y[r] + delta)
             met = met and excess <= allowed
         else:
-            rows.W[r] = max(price, abs(rows.y[r])) ** 2 / (PROXIMITY * mu)
+            rows.W[r] = 1.0 / delta
             met = met and abs(excess) <= allowed
     return met
 
@@ -87,7 +93,7 @@ def protect(rows: Rows, p: Vector, leaving: Vector) -> None:
             if leaving[A.indices[k]] > 0.0 and (equal or A.data[k] < 0.0):
                 lost += abs(A.data[k]) * p[A.indices[k]]
         spare = 0.0 if equal else 0.5 * rows.t[r]
-        if lost > spare + RETIREMENT * 0.2 * rows.size[r]:
+        if lost > spare + ROW_RETIREMENT * rows.size[r]:
             for k in entries(A, r):
                 if equal or A.data[k] < 0.0:
                     leaving[A.indices[k]] = 0.0

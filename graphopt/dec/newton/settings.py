@@ -25,4 +25,5 @@ FIRST_RETIREMENT, RETIREMENT = 0.2, 0.05
 MARGIN, PASSES = 0.2, 3
 FIRST_SLACK = 0.02  # The least share of a row's size at which its slack starts.
 PROXIMITY = 1e-3  # `barrier`'s delta, as a share of t / y for a row with a typical price.
+ROW_RETIREMENT = 0.01  # The share of a row's size that retiring actions may take with them.
 UNTIL_FEASIBLE = 1e-8  # The tolerance whose floor applies while p misses some row.

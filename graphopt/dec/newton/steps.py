@@ -35,7 +35,7 @@ def survey(G: Adjacency, work: Workspace, tol: float, margin: float) -> tuple[Sc
         recalled = True
     met = True
     if rows.present:
-        met = weigh_rows(rows, x.primal.p, mu, max(work.best.bounds[LOWER], 1.0) + abs(gap))
+        met = weigh_rows(rows, c, x.primal.p, mu, max(work.best.bounds[LOWER], 1.0) + abs(gap))
     pairs = c.size + n + rows.inequalities
     return Scalars(linearise(x, work.line), n, pairs, met, mu, nu), gap, recalled
 

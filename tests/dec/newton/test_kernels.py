@@ -9,6 +9,7 @@ from graphopt.compiled.packs import padded, span
 from graphopt.core.graph import rows
 from graphopt.dec import vectors
 from graphopt.dec.newton import assembly, cholesky, direction, iterate, system, workspace
+from graphopt.dec.rows import NO_NUMBERS, NO_PATTERN, open_rows
 
 
 @njit
@@ -53,16 +54,18 @@ def test_the_reduced_system_gives_newtons_direction(size):
     G, c = rows(FeedbackGraph(dense)), 5 * rng.random(size)
     state = 0.5 + rng.random((workspace.ROWS, padded(size)))
     floats, integers = workspace.allocate(size, dense=True)
-    _, x, best, _, line, parts, d = workspace.divide(size, state, floats, integers)
+    none = open_rows(NO_PATTERN, NO_NUMBERS)
+    _, x, best, _, line, parts, d, _ = workspace.divide(size, state, floats, integers, none)
+    x.priced[:] = c
     matrix = workspace.divide_dense(size, floats, integers)
     p, q, s, lam = x.primal.p, x.dual.q, x.s, x.lam
 
-    iterate.assess(G, c, x, best)
-    at = direction.Scalars(system.linearise(x, line), size, 0.0, 0.0)
+    iterate.assess(G, c, x, none, best)
+    at = direction.Scalars(system.linearise(x, line), size, 2 * size, True, 0.0, 0.0)
     system.select(p, parts)
     assembly.gather(G, size, parts, matrix)
     system.weigh(G, x, line, at.k, matrix.columns[at.k], size, parts)
-    assert assembly.factorise(G, size, parts, matrix)
+    assert assembly.factorise(G, size, parts, none, matrix)
     d.tq[:], d.tl[:] = tq, tl = rng.random((2, size))
     direction.right_hand_side(G, c, x, line, parts.played, d, at)
     assembly.solve_on_simplex(matrix, size, d.reduced)
