@@ -1,5 +1,7 @@
 """The options that constrain the convex program, and the tables of what matters most in it."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Annotated, Any

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 import graphopt
 
 from ..analysis.saved import as_document, to_json
+from ..analysis.verification import optimum_fault
 from ..core.constraints import KEYWORDS
 from ..core.display import figure
 from ..core.errors import InputError
@@ -38,8 +39,9 @@ from .limits import (
     sensitivity_document,
     with_limits,
 )
-from .output import finish, node_list, print_result, print_table, print_weights
+from .output import finish, node_list, print_result, print_table, print_weights, say
 from .progress import announcing_compilation, showing_bounds
+from .verify import REFUTED
 
 
 def dec(
@@ -100,6 +102,9 @@ def dec(
             _compare(loaded, result, tol, time_limit, json)
         else:
             _show(loaded, result, tol, sensitivity, json)
+    if fault := optimum_fault(loaded, result):
+        say(fault)
+        raise Exit(REFUTED)
     finish([result])
 
 

@@ -28,6 +28,7 @@ from .inputs import (
     load_problem,
     load_tables,
 )
+from .limits import AtLeast, AtMost, MinSeen, with_limits
 from .output import print_table
 from .progress import announcing_compilation
 
@@ -44,6 +45,9 @@ def verify(
     reading: Reading,
     rewards: Rewards = None,
     gamma: Gamma = None,
+    at_least: AtLeast = None,
+    at_most: AtMost = None,
+    min_seen: MinSeen = None,
     tol: Annotated[
         float | None,
         Option(metavar="NUMBER", help="The gap that counts as optimal. By default the solver's."),
@@ -65,6 +69,7 @@ def verify(
     """
     saved = graphopt.load_result(result)
     stated = _problem(problem, reading, quantity_of(saved), rewards, gamma)
+    stated = with_limits(stated, at_least=at_least, at_most=at_most, min_seen=min_seen)
     tables = load_tables(
         stated.graph, weights=weights, costs=costs, targets=targets, regrets=regrets, gains=gains
     )

@@ -93,7 +93,9 @@ def by_node(result: Any) -> tuple[Sequence[Hashable], dict[str, NDArray[Any]]]:
     if hasattr(result, "nodes"):
         return result.nodes, {"position": result.indices}
     if hasattr(result, "probabilities"):
-        return result.labels, {"probability": result.probabilities}
+        prices = getattr(result, "prices", None) or {}
+        columns = {f"price of {name}": x for name, x in prices.items() if name != "constraints"}
+        return result.labels, {"probability": result.probabilities, **columns}
     if hasattr(result, "weights"):
         return result.labels, {"weight": result.weights, "dual": result.dual}
     if hasattr(result, "primal"):

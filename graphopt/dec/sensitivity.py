@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
 from ..core.arrays import Vector
 from ..core.constraints import KEYWORDS, ConstraintsLike, Limit
+from ..core.display import Displayed
 from ..core.errors import InputError
 from ..core.graph import GraphLike
 from ..core.matrices import row_of_entries, to_scipy
@@ -17,9 +19,12 @@ from ..core.results import DecResult
 from ..core.vectors import VectorLike
 from .problem import Problem, judge, pose, warm_points
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True, eq=False)
-class Sensitivity:
+class Sensitivity(Displayed):
     """The derivatives of the optimal value. Vectors and both axes of ``edges`` follow ``labels``.
 
     Attributes
@@ -36,6 +41,13 @@ class Sensitivity:
     gamma: float
     edges: sparse.csr_array[np.float64]
     labels: tuple[Hashable, ...] = field(repr=False)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Return the derivatives by the losses, as a frame indexed by node."""
+        import pandas as pd
+
+        index = pd.Index(list(self.labels), name="node", tupleize_cols=False)
+        return pd.DataFrame({"losses": self.losses}, index=index, copy=True)
 
 
 def sensitivity(

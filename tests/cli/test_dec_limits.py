@@ -66,3 +66,9 @@ def test_bad_limits_exit_with_2(run, line, message):
     code, _, error = run(line)
     assert code == 2
     assert message in error
+
+
+def test_a_stated_optimum_outside_the_bounds_exits_with_1(run, tmp_path):
+    (tmp_path / "p.json").write_text(json.dumps(PROBLEM | {"optimum": 5}))
+    code, _, error = run("dec p.json")
+    assert (code, "states an optimum of 5" in error) == (1, True)

@@ -13,6 +13,7 @@ from strategies import generators, graphs
 
 import graphopt
 from graphopt import FeedbackGraph, InputError, families, minimize_dec, minimize_dec_batch, verify
+from graphopt.testing import dec_problems
 
 KINDS = ["caps", "floors", "seen", "bands", "equal", "bans", "fixed", "flat", "repeated", "all"]
 STAR = FeedbackGraph(families.star(4).to_dense(), labels=["hub", "a", "b", "c"])
@@ -84,6 +85,12 @@ def assert_sound(result, graph, data, limits):
 def test_the_default_certifies_with_exact_bounds(problem):
     graph, data, limits = problem
     assert_sound(minimize_dec(graph, **data, **limits), *problem)
+
+
+@given(dec_problems(constrained=True))
+def test_the_hard_corners_give_answers_that_verify(problem):
+    result = minimize_dec(problem.graph, **problem.arguments, solvers=["newton"], check=False)
+    assert verify(result, problem.graph, **problem.arguments).faults == ()
 
 
 @given(problems(), st.sampled_from(["sparse", "sparse", "sparse", "clarabel"]))
@@ -220,6 +227,7 @@ def test_verify_refutes_a_missed_constraint_and_a_false_price():
 def test_prices_are_saved_with_the_result(tmp_path):
     graphopt.save_result(minimize_dec(STAR, **DATA, **LIMITS), tmp_path / "result.json")
     loaded = graphopt.load_result(tmp_path / "result.json")
+    assert loaded.to_pandas()["price of at_most"]["a"] > 0.1
     assert list(loaded.prices) == list(LIMITS)
     assert verify(loaded, STAR, **DATA, **LIMITS).faults == ()
 

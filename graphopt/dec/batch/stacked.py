@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import Matrix, Vector
 from ...core.deadline import Deadline
+from ...core.display import Displayed
 from ...core.errors import SolveError
 from ...core.results import DecResult, Status
 from ..chain import explain, solve
@@ -17,9 +18,12 @@ from ..newton.workspace import KEPT
 from ..problem import Problem
 from .chunks import Pack, numbering_errors, on_threads, run_newton
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True, eq=False)
-class StackedDecResult:
+class StackedDecResult(Displayed):
     """The answers to n convex programs, as arrays whose first axis counts the problems.
 
     The fields are those of `DecResult`, but ``attempts``. ``result[i]`` is one problem's
@@ -35,6 +39,13 @@ class StackedDecResult:
     labels: tuple[Hashable, ...] = field(repr=False)
     solver: NDArray[np.object_] = field(repr=False)
     prices: dict[str, Matrix] | None = field(default=None, repr=False)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return the probabilities, with a row for each problem and a column for each node."""
+        import pandas as pd
+
+        columns = pd.Index(list(self.labels), name="node", tupleize_cols=False)
+        return pd.DataFrame(self.probabilities, columns=columns, copy=True)
 
     def __len__(self) -> int:
         return len(self.value)
