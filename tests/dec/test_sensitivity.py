@@ -44,7 +44,8 @@ def test_the_model_reaches_the_optimum_at_the_solvers_defaults(gamma, limits):
     G, losses, _ = instance(1)
     data = {"losses": losses, "gamma": gamma} | limits
     model, best = dec_model(G, **data), minimize_dec(G, **data)
-    assert model.problem.solve(solver="CLARABEL") == pytest.approx(best.value, rel=1e-3)
+    model.problem.solve(solver="CLARABEL")
+    assert model.dec.value == pytest.approx(best.value, rel=1e-5)
     assert model.probabilities.value == pytest.approx(best.probabilities, abs=5e-3)
 
 
@@ -54,5 +55,7 @@ def test_the_model_takes_further_constraints_and_another_scale():
     graph, data = FeedbackGraph(np.eye(3), labels="abc"), {"losses": [0, 1, 1], "gamma": 1e7}
     model = dec_model(graph, **data, near={"a": 0.5, "b": 0.25, "c": 0.25})
     more = [*model.problem.constraints, cp.norm(model.probabilities, "inf") <= 0.5]
-    value = cp.Problem(model.problem.objective, more).solve(solver="CLARABEL")
-    assert value == pytest.approx(minimize_dec(graph, **data, at_most=0.5).value, rel=1e-5)
+    cp.Problem(model.problem.objective, more).solve(solver="CLARABEL")
+    assert model.dec.value == pytest.approx(
+        minimize_dec(graph, **data, at_most=0.5).value, rel=1e-5
+    )

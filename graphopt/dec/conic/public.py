@@ -27,13 +27,16 @@ class DecModel:
     Attributes
     ----------
     problem
-        Its objective is in the units of ``dec``.
+        Its objective is scaled to be near 1, since solvers' tolerances are absolute.
     probabilities
         The distribution, in the graph's order, as an expression to constrain and to read.
+    dec
+        The objective in the units of `minimize_dec`, as an expression.
     """
 
     problem: cp.Problem
     probabilities: cp.Expression
+    dec: cp.Expression
 
 
 def dec_model(
@@ -84,5 +87,5 @@ def dec_model(
         import cvxpy as cp
 
         program = ConeProgram(problem, estimate / estimate.sum())
-    objective = cp.Minimize(program.unit / problem.gamma * program.objective)
-    return DecModel(cp.Problem(objective, program.constraints), program.probabilities)
+    whole = cp.Problem(cp.Minimize(program.objective), program.constraints)
+    return DecModel(whole, program.probabilities, program.unit / problem.gamma * program.objective)
