@@ -8,7 +8,6 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import graphopt
 from graphopt import InputError, Table
 from graphopt.core.scalars import listed
 
@@ -16,7 +15,7 @@ from ..arguments import located
 from ..log.reader import read, warn_of_cuts
 from ..log.records import Change, Context, Cut, Declared, Feedback, Name, Rewards, Round, Start
 from ..serving.learner import Learner
-from ..serving.tables import Kinds, digested, given_rows, outcome, rows
+from ..serving.tables import Kinds, digested, given_rows, outcome, read_rounds, rows
 
 
 class Played(NamedTuple):
@@ -97,7 +96,7 @@ def table_history(
 ) -> History:
     """Read a row for each round. The other columns are its context."""
     history = History(str(source) if isinstance(source, Path) else "the table")
-    table = graphopt.read_table(source) if isinstance(source, Path) else source
+    table = read_rounds(source) if isinstance(source, Path) else source
     table = table if isinstance(table, Table) else given_rows(table)
     propensity = propensity or _propensity_column(table, history.name)
     history.features = {} if learner is None else learner.features.declared

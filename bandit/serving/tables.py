@@ -70,7 +70,7 @@ def rows(table: Any, kinds: Kinds, others: bool = False) -> Iterator[tuple[str, 
     """
     if isinstance(table, Path | Table):
         file = "" if isinstance(table, Table) else f"{table}, "
-        table = table if isinstance(table, Table) else graphopt.read_table(table)
+        table = table if isinstance(table, Table) else read_rounds(table)
         places = [f"{file}line {line}" for line in table.lines]
         rest = [name for name in table.columns if others and name not in kinds]
         columns = {name: _any_column(table, name) for name in rest}
@@ -88,6 +88,11 @@ def rows(table: Any, kinds: Kinds, others: bool = False) -> Iterator[tuple[str, 
     for i, place in enumerate(places):
         cells = ((name, column[i]) for name, column in columns.items())
         yield place, {name: None if is_missing(cell) else cell for name, cell in cells}
+
+
+def read_rounds(path: Path) -> Table:
+    """Read a file. Its last row is a round like any other: totals would name no action."""
+    return graphopt.read_table(path, totals=False)
 
 
 def given_rows(table: Any) -> list[dict[Any, Any]]:

@@ -521,6 +521,14 @@ def test_a_table_teaches_what_its_rounds_would_have(source):
     assert outlook(agent) == outlook(live) != {"quay": 0.5, "hill": 0.5}
 
 
+def test_a_last_row_is_a_round_whatever_it_sums_to():
+    Path("t.csv").write_text("action,reward\n1,1\n2,2\n4,4\n7,7\n")
+    assert gb.Agent([1, 2, 4, 7], policy="uniform").replay("t.csv") == (4, 4, 0)
+    Path("t.csv").write_text("action,reward\n1,1\n2,2\nTotal,3\n")
+    with pytest.raises(InputError, match="line 4: unknown action 'Total'"):
+        gb.Agent([1, 2], policy="uniform").replay("t.csv")
+
+
 def test_cells_are_matched_to_names_that_are_not_text():
     Path("t.csv").write_text("action,reward,size,new,land\n7,1,2.0,TRUE,NA\n8.0,0,NA,false,\n")
     features = {"size": [1, 2], "new": [False, True], "land": ["NA", "EU"]}
