@@ -1,5 +1,6 @@
 """Bounds on the numbers of a scenario's graph, against which its regret is to be read."""
 
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
@@ -21,5 +22,6 @@ def graph_bounds(graph: FeedbackGraph) -> dict[str, tuple[float, float]]:
     for name, solve in solvers.items():
         with suppress(InputError):  # Nothing dominates a graph in which some node is never seen.
             result = solve(graph, time_limit=_SECONDS)
-            bounds[name] = float(result.lower_bound), float(result.upper_bound)
+            if math.isfinite(result.upper_bound):  # JSON has no infinity.
+                bounds[name] = float(result.lower_bound), float(result.upper_bound)
     return bounds

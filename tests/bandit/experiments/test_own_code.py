@@ -326,3 +326,17 @@ def test_an_edit_while_the_runs_go_on_does_not_reach_them(tmp_path, played, monk
     plan = experiment(None) | {"policy": policies}
     assert regret(plan, tmp_path / "out", jobs=2, progress=edit) == 7
     del sys.modules["busy"]
+
+
+def test_an_edit_just_before_the_workers_start_fails_their_runs(tmp_path, played, modules):
+    modules({"hasty.py": FIXED.replace("ACTION", "0")})
+
+    def editing(actions):  # It is built in this process once the keys are made, to rehearse.
+        (tmp_path / "hasty.py").write_text(FIXED.replace("ACTION", "0 + 1"))
+        return gb.Uniform(actions, seed=0)
+
+    policies = [importlib.import_module("hasty").Fixed, editing]
+    results = gb.compare(experiment(None) | {"policy": policies}, tmp_path / "out", jobs=2)
+    assert {row["error"] for row in results.runs} == {
+        "the module hasty was edited as the runs began"
+    }
