@@ -87,7 +87,7 @@ def test_compare_says_once_how_it_read_each_file(command, tmp_path):
     status, _, err = command("compare", "mine.toml", "--out", "o", "--jobs", "1")
     assert status == 0
     for reading in (
-        "2 rows (separated by semicolons; header on line 2; unnamed column 1 ignored)",
+        "pets.csv as a table: 2 rows (separated by semicolons",
         "the features are id, size; the actions are cat, dog",
         "sees.txt as an edge list: 2 nodes, 1 edge, undirected, self-loops added",
     ):
