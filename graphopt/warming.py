@@ -7,6 +7,7 @@ from .core.graph import FeedbackGraph
 from .dec import minimize_dec, minimize_dec_batch
 from .domination import domination_number, first_order, fractional_domination
 from .domination.problem import pose
+from .exploration import directed, monitors
 from .exploration.information import minimize_information_ratio
 from .exploration.selection import METHODS
 from .exploration.sets import exploration_set
@@ -37,4 +38,5 @@ def warm_up() -> None:
     inverse_gap_weights(losses, 0)
     minimize_information_ratio(cycle, regrets=losses, gains=losses)
     run_each_kernel()
-    least_squares.warm_up()
+    for part in (least_squares, directed, monitors):
+        part.warm_up()

@@ -51,6 +51,8 @@ SHARED = (
     "graphopt.core.process.",
     "graphopt.core.scalars.",
     "graphopt.core.names.",
+    "graphopt.exploration.directed.",
+    "graphopt.exploration.monitors.",
     "graphopt.least_squares.",
 )
 

@@ -39,11 +39,11 @@ class Belief(NamedTuple):
     shortfall: float
 
 
-def normal_belief(means: Floats, uncertainties: Floats, leader: int, deviations: Floats) -> Belief:
-    """Believe each gap to the leader to be normal, with about these sds."""
+def normal_belief(means: Floats, uncertainties: Floats, leader: int, spreads: Floats) -> Belief:
+    """Believe the means to be normal and independent, with about these sds."""
     # Many rivals may beat the leader at once, but only the best of them sets its regret. The sum
     # of the excesses would overstate that and their maximum understate it, so take their norm.
-    return Belief(means, uncertainties, *normal_excesses(means, leader, deviations * _WIDENING))
+    return Belief(means, uncertainties, *normal_excesses(means, leader, spreads, _WIDENING))
 
 
 def plausible(losses: Floats, count: int, squares: float) -> tuple[Integers, Floats]:

@@ -94,6 +94,13 @@ class FiniteClass(CheckedOracle):
         """Return an oracle with the same functions and its own losses."""
         return copy.copy(self)
 
+    def cleared(self) -> Self:
+        """Return an oracle with the same functions and no data."""
+        twin = self.copy()
+        twin._losses, twin._survivors = np.zeros(self._losses.size), None
+        twin._count, twin._squares = 0, 0.0
+        return twin
+
     def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         self._losses = self._losses + self._errors(contexts, rewards, seen)
         self._count += int(np.count_nonzero(seen))

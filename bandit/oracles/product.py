@@ -54,6 +54,11 @@ class ProductClass(CheckedOracle):
         twin._blocks = [block.copy() for block in self._blocks]
         return twin
 
+    def cleared(self) -> Self:
+        twin = copy.copy(self)
+        twin._blocks = [block.cleared() for block in self._blocks]
+        return twin
+
     def _learn(self, contexts: Floats, rewards: Floats, seen: Mask) -> None:
         for block, rows, own in self._split(contexts):
             block.update(own, rewards[rows], seen[rows])

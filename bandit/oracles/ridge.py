@@ -8,7 +8,7 @@ That is a superset of the actions that are best somewhere in the ellipsoid.
 import copy
 import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,9 +17,10 @@ from graphopt import InputError
 from graphopt.least_squares import LeastSquares
 
 from ..arguments import check_model_size, integer, positive
-from ..arrays import CACHE_SIZE, Floats, Mask
-from .batches import CheckedOracle, noise_level, radius, returned
+from ..arrays import CACHE_SIZE, Floats, Integers, Mask
+from .batches import CheckedOracle, noise_level, radius
 from .beliefs import EVERY, Among, Belief, normal_belief
+from .pooled import PooledRidge, check_own_rows, joint_features
 
 _MANY = 64  # Past this many actions, sorting out the rivals costs less than trying them all.
 
@@ -49,9 +50,6 @@ class Ridge(CheckedOracle):
         self.log_size = float(self.actions * d)
         self._fits = LeastSquares(self.actions, d, positive(penalty, "penalty"))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(_migrated(state, "_grams", "_moments") if "_grams" in state else state)
-
     def widths(self, contexts: ArrayLike) -> Floats:
         """Return the n x K norms of the context in each action's ``V^-1``."""
         return np.sqrt(self._fits.variances(self._rounds(contexts)))
@@ -75,7 +73,15 @@ class Ridge(CheckedOracle):
         rounds = self._round(context, among)
         means, variances = self._predict(rounds)[0, among], self._fits.variances(rounds)[0, among]
         spreads, leader = self._fits.noise_levels()[among] * np.sqrt(variances), int(means.argmax())
-        return normal_belief(means, variances, leader, np.hypot(spreads, spreads[leader]))
+        return normal_belief(means, variances, leader, spreads)
+
+    def unpenalised(self) -> tuple[Floats, Integers]:
+        """Return each action's triangular factor of its contexts and rewards, and their number."""
+        return self._fits.unpenalised()
+
+    def pooled(self) -> PooledRidge:
+        """Return the model that `IDS` uses, with the same data."""
+        return PooledRidge(self, *self.unpenalised())
 
     def copy(self) -> Self:
         """Return an independent oracle with the same data."""
@@ -134,9 +140,6 @@ class JointRidge(CheckedOracle):
         self._features = features
         self._fits = LeastSquares(1, d, positive(penalty, "penalty"))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(_migrated(state, "_gram", "_moment") if "_gram" in state else state)
-
     def widths(self, contexts: ArrayLike) -> Floats:
         """Return the n x K norms of the features in ``V^-1``."""
         return np.sqrt(_squared_norms(self._whitened(self._phi(self._rounds(contexts)))))
@@ -167,6 +170,10 @@ class JointRidge(CheckedOracle):
         deviations = self._fits.noise_levels() * np.sqrt(_squared_norms(z - z[0, leader])[0])
         return normal_belief(means, _squared_norms(z)[0], leader, deviations)
 
+    def pooled(self) -> PooledRidge:
+        """Return the model that `IDS` uses, with the same data."""
+        return PooledRidge(self, *self._fits.unpenalised(), joint=True, features=self._features)
+
     def copy(self) -> Self:
         """Return an independent oracle with the same data."""
         twin = copy.copy(self)
@@ -175,11 +182,7 @@ class JointRidge(CheckedOracle):
 
     def reindexed(self, sources: ArrayLike) -> Self:
         """Return the same fit for ``len(sources)`` actions, whose rows the contexts will hold."""
-        if self._features:
-            raise InputError(
-                "the function given as features fixes the actions; "
-                "leave it out, and pass each round's K x d features as the context"
-            )
+        check_own_rows(self._features)
         twin = self.copy()
         twin.context_shape = (twin._reindex(sources).size, self._fits.weights.size)
         return twin
@@ -193,25 +196,10 @@ class JointRidge(CheckedOracle):
         return fit
 
     def _phi(self, contexts: Floats) -> Floats:
-        if not self._features:
-            return contexts
-        shape = len(contexts), self.actions, self._fits.weights.size
-        return returned(self._features(contexts), "the result for the joint features", shape)
+        return joint_features(self._features, contexts, self.actions, self._fits.weights.size)
 
     def _whitened(self, phi: Floats) -> Floats:
         return self._fits.whiten(phi.reshape(-1, phi.shape[2])).reshape(phi.shape)
-
-
-def _migrated(state: dict[str, Any], gram: str, moment: str) -> dict[str, Any]:
-    """Factor the normal equations that version 0.1.0 kept, and drop what it derived from them."""
-    moments = np.array(state[moment], ndmin=2)
-    d = moments.shape[1]
-    # Huge collinear features rounded the penalty away, so that version raised the diagonal a hair.
-    grams = np.asarray(state[gram]).reshape(-1, d, d) * (1 + 1e-12 * np.eye(d))
-    old = {gram, moment, "_inverses", "_weights", "_stale", "_drift", "_root"}
-    # The penalty was not kept. Only an action that is added later would need it.
-    fits = LeastSquares.from_normal_equations(grams, moments, penalty=1.0)
-    return {name: value for name, value in state.items() if name not in old} | {"_fits": fits}
 
 
 def _squared_norms(vectors: Floats) -> Floats:

@@ -8,9 +8,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from graphopt.least_squares import factor_of
+
 from ..arrays import Floats, Integers, Mask
 from .batches import CheckedOracle, trusting_copy
 from .beliefs import EVERY, Among, Belief
+from .pooled import PooledRidge
 from .ridge import Ridge
 
 _SETTLED = 256  # The rounds of feedback that fix the units.
@@ -81,6 +84,18 @@ class ScaledRidge(CheckedOracle):
     def belief(self, context: ArrayLike, among: Among = EVERY) -> Belief:
         belief = self._ridge.belief(self._scaled(self._round(context)[0]), among)
         return belief._replace(means=belief.means + self._level) if self._level else belief
+
+    def pooled(self) -> PooledRidge:
+        """Return the model that `IDS` uses, with the same data in their own units.
+
+        If there are any data, the last column must be the constant.
+        """
+        data, counts = self._ridge.unpenalised()
+        constant, (centres, spreads) = data[:, :, -2], np.nan_to_num([self._centres, self._spreads])
+        present = constant[:, :, None] - data[:, :, self._flags - 1]
+        data[:, :, self._numbers] = spreads * data[:, :, self._numbers] + centres * present
+        data[:, :, -1] += self._level * constant
+        return PooledRidge(self, factor_of(data), counts)
 
     def copy(self) -> Self:
         return copy.deepcopy(self)

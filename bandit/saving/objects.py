@@ -1,6 +1,7 @@
 """Objects as JSON, by a table of their fields. Only classes in the table are ever built."""
 
 import math
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -55,6 +56,8 @@ class Catalogue:
             return value
         if type(value) in (tuple, list):
             return list(map(self.write, value))
+        if type(value) is OrderedDict:
+            return list(map(self.write, value.items()))
         if type(value) is np.ndarray:
             return write_array(value)
         if type(value) is np.random.Generator:

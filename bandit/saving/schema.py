@@ -23,10 +23,10 @@ from ..policies.adacb import FALCON, AdaCB, AdaCBG
 from ..policies.baselines import Greedy, LinUCB, Thompson, Uniform
 from ..policies.epochs import Constants, Epochs
 from ..policies.exponential import FTRL, Exp3G
-from ..policies.ids import IDS
 from ..policies.squarecb import SquareCB, SquareCBG
 from ..policies.ucb import UCBN
 from ..policies.unknown import SquareCBUG, UnknownGraph
+from .ids import ids_kinds
 from .objects import Catalogue, Kind
 from .values import Size, array, generator, many, names, optional, pickled, row, scalar, size
 
@@ -211,7 +211,6 @@ _limit = row(
 )
 _ON_ORACLES = {
     Greedy: {},
-    IDS: {},
     LinUCB: {"_width": amount},
     Thompson: {"_noise": positive},
     SquareCB: _SCHEDULED,
@@ -269,6 +268,7 @@ _POLICIES = [
         )
         for cls, fields in _IN_EPOCHS.items()
     ),
+    *ids_kinds(CATALOGUE, _ORACLE, _POLICY),
     Kind(Uniform, "policy", _POLICY),
     Kind(
         Exp3G,

@@ -85,11 +85,25 @@ def _vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:
 def _solve(
     indptr: Indices, indices: Indices, data: Vector, regrets: Vector, gains: Vector, p: Vector
 ) -> tuple[float, float, float, float]:
-    """Write the optimum to the zeros in ``p``. Return its value, both bounds and the dual.
+    return solve(indptr, indices, data, regrets, gains, np.empty(p.size), p)
 
-    The value is NaN if an input is negative or not finite, or the information overflows.
+
+@step
+def solve(
+    indptr: Indices,
+    indices: Indices,
+    data: Vector,
+    regrets: Vector,
+    gains: Vector,
+    information: Vector,
+    p: Vector,
+) -> tuple[float, float, float, float]:
+    """Write the information, and the optimum to the zeros in ``p``.
+
+    Return its value, both bounds and the dual. The value is NaN if an input is negative or not
+    finite, or the information overflows.
     """
-    information, degree, informative = np.empty(p.size), 0, False
+    degree, informative = 0, False
     for a in range(p.size):
         total = 0.0
         for k in range(indptr[a], indptr[a + 1]):

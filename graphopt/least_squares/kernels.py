@@ -50,10 +50,10 @@ def add_rows(
                     block[j, i] = rows[t, j]
                 block[d, i] = targets[t, model]
                 squares[model] += targets[t, model] ** 2
-            _absorb(factors[model], block, m, row)
+            absorb(factors[model], block, m, row)
         if count:
             counts[model] += count
-            _back_substitute(factors[model], weights[model])
+            back_substitute(factors[model], weights[model])
 
 
 @kernel
@@ -72,7 +72,7 @@ def whiten(factors: Matrix, rows: Matrix, squares: Matrix, whitened: Matrix) -> 
                 given[j, i] = rows[start + i, j]
         for model in range(len(factors)):
             if width == 1:
-                sums[0] = _substitute_row(factors[model], given, block)
+                sums[0] = substitute_row(factors[model], rows[start], block.reshape(d))
             else:
                 _substitute_block(factors[model], given, block, m, sums)
             for i in range(m):
@@ -83,30 +83,39 @@ def whiten(factors: Matrix, rows: Matrix, squares: Matrix, whitened: Matrix) -> 
 
 
 @step
-def _absorb(factor: Matrix, block: Matrix, m: int, row: Vector) -> None:
+def absorb(factor: Matrix, block: Matrix, m: int, row: Vector) -> None:
     """Fold a block's first m rows into the factor. Overwrites ``block`` and ``row``."""
     if m >= _FEW:
-        for j in range(len(factor)):
-            _pivot(factor, block, m, j)
-            _reflect(factor, block, m, j, row)
+        eliminate(factor, block, m, row)
         return
     for i in range(m):
         for j in range(row.size):
             row[j] = block[j, i]
-        _rotate(factor, row)
+        rotate(factor, row)
 
 
 @step
-def _rotate(factor: Matrix, row: Vector) -> None:
-    """Zero one row by Givens rotations."""
+def eliminate(factor: Matrix, block: Matrix, m: int, row: Vector) -> None:
+    """Zero as many of a block's columns as the factor has rows. Overwrites ``row``."""
+    for j in range(len(factor)):
+        _pivot(factor, block, m, j)
+        _reflect(factor, block, m, j, row)
+
+
+@step
+def rotate(factor: Matrix, row: Vector) -> float:
+    """Zero one row by Givens rotations, and return ``(y - w.x) / sqrt(1 + x'V^-1 x)``."""
+    error = 0.0
     for j in range(row.size):
-        if row[j] != 0.0:
+        error = row[j]
+        if error != 0.0:
             length = math.hypot(factor[j, j], row[j])
             cosine, sine = factor[j, j] / length, row[j] / length
             upper, lower = factor[j, j:], row[j:]
             for k in range(upper.size):
                 above, below = upper[k], lower[k]
                 upper[k], lower[k] = cosine * above + sine * below, cosine * below - sine * above
+    return error
 
 
 @inlined_step
@@ -119,7 +128,7 @@ def _pivot(factor: Matrix, block: Matrix, m: int, j: int) -> None:
         for i in range(m):
             if abs(column[i]) > largest:
                 largest, where = abs(column[i]), i
-        for k in range(j, len(factor)):
+        for k in range(j, len(block)):
             factor[j, k], block[k, where] = block[k, where], factor[j, k]
 
 
@@ -136,20 +145,20 @@ def _reflect(factor: Matrix, block: Matrix, m: int, j: int, along: Vector) -> No
     factor[j, j] = t * abs(pivot)
     over_t, over_first = 1.0 / t, 1.0 / (1.0 + t)
     # All the products come first, so that no loop waits for the sum of the one before.
-    for k in range(j + 1, len(factor)):
+    for k in range(j + 1, len(block)):
         column, product = block[k], 0.0
         for i in range(m):
             product += v[i] * column[i]
         along[k] = (factor[j, k] + product * over_first) * over_t
         factor[j, k] = sign * (factor[j, k] + product) * over_t
-    for k in range(j + 1, len(factor)):
+    for k in range(j + 1, len(block)):
         column, multiple = block[k], along[k]
         for i in range(m):
             column[i] -= multiple * v[i]
 
 
 @step
-def _back_substitute(factor: Matrix, weights: Vector) -> None:
+def back_substitute(factor: Matrix, weights: Vector) -> None:
     d = weights.size
     for j in range(d - 1, -1, -1):
         later, known, total = factor[j, j + 1 : d], weights[j + 1 :], 0.0
@@ -159,12 +168,11 @@ def _back_substitute(factor: Matrix, weights: Vector) -> None:
 
 
 @step
-def _substitute_row(factor: Matrix, given: Matrix, solved: Matrix) -> float:
-    """Solve for a block of one row, and return the solution's squared norm."""
-    d, total = len(given), 0.0
-    z = solved.reshape(d)
+def substitute_row(factor: Matrix, row: Vector, z: Vector) -> float:
+    """Solve ``R'z = row``, and return the solution's squared norm."""
+    d, total = row.size, 0.0
     for j in range(d):
-        z[j] = given[j, 0]
+        z[j] = row[j]
     for j in range(d):
         if z[j] == 0.0:  # Common with categories and flags, and the factor's row need not be read.
             continue

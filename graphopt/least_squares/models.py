@@ -2,8 +2,6 @@
 
 import copy
 import math
-from functools import cache
-from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +9,24 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Mask, Matrix, Vector
 from ..core.errors import InputError
+from . import kernels, posterior
 
-_NO_ROWS = np.empty((0, 0))
+NO_ROWS = np.empty((0, 0))
+
+_UNSEEN = 1e-12  # Data that are less than this share of a direction's weight are rounding error.
 
 
-class LeastSquares:
+class KernelState:
+    """An object whose arrays kernels write to."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():  # joblib hands its workers read-only arrays.
+            setattr(
+                self, name, np.array(value, order="C") if isinstance(value, np.ndarray) else value
+            )
+
+
+class LeastSquares(KernelState):
     """Several ridge regressions on the same features, each with the rows that it was shown.
 
     A model minimises ``|Xw - y|^2 + penalty |w|^2``. It keeps a triangular factor of ``[X y]``
@@ -36,49 +47,38 @@ class LeastSquares:
         self._counts = np.zeros(models, dtype=np.int64)
         self._squares = np.zeros(models)  # Of the targets.
 
-    @classmethod
-    def from_normal_equations(cls, grams: Matrix, moments: Matrix, penalty: float) -> Self:
-        """Start from each model's V and ``X'y``. Losses and counts, which they omit, start at 0."""
-        models, d = moments.shape
-        fits, lower = cls(models, d, penalty), np.linalg.cholesky(grams)
-        upper, rotated = lower.swapaxes(1, 2), np.linalg.solve(lower, moments[:, :, None])
-        fits._factors[:, :d] = np.concatenate([upper, rotated], axis=2)
-        fits.weights[:] = np.linalg.solve(upper, rotated)[:, :, 0]
-        return fits
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Copies, since the kernels write to them, and joblib hands workers read-only arrays.
-        for name, value in state.items():
-            setattr(self, name, np.array(value, order="C") if np.ndim(value) else value)
-        models, d = self.weights.shape  # A damaged file must not send a kernel out of bounds.
-        shapes = self._factors.shape, self._counts.shape, self._squares.shape
-        if shapes != ((models, d + 1, d + 1), (models,), (models,)):
-            raise InputError("the stored ridge model is damaged: its arrays differ in size")
-
     def add(self, rows: Matrix, targets: Matrix, seen: Mask) -> None:
         """Give each model the rows that ``seen`` marks. It and ``targets`` are n x models."""
         if not targets.shape == seen.shape == (len(rows), len(self._counts)):
             raise InputError(f"the ridge model has {len(self._counts)} parts, not {seen.shape[1:]}")
         state = self._factors, self.weights, self._counts, self._squares
-        _module("kernels").add_rows(*state, self._rows(rows), _plain(targets), _plain(seen))
+        kernels.add_rows(*state, self._rows(rows), _plain(targets), _plain(seen))
 
     def variances(self, rows: Matrix) -> Matrix:
         """Return the n x models values of ``x'V^-1 x``: the fits' variances under unit noise."""
         squares = np.empty((len(rows), len(self._counts)))
-        _module("kernels").whiten(self._factors, self._rows(rows), squares, _NO_ROWS)
+        kernels.whiten(self._factors, self._rows(rows), squares, NO_ROWS)
         return squares
 
     def whiten(self, rows: Matrix) -> Matrix:
         """Map rows to vectors whose inner products are theirs in the first model's ``V^-1``."""
         squares, whitened = np.empty((len(rows), 1)), np.empty(rows.shape)
-        _module("kernels").whiten(self._factors[:1], self._rows(rows), squares, whitened)
+        kernels.whiten(self._factors[:1], self._rows(rows), squares, whitened)
         return whitened
 
     def noise_levels(self) -> Vector:
         """Estimate the sd of each model's noise."""
-        sds = np.empty(len(self._counts))
-        _module("posterior").noise_levels(self._factors, self._counts, self._squares, sds)
+        sds, squares = np.empty(len(self._counts)), float(self._squares.sum())
+        scale = squares / int(self._counts.sum()) if squares > 0.0 else 1.0
+        posterior.noise_levels(self._factors, self._counts, scale, sds)
         return sds
+
+    def unpenalised(self) -> tuple[Matrix, NDArray[np.int64]]:
+        """Return each model's factor of ``[X y]`` alone, and its number of rows."""
+        data = np.zeros_like(self._factors)
+        for model in np.flatnonzero(self._counts + self.weights.any(axis=1)):
+            data[model] = _without_penalty(self._factors[model], self._penalty)
+        return data, self._counts.copy()
 
     def take(self, sources: NDArray[np.intp]) -> Self:
         """Return copies of the models at these positions, with a new model for each -1."""
@@ -93,23 +93,36 @@ class LeastSquares:
         return _plain(rows)
 
 
-def normal_excesses(means: Vector, leader: int, deviations: Vector) -> tuple[Vector, float]:
-    """Return how much each prediction may be expected to beat the leader's, and their norm."""
-    excesses = np.empty(len(deviations))
-    return excesses, _module("posterior").normal_excesses(means, leader, deviations, excesses)
+def normal_excesses(
+    means: Vector, leader: int, spreads: Vector, widening: float, headroom: float = math.inf
+) -> tuple[Vector, float]:
+    """Return how much each prediction may be expected to beat the leader's, and their norm.
+
+    The predictions are independent, with sds of ``spreads`` times ``widening``. None is believed
+    to beat the leader's by more than ``headroom``.
+    """
+    excesses = np.empty(spreads.size)
+    return excesses, posterior.normal_excesses(means, leader, spreads, widening, headroom, excesses)
 
 
-def warm_up() -> None:
-    """Compile every kernel."""
-    fits, one = LeastSquares(1, 1, 1.0), np.ones((1, 1))
-    fits.add(one, one, one > 0)
-    normal_excesses(fits.variances(one)[0], 0, fits.noise_levels())
+def factor_of(rows: Matrix) -> Matrix:
+    """Return the upper triangular R with ``R'R = rows'rows``, or a stack of them."""
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
-@cache
-def _module(name: str) -> Any:
-    """Load numba only for those who fit something."""
-    return import_module(f".{name}", __package__)
+def _without_penalty(factor: Matrix, penalty: float) -> Matrix:
+    """Use ``X'X = R'(I - c R^-T R^-1) R``, whose middle term is well scaled whatever R is."""
+    upper, rotated = factor[:-1, :-1], factor[:-1, -1]
+    inverse = math.sqrt(penalty) * np.linalg.inv(upper)
+    shares, axes = np.linalg.eigh(np.eye(len(upper)) - inverse.T @ inverse)
+    kept = shares > _UNSEEN
+    roots, axes = np.sqrt(shares[kept]), axes[:, kept].T
+    targets = axes @ rotated / roots
+    rows = np.zeros_like(factor)
+    rows[: roots.size] = np.column_stack([roots[:, None] * (axes @ upper), targets])
+    shrinkage = np.square(targets) @ np.square(axes @ inverse.T).sum(axis=1)
+    rows[-1, -1] = math.sqrt(max(factor[-1, -1] ** 2 - shrinkage, 0.0))
+    return factor_of(rows)
 
 
 def _plain(array: NDArray[Any]) -> NDArray[Any]:

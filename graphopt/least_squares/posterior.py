@@ -5,40 +5,94 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled.jit import kernel
+from ..compiled.jit import kernel, step
 from ..core.arrays import Matrix, Vector
+from .kernels import substitute_row
 
 _FAR = 8.0  # A rival this many sds behind has no excess.
+_MOST_UNCERTAIN = 1e100  # Sums of variances stay finite.
 
 
 @kernel
-def noise_levels(factors: Matrix, counts: NDArray[np.int64], squares: Vector, sds: Vector) -> None:
-    """Estimate each model's noise from its least loss, or from all models' if that is more.
+def noise_levels(factors: Matrix, counts: NDArray[np.int64], scale: float, sds: Vector) -> float:
+    """Write each model's noise sd, and return that of them all."""
+    pooled = pooled_noise(factors, counts, scale)
+    for model in range(sds.size):
+        sds[model] = own_noise(factors[model], counts[model], scale, pooled)
+    return pooled
 
-    Each average takes in one more error, as large as a typical target. That keeps it above 0,
-    and independent of the targets' unit.
+
+@kernel
+def forecast(
+    factors: Matrix,
+    planned: Matrix,
+    weights: Matrix,
+    counts: NDArray[np.int64],
+    scale: float,
+    row: Vector,
+    out: Matrix,
+) -> float:
+    """Write each model's prediction, its ``x'V^-1 x`` under ``planned``, and its sd, as 3 rows.
+
+    Return the noise sd of all models.
     """
-    last, loss, count, scale = factors.shape[1] - 1, 0.0, 0, 0.0
-    for model in range(sds.size):
-        loss += factors[model, last, last] ** 2
-        count += counts[model]
-        scale += squares[model]
-    scale = scale / count if scale > 0.0 else 1.0
-    for model in range(sds.size):
-        own = (factors[model, last, last] ** 2 + scale) / (counts[model] + 1)
-        sds[model] = math.sqrt(max(own, (loss + scale) / (count + 1)))
+    pooled, z = pooled_noise(factors, counts, scale), np.empty(row.size)
+    for model in range(len(factors)):
+        mean = 0.0
+        for j in range(row.size):
+            mean += weights[model, j] * row[j]
+        variance = min(substitute_row(planned[model], row, z), _MOST_UNCERTAIN)
+        noise = own_noise(factors[model], counts[model], scale, pooled)
+        out[0, model], out[1, model], out[2, model] = mean, variance, noise * math.sqrt(variance)
+    return pooled
 
 
 @kernel
-def normal_excesses(means: Vector, leader: int, deviations: Vector, excesses: Vector) -> float:
-    """Write ``E max(f(a) - f(leader), 0)`` for normal gaps with these sds. Return their norm."""
+def normal_excesses(
+    means: Vector,
+    leader: int,
+    spreads: Vector,
+    widening: float,
+    headroom: float,
+    excesses: Vector,
+) -> float:
+    """Write ``E clip(f(a) - f(leader), 0, headroom)``, and return the norm of those excesses.
+
+    Each f is normal and independent, with its spread times ``widening`` for an sd.
+    """
     norm = 0.0
     for a in range(means.size):
         gap, excesses[a] = means[leader] - means[a], 0.0
-        if a != leader and gap < _FAR * deviations[a]:
-            z = gap / deviations[a]
-            density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
-            tail = math.erfc(z / 2**0.5) / 2
-            excesses[a] = deviations[a] * (density - z * tail)
+        sd = widening * math.hypot(spreads[a], spreads[leader])
+        if a != leader and gap < _FAR * sd:
+            excesses[a] = max(0.0, _overshoot(gap, sd) - _overshoot(gap + headroom, sd))
             norm = math.hypot(norm, excesses[a])
     return norm
+
+
+@step
+def pooled_noise(factors: Matrix, counts: NDArray[np.int64], scale: float) -> float:
+    """Return the root of the least loss for each target, with one more error of variance ``scale``.
+
+    That error keeps it above 0, and independent of the targets' unit.
+    """
+    last, loss, count = factors.shape[1] - 1, scale, 1
+    for model in range(len(factors)):
+        loss += factors[model, last, last] ** 2
+        count += counts[model]
+    return math.sqrt(loss / count)
+
+
+@step
+def own_noise(factor: Matrix, count: int, scale: float, pooled: float) -> float:
+    """Return the same for one model, or the pooled noise if that is more."""
+    return max(math.sqrt((factor[-1, -1] ** 2 + scale) / (count + 1)), pooled)
+
+
+@step
+def _overshoot(level: float, sd: float) -> float:
+    """Return ``E max(X - level, 0)`` for a normal X of mean 0."""
+    if not level < _FAR * sd:
+        return 0.0
+    z = level / sd
+    return sd * (math.exp(-z * z / 2) / math.sqrt(2 * math.pi) - z * math.erfc(z / 2**0.5) / 2)

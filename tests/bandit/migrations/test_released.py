@@ -49,6 +49,17 @@ def estimates(agent, visitors):
     return np.array([list(agent.estimates(visitor).values()) for visitor in visitors])
 
 
+def plain_fit(policy):
+    """Predict for two contexts from the data that IDS holds, with the released oracle's penalty."""
+    model = policy._oracle
+    if not hasattr(model, "_fits"):
+        return [policy.estimates(context) for context in np.eye(2)]
+    grams = model._fits._data.mT @ model._fits._data  # Of the features, the tide and the reward.
+    penalty = (1.0 if model.joint else 2.0) * np.eye(len(grams[0]) - 2)
+    weights = np.linalg.solve(grams[:, :-2, :-2] + penalty, grams[:, :-2, -1:])
+    return [(model.rows(x, slice(None), 0)[:, :-1] @ weights).ravel() for x in np.eye(2)]
+
+
 def test_both_releases_are_here():
     assert len(stored("policy-")) == 23 + 2 * 34
 
@@ -65,8 +76,7 @@ def test_a_policy_goes_on_with_its_pending_decision(release, name, released):
     policy, case = load(release, name), Path(name).stem
     pending, expected, runs = load(release, f"{case}.pending"), EXPECTED[release], []
     if f"fit-{case}" in expected:  # The same data, under the prior that IDS now has.
-        fit = [policy.estimates(context) for context in np.eye(2)]
-        np.testing.assert_allclose(fit, expected[f"fit-{case}"], atol=0.25)
+        np.testing.assert_allclose(plain_fit(policy), expected[f"fit-{case}"], atol=1e-9)
     for each in (saved_again(policy), policy):
         each.learn(pending, {pending.action: 1.0})
         runs.append(released.play(each, 30, seed=1))

@@ -1,4 +1,4 @@
-"""IDS against its recipe, and what it should make of graphs, units and delays."""
+"""IDS against its formulas, and what it should make of graphs, units, delays and change."""
 
 import pickle
 
@@ -72,19 +72,27 @@ def listed_class():
     return gb.FiniteClass([lambda x, w=w: x @ w.T for w in WEIGHTS], K)
 
 
+class OwnRidge(gb.Ridge):
+    """A subclass is asked for its own beliefs."""
+
+
+class OwnJointRidge(gb.JointRidge):
+    pass
+
+
 @pytest.mark.parametrize("ties", ["first", "random"])
 @pytest.mark.parametrize("available", [None, [0, 2, 3, 5]])
 @pytest.mark.parametrize(
     ("build", "recipe", "contexts", "queries"),
     [
-        (lambda: gb.Ridge(K, D), ridge_recipe, X, QUERIES),
-        (lambda: gb.JointRidge(K, D), joint_recipe, *PHI),
+        (lambda: OwnRidge(K, D), ridge_recipe, X, QUERIES),
+        (lambda: OwnJointRidge(K, D), joint_recipe, *PHI),
         (lambda: gb.FiniteLinearClass(WEIGHTS), finite_recipe, X, QUERIES),
         (listed_class, finite_recipe, X, QUERIES),
     ],
     ids=["ridge", "joint", "linear class", "listed class"],
 )
-def test_the_distribution_is_the_recipes(build, recipe, contexts, queries, available, ties):
+def test_an_oracles_own_belief_sets_the_play(build, recipe, contexts, queries, available, ties):
     oracle, among, mixed = build(), available or list(range(K)), 0
     oracle.update(contexts[:20], Y[:20], SEEN[:20])
     policy = gb.IDS(oracle, ties=ties, seed=0)
@@ -102,9 +110,11 @@ def test_the_distribution_is_the_recipes(build, recipe, contexts, queries, avail
 
 def test_actions_are_drawn_as_often_as_the_decision_says():
     policy, graph = gb.IDS(gb.Ridge(2, 1), seed=0), families.apple_tasting()
-    policy.learn(policy.decide([1.0], graph), {0: 0.0, 1: 1.0})
-    decisions = [policy.decide([1.0], graph) for _ in range(500)]
-    assert decisions[0].distribution[1] > 0.7
+    for _ in range(35):
+        policy.learn(policy.decide([1.0], graph), {0: 0.0, 1: 1.0})
+    decisions = [policy.fork().decide([1.0], graph) for _ in range(500)]
+    assert len({decision.distribution[1] for decision in decisions}) == 1
+    assert 0.6 < decisions[0].distribution[1] < 0.95
     share = np.mean([decision.action for decision in decisions])
     assert share == pytest.approx(decisions[0].distribution[1], abs=0.06)
 
@@ -164,13 +174,16 @@ def test_a_lucky_leader_that_reveals_only_its_rivals_is_checked():
 def test_ties_go_to_the_first_or_to_any(oracle, tied, graph):
     for ties, right in ("first", {min(tied)}), ("random", tied):
         policy = gb.IDS(oracle, ties=ties, seed=0)
-        assert {policy.decide([1.0], graph).action for _ in range(40)} == right
+        made = [policy.fork().decide([1.0], graph) for _ in range(40)]
+        assert {
+            decision.distribution.argmax() if ties == "first" else decision.action
+            for decision in made
+        } == right
 
 
 def test_a_settled_question_is_not_explored():
     policy = gb.IDS(gb.FiniteLinearClass([[[0], [1], [0]], [[0], [1], [0.5]]]))
     assert policy.decide([1.0], np.eye(3)).distribution.tolist() == [0, 1, 0]
-    assert gb.IDS(gb.Ridge(3, 1)).decide([0.0], np.eye(3)).probability == 1
     assert gb.IDS(gb.Ridge(1, 1)).decide([1.0], [[1]]).probability == 1
 
 

@@ -1,0 +1,84 @@
+"""What the rewards so far say of their unit, their limits and the actions that have yet to pay."""
+
+import math
+from typing import Self
+
+import numpy as np
+
+from graphopt.exploration.monitors import (
+    AT_HIGHEST,
+    COUNT,
+    HIGHEST,
+    LEAST,
+    MEAN,
+    REPEATS,
+    VARIANCE,
+    summarise,
+)
+from graphopt.least_squares import KernelState
+
+from ...arrays import Floats, Integers, Mask
+from ...oracles.beliefs import Among
+from ..rows import carried
+
+_ENOUGH = 30  # The rewards after which their range is trusted.
+_REACH = 10.0  # The fence lies this many ranges beyond the least and the highest reward.
+_UNKNOWN = -1e300  # The highest reward of an action whose rewards the policy was not shown.
+
+
+class RewardSummary(KernelState):
+    """The mean, variance and extremes of all rewards, which outlast a restart.
+
+    Parameters
+    ----------
+    tried
+        The actions of which the oracle had rewards beforehand. Each is unpaid until it pays.
+    """
+
+    def __init__(self, tried: Mask) -> None:
+        self._summary = np.zeros(7)
+        self._extremes = np.full((2, tried.size), np.nan)
+        self._extremes[1, tried] = _UNKNOWN
+
+    @property
+    def varied(self) -> bool:
+        return bool(self._summary[VARIANCE] > 0.0)
+
+    @property
+    def scale(self) -> float:
+        """The rewards' variance, or while all are equal their square."""
+        return float(self._summary[VARIANCE] or self._summary[MEAN] ** 2)
+
+    @property
+    def discrete(self) -> bool:
+        """Whether a reward has been 0, or just what its action's least or highest was before."""
+        return bool(self._summary[REPEATS])
+
+    @property
+    def at_highest(self) -> float:
+        """How many actions have paid the highest reward, and at least 1."""
+        return max(self._summary.item(AT_HIGHEST), 1.0)
+
+    @property
+    def ceiling(self) -> float:
+        """The highest reward, if two actions have paid just that, as with clicks or ratings."""
+        return self._summary.item(HIGHEST) if self.at_highest > 1 and self.varied else math.inf
+
+    def fence(self, actions: Integers, rewards: Floats) -> Self:
+        """Clip wild rewards in place, and return the summary with them.
+
+        An action whose rewards were all equal is not fenced, so a lottery's first prize passes.
+        """
+        after = object.__new__(type(self))
+        after._summary, after._extremes = self._summary.copy(), self._extremes.copy()
+        reach = _REACH if self._summary[COUNT] >= _ENOUGH else math.inf
+        summarise(after._summary, after._extremes, actions, rewards, reach)
+        return after
+
+    def unpaid(self, among: Among) -> Mask:
+        """Mark the actions that have been seen, but only with the least reward of any action."""
+        marks: Mask = self._extremes[1, among] <= self._summary[LEAST]
+        return marks
+
+    def reindex(self, sources: Integers) -> None:
+        self._extremes = np.ascontiguousarray(carried(self._extremes, sources, np.nan))
