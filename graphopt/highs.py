@@ -6,9 +6,11 @@ so ours neither depends on nor disturbs other users, and the caller is free to t
 """
 
 import math
+import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -24,9 +26,9 @@ _POLL_SECONDS = 0.05
 # Parts of HiGHS never look at the clock. Past the limit by this much, the caller stops waiting.
 _GRACE_SECONDS = 0.25
 _SETUP_ENTRIES_PER_SECOND = 20_000
-# HiGHS's tolerances are absolute, so costs are scaled to bring the best total near 2**14. Whole
+# HiGHS's tolerances are absolute, so costs are scaled to bring the best total near 2**17. Whole
 # numbers with a total under the second limit are left alone, as they let it round its bound.
-_TOTAL_EXPONENT, _MAX_WHOLE_TOTAL = 14, 1e9
+_TOTAL_EXPONENT, _MAX_WHOLE_TOTAL = 17, 1e9
 
 # For a MILP with a good start. Restarts and the first heuristic would only redo that work.
 WELL_STARTED: Options = {"mip_allow_restart": False, "mip_heuristic_run_feasibility_jump": False}
@@ -99,6 +101,17 @@ def solve(
         return outcome.result()
     finally:
         run.cancel()
+
+
+def model_file(
+    model: Model, suffix: str, columns: list[str], rows: list[str], maximise: bool
+) -> bytes:
+    """Return a model as an ``.mps`` or ``.lp`` file. To maximise, its objective is negated."""
+    run = _Run(model._replace(costs=0.0 - model.costs) if maximise else model, {}, None)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model" + suffix)
+        run.write(path, columns, rows, maximise)
+        return path.read_bytes()
 
 
 def is_worth_trying(matrix: Adjacency, deadline: Deadline) -> bool:
@@ -180,6 +193,14 @@ class _Run:
             outcome.set_result(self._solution())
         except Exception as error:
             outcome.set_exception(error)
+
+    def write(self, path: Path, columns: list[str], rows: list[str], maximise: bool) -> None:
+        lp = self._highs.getLp()
+        lp.col_names_, lp.row_names_ = columns, rows
+        if maximise:
+            lp.sense_ = self._api.ObjSense.kMaximize
+        self._check(self._highs.passModel(lp), "the model")
+        self._check(self._highs.writeModel(str(path)), "to write the model")
 
     def cancel(self) -> None:
         self.progress.cancelled = True

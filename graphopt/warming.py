@@ -2,11 +2,9 @@
 
 from . import families, least_squares
 from .compiled.jit import always_compile
-from .core.deadline import Deadline
 from .core.graph import FeedbackGraph
 from .dec import minimize_dec, minimize_dec_batch
-from .domination import domination_number, first_order, fractional_domination
-from .domination.problem import pose
+from .domination import warming as domination
 from .exploration import directed, monitors
 from .exploration.information import minimize_information_ratio
 from .exploration.selection import METHODS
@@ -30,9 +28,8 @@ def warm_up() -> None:
     knotted = families.random(200, 0.03, rng=0).to_dense()
     minimize_dec(knotted, losses=[i / 200 for i in range(200)], gamma=1.0, solvers=["sparse"])
     minimize_dec_batch(cycle, losses=[losses], gamma=1.0, stacked=True)
-    for solver in (fractional_domination, domination_number, acyclic_number):
-        solver(cycle)
-    first_order.solve(pose(cycle, None, None), Deadline(None), iterations=2)
+    domination.warm_up()
+    acyclic_number(cycle)
     for method in METHODS:
         exploration_set(cycle, losses, method=method, rng=0)
     inverse_gap_weights(losses, 0)

@@ -41,7 +41,7 @@ class Quantity(NamedTuple):
 QUANTITIES = {
     "dec": Quantity("DecResult", prove_dec, ("losses", "rewards", "gamma", "tol", *KEYWORDS)),
     "weak_domination_number": Quantity("NodeSetResult", prove_weakly_dominating),
-    "fractional_domination": Quantity("DominationResult", prove_cover, ("costs", "targets")),
+    "fractional_domination": Quantity("DominationResult", prove_cover, ("costs", "targets", "tol")),
     "domination_number": Quantity("NodeSetResult", prove_dominating, ("costs", "targets")),
     "independence_number": Quantity("NodeSetResult", prove_independent, ("weights",), packing=True),
     "acyclic_number": Quantity("NodeSetResult", prove_acyclic, packing=True),

@@ -131,10 +131,11 @@ def prove_cover(
     share = (G.T @ z)[wanted].min(initial=1.0)
     if not (z.min() >= 0.0 and share >= 1.0 - SLACK):
         raise Refuted("weights is not a cover: it is negative, or leaves a node covered too little")
+    require_permitted(graph, c, z > 0.0)
     used = G @ y
     load = (used / c)[used > 0.0].max(initial=1.0)
     is_packing = y.min() >= 0.0 and load <= 1.0 + SLACK
-    upper = float(c @ z / share)
+    upper = float(c[z > 0.0] @ z[z > 0.0] / share)
     return Proof(upper, float(y[wanted].sum() / load) if is_packing else 0.0, upper)
 
 
@@ -185,8 +186,15 @@ def _eigenvalues(matrix: Precise) -> tuple[float, float, float]:
 
 
 def prices(graph: FeedbackGraph, values: VectorLike | None, name: str) -> Vector:
-    """Return a number, 0 or more, for each node. Left out, each is 1."""
-    return np.ones(len(graph)) if values is None else nonnegative(graph, values, name)
+    """Return a number, 0 or more, for each node. Left out, each is 1. A cost may be infinite."""
+    if values is None:
+        return np.ones(len(graph))
+    return nonnegative(graph, values, name, infinite=name == "costs")
+
+
+def require_permitted(graph: FeedbackGraph, costs: Precise, played: Mask) -> None:
+    if forbidden := [graph.labels[i] for i in np.flatnonzero(played & (costs == math.inf))]:
+        raise Refuted(f"it plays {listing(forbidden)}, which an infinite cost forbids")
 
 
 def mask(graph: FeedbackGraph, targets: Iterable[Hashable] | None, name: str = "targets") -> Mask:

@@ -15,6 +15,7 @@ from ..analysis.catalogue import QUANTITIES
 from ..analysis.saved import as_document, to_json
 from ..analysis.summary import results_of
 from ..core.display import comparison, plain
+from ..core.errors import InputError
 from .inputs import (
     TIME_LIMIT,
     Costs,
@@ -24,12 +25,15 @@ from .inputs import (
     Targets,
     TimeLimit,
     Tol,
+    Values,
     Weights,
     load_graphs,
     load_tables,
 )
 from .output import finish, node_list, print_result, print_table
 from .progress import announcing_compilation, showing_bounds
+
+TOLERANCE = QUANTITIES["fractional_domination"].tol
 
 
 def independence(
@@ -73,6 +77,7 @@ def domination(
     integer: Annotated[
         bool, Option("--integer", help="Find a set of actions, in place of the LP's weights.")
     ] = False,
+    tol: Tol = TOLERANCE,
     time_limit: TimeLimit = TIME_LIMIT,
     json: Json = False,
 ) -> None:
@@ -84,9 +89,35 @@ def domination(
     Examples: graphopt domination email-Eu-core.txt --directed
               graphopt domination shops.csv --integer --costs rents.csv
     """
-    name = "domination_number" if integer else "fractional_domination"
     tables = {"costs": costs, "targets": targets}
-    _answer(name, graph, reading, tables, json, time_limit=time_limit)
+    if not integer:
+        _answer(
+            "fractional_domination", graph, reading, tables, json, tol=tol, time_limit=time_limit
+        )
+    if tol != TOLERANCE:
+        raise InputError("--tol is for the LP; with --integer, stop early with --time-limit")
+    _answer("domination_number", graph, reading, tables, json, time_limit=time_limit)
+
+
+def coverage(
+    graph: GraphPath,
+    reading: Reading,
+    budget: Annotated[
+        float, Option(metavar="NUMBER", help="The most to spend. Without --costs, the set's size.")
+    ],
+    costs: Costs = None,
+    values: Values = None,
+    time_limit: TimeLimit = TIME_LIMIT,
+    json: Json = False,
+) -> None:
+    """Find the actions within a budget that reveal the most.
+
+    \b
+    Examples: graphopt coverage karate.graph --budget 2
+              graphopt coverage shops.csv --budget 500 --costs rents.csv --values visitors.csv
+    """
+    tables = {"costs": costs, "values": values}
+    _answer("max_coverage", graph, reading, tables, json, budget=budget, time_limit=time_limit)
 
 
 def analyze(

@@ -52,6 +52,9 @@ Costs = Annotated[
 Targets = Annotated[
     Path | None, Option(metavar="CSV", help="The nodes to reveal, by name. By default all.")
 ]
+Values = Annotated[
+    Path | None, Option(metavar="CSV", help="What revealing each node is worth. By default 1.")
+]
 Tol = Annotated[float, Option(metavar="NUMBER", help="The relative gap that counts as optimal.")]
 
 TIME_LIMIT = 60.0

@@ -1,12 +1,6 @@
-"""Covering a graph: the fractional LP, the whole numbers, and observability."""
+"""Covering a graph: the fractional LP, the integer problems, and observability."""
 
-from .numbers import dominate, domination_number, weak_domination_number
-from .solver import cover_each, fractional_domination
+from .numbers import domination_number, max_coverage, weak_domination_number
+from .solver import fractional_domination
 
-__all__ = [
-    "cover_each",
-    "dominate",
-    "domination_number",
-    "fractional_domination",
-    "weak_domination_number",
-]
+__all__ = ["domination_number", "fractional_domination", "max_coverage", "weak_domination_number"]

@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled.jit import kernel
+from ..compiled.jit import kernel, step
 from ..core.arrays import Adjacency, Vector
 from .problem import Covering, Point, multiply
 
-TOLERANCE = 1e-6
-"""An answer is optimal when ``upper - lower <= TOLERANCE * upper``."""
-
-# A relative violation below this is rounding. Rescaling the whole point mends it, and unlike a
+# A relative violation below this is rounding. Rescaling the whole point repairs it, and unlike a
 # local repair that keeps a vertex's zeros.
 _ROUNDING = 1e-9
 
@@ -26,9 +23,8 @@ class Bracket(NamedTuple):
     lower: float
     upper: float
 
-    @property
-    def closed(self) -> bool:
-        return self.upper - self.lower <= TOLERANCE * self.upper < math.inf
+    def meets(self, tol: float) -> bool:
+        return self.upper - self.lower <= tol * self.upper < math.inf
 
     def tightened(self, other: "Bracket") -> "Bracket":
         """Take the better point on each side."""
@@ -49,7 +45,9 @@ def bracket(problem: Covering, point: Point) -> Bracket:
     with np.errstate(all="ignore"):
         z /= min(_share(problem, z), 1.0)
         y /= max(_load(problem, y), 1.0)
-        return Bracket(z, y, float((demand * y).sum()), float((costs * z).sum()))
+        lower, upper = float((demand * y).sum()), float((costs * z).sum())
+    lower *= 1.0 - _rounding_error(reveals, y, costs, demand, lower)
+    return Bracket(z, y, lower, upper * (1.0 + _rounding_error(revealers, z, demand, costs, upper)))
 
 
 def _share(problem: Covering, z: Vector) -> float:
@@ -64,6 +62,32 @@ def _load(problem: Covering, y: Vector) -> float:
 
 
 @kernel
+def _rounding_error(
+    matrix: Adjacency, x: Vector, limits: Vector, worth: Vector, total: float
+) -> float:
+    """Bound the relative error in checking ``matrix @ x`` against its limits, and in ``worth @ x``.
+
+    Multiples of 2**-12 have exact products, and exact sums up to 2**29. Otherwise each entry of a
+    line may add one rounding, and the pairwise sum and the divisions fewer than 64.
+    """
+    exact = total < 2.0**28 and _is_coarse(x) and _is_coarse(worth) and _is_coarse(limits)
+    if exact and _is_coarse(matrix.data):
+        return 0.0
+    longest = 0
+    for i in range(limits.size):
+        longest = max(longest, matrix.indptr[i + 1] - matrix.indptr[i])
+    return (longest + 64.0) * 2.0**-53
+
+
+@step
+def _is_coarse(numbers: Vector) -> bool:
+    for number in numbers:
+        if number >= 2.0**28 or np.floor(4096.0 * number) != 4096.0 * number:
+            return False
+    return True
+
+
+@kernel
 def _least_ratio(top: Vector, bottom: Vector) -> float:
     least = np.inf
     for i in range(top.size):
@@ -72,7 +96,7 @@ def _least_ratio(top: Vector, bottom: Vector) -> float:
     return least
 
 
-@kernel
+@step
 def _add_row(matrix: Adjacency, i: int, amount: float, total: Vector) -> None:
     for k in range(matrix.indptr[i], matrix.indptr[i + 1]):
         total[matrix.indices[k]] += amount * matrix.data[k]

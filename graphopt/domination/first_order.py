@@ -1,99 +1,138 @@
-"""Primal-dual hybrid gradient, for cores too large to factorise.
+"""The gradient method: Halpern's iteration, restarted on a working set chosen afresh each time.
 
-With steps of one over the degree, ``tau = 1 / (G @ 1)`` and ``sigma = 1 / (G.T @ 1)``, ``T`` is
-
-    z' = max(0, z - tau * (c - G @ y))
-    y' = max(0, y + sigma * (b - G.T @ (2 z' - z)))
-
-Its fixed points are the optimal pairs. The iteration is Halpern's on the reflection ``2 T - I``:
-step ``k`` pulls back towards an anchor with weight ``1 / (k + 2)``, and each restart moves the
-anchor to the latest point.
+A restart measures each action's *slack* ``c - G @ y`` and each node's ``G.T @ z - b`` on the whole
+core, so a line that was left out comes back once it is nearly violated. For any positive scales
+``p`` and ``q``, the steps ``tau = p / (G @ q)`` and ``sigma = q / (G.T @ p)`` converge. They are
+summed over the working set alone, which makes them longer, and the scales follow the iterates.
 """
 
 import math
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled.jit import kernel
-from ..core.arrays import Adjacency, Vector
-from ..core.deadline import Deadline
+from ..core.arrays import Adjacency, Mask, Vector
+from . import halpern
 from .bounds import Bracket, bracket
-from .problem import Covering, Point, multiply, origin
+from .problem import Covering, Goal, Point, multiply, origin
+from .scaling import rescale_keeping_ones
 
-_FIRST_CHECK = 16
-_CHECK_GROWTH = 1.2  # A repair costs several iterations, so checks thin out.
+MAX_STEPS = 200_000
+
+_BATCH = 16  # Steps between two looks at the residual and the clock.
 _RESTART_DECAY = 0.2  # Restart when the residual has fallen to this share,
-_RESTART_AGE = 0.36  # or when the anchor has served for this share of all iterations.
+_RESTART_AGE = 0.36  # or when the anchor has served for this share of all earlier steps.
+_NARROWING_GAP = 0.1  # Above this gap, every line is in the working set.
+_STALL_FACTOR, _STALL_STEPS = 4, 4000  # The wait for the gap to halve, given the steps until then.
 
 
-def solve(problem: Covering, deadline: Deadline, iterations: float = math.inf) -> Point:
-    """Return the best feasible points found before the bounds meet or either limit comes."""
+class _Side:
+    """The actions with ``z``, or the nodes with ``y``. ``sign`` is 1 or -1 accordingly."""
+
+    def __init__(self, matrix: Adjacency, limits: Vector, sign: float, typical: Vector) -> None:
+        self.matrix, self.limits, self.sign, self.typical = matrix, limits, sign, typical
+        self.x, self.scale = np.zeros(limits.size), typical
+        self.slack = self.earlier_slack = sign * limits
+
+    def move(self, lines: halpern.Lines, half: halpern.Half) -> None:
+        change = half.image[: lines.order.size]
+        self.x[lines.order] = np.where(change > half.floor, self.x[lines.order] + change, 0.0)
+
+    def measure(self, other: Vector) -> None:
+        self.earlier_slack = self.slack
+        self.slack = self.sign * (self.limits - multiply(self.matrix, other))
+        if used := np.count_nonzero(self.x):
+            self.scale = self.x + (2.0 * (self.x / self.typical).sum() / used) * self.typical
+
+    def working_set(self, gap: float) -> Mask:
+        """The lines in use, and those whose slack is small or within two of its last moves."""
+        if gap > _NARROWING_GAP:
+            return np.ones(self.x.size, np.bool_)
+        reach = 2.0 * np.abs(self.slack - self.earlier_slack) + math.sqrt(gap) * self.limits
+        return (self.x > 0.0) | (self.slack <= reach)
+
+    def error(self) -> float:
+        """This side's part in the gap: slack on lines in use, and what violations would cost."""
+        return float(np.maximum(self.x * self.slack, -self.scale * self.slack).sum())
+
+
+class _Check(NamedTuple):
+    """The true gap after some number of steps, and its ratio to the estimate then."""
+
+    steps: int
+    gap: float
+    ratio: float
+
+
+def solve(core: Covering, goal: Goal, max_steps: int = MAX_STEPS) -> Point:
+    """Return the best feasible points found before the goal, a stall or the limit on steps."""
+    scaled = rescale_keeping_ones(core)
+    problem, settled = scaled.problem, goal.settled / scaled.unit
+    actions, nodes = _sides(problem)
+    binary = problem.reveals.data.min() == 1.0
     best = Bracket(*origin(problem), lower=0.0, upper=math.inf)
-    check = float(_FIRST_CHECK)
-    for count, point in enumerate(_iterates(problem), start=1):
-        last = count >= iterations or deadline.passed
-        if last or count >= check:
-            best = best.tightened(bracket(problem, point))
-            if last or best.closed:
-                break
-            check = count * _CHECK_GROWTH + _FIRST_CHECK
-    return Point(best.cover, best.packing)
-
-
-def _iterates(problem: Covering) -> Iterator[Point]:
-    """Yield ``T`` of each iterate, in arrays that the next step overwrites."""
-    reveals, revealers, costs, demand = problem
-    # An action whose entries all underflowed has no degree.
-    tau = 1.0 / np.maximum(multiply(reveals, np.ones(demand.size)), 1e-9)
-    sigma = 1.0 / multiply(revealers, np.ones(costs.size))
-    (z, y), anchor, image = origin(problem), origin(problem), origin(problem)
-    z_reflected, y_reflected = origin(problem)
-    descent = -tau
-    total = age = 0
-    first_residual = math.inf
+    tol = 0.99 * goal.tol  # The bounds of the whole problem are rounded once more.
+    steps, gap = 0, 1.0
+    check = halved = _Check(0, gap, 0.5)
     while True:
-        residual = _half_step(reveals, costs, descent, y, z, image.cover, z_reflected)
-        residual += _half_step(revealers, demand, sigma, z_reflected, y, image.packing, y_reflected)
-        yield image
-        total, age = total + 1, age + 1
-        if age == 1:
-            first_residual = residual
-        if residual <= _RESTART_DECAY**2 * first_residual or age >= _RESTART_AGE * total + 8:
-            z[:], y[:] = anchor.cover[:], anchor.packing[:] = image
-            age = 0
-        else:
-            _blend(z_reflected, anchor.cover, 1.0 / (age + 1), z)
-            _blend(y_reflected, anchor.packing, 1.0 / (age + 1), y)
+        decay = max(_RESTART_DECAY, 0.8 * tol / gap)  # The last run goes no further than it must.
+        longest = min(int(_RESTART_AGE * steps) + 2 * _BATCH, max_steps - steps)
+        steps += _run(actions, nodes, binary, gap, decay, longest, goal)
+        spent = float((problem.costs * actions.x).sum()) + settled
+        estimate = (actions.error() + nodes.error()) / max(spent, 1e-30) + 1e-18
+        gap = check.ratio * estimate
+        last = steps >= max_steps or goal.deadline.passed or not math.isfinite(gap)
+        # A repair costs as much as dozens of steps, so the estimate stands in between checks.
+        if last or gap <= max(tol, check.gap / 100) or steps >= 2 * check.steps + 1000:
+            best = best.tightened(bracket(problem, Point(actions.x, nodes.x)))
+            gap = (best.upper - best.lower) / (best.upper + settled)
+            check = _Check(steps, gap, gap / estimate)
+            halved = check if gap <= halved.gap / 2 else halved
+            if goal.progress is not None:
+                goal.progress(*(scaled.unit * (x + settled) for x in (best.lower, best.upper)))
+            if last or gap <= tol or steps > _STALL_FACTOR * halved.steps + _STALL_STEPS:
+                return scaled.restore(Point(best.cover, best.packing))
 
 
-@kernel
-def _half_step(
-    matrix: Adjacency,
-    goal: Vector,
-    step: Vector,
-    other: Vector,
-    x: Vector,
-    image: Vector,
-    reflected: Vector,
-) -> float:
-    """Write ``max(0, x + step * (goal - matrix @ other))`` and ``x``'s reflection in it.
-
-    Returns the squared length of the move, in the norm of the steps.
-    """
-    indptr, indices, data = matrix
-    moved = 0.0
-    for i in range(x.size):
-        total = 0.0
-        for k in range(np.uint32(indptr[i]), np.uint32(indptr[i + 1])):
-            total += data[k] * other[np.uint32(indices[k])]
-        image[i] = max(0.0, x[i] + step[i] * (goal[i] - total))
-        reflected[i] = 2.0 * image[i] - x[i]
-        moved += (image[i] - x[i]) ** 2 / abs(step[i])
-    return moved
+def _sides(problem: Covering) -> tuple[_Side, _Side]:
+    """A node's typical value is its price. An action's is what the dearest of its nodes buys."""
+    reveals, revealers, costs, demand = problem
+    with np.errstate(divide="ignore", over="ignore"):  # An entry may have underflowed.
+        quotes = costs[revealers.indices] / revealers.data
+    prices = np.minimum.reduceat(quotes, revealers.indptr[:-1])
+    dearest = np.maximum.reduceat((prices * demand)[reveals.indices], reveals.indptr[:-1])
+    amounts = np.maximum(dearest, 1e-12) / costs
+    return _Side(reveals, costs, 1.0, amounts), _Side(revealers, demand, -1.0, prices)
 
 
-@kernel
-def _blend(point: Vector, anchor: Vector, pull: float, x: Vector) -> None:
-    for i in range(x.size):
-        x[i] = point[i] + pull * (anchor[i] - point[i])
+def _run(
+    actions: _Side, nodes: _Side, binary: bool, gap: float, decay: float, longest: int, goal: Goal
+) -> int:
+    """Iterate until the next restart, move the anchor there, and return the number of steps."""
+    played, wanted = actions.working_set(gap), nodes.working_set(gap)
+    rows = halpern.measure(actions.matrix, played, nodes.scale * wanted)
+    columns = halpern.measure(nodes.matrix, wanted, actions.scale * played)
+    primal = _anchored(actions, rows, columns, wanted.size, binary)
+    dual = _anchored(nodes, columns, rows, played.size, binary)
+    target, steps = decay**2 * halpern.iterate(primal, dual, 0, 1), 1
+    while steps < longest and not goal.deadline.passed:
+        residual = halpern.iterate(primal, dual, steps, _BATCH)
+        steps += _BATCH
+        if residual <= target:
+            break
+    actions.move(rows, primal)
+    nodes.move(columns, dual)
+    actions.measure(nodes.x)
+    nodes.measure(actions.x)
+    return steps
+
+
+def _anchored(
+    side: _Side, lines: halpern.Lines, members: halpern.Lines, width: int, binary: bool
+) -> halpern.Half:
+    layout = halpern.interleave(side.matrix, lines, members.order, width, binary)
+    # A line may have no member in the working set.
+    step = side.scale[lines.order] / np.maximum(lines.sums, 0.05 * side.limits[lines.order] + 1e-15)
+    return halpern.anchored(
+        layout, side.x[lines.order], -step * side.slack[lines.order], side.sign * step
+    )

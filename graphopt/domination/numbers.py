@@ -1,21 +1,21 @@
-"""The domination numbers, from the caller's graph to a checked result."""
+"""The integer problems, from the caller's graph to a checked result."""
 
 import math
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Mask, Vector
+from ..core.arrays import Mask
 from ..core.deadline import Deadline
-from ..core.graph import FeedbackGraph, GraphLike, as_graph, columns, labels_at
+from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at
 from ..core.results import NodeSetResult, Status
-from ..core.scalars import listing
-from ..core.vectors import VectorLike, require_revealed
-from .bounds import TOLERANCE
+from ..core.rounding import sum_down, sum_up
+from ..core.scalars import listing, real
+from ..core.vectors import VectorLike, nonnegative, require_revealed
+from .coverage import best_coverage, revealed
 from .integer import cheapest_cover
 from .observability import weakly_observable
-from .problem import multiply, pose
+from .problem import TOLERANCE, Covering, checked_costs, permitted, pose
 
 
 def domination_number(
@@ -34,8 +34,9 @@ def domination_number(
     graph
         A ``FeedbackGraph``, or anything that makes one. Every edge counts, whatever its chance.
     costs
-        The cost of each action, 0 or more, as a vector or by label. The result's numbers are then
-        floats, and it is optimal when its bounds agree to a relative 1e-6.
+        The cost of each action, 0 or more, as a vector or by label. An infinite cost forbids
+        the action. The result's numbers are then floats, and it is optimal when its bounds agree
+        to a relative 1e-6.
     targets
         The labels of the nodes to reveal. Left out, all of them.
     time_limit
@@ -44,7 +45,8 @@ def domination_number(
     Raises
     ------
     InputError
-        If a cost is negative, NaN or missing, or a target is no node or is revealed by no action.
+        If a cost is negative, NaN or missing, or a target is no node or is revealed by no
+        permitted action.
 
     Examples
     --------
@@ -57,9 +59,7 @@ def domination_number(
     (3.0, (0, 2))
     """
     deadline, graph = Deadline(time_limit), as_graph(graph, probabilities=False)
-    problem = pose(graph, costs, targets)
-    prices = None if costs is None else problem.costs
-    return dominate(graph, prices, problem.demand > 0.0, deadline)
+    return dominate(graph, pose(graph, costs, targets), deadline, counted=costs is None)
 
 
 def weak_domination_number(graph: GraphLike, *, time_limit: float | None = None) -> NodeSetResult:
@@ -79,28 +79,110 @@ def weak_domination_number(graph: GraphLike, *, time_limit: float | None = None)
     (0,)
     """
     deadline, graph = Deadline(time_limit), as_graph(graph, probabilities=False)
+    problem = weak_problem(graph)
+    return dominate(graph, problem, deadline, counted=True, quantity="weak_domination_number")
+
+
+def max_coverage(
+    graph: GraphLike,
+    *,
+    budget: float,
+    costs: VectorLike | None = None,
+    values: VectorLike | None = None,
+    time_limit: float | None = None,
+) -> NodeSetResult:
+    """Find a set of actions within a budget that reveals the most nodes, or the most value.
+
+    A member reveals itself only through a self-loop, and no member is needless. The problem is
+    NP-hard.
+
+    Parameters
+    ----------
+    graph
+        A ``FeedbackGraph``, or anything that makes one. Every edge counts, whatever its chance.
+    budget
+        The most that the set may cost. Without ``costs``, that is its size.
+    costs
+        The cost of each action, 0 or more, as a vector or by label. Left out, each is 1. An
+        infinite cost forbids the action.
+    values
+        What revealing each node is worth, 0 or more. The result's numbers are then floats, and it
+        is optimal when its bounds agree to a relative 1e-6.
+    time_limit
+        Seconds after which to return the best set so far, with finite bounds.
+
+    Returns
+    -------
+    NodeSetResult
+        ``nodes`` are the actions to play, and what they reveal proves ``lower_bound``.
+
+    Raises
+    ------
+    InputError
+        If the budget, a cost or a value is negative, NaN or missing.
+
+    Examples
+    --------
+    >>> graph = [[1, 1, 1, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+    >>> result = max_coverage(graph, budget=1)
+    >>> result.value, result.nodes
+    (3, (0,))
+    >>> result = max_coverage(graph, budget=2, costs=[3, 1, 1, 1], values=[1, 2, 1, 5])
+    >>> result.value, result.nodes
+    (7.0, (1, 3))
+    """
+    deadline, graph = Deadline(time_limit), as_graph(graph, probabilities=False)
+    problem = coverage_problem(graph, costs, values)
+    chosen, upper = best_coverage(problem, real(budget, "budget", 0), deadline)
+    lower = sum_down(problem.demand[revealed(problem, chosen)])
+    return _graded(graph, "max_coverage", chosen, (lower, lower, upper), values is None, deadline)
+
+
+def weak_problem(graph: FeedbackGraph) -> Covering:
     require_revealed(graph)
-    result = dominate(graph, None, weakly_observable(graph), deadline)
-    return replace(result, quantity="weak_domination_number")
+    return permitted(graph, None)._replace(demand=1.0 * weakly_observable(graph))
+
+
+def coverage_problem(
+    graph: FeedbackGraph, costs: VectorLike | None, values: VectorLike | None
+) -> Covering:
+    """The demand is each node's value, or 0 if no permitted action reveals it."""
+    problem = permitted(graph, None if costs is None else checked_costs(graph, costs))
+    if values is None:
+        return problem
+    return problem._replace(demand=problem.demand * nonnegative(graph, values, "values"))
 
 
 def dominate(
-    graph: FeedbackGraph, costs: Vector | None, targets: Mask, deadline: Deadline
+    graph: FeedbackGraph,
+    problem: Covering,
+    deadline: Deadline,
+    counted: bool = False,
+    quantity: str = "domination_number",
 ) -> NodeSetResult:
-    """Cover the targets, recheck the set on the graph itself, and grade the bounds."""
-    prices = np.ones(len(graph)) if costs is None else costs
-    chosen, lower = cheapest_cover(graph, prices, targets, deadline)
-    members, value = chosen.nonzero()[0].astype(np.int32), float(prices[chosen].sum())
-    if (missed := targets & (multiply(columns(graph), chosen.astype(np.float64)) == 0.0)).any():
+    """Solve a problem on all of the graph's nodes, and recheck the set."""
+    chosen, lower = cheapest_cover(problem, deadline)
+    if (missed := (problem.demand > 0.0) & ~revealed(problem, chosen)).any():
         nodes = labels_at(graph, missed.nonzero()[0].astype(np.int32))
         raise RuntimeError(f"graphopt has a bug: no member of the set reveals {listing(nodes)}")
-    if lower - value > TOLERANCE * value:
-        raise RuntimeError(f"graphopt has a bug: the bounds cross, at {lower} and {value}")
-    lower = min(lower, value)
-    closed = value - lower <= (0.0 if costs is None else TOLERANCE * value)
-    if costs is None:
-        lower, value = int(lower), int(value)
-    unfinished = Status.TIME_LIMIT if deadline.remaining < math.inf else Status.INACCURATE
-    status = Status.OPTIMAL if closed else unfinished
-    nodes = labels_at(graph, members)
-    return NodeSetResult(value, lower, value, status, "domination_number", nodes, members)
+    upper = sum_up(problem.costs[chosen])
+    return _graded(graph, quantity, chosen, (upper, lower, upper), counted, deadline)
+
+
+def _graded(
+    graph: FeedbackGraph,
+    quantity: str,
+    chosen: Mask,
+    figures: tuple[float, float, float],
+    counted: bool,
+    deadline: Deadline,
+) -> NodeSetResult:
+    """Make a result of a set with its value, lower bound and upper bound."""
+    value, lower, upper = map(int, figures) if counted else figures
+    if lower > upper:
+        raise RuntimeError(f"graphopt has a bug: the bounds cross, at {lower} and {upper}")
+    status = Status.OPTIMAL
+    if upper - lower > (0.0 if counted else TOLERANCE * upper):
+        status = Status.TIME_LIMIT if deadline.remaining < math.inf else Status.INACCURATE
+    members = chosen.nonzero()[0].astype(np.int32)
+    return NodeSetResult(value, lower, upper, status, quantity, labels_at(graph, members), members)

@@ -17,7 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled.jit import kernel
+from ..compiled.bits import bit, signed
+from ..compiled.jit import kernel, step
 from ..core.arrays import Adjacency, Indices, Mask, Vector
 from ..core.deadline import Deadline
 from .problem import Covering, Point, multiply, origin
@@ -88,9 +89,9 @@ def _side(matrix: Adjacency, scale: Vector, live: Mask, members: Mask, drops_lar
     return Side(matrix, scale, live, length, signature, waiting, stack, entries, top, drops_larger)
 
 
-@kernel
+@step
 def _bit(member: int) -> int:
-    return 1 << ((member * 2654435761 >> 16) & 63)
+    return bit(signed(member) * 2654435761 >> 16)
 
 
 @kernel
@@ -113,7 +114,7 @@ def _alternate(actions: Side, nodes: Side, budget: int) -> int:
     return work
 
 
-@kernel
+@step
 def drop_dominated(side: Side, other: Side, budget: int) -> int:
     """Find the lines that contain each waiting line, and drop the larger or the smaller one.
 
@@ -157,7 +158,7 @@ def drop_dominated(side: Side, other: Side, budget: int) -> int:
     return work
 
 
-@kernel
+@step
 def _matches(matrix: Adjacency, entries: Indices, count: int, line: int, ratio: float) -> int:
     """Count the entries, up to the first failure, that ``line`` matches ``ratio`` times over."""
     indptr, indices, data = matrix
@@ -176,7 +177,7 @@ def _matches(matrix: Adjacency, entries: Indices, count: int, line: int, ratio: 
     return count
 
 
-@kernel
+@step
 def _drop(side: Side, other: Side, line: int) -> None:
     side.live[line] = False
     for k in range(side.matrix.indptr[line], side.matrix.indptr[line + 1]):

@@ -1,6 +1,5 @@
 """`fractional_domination`: reduce, solve the core, and bound the answer on the caller's graph."""
 
-import functools
 import math
 from collections import OrderedDict
 from collections.abc import Hashable, Iterable
@@ -12,13 +11,13 @@ from ..compiled.jit import kernel
 from ..core.arrays import Indices, Mask, Matrix
 from ..core.deadline import Deadline
 from ..core.errors import InputError
-from ..core.graph import FeedbackGraph, GraphLike, as_graph, columns, per_graph, rows
+from ..core.graph import FeedbackGraph, GraphLike, as_graph, per_graph
 from ..core.results import DominationResult, Status
+from ..core.scalars import Progress, listener, positive
 from ..core.vectors import VectorLike
 from . import methods, tableau
 from .bounds import Bracket, bracket
-from .core import extract
-from .problem import Covering, pose
+from .problem import TOLERANCE, Covering, Goal, pose, restrict
 from .reductions import reduce
 
 _REMEMBERED_PER_GRAPH = 16
@@ -29,36 +28,42 @@ def fractional_domination(
     *,
     costs: VectorLike | None = None,
     targets: Iterable[Hashable] | None = None,
+    tol: float = TOLERANCE,
     time_limit: float | None = None,
+    progress: Progress | None = None,
 ) -> DominationResult:
     """Minimise ``costs @ z`` subject to ``z >= 0`` and ``(G.T @ z)[j] >= 1`` for each target.
 
     ``G[i, j]`` is the chance that playing ``i`` reveals ``j``, so ``z`` is the cheapest number of
-    plays of each action that reveals every target once on average. An optimal ``z`` is a vertex,
-    the same one every time, unless more than 100,000 nodes or 10 million edges survive the
-    reductions. A ``FeedbackGraph`` remembers its last 16 optimal answers.
+    plays of each action that reveals every target once on average. An optimal ``z`` is a vertex
+    if at most 1,000 nodes, or as many actions, survive the reductions. A ``FeedbackGraph``
+    remembers its last 16 optimal answers.
 
     Parameters
     ----------
     graph
         A ``FeedbackGraph``, or anything that makes one.
     costs
-        The cost of each action, 0 or more, as a vector or by label. Left out, each is 1.
+        The cost of each action, 0 or more, as a vector or by label. Left out, each is 1. An
+        infinite cost forbids the action.
     targets
         The labels of the nodes to cover. Left out, all of them.
+    tol
+        The status is optimal when ``upper_bound - lower_bound <= tol * upper_bound``.
     time_limit
         Seconds after which to return the best points so far. Both bounds are finite even at 0.
+    progress
+        Called as ``progress(lower, upper)`` now and then during a long solve, and at the end.
 
     Returns
     -------
     DominationResult
-        ``weights`` is ``z``, and ``dual`` proves the lower bound. The status is optimal when the
-        bounds agree to a relative 1e-6.
+        ``weights`` is ``z``, and ``dual`` proves the lower bound.
 
     Raises
     ------
     InputError
-        If a cost is negative, a target is not a node, or no action reveals some target.
+        If a cost is negative, a target is not a node, or no permitted action reveals a target.
 
     Examples
     --------
@@ -70,66 +75,78 @@ def fractional_domination(
     >>> result.value, result.weights
     (2.0, array([0., 1., 1., 0.]))
     """
-    deadline = Deadline(time_limit)
+    report = None if progress is None else listener(progress)
+    goal = Goal(Deadline(time_limit), positive(tol, "tol"), progress=report)
     graph = as_graph(graph)
     problem = pose(graph, costs, targets)
-    memory = _memory(graph)
     key = (
-        b"" if costs is None else problem.costs.tobytes(),
+        # A forbidden action costs 1 in `problem`, so its edges tell it apart.
+        b"" if costs is None else problem.costs.tobytes() + problem.reveals.indptr.tobytes(),
         b"" if targets is None else (problem.demand > 0.0).tobytes(),
     )
-    best = memory.get(key) or solve(problem, deadline)
-    if not math.isfinite(best.upper):
-        raise InputError(
-            "the cover overflows double precision; divide the costs by a constant, "
-            "or drop edge probabilities below 1e-300"
-        )
-    if best.closed and not deadline.passed:  # An answer cut short need not be the usual vertex.
-        memory[key] = best
-        if len(memory) > _REMEMBERED_PER_GRAPH:
-            memory.popitem(last=False)
-    unfinished = Status.TIME_LIMIT if deadline.passed else Status.INACCURATE
+    best = remembered(graph, key, problem, goal)
+    lower = min(best.lower, best.upper)  # Underflow can cross them.
+    if report is not None:
+        report(lower, best.upper)
+    unfinished = Status.TIME_LIMIT if goal.deadline.passed else Status.INACCURATE
     return DominationResult(
         value=best.upper,
-        lower_bound=min(best.lower, best.upper),  # Rounding can cross them by a unit.
+        lower_bound=lower,
         upper_bound=best.upper,
-        status=Status.OPTIMAL if best.closed else unfinished,
+        status=Status.OPTIMAL if best.meets(goal.tol) else unfinished,
         weights=best.cover.copy(),
         dual=best.packing.copy(),
         labels=graph.labels,
     )
 
 
-def solve(problem: Covering, deadline: Deadline) -> Bracket:
+def remembered(graph: FeedbackGraph, key: Hashable, problem: Covering, goal: Goal) -> Bracket:
+    """Solve a problem on the graph, unless the one with this key was solved lately."""
+    memory, key = _memory(graph), (key, goal.tol, goal.vertex)
+    best = memory.get(key) or solve(problem, goal)
+    if not math.isfinite(best.upper):
+        raise InputError(
+            "the cover overflows double precision; divide the costs by a constant, "
+            "or drop edge probabilities below 1e-300"
+        )
+    if best.meets(goal.tol) and not goal.deadline.passed:  # One cut short need not be a vertex.
+        memory[key] = best
+        if len(memory) > _REMEMBERED_PER_GRAPH:
+            memory.popitem(last=False)
+    return best
+
+
+def solve(problem: Covering, goal: Goal) -> Bracket:
     """Try each method on the core, until the bounds on the whole problem meet."""
-    reduction = reduce(problem, deadline)
-    if deadline.passed or not reduction.nodes.any():
-        return bracket(problem, reduction.fixed)
-    core = extract(problem, reduction)
-    plan = methods.plan(core.problem)
-    found = []
-    if deadline.remaining < math.inf and plan[0] in (methods.simplex, methods.interior_point):
-        found.append(bracket(problem, core.lift(methods.insurance(core.problem, deadline))))
-    for method in plan:
-        found.append(bracket(problem, core.lift(method(core.problem, deadline))))
-        if found[-1].closed:
-            return found[-1]
-        if deadline.passed:
+    actions, nodes, fixed = reduce(problem, goal.deadline)
+    if goal.deadline.passed or not nodes.any():
+        return bracket(problem, fixed)
+    core, best = restrict(problem, actions, nodes), None
+    with np.errstate(over="ignore"):
+        goal = goal._replace(settled=float(fixed.packing.sum()))
+    for method in methods.plan(core, goal.vertex):
+        fixed.cover[actions], fixed.packing[nodes] = method(core, goal)
+        found = bracket(problem, fixed)
+        if found.meets(goal.tol):
+            return found
+        best = found if best is None else best.tightened(found)
+        if goal.deadline.passed:
             break
-    return functools.reduce(Bracket.tightened, found)
+    assert best is not None
+    return best
 
 
-def cover_each(graph: FeedbackGraph, costs: Matrix, targets: Mask) -> Matrix:
-    """Return an optimal cover for each row of positive ``costs`` and of the mask ``targets``.
+def cover_each(problem: Covering, costs: Matrix, targets: Mask) -> Matrix:
+    """Return an optimal vertex for each row of finite ``costs`` and of the mask ``targets``.
 
     Equal rows are solved once, and small ones without leaving compiled code.
     """
     covers, unsolved = np.zeros(costs.shape), np.zeros(len(costs), np.bool_)
     first = _first_equal_rows(costs.view(np.int64), targets)
-    tableau.solve_each(columns(graph), costs, targets, first, covers, unsolved)
+    tableau.solve_each(problem.revealers, costs, targets, first, covers, unsolved)
     for row in unsolved.nonzero()[0]:
-        problem = Covering(rows(graph), columns(graph), costs[row], 1.0 * targets[row])
-        covers[first == row] = solve(problem, Deadline(None)).cover
+        own = problem._replace(costs=costs[row], demand=1.0 * targets[row])
+        covers[first == row] = solve(own, Goal(Deadline(None), vertex=True)).cover
     return covers
 
 
@@ -156,5 +173,5 @@ def _first_equal_rows(bits: NDArray[np.int64], targets: Mask) -> Indices:
 
 
 @per_graph
-def _memory(graph: FeedbackGraph) -> OrderedDict[tuple[bytes, bytes], Bracket]:
+def _memory(graph: FeedbackGraph) -> OrderedDict[Hashable, Bracket]:
     return OrderedDict()

@@ -10,16 +10,16 @@ and row ``m`` says the same of the objective. Variable ``i < n`` is ``z[i]``, an
 
 import numpy as np
 
-from ..compiled.jit import kernel
+from ..compiled.jit import kernel, step
 from ..core.arrays import Adjacency, Indices, Mask, Matrix, Vector
-from .bounds import TOLERANCE
-from .problem import Covering, Point, origin
+from .problem import TOLERANCE, Covering, Point, origin
 
 MAX_CELLS = 200_000
 """The largest tableau to attempt. Past this, HiGHS's sparse methods are quicker."""
 
 _FEASIBLE = 1e-11
 _SMALLEST_PIVOT = 1e-9
+_TIE = 1.0 + 1e-9  # Closer rivals go by position, so that rounding never picks the vertex.
 _PIVOTS_PER_LINE = 10  # Ten times what is usual: past that it is cycling, and HiGHS takes over.
 
 
@@ -103,7 +103,7 @@ def _solve(revealers: Adjacency, c: Vector, b: Vector, z: Vector, y: Vector) -> 
             y[nonbasic[s] - size] = table[m, s]
 
 
-@kernel
+@step
 def _iterate(table: Matrix, basic: Indices, nonbasic: Indices) -> None:
     for _ in range(_PIVOTS_PER_LINE * (table.shape[0] + table.shape[1])):
         r = _leaving(table)
@@ -114,7 +114,7 @@ def _iterate(table: Matrix, basic: Indices, nonbasic: Indices) -> None:
         basic[r], nonbasic[s] = nonbasic[s], basic[r]
 
 
-@kernel
+@step
 def _leaving(table: Matrix) -> int:
     """Return the row that is furthest from feasible, as a distance, or -1 at the optimum."""
     n = table.shape[1] - 1
@@ -125,12 +125,12 @@ def _leaving(table: Matrix) -> int:
             for s in range(n):
                 norm += table[r, s] * table[r, s]
             distance = table[r, n] * table[r, n] / norm
-            if distance > furthest:
+            if distance > _TIE * furthest:
                 best, furthest = r, distance
     return best
 
 
-@kernel
+@step
 def _entering(table: Matrix, r: int) -> int:
     """Harris's ratio test: the largest pivot among the columns that nearly tie for least ratio."""
     m, n = table.shape[0] - 1, table.shape[1] - 1
@@ -140,12 +140,12 @@ def _entering(table: Matrix, r: int) -> int:
             step = min(step, (max(table[m, s], 0.0) + _FEASIBLE) / table[r, s])
     best, largest = -1, _SMALLEST_PIVOT
     for s in range(n):
-        if table[r, s] > largest and table[m, s] <= step * table[r, s]:
+        if table[r, s] > _TIE * largest and table[m, s] <= step * table[r, s]:
             best, largest = s, table[r, s]
     return best
 
 
-@kernel
+@step
 def _pivot(table: Matrix, r: int, s: int) -> None:
     """Exchange ``basic[r]`` and ``nonbasic[s]``."""
     pivot_row = table[r]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled.jit import kernel
+from ..compiled.jit import kernel, step
 from ..core.arrays import Indices, Mask, Matrix, Vector
 
 MAX_COST = 1e100  # Keeps sums of costs finite.
@@ -91,7 +91,7 @@ def complete(
             _sift(heap, 0, count, gaps[row])
 
 
-@kernel
+@step
 def _sift(heap: Indices, slot: int, count: int, gaps: Vector) -> None:
     """Sink ``heap[slot]`` to its place in a heap ordered by gap, and then by position."""
     a = heap[slot]
@@ -105,7 +105,7 @@ def _sift(heap: Indices, slot: int, count: int, gaps: Vector) -> None:
     heap[slot] = a
 
 
-@kernel
+@step
 def _precedes(a: int, b: int, gaps: Vector) -> bool:
     return bool(gaps[a] < gaps[b] or (gaps[a] == gaps[b] and a < b))
 

@@ -8,17 +8,24 @@ from ..core.arrays import Indices, Mask, Matrix, Vector
 from ..core.deadline import Deadline
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, diagonal, labels_at, per_graph, rows
-from ..core.results import NodeSetResult
+from ..core.results import NodeSetResult, Result
+from ..core.rounding import sum_down, sum_up
 from ..core.scalars import generator, listing
-from ..core.vectors import by_label
-from ..domination import cover_each, dominate, fractional_domination
+from ..domination.numbers import dominate
+from ..domination.problem import Covering, Goal, permitted, require_permitted
+from ..domination.solver import cover_each, remembered
 from . import kernels
 
 METHODS = ("greedy", "lp", "weighted-lp", "exact")
 
+_NOISE = 1e-10  # A smaller weight is rounding, and must not use up a random number.
+
 
 class Rounds(NamedTuple):
-    """Checked arguments. ``costs`` has an entry for each action, and ``gamma`` one for each row."""
+    """Checked arguments. ``costs`` has an entry for each action, and ``gamma`` one for each row.
+
+    An action of infinite cost is never chosen, and the *best* action is the best of the others.
+    """
 
     graph: FeedbackGraph
     gaps: Matrix
@@ -31,34 +38,41 @@ def choose(rounds: Rounds, method: str, repair: bool, rng: object) -> Mask:
     """Return each row's set. It holds the best action."""
     graph, gaps, candidates, costs, _ = rounds
     indptr, indices = edges(graph)
+    problem = _problem(rounds)
     if method in ("greedy", "exact"):
         chosen = np.zeros(gaps.shape, np.bool_)
     else:
-        chosen = _draw(rounds, method, rng)
-        kernels.prune(indptr, indices, _costs(rounds), candidates, chosen)
-    kernels.add_best(gaps, chosen)
-    if method == "exact":
-        _complete_cheaply(rounds, chosen, None)
-    elif repair and costs is not None:
-        _complete_cheaply(rounds, chosen, 0.0)
+        chosen = _draw(rounds, problem, method, rng)
+        kernels.prune(
+            indptr, indices, problem.costs if costs is None else costs, candidates, chosen
+        )
+    kernels.add_best(_permitted_gaps(rounds), chosen)
+    if method == "exact" or (repair and costs is not None):
+        time_limit = None if method == "exact" else 0.0  # With no time, the search is greedy.
+        for prices, wanted, row in zip(_prices(rounds, problem), candidates, chosen, strict=True):
+            _complete(graph, problem._replace(costs=prices), wanted, row, Deadline(time_limit))
     elif repair or method == "greedy":
         kernels.complete(indptr, indices, gaps, candidates, chosen)
     return chosen
 
 
-def cheapest(rounds: Rounds, deadline: Deadline) -> tuple[Mask, NodeSetResult, float]:
-    """Solve the first row. Also return the search's result, and the price of the best action."""
+def cheapest(rounds: Rounds, deadline: Deadline) -> tuple[Mask, Result]:
+    """Solve the first row. Also return the set's price, with its bounds."""
     if rounds.gamma is not None and rounds.gamma[0] > kernels.MAX_COST / (
         np.ptp(rounds.gaps).item() or 1.0
     ):
         raise InputError(
             f"gamma times the spread of the gaps is over {kernels.MAX_COST:g}; lower it"
         )
-    chosen, best = np.zeros(len(rounds.graph), np.bool_), rounds.gaps[0].argmin()
+    edges(rounds.graph)
+    problem = _problem(rounds)
+    problem = problem._replace(costs=_prices(rounds, problem)[0])
+    chosen, best = np.zeros(len(rounds.graph), np.bool_), _permitted_gaps(rounds)[0].argmin()
     chosen[best] = True
-    prices = _prices(rounds)[0]
-    result = _complete_row(rounds.graph, prices, rounds.candidates[0], chosen, deadline)
-    return chosen, result, float(prices[best])
+    rest = _complete(rounds.graph, problem, rounds.candidates[0], chosen, deadline)
+    lower = sum_down(np.array([problem.costs[best], rest.lower_bound]))
+    cost = sum_up(problem.costs[chosen])
+    return chosen, Result(cost, lower, cost, rest.status)
 
 
 def uncovered(graph: FeedbackGraph, members: Indices, candidates: Mask) -> Mask:
@@ -84,56 +98,69 @@ def edges(graph: FeedbackGraph) -> tuple[Indices, Indices]:
     )
 
 
-def _draw(rounds: Rounds, method: str, rng: object) -> Mask:
+def _problem(rounds: Rounds) -> Covering:
+    """The problem of covering every node that a permitted action reveals."""
+    if rounds.costs is None:
+        return _unit_problem(rounds.graph)
+    if rounds.costs.min() == np.inf:
+        raise InputError("every cost is infinite, so no action may be played; make one finite")
+    problem = permitted(rounds.graph, rounds.costs)
+    require_permitted(rounds.graph, problem, rounds.candidates.any(axis=0))
+    return problem
+
+
+def _permitted_gaps(rounds: Rounds) -> Matrix:
+    if rounds.costs is None:
+        return rounds.gaps
+    return np.where(rounds.costs < np.inf, rounds.gaps, np.inf)
+
+
+def _prices(rounds: Rounds, problem: Covering) -> Matrix:
+    gamma = np.zeros(len(rounds.gaps)) if rounds.gamma is None else rounds.gamma
+    return kernels.prices(problem.costs, rounds.gaps, gamma)
+
+
+def _draw(rounds: Rounds, problem: Covering, method: str, rng: object) -> Mask:
     if rng is None:
         raise InputError(f"method={method!r} draws at random; pass rng, a Generator or a seed")
     graph, gaps, candidates, costs, gamma = rounds
     draws, chosen = generator(rng), np.zeros(gaps.shape, np.bool_)
     if method == "lp":
-        played, weights = _plain_vertex(graph) if costs is None else _vertex(graph, costs)
+        if costs is None:
+            played, weights = _unit_vertex(graph)
+        else:
+            played, weights = _vertex(graph, costs.tobytes(), problem)
         chosen[:, played] = draws.random((len(gaps), played.size)) < weights
         return chosen
     if costs is None and gamma is None:
         rounds = rounds._replace(gamma=np.full(len(gaps), np.nan))
-    weights = cover_each(graph, _prices(rounds), candidates).ravel()
-    (drawn,) = (weights > 0.0).nonzero()
+    weights = cover_each(problem, _prices(rounds, problem), candidates).ravel()
+    (drawn,) = (weights > _NOISE).nonzero()
     chosen.ravel()[drawn] = draws.random(drawn.size) < weights[drawn]
     return chosen
 
 
-def _complete_cheaply(rounds: Rounds, chosen: Mask, time_limit: float | None) -> None:
-    """Add to each row the cheapest actions that cover the rest. With no time, that is greedy."""
-    for prices, wanted, row in zip(_prices(rounds), rounds.candidates, chosen, strict=True):
-        _complete_row(rounds.graph, prices, wanted, row, Deadline(time_limit))
-
-
-def _complete_row(
-    graph: FeedbackGraph, prices: Vector, candidates: Mask, chosen: Mask, deadline: Deadline
+def _complete(
+    graph: FeedbackGraph, problem: Covering, candidates: Mask, chosen: Mask, deadline: Deadline
 ) -> NodeSetResult:
+    """Add to ``chosen`` the cheapest actions that cover the other candidates."""
     left = uncovered(graph, chosen.nonzero()[0].astype(np.int32), candidates)
-    result = dominate(graph, prices, left, deadline)
+    result = dominate(graph, problem._replace(demand=1.0 * left), deadline)
     chosen[result.indices] = True
     return result
 
 
-def _costs(rounds: Rounds) -> Vector:
-    return _unit_costs(rounds.graph) if rounds.costs is None else rounds.costs
-
-
-def _prices(rounds: Rounds) -> Matrix:
-    gamma = np.zeros(len(rounds.gaps)) if rounds.gamma is None else rounds.gamma
-    return kernels.prices(_costs(rounds), rounds.gaps, gamma)
-
-
-def _vertex(graph: FeedbackGraph, costs: Vector | None = None) -> tuple[Indices, Vector]:
-    weights = fractional_domination(graph, costs=by_label(graph, costs)).weights
-    played = np.flatnonzero(weights).astype(np.int32)
+def _vertex(graph: FeedbackGraph, key: bytes, problem: Covering) -> tuple[Indices, Vector]:
+    weights = remembered(graph, key, problem, Goal(Deadline(None), vertex=True)).cover
+    played = np.flatnonzero(weights > _NOISE).astype(np.int32)
     return played, weights[played]
 
 
-_plain_vertex = per_graph(_vertex)
+@per_graph
+def _unit_vertex(graph: FeedbackGraph) -> tuple[Indices, Vector]:
+    return _vertex(graph, b"", _unit_problem(graph))
 
 
 @per_graph
-def _unit_costs(graph: FeedbackGraph) -> Vector:
-    return np.ones(len(graph))
+def _unit_problem(graph: FeedbackGraph) -> Covering:
+    return permitted(graph, None)

@@ -64,7 +64,7 @@ def exploration_set(
 ) -> ExplorationSet:
     """Choose a few actions that between them reveal the candidates.
 
-    The action with the smallest gap (the first, among ties) is always a member.
+    The permitted action with the smallest gap (the first, among ties) is always a member.
 
     Parameters
     ----------
@@ -88,7 +88,7 @@ def exploration_set(
         ``costs``: there it is ``K**2`` over the largest gap, so that size only breaks near ties.
     costs
         The cost of each action, 0 or more, as a vector or by label, for any method but
-        ``"greedy"``. Left out, each is 1.
+        ``"greedy"``. Left out, each is 1. An infinite cost forbids the action.
     time_limit
         For ``"exact"``, the seconds after which to return the best set so far.
 
@@ -119,9 +119,8 @@ def exploration_set(
     rounds = _rounds(graph, table, wanted[None], method, repair, gamma, costs)
     proof: dict[str, Any] = {}
     if method == "exact":
-        chosen, rest, best = cheapest(rounds, Deadline(time_limit))
-        cost, lower = best + rest.value, best + rest.lower_bound
-        proof = {"cost": cost, "lower_bound": lower, "status": rest.status}
+        chosen, price = cheapest(rounds, Deadline(time_limit))
+        proof = {"cost": price.value, "lower_bound": price.lower_bound, "status": price.status}
     elif time_limit is None:
         chosen = choose(rounds, method, repair, rng)[0]
     else:
@@ -186,7 +185,7 @@ def _rounds(
     if costs is not None and method == "greedy":
         raise InputError("method='greedy' goes by the gaps alone; for costs, use method='exact'")
     gammas = None if gamma is None else checked_gammas(gamma, len(gaps))
-    checked = None if costs is None else nonnegative(graph, costs, "costs")
+    checked = None if costs is None else nonnegative(graph, costs, "costs", infinite=True)
     return Rounds(graph, gaps, candidates, checked, gammas)
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -10,12 +11,24 @@ from hypothesis import given, settings, strategies as st
 from scipy.optimize import LinearConstraint, milp
 from strategies import generators, graphs, prices
 
-from graphopt import FeedbackGraph, InputError, Status, domination_number, families, verify
+from graphopt import (
+    FeedbackGraph,
+    InputError,
+    Status,
+    domination_number,
+    exploration_set,
+    families,
+    highs,
+    verify,
+)
+from graphopt.domination.search import Search
 
 
 def cheapest(edges, costs, wanted):
     sets = np.array(list(itertools.product([0.0, 1.0], repeat=len(edges))))
-    return (sets @ costs)[(sets @ edges > 0)[:, wanted].all(axis=1)].min()
+    covers = sets[(sets @ edges > 0)[:, wanted].all(axis=1)]
+    close = covers[covers @ costs <= (1 + 1e-12) * (covers @ costs).min()]
+    return min(sum(map(Fraction, spent)) for spent in np.unique(close * costs, axis=0))
 
 
 @given(
@@ -30,12 +43,14 @@ def test_the_bounds_enclose_brute_force_and_meet_given_time(graph, rng, time_lim
     problem = {"costs": dict(zip(graph.labels, costs, strict=True)), "targets": targets}
     result = domination_number(graph, time_limit=time_limit, **problem)
     best = cheapest(edges, costs, wanted)
-    assert result.lower_bound * (1 - 1e-9) <= best <= result.value * (1 + 1e-12)
-    assert result.value == result.upper_bound == costs[result.indices].sum()
+    assert result.lower_bound <= best <= result.upper_bound
+    assert (
+        result.value == result.upper_bound == pytest.approx(costs[result.indices].sum(), 1e-14, 0)
+    )
     assert verify(result, graph, **problem)
     if time_limit is None:
         assert result.status is Status.OPTIMAL
-        assert result.value == pytest.approx(best, rel=1e-8, abs=0)
+        assert result.value == pytest.approx(float(best), rel=1e-8, abs=0)
         fewest = domination_number(graph, targets=targets).value
         assert (type(fewest), fewest) == (int, cheapest(edges, np.ones(len(graph)), wanted))
 
@@ -49,6 +64,29 @@ def test_a_search_at_any_scale_matches_the_plain_model(rng, scale):
     result = domination_number(graph, costs=scale * costs)
     assert result.status is Status.OPTIMAL
     assert result.value / scale == pytest.approx(plain.fun, rel=1e-9)
+
+
+@settings(max_examples=40)
+@given(generators, st.sampled_from([20, 26, 30, 36, 44, 50]), st.booleans())
+def test_large_costs_that_differ_by_a_unit_never_push_the_bound_too_high(rng, bits, searching):
+    graph = FeedbackGraph(nx.random_regular_graph(3, 12, seed=int(rng.integers(10**6))))
+    costs = 2.0**bits + rng.integers(0, 4, 12)
+    with pytest.MonkeyPatch.context() as patch:
+        if not searching:
+            patch.setattr(Search, "_improve", lambda *_, **__: None)
+        result = domination_number(graph, costs=dict(zip(graph.labels, costs, strict=True)))
+    assert result.lower_bound <= cheapest(graph.to_dense(), costs, slice(None)) <= result.value
+    assert result.status is Status.OPTIMAL
+
+
+@pytest.mark.parametrize("costs", [None, np.full(256, 0.3)])
+def test_the_local_search_finds_the_best_set_of_a_grid_without_highs(costs, monkeypatch):
+    monkeypatch.setattr(highs, "is_worth_trying", lambda *_: False)
+    graph = FeedbackGraph(nx.grid_2d_graph(16, 16))  # Its domination number is 60.
+    assert len(domination_number(graph, costs=costs, time_limit=0).nodes) > 65
+    assert len(domination_number(graph, costs=costs).nodes) <= 61
+    exact = exploration_set(graph, np.arange(256), method="exact", costs=costs)
+    assert len(exact.nodes) <= 62
 
 
 def test_free_actions_are_taken_only_where_needed():

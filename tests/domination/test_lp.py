@@ -1,5 +1,6 @@
 import itertools
 import math
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -17,11 +18,11 @@ from graphopt import (
     fractional_domination,
 )
 from graphopt.core.deadline import Deadline
-from graphopt.domination import first_order, methods, solver
-from graphopt.domination.bounds import TOLERANCE, bracket
-from graphopt.domination.problem import Point, origin, pose
+from graphopt.domination import methods, solver
+from graphopt.domination.bounds import bracket
+from graphopt.domination.problem import TOLERANCE, Point, origin, pose
 
-METHODS = [methods.dense_simplex, methods.simplex, methods.interior_point, first_order.solve]
+METHODS = [methods.dense_simplex, methods.simplex, methods.interior_point, methods.gradient]
 KNOWN = {
     "karate club": (nx.karate_club_graph(), 4),
     "Petersen": (nx.petersen_graph(), 2.5),
@@ -61,7 +62,7 @@ def assert_proved(graph, result, costs=None, targets=None):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", KNOWN)
 def test_each_method_alone_finds_the_known_optimum(name, method, monkeypatch):
-    monkeypatch.setattr(methods, "plan", lambda _: [method])
+    monkeypatch.setattr(methods, "plan", lambda *_: [method])
     graph, optimum = FeedbackGraph(KNOWN[name][0]), KNOWN[name][1]
     result = fractional_domination(graph)
     assert result.status is Status.OPTIMAL
@@ -81,7 +82,7 @@ def test_the_bounds_meet(graph, rng, decades):
 @given(graph=graphs(min_size=8, max_size=25, weighted=True, loops=False), rng=generators)
 def test_each_exact_method_copes_with_faint_edges(method, graph, rng):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(methods, "plan", lambda _: [method])
+        patch.setattr(methods, "plan", lambda *_: [method])
         assert fractional_domination(graph, **extras(graph, rng)).status is Status.OPTIMAL
 
 
@@ -141,19 +142,24 @@ def test_a_limit_at_any_stage_gives_valid_bounds(looks, monkeypatch):
     assert_proved(graph, result)
 
 
-def test_the_first_order_method_is_within_a_percent_in_200_steps():
-    problem = pose(FeedbackGraph(nx.barabasi_albert_graph(5000, 3, seed=0)), None, None)
-    found = bracket(problem, first_order.solve(problem, Deadline(None), iterations=200))
-    assert found.lower <= found.upper <= 1.01 * found.lower
+@given(any_graph, generators, st.sampled_from([None, 0, 2, 15]), st.sampled_from([None, 0]))
+def test_the_bounds_hold_in_exact_arithmetic(graph, rng, decades, time_limit):
+    costs = np.ones(len(graph)) if decades is None else extras(graph, rng, decades)["costs"]
+    result = fractional_domination(graph, costs=costs, time_limit=time_limit)
+    exact = np.frompyfunc(Fraction, 1, 1)
+    G, c, z, y = map(exact, (graph.to_dense(), costs, result.weights, result.dual))
+    assert c @ z / min(1, *z @ G) <= result.upper_bound
+    loads = [load / cost for load, cost in zip(G @ y, c, strict=True) if load]
+    assert result.lower_bound <= y.sum() / max([1, *loads])
 
 
 def test_a_wrong_answer_moves_on_to_the_next_method(monkeypatch):
-    def wrong(problem, deadline):
+    def wrong(problem, goal):
         return origin(problem)
 
     monkeypatch.setattr(methods, "dense_simplex", wrong)
     assert fractional_domination(nx.petersen_graph()).value == pytest.approx(2.5)
-    monkeypatch.setattr(methods, "plan", lambda _: [wrong])
+    monkeypatch.setattr(methods, "plan", lambda *_: [wrong])
     assert fractional_domination(nx.petersen_graph()).status is Status.INACCURATE
 
 
@@ -162,7 +168,7 @@ def test_any_point_is_repaired_to_valid_bounds(graph, rng):
     options = extras(graph, rng)
     junk = rng.choice([np.nan, np.inf, -1, 0, 1e-20, 0.3, 1, 1e15], size=(2, len(graph)))
     found = bracket(pose(graph, **options), Point(*junk))
-    status = Status.OPTIMAL if found.closed else Status.INACCURATE
+    status = Status.OPTIMAL if found.meets(TOLERANCE) else Status.INACCURATE
     bounds = found.upper, min(found.lower, found.upper), found.upper
     result = DominationResult(*bounds, status, found.cover, found.packing, graph.labels)
     assert_proved(graph, result, **options)
@@ -203,6 +209,8 @@ def test_an_edge_at_the_limit_of_double_precision_does_no_harm():
         (np.eye(2), {"costs": [1, -1]}, "costs is -1.0 at node 1"),
         (np.eye(2), {"costs": [1]}, "costs has length 1"),
         (np.eye(2), {"targets": [2]}, "targets names 2"),
+        (np.eye(2), {"tol": 0}, "tol must be"),
+        (np.eye(2), {"progress": True}, "progress must be"),
         (np.eye(2), {"time_limit": -1}, "time_limit"),
         (np.eye(2), {"costs": [1e308, 1e308]}, "overflows"),
         (1e-320 * (np.eye(3) + np.eye(3, k=1) + np.eye(3, k=-2)), {}, "overflows"),

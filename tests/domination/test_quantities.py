@@ -20,6 +20,7 @@ from graphopt import (
     weak_domination_number,
 )
 from graphopt.domination import numbers
+from graphopt.domination.search import Search
 from graphopt.independence import acyclic, acyclic_number as acyclic_solver
 
 FUNCTIONS = [domination_number, weak_domination_number, acyclic_number]
@@ -110,6 +111,7 @@ def test_a_hard_graph_returns_at_the_limit(function, time_limit):
 @pytest.mark.parametrize("point", [np.zeros, np.ones])
 def test_a_wrong_point_from_highs_is_not_passed_on(point, monkeypatch):
     monkeypatch.setattr(highs, "solve", lambda m, *_, **__: highs.Solution(point(m.costs.size)))
+    monkeypatch.setattr(Search, "_improve", lambda *_, **__: None)
     result = domination_number(nx.grid_2d_graph(7, 7))
     assert result.status is Status.INACCURATE
     assert result.lower_bound <= 12 < result.upper_bound

@@ -14,7 +14,8 @@ from graphopt import (
     independence_number,
     inverse_gap_weights,
 )
-from graphopt.domination import cover_each
+from graphopt.domination.problem import permitted
+from graphopt.domination.solver import cover_each
 from graphopt.exploration.selection import METHODS
 
 methods = st.sampled_from(METHODS)
@@ -126,7 +127,8 @@ def test_a_batch_is_a_run_of_single_calls(graph, rng, method, repair):
 def test_each_weighted_lp_is_optimal(graph, rng, gamma):
     gaps, targets = instance(graph, rng, count=3)
     costs, matrix = 1 + gamma * gaps, graph.to_dense()
-    for cover, cost, wanted in zip(cover_each(graph, costs, targets), costs, targets, strict=True):
+    covers = cover_each(permitted(graph, None), costs, targets)
+    for cover, cost, wanted in zip(covers, costs, targets, strict=True):
         assert (cover @ matrix >= wanted - 1e-9).all()
         assert cover @ cost == pytest.approx(linprog(cost, -matrix.T, -1.0 * wanted).fun)
 

@@ -1,0 +1,71 @@
+"""Closing an integer problem's gap: the local search, then HiGHS, then the local search again."""
+
+import math
+from abc import ABC, abstractmethod
+
+from ..compiled.bits import SLICE
+from ..core.arrays import Mask
+from ..core.deadline import Deadline
+from ..covering import CoverSearch
+from .problem import Covering
+
+# HiGHS's time grows steeply with the gap, counted in members. Past this one it seldom finishes.
+_WIDE_GAP = 10.0
+_WORK_PER_ENTRY, _MAX_WORK_PER_ENTRY = 100, 2000
+
+
+class Search(ABC):
+    """The ``best`` set of a 0/1 problem so far, its ``value``, and a ``bound`` on the optimum."""
+
+    best: Mask
+    value: float
+    bound: float
+
+    def __init__(self, problem: Covering, deadline: Deadline) -> None:
+        self.problem, self.deadline = problem, deadline
+
+    @property
+    @abstractmethod
+    def closed(self) -> bool:
+        """Whether the bound proves the set optimal."""
+
+    @abstractmethod
+    def offer(self, chosen: Mask) -> None:
+        """Keep a set, once it is made feasible, if it is the best yet."""
+
+    @abstractmethod
+    def local_search(self) -> tuple[CoverSearch, Mask]:
+        """Start a search from the best set, and mark the actions among which it runs."""
+
+    @abstractmethod
+    def branch(self, deadline: Deadline) -> None:
+        """Tighten the set and the bound with HiGHS, if it can get anywhere in time."""
+
+    def finish(self) -> None:
+        if self.closed or self.deadline.passed:
+            return
+        walk = self.local_search()
+        self._improve(*walk, patient=False)
+        if not self.closed:
+            share = 0.5 if self._gap() > _WIDE_GAP else 1.0
+            self.branch(Deadline(share * self.deadline.remaining))
+        if self.deadline.remaining < math.inf:
+            self._improve(*walk, patient=True)
+
+    def _gap(self) -> float:
+        return abs(self.value - self.bound) / (self.value or 1.0) * int(self.best.sum())
+
+    def _improve(self, walk: CoverSearch, among: Mask, patient: bool) -> None:
+        """Search until the time is up or, unless patient, until success has become rare."""
+        entries, found = self.problem.reveals.data.size, among.copy()
+        work = useful = 0
+        while not (self.closed or self.deadline.passed):
+            grace = entries * min(_WORK_PER_ENTRY * self._gap() ** 2, _MAX_WORK_PER_ENTRY)
+            if not patient and work >= 2 * useful + grace:
+                return
+            amount, before = min(work // 4 + 10 * entries, 2 * SLICE), self.value
+            walk.run(amount)
+            work += amount
+            found[among] = walk.best
+            self.offer(found)
+            useful = useful if self.value == before else work
