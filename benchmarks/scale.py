@@ -26,8 +26,8 @@ SOLVERS = ("independence_number", "fractional_domination")
 EDGES_PER_NODE = 3
 
 
-def write_graph(size: int, path: Path) -> None:
-    """Save a graph of Barabasi and Albert's model, which networkx would need gigabytes to build."""
+def attachment(size: int) -> sparse.csr_array:
+    """Draw a graph of Barabasi and Albert's model, which networkx would need gigabytes to build."""
     rng = random.Random(0)
     ends = [end for leaf in range(1, EDGES_PER_NODE + 1) for end in (0, leaf)]
     for node in range(EDGES_PER_NODE + 1, size):
@@ -37,7 +37,11 @@ def write_graph(size: int, path: Path) -> None:
         ends += [end for target in targets for end in (node, target)]
     tails, heads = np.array(ends, np.int32).reshape(-1, 2).T
     matrix = sparse.coo_array((np.ones(tails.size, np.bool_), (tails, heads)), shape=(size, size))
-    sparse.save_npz(path, matrix + matrix.T, compressed=False)
+    return sparse.csr_array(matrix + matrix.T)
+
+
+def write_graph(size: int, path: Path) -> None:
+    sparse.save_npz(path, attachment(size), compressed=False)
 
 
 def solve(solver: str, path: Path, time_limit: float) -> str:
@@ -51,7 +55,7 @@ def solve(solver: str, path: Path, time_limit: float) -> str:
     lower, upper = result.lower_bound, result.upper_bound
     return (
         f"| `{solver}` | {len(graph):,} | {seconds:.2f} | {mebibytes:,.0f} | {lower:,.10g} "
-        f"| {upper:,.10g} | {upper / lower - 1:.3%} | {result.status} |"
+        f"| {upper:,.10g} | {upper / lower - 1:.1e} | {result.status} |"
     )
 
 

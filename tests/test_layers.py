@@ -19,6 +19,7 @@ ALLOWED = {
         **dict.fromkeys((*BASE, "families", "dec", "independence", "least_squares"), BASE),
         "domination": [*BASE, "independence"],
         "exploration": [*BASE, "domination"],
+        "export": SOLVERS,
         "formats": BASE,
         "analysis": [*SOLVERS, "formats"],
         "testing": [*BASE, "formats", "analysis"],
