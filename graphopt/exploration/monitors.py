@@ -15,7 +15,7 @@ STAKES = 3  # A bet stakes 1, 1/3 or 1/9.
 COUNT, MEAN, VARIANCE, LEAST, HIGHEST, AT_HIGHEST, REPEATS = range(7)  # The entries of a summary.
 
 _MOST_WON = 10.0  # No single reward multiplies a bet by more.
-_CHANCE = 3.0  # So many sds of a sum of surprises are no habit.
+_CHANCE = 2.0  # So many sds of a sum of surprises are no habit.
 
 
 @kernel
