@@ -13,6 +13,7 @@ from .core.results import (
     Attempt as Attempt,
     DecResult as DecResult,
     DominationResult as DominationResult,
+    IndependenceProof as IndependenceProof,
     InformationRatioResult as InformationRatioResult,
     NodeSetResult as NodeSetResult,
     Result as Result,

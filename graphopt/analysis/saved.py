@@ -20,7 +20,7 @@ import graphopt
 from ..core.arrays import Indices, Vector
 from ..core.errors import InputError
 from ..core.files import checked_path, write_file
-from ..core.results import Attempt, Result
+from ..core.results import Attempt, IndependenceProof, Result
 from ..core.scalars import choice
 from ..formats.documents import read_object, restored_labels, stored_label
 from ..formats.source import PathLike, Source, opened
@@ -91,6 +91,8 @@ def as_document(result: Any) -> dict[str, Any]:
     try:
         for name in document.keys() & {"nodes", "uncovered", "labels"}:
             document[name] = stored_label(tuple(document[name]))
+        if (proof := document.get("proof")) is not None:
+            document["proof"] = vars(proof) | {"labels": stored_label(proof.labels)}
     except RecursionError:
         raise InputError("a label is nested too deeply to be saved; flatten it") from None
     return {"quantity": quantity, **document, "format_version": FORMAT_VERSION}
@@ -111,6 +113,11 @@ _FORMS: dict[object, tuple[Any, Callable[[Any], object]]] = {
         lambda each: each and {name: np.array(values) for name, values in each.items()},
     ),
     tuple[Hashable, ...]: (list[Any], restored_labels),
+    tuple[tuple[Any, ...], ...]: (list[list[Any]], lambda each: tuple(map(tuple, each))),
+    IndependenceProof | None: (
+        dict[str, Any] | None,
+        lambda stored: None if stored is None else _restore(IndependenceProof, stored),
+    ),
     tuple[Attempt, ...]: (list[Any], lambda each: tuple(_restore(Attempt, one) for one in each)),
 }
 

@@ -190,6 +190,8 @@ def _hold_set(
         )
     claim = getattr(result, f"{searched}_bound")
     rechecked = not _beats(getattr(proof, searched), claim, quantity)
+    if result.proof is not None and not rechecked:
+        faults.append(f"{searched}_bound is {claim}, but the proof shows only {proof.upper}")
     note = f"The {searched} bound, {claim}, was not rechecked: it rests on the search."
     if rechecked:
         note = f"The {searched} bound was rechecked."
@@ -234,7 +236,7 @@ def _set_faults(result: NodeSetResult, proof: Proof, proved: str, tol: float) ->
         if not abs(float(claim) - proof.value) <= slack * proof.value < math.inf:
             yield f"{name} is {claim}, but the witness has {amount.format(proof.value)}{hint}"
     if proved == "lower_bound" and upper > proof.upper * (1.0 + slack):
-        yield f"upper_bound is {upper}, but the graph has {amount.format(proof.upper)}"
+        yield f"upper_bound is {upper}, but no set has over {amount.format(proof.upper)}"
     elif not lower <= upper:
         yield f"lower_bound {lower} is over upper_bound {upper}"
     elif result.status == Status.OPTIMAL and not _meet(lower, upper, tol * upper):

@@ -15,7 +15,7 @@ import numpy as np
 from ..core.arrays import Mask, Vector
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
-from ..core.results import NodeSetResult
+from ..core.results import IndependenceProof, NodeSetResult
 from ..core.scalars import listing, real
 from ..core.vectors import VectorLike, positions
 from .certificates import Proof, Refuted, mask, prices
@@ -35,7 +35,26 @@ def prove_independent(
         tail, head = (graph.labels[ends[inside.argmax()]] for ends in (tails, heads))
         fault = f"the set holds both ends of the edge from {tail!r} to {head!r}"
         raise Refuted(fault, worth[chosen].sum().item())
-    return _packing(worth, chosen, np.logical_or(*_neighbours(graph, chosen)))
+    proof = _packing(worth, chosen, np.logical_or(*_neighbours(graph, chosen)))
+    if result.proof is None or weights is not None:
+        return proof
+    return proof._replace(upper=_checked_bound(result.proof, graph, tails, heads))
+
+
+def _checked_bound(proof: IndependenceProof, graph: FeedbackGraph, tails: Any, heads: Any) -> int:
+    from ..independence.proof.checker import ProofError, check
+
+    if not isinstance(proof, IndependenceProof):
+        raise Refuted(f"proof is {proof!r:.60}, which is no IndependenceProof")
+    labels = graph.labels
+    edges = ((labels[u], labels[v]) for u, v in zip(tails.tolist(), heads.tolist(), strict=True))
+    try:
+        bound = check(labels, edges, proof.labels, proof.steps)
+    except ProofError as error:
+        raise Refuted(str(error)) from None
+    if bound != proof.bound:
+        raise Refuted(f"the proof's steps give the bound {bound}, and not {proof.bound!r:.20}")
+    return bound
 
 
 def prove_acyclic(result: NodeSetResult, graph: FeedbackGraph) -> Proof:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 from . import display
 from .arrays import Indices, Matrix, Vector
@@ -30,13 +30,32 @@ class Result(display.Displayed):
         return display.result_html(self)
 
 
+@dataclass(frozen=True)
+class IndependenceProof:
+    """A proof that no independent set has more than ``bound`` nodes, which `verify` checks.
+
+    Attributes
+    ----------
+    stopped_by
+        ``"time_limit"`` or ``"size_limit"`` if the bound is above the set that was found.
+    labels, steps
+        Each step is a rule's name and its arguments. It gives nodes by position in ``labels``.
+    """
+
+    bound: int
+    stopped_by: str | None
+    labels: tuple[Hashable, ...] = field(repr=False)
+    steps: tuple[tuple[Any, ...], ...] = field(repr=False)
+    format_version: Literal[1] = field(default=1, repr=False)
+
+
 @dataclass(frozen=True, eq=False)
 class NodeSetResult(Result):
     """The answer to an integer problem, whose witness is a set of nodes.
 
-    The witness proves one bound. The other rests on the search that found it. The value and the
-    bounds are of type ``int``, unless the problem had weights or costs. Then they are floats, and
-    optimal means ``upper_bound - lower_bound <= 1e-6 * upper_bound``.
+    The witness proves one bound. Without a ``proof``, the other rests on the search. The value and
+    the bounds are of type ``int``, unless the problem had weights or costs. Then they are floats,
+    and optimal means that they are within 1e-6 in proportion, or as close as the solver says.
 
     Attributes
     ----------
@@ -44,11 +63,14 @@ class NodeSetResult(Result):
         The name of the function that computed it, such as ``"independence_number"``.
     nodes, indices
         The witness, by label and by ascending position.
+    proof
+        That of the upper bound, if `independence_number` was asked for one.
     """
 
     quantity: str
     nodes: tuple[Hashable, ...]
     indices: Indices = field(repr=False)
+    proof: IndependenceProof | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ class Partition:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
+        self.work = 2 * graph.indices.size + 20 * graph.size + 10_000  # That of one `improve`.
         self._rng = np.random.default_rng(0)
         self._passes = 0
         self._assign(graph.degrees.argsort(kind="stable"))
@@ -37,6 +38,9 @@ class Partition:
         """List the nodes a clique after another, from the largest down."""
         key = self._clique - self._sizes.take(self._clique).astype(np.int64) * self.count
         return np.lexsort((self._graph.degrees, key)).astype(np.uint32)
+
+    def cliques(self) -> list[Counters]:
+        return np.split(self._clique.argsort(kind="stable"), self._sizes[: self.count - 1].cumsum())
 
     def _assign(self, order: Counters) -> None:
         size = order.size

@@ -20,7 +20,7 @@ from .reduce.crown import crown
 from .reduce.reductions import peeled_set
 from .search.branch_bound import Search, degeneracy_order
 from .search.branch_reduce import BranchReduce
-from .search.communities import communities, share_cut
+from .search.communities import loose_communities
 from .search.decomposition import Decomposition
 from .search.local_search import LocalSearch, greedy_set
 from .search.relaxation import even_value, solve_lp, solve_milp
@@ -35,7 +35,6 @@ _HEURISTIC = 200  # Times the root of a round: sets come early, so the heuristic
 _HOPELESS = 100  # A search of this many rounds has no end in sight, and the share stops falling.
 _SETUP = 100  # Work for each entry of the graph, to find its communities or its clique rows.
 _PASS = 10  # Work for each entry, to build a search or a partition.
-_REPARTITION = (2, 20, 10_000)  # Work to improve a partition: for each entry, each node, the call.
 
 _CLOSE_NODES, _CLOSE_SHARE = 2, 0.02  # Within either gap, the search for covers joins the walk.
 _COVER_SHARE = 2  # It gets one part in this of a round.
@@ -45,7 +44,6 @@ _GLANCE_SIZE, _GLANCE_WORK = 128, 300_000  # Small or dense graphs often end bef
 _FAR_BETTER = 3  # Estimates are rough, so a newer order must promise a search this much shorter.
 
 _PROVER_LEAD = 2  # A search that ends within so many rounds leaves a prover no time to pay.
-_COMMUNITY_SIZE, _FEW_CUT = 400, 0.22  # Parts must be easy, and few edges may join them.
 _LOW_DEGREE, _LOW_ONE_IN = 5, 3  # Reductions chain where so many nodes have at most this degree.
 
 _LP_LEAD = 4  # A search that ends within so many rounds does not need the LP.
@@ -157,8 +155,7 @@ class Component:
             self._milp_round = max(self._milp_round, 2 * self._round)
 
     def _repartition(self, work: int) -> None:
-        entry, node, call = _REPARTITION
-        for _ in range(work // (entry * self._entries + node * self._graph.size + call)):
+        for _ in range(work // self._partition.work):
             if not self.bracket.active:
                 return
             self._partition.improve()
@@ -290,8 +287,7 @@ class Component:
 
     @cached_property
     def _communities(self) -> Indices | None:
-        label = communities(self._graph, _COMMUNITY_SIZE, self.bracket.deadline)
-        return label if label.any() and share_cut(self._graph, label) <= _FEW_CUT else None
+        return loose_communities(self._graph, self.bracket.deadline)
 
     @cached_property
     def _rows(self) -> Adjacency | None:

@@ -1,13 +1,17 @@
 """The independence number, from the caller's graph to a checked result."""
 
+from collections.abc import Hashable
+from functools import partial
+
 import numpy as np
 
 from ..core.arrays import Mask, Vector
 from ..core.deadline import Deadline
+from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at, rows
-from ..core.results import NodeSetResult, Status
+from ..core.results import IndependenceProof, NodeSetResult, Status
 from ..core.rounding import sum_down
-from ..core.scalars import Progress, listener
+from ..core.scalars import Progress, flag, listener
 from ..core.vectors import VectorLike, nonnegative
 from .bracket import Bracket
 from .conflicts import Graph, components, conflict_graph, members, subgraph
@@ -28,6 +32,7 @@ def independence_number(
     weights: VectorLike | None = None,
     time_limit: float | None = None,
     progress: Progress | None = None,
+    proof: bool = False,
 ) -> NodeSetResult:
     """Find a largest, or a heaviest, set of nodes with no edge between any two.
 
@@ -46,12 +51,16 @@ def independence_number(
         Seconds after which to return the best set and bounds so far. Ctrl-C works at any time.
     progress
         Called as ``progress(lower, upper)`` whenever a bound moves.
+    proof
+        Whether to write a proof of ``upper_bound`` that `verify` can check, as the result's
+        ``proof``. If a limit ends it early, ``upper_bound`` is the weaker bound that it proves.
+        This is not offered with ``weights``.
 
     Returns
     -------
     NodeSetResult
-        The set, checked against ``graph``, proves ``lower_bound``. ``upper_bound`` rests on the
-        reductions and the search, and is finite at any time limit.
+        The set, checked against ``graph``, proves ``lower_bound``. Without a ``proof``,
+        ``upper_bound`` rests on the reductions and the search. It is finite at any time limit.
 
     Raises
     ------
@@ -74,7 +83,14 @@ def independence_number(
     simple = conflict_graph(graph)
     lower: float
     upper: float
-    if weights is None:
+    written = None
+    if flag(proof, "proof"):
+        if weights is not None:
+            raise InputError("a proof is not offered with weights; leave out one or the other")
+        chosen, written = _prove(simple, graph.labels, deadline, progress)
+        lower, upper = int(np.count_nonzero(chosen)), written.bound
+        met = lower == upper
+    elif weights is None:
         chosen, upper = _solve_tiny(simple, progress) or _solve(simple, deadline, progress)
         lower = int(np.count_nonzero(chosen))
         met = lower == upper
@@ -85,10 +101,34 @@ def independence_number(
         raise RuntimeError("the set that was found fails its check, which is a bug in graphopt")
     status = Status.OPTIMAL
     if not met:
-        status = Status.TIME_LIMIT if deadline.passed else Status.INACCURATE
+        late = deadline.passed if written is None else written.stopped_by == "time_limit"
+        status = Status.TIME_LIMIT if late else Status.INACCURATE
     indices = chosen.nonzero()[0].astype(np.int32)
     nodes = labels_at(graph, indices)
-    return NodeSetResult(lower, lower, upper, status, "independence_number", nodes, indices)
+    return NodeSetResult(
+        lower, lower, upper, status, "independence_number", nodes, indices, written
+    )
+
+
+def _prove(
+    graph: Graph, labels: tuple[Hashable, ...], deadline: Deadline, progress: Progress | None
+) -> tuple[Mask, IndependenceProof]:
+    """Return the best set found, and a proof of the least bound that could be written down."""
+    from .proof.writer import Writer
+
+    def solve(
+        reduction: Reduction, deadline: Deadline, progress: Progress | None = None
+    ) -> tuple[Mask, bool]:
+        bounds = _Bounds(reduction, progress)
+        return _solve_components(reduction.graph, deadline, bounds), bounds.lower == bounds.upper
+
+    writer = Writer(solve, deadline)
+    names = np.arange(graph.size, dtype=np.uint32)
+    chosen = writer.prove(graph, names, partial(solve, progress=progress))
+    stopped_by = None
+    if writer.bound > chosen.sum():
+        stopped_by = "size_limit" if writer.too_long else "time_limit"
+    return chosen, IndependenceProof(writer.bound, stopped_by, labels, tuple(writer.steps))
 
 
 def _solve_weighted(
@@ -169,7 +209,9 @@ def _solve_components(graph: Graph, deadline: Deadline, bounds: _Bounds) -> Mask
     """Give every component a short attempt first, so that a hard one cannot starve the others."""
     chosen, unseen = np.zeros(graph.size, np.bool_), np.ones(graph.size, np.bool_)
     hard = []
-    for nodes, part in components(graph) if graph.size and not deadline.passed else ():
+    if not graph.size:
+        return chosen
+    for nodes, part in components(graph):
         if deadline.passed:
             break
         bracket = Bracket(part, deadline, bounds.move)

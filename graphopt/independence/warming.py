@@ -6,6 +6,7 @@ from ..core.deadline import Deadline
 from ..core.graph import FeedbackGraph
 from .cliques import Partition, clique_rows
 from .conflicts import components, conflict_graph
+from .proof.tree import Tree
 from .reduce.reductions import Reduction
 from .search.branch_bound import Search, degeneracy_order
 from .search.communities import communities
@@ -33,3 +34,4 @@ def run_each_kernel() -> None:
     search = Search(graph, degeneracy_order(graph))
     search.run(1, 0)
     search.estimate(1, 0)
+    Tree(graph, degeneracy_order(graph), 2).run(1)

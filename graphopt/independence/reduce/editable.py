@@ -14,7 +14,9 @@ from ...compiled.jit import bare_kernel, inlined_step, step
 from ...core.arrays import Mask
 from ..conflicts import Graph, induced, members
 
-USED, LOGGED, WORK, STAMP, LOW, _HEAD, WAITING = range(7)
+USED, LOGGED, WORK, STAMP, LOW, _HEAD, WAITING, TRACED = range(8)
+CLIQUE, CUT, DROP, FUNNEL = range(4)  # The rules of a proof.
+LONGEST_CHAIN = 16  # The most witnesses that a node is dropped with.
 # A hub changes with each of its neighbours. Examining it every time would take quadratic time.
 _HUB_DEGREE = 64
 
@@ -33,10 +35,11 @@ class Editable(NamedTuple):
     waiting: Nodes  # A circular queue of the nodes that changed since they were last examined.
     in_waiting: Mask
     log: Nodes  # Rows (v, u), each worth one node: u if a neighbour of v is in the set, else v.
+    trace: Nodes  # Rows (rule, v, u) for a proof, if any. A step is a run of one rule and one v.
     counters: Counters
 
 
-def editable(graph: Graph) -> Editable:
+def editable(graph: Graph, traced: bool = False) -> Editable:
     """Copy a graph, with every node waiting to be examined."""
     size, entries, degree = graph.size, graph.indices.size, graph.degrees
     pool = np.empty(3 * entries + 256, np.uint32)
@@ -44,7 +47,7 @@ def editable(graph: Graph) -> Editable:
     in_low = degree <= 2
     first, low = members(in_low), np.empty(size, np.uint32)
     low[: first.size] = first
-    counters = np.zeros(7, np.int64)
+    counters = np.zeros(8, np.int64)
     counters[USED], counters[LOW], counters[WAITING] = entries, first.size, size
     return Editable(
         start=graph.indptr[:-1].copy(),
@@ -58,6 +61,7 @@ def editable(graph: Graph) -> Editable:
         waiting=np.arange(size, dtype=np.uint32),
         in_waiting=np.ones(size, np.bool_),
         log=np.empty((size, 2), np.uint32),
+        trace=np.empty((LONGEST_CHAIN * size if traced else 0, 3), np.uint32),
         counters=counters,
     )
 
@@ -96,6 +100,15 @@ def record(g: Editable, v: int, otherwise: int) -> None:
     g.log[g.counters[LOGGED], 0] = v
     g.log[g.counters[LOGGED], 1] = otherwise
     g.counters[LOGGED] += 1
+
+
+@inlined_step
+def trace(g: Editable, rule: int, v: int, u: int) -> None:
+    """Add ``u`` to the step that applies a rule to ``v``, if a proof is being written."""
+    if len(g.trace):
+        at = g.counters[TRACED]
+        g.trace[at, 0], g.trace[at, 1], g.trace[at, 2] = rule, v, u
+        g.counters[TRACED] = at + 1
 
 
 @inlined_step

@@ -43,21 +43,30 @@ class Reduction:
 
     def apply_local(self, rules: Rule, deadline: Deadline) -> None:
         """Examine each node, and again whenever it changes."""
-        g, scratch = editable(self.graph), marks(self.graph.size)
+        g, scratch = self.edit(), marks(self.graph.size)
         if self.graph.dense:  # Examining every node can take cubic time, so try a few first.
             apply_rules(g, scratch, int(rules), _NO_NODES, min(self.graph.indices.size, SLICE))
             if g.alive.all():
                 return
         _settle(g, scratch, rules, _NO_NODES, deadline)
         if not g.alive.all():
-            self._shrink(remainder(g), int(g.counters[LOGGED]), lifter(g))
+            self.keep_edits(g)
+
+    def edit(self) -> Editable:
+        return editable(self.graph)
+
+    def keep_edits(self, g: Editable) -> None:
+        self._shrink(remainder(g), int(g.counters[LOGGED]), lifter(g))
 
     def apply_crown(self, deadline: Deadline) -> None:
         """Take the nodes that the LP decides."""
         taken, bound = crown(self.graph, deadline)
         self.upper = min(self.upper, self.gain + bound)
         if taken.any():
-            self.decide(taken, np.zeros_like(taken))
+            self.take_crown(taken)
+
+    def take_crown(self, taken: Mask) -> None:
+        self.decide(taken, np.zeros_like(taken))
 
     def decide(self, taken: Mask, dropped: Mask) -> None:
         """Put the independent set ``taken`` in the answer, and keep ``dropped`` out of it."""

@@ -11,6 +11,11 @@ import numpy as np
 from ...compiled.bits import Counters, Nodes, signed
 from ...compiled.jit import bare_kernel, inlined_step, step
 from .editable import (
+    CLIQUE,
+    CUT,
+    DROP,
+    FUNNEL,
+    LONGEST_CHAIN,
     LOW,
     STAMP,
     USED,
@@ -25,6 +30,7 @@ from .editable import (
     remove,
     room_to_grow,
     take,
+    trace,
 )
 
 
@@ -43,7 +49,6 @@ _SIMPLICIAL, _FOLD, _FUNNEL, _TWINS, _DOMINATION, _UNCONFINED = map(int, Rule)
 _SMALL_DEGREE = 8
 # Looking for an edge between two such hubs, once for each common neighbour, takes quadratic time.
 _HUGE_DEGREE = 512
-_LARGEST_CONFINING_SET = 16
 
 
 class Marks(NamedTuple):
@@ -52,10 +57,12 @@ class Marks(NamedTuple):
     stamp: Counters
     hits: Nodes
     nodes: Nodes
+    chain: Nodes  # The nodes that have confined a set, in order.
 
 
 def marks(size: int) -> Marks:
-    return Marks(np.zeros(size, np.int64), np.empty(size, np.uint32), np.empty(size, np.uint32))
+    hits, nodes = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    return Marks(np.zeros(size, np.int64), hits, nodes, np.empty(LONGEST_CHAIN, np.uint32))
 
 
 @bare_kernel
@@ -89,6 +96,7 @@ def _examine(g: Editable, scratch: Marks, rules: int, v: int) -> None:
         a, b = _missing_edge(g, v, v)
         if a == b:
             if rules & _SIMPLICIAL:
+                _trace_clique(g, v, v)
                 take(g, v)
         elif rules & (_FOLD if g.degree[v] == 2 else _FUNNEL):
             for _ in range(2):
@@ -98,9 +106,22 @@ def _examine(g: Editable, scratch: Marks, rules: int, v: int) -> None:
         if g.alive[v] and g.degree[v] == 3 and rules & _TWINS:
             _twins(g, v)
     if g.alive[v] and rules & (_DOMINATION | _UNCONFINED):
-        largest = _LARGEST_CONFINING_SET if rules & _UNCONFINED else 1
-        if _unconfined(g, scratch, v, largest):
+        largest = LONGEST_CHAIN if rules & _UNCONFINED else 1
+        length = _unconfined(g, scratch, v, largest)
+        for i in range(length):
+            trace(g, DROP, v, scratch.chain[i])
+        if length:
             remove(g, v)
+
+
+@step
+def _trace_clique(g: Editable, v: int, ignored: int) -> None:
+    """Trace the clique of a purged ``v`` and its neighbours, but for the one that is ignored."""
+    if len(g.trace):
+        trace(g, CLIQUE, v, v)
+        for k in range(g.start[v], g.end[v]):
+            if g.pool[k] != ignored:
+                trace(g, CLIQUE, v, g.pool[k])
 
 
 @inlined_step
@@ -148,6 +169,7 @@ def _funnel(g: Editable, scratch: Marks, v: int, u: int) -> None:
     g.counters[WORK] += g.degree[u]
     if g.counters[USED] + room > g.pool.size:
         return
+    trace(g, FUNNEL, v, u)
     record(g, v, u)
     remove(g, v)
     for i in range(g.start[v], g.end[v]):
@@ -188,7 +210,10 @@ def _twins(g: Editable, v: int) -> None:
             break
     if twin == v:
         return
-    if adjacent(g, a, b) or adjacent(g, a, c) or adjacent(g, b, c):
+    apart = c if adjacent(g, a, b) else b if adjacent(g, a, c) else a if adjacent(g, b, c) else v
+    if apart != v:
+        _trace_clique(g, v, apart)
+        trace(g, CLIQUE, twin, apart)
         take(g, v)  # This isolates the twin.
         record(g, twin, twin)
         remove(g, twin)
@@ -198,7 +223,9 @@ def _twins(g: Editable, v: int) -> None:
         for k in range(g.start[u], g.end[u]):
             room += room_to_grow(g, g.pool[k], signed(g.degree[v] > 0))
     if g.counters[USED] + room <= g.pool.size:
+        trace(g, CUT, v, c)  # Then each twin in turn has two neighbours, and folds.
         for pair in ((v, b), (twin, c)):
+            trace(g, FUNNEL, pair[0], pair[1])
             record(g, pair[0], pair[1])
         for u in (v, twin, b, c):
             remove(g, u)
@@ -207,8 +234,8 @@ def _twins(g: Editable, v: int) -> None:
 
 
 @inlined_step
-def _unconfined(g: Editable, scratch: Marks, v: int, largest: int) -> bool:
-    """Whether some largest set avoids ``v``, by the test of Xiao and Nagamochi.
+def _unconfined(g: Editable, scratch: Marks, v: int, largest: int) -> int:
+    """If some largest set avoids ``v`` by Xiao and Nagamochi's test, return the chain's length.
 
     Suppose that every largest set holds S, at first {v}. A node u with one neighbour in S could be
     swapped for it, unless the set has a neighbour of u outside N[S]. If u has no such neighbour
@@ -223,12 +250,13 @@ def _unconfined(g: Editable, scratch: Marks, v: int, largest: int) -> bool:
         idle += 1
         if scratch.hits[u] == 1 and g.degree[u] <= listed + 1:
             count, outsider = _outsiders(g, scratch, u)
+            scratch.chain[size - 1] = u
             if count == 0:
-                return True
+                return size
             if count == 1 and size < largest and g.degree[outsider] <= 4 * listed + 64:
                 listed = _confine(g, scratch, outsider, listed)
                 size, idle = size + 1, 0
-    return False
+    return 0
 
 
 @inlined_step

@@ -116,7 +116,7 @@ def _run(whole: Words, c: Clauses, stack: _Stack, work: int) -> None:
         if stack.beaten[depth] != lower:
             stack.beaten[depth] = lower
             select_branches(edges, c, candidates, lower - depth, branches)
-        v = _next_branch(edges, c, candidates, branches)
+        v = next_branch(edges, c, candidates, branches)
         if v < 0:
             depth -= 1
             continue
@@ -157,7 +157,7 @@ def _pack(edges: Words, stack: _Stack) -> int:
 
 
 @inlined_step
-def _next_branch(edges: Words, c: Clauses, candidates: Words, branches: Words) -> int:
+def next_branch(edges: Words, c: Clauses, candidates: Words, branches: Words) -> int:
     """Take out the branch with most neighbours among the candidates. Return it, or else -1."""
     busiest, most = -1, 0
     for w in range(branches.size):

@@ -9,6 +9,13 @@ from ...core.deadline import Deadline
 from ..conflicts import Graph, as_scipy
 
 _SWEEPS = 8
+_LARGEST, _FEW_CUT = 400, 0.22  # Parts must be easy, and few edges may join them.
+
+
+def loose_communities(graph: Graph, deadline: Deadline) -> Indices | None:
+    """Return the `communities`, if they suit a proof by parts."""
+    label = communities(graph, _LARGEST, deadline)
+    return label if label.any() and share_cut(graph, label) <= _FEW_CUT else None
 
 
 def communities(graph: Graph, largest: int, deadline: Deadline) -> Indices:

@@ -27,10 +27,15 @@ class Decomposition(BranchReduce):
 
     def __init__(self, graph: Graph, start: Mask, label: Indices, largest: int) -> None:
         super().__init__(graph, start)
-        self._label = label.copy()
+        self.label = label.copy()
         self._largest = largest
         self._alpha: list[int] = np.bincount(label).tolist()  # Sizes, until the parts are solved.
         self._rivals: dict[int, Nodes] = {}
+
+    @property
+    def splits(self) -> bool:
+        """Whether two or more parts, given by ``label``, show that ``best`` is a largest set."""
+        return self.upper == self.best.sum() and bool(np.ptp(self.label))
 
     def _prove(self) -> Subproblem:
         for part in range(len(self._alpha)):
@@ -40,7 +45,7 @@ class Decomposition(BranchReduce):
             part = min(self._rivals, key=lambda part: (self._alpha[part], part))
             clashes = list(self._clashes(part))
             if not clashes:
-                self.best[self._label == part] = False
+                self.best[self.label == part] = False
                 self.best[self._rivals.pop(part)] = True
                 continue
             if not (yield from self._move_one(clashes)):
@@ -52,7 +57,7 @@ class Decomposition(BranchReduce):
 
     def _solve(self, part: int) -> Subproblem:
         """Find a part's alpha and its rival, if it has one."""
-        nodes = members(self._label == part)
+        nodes = members(self.label == part)
         held = int(np.count_nonzero(self.best[nodes]))
         found = yield self._among(nodes, held)
         self._rivals.pop(part, None)
@@ -67,23 +72,23 @@ class Decomposition(BranchReduce):
         """Yield each node of the rival with each other part where it has a neighbour in the set."""
         for v in self._rivals[part].tolist():
             around = self._graph.neighbours(v)
-            for other in sorted(set(self._label[around[self.best[around]]].tolist()) - {part}):
+            for other in sorted(set(self.label[around[self.best[around]]].tolist()) - {part}):
                 yield v, other
 
     def _move_one(self, clashes: list[tuple[int, int]]) -> Generator[Subproblem, Mask | None, bool]:
         for v, other in clashes:
-            compatible = self._label == other
+            compatible = self.label == other
             compatible[self._graph.neighbours(v)] = False
             if (yield self._among(members(compatible), self._alpha[other] - 1)) is None:
-                self._label[v] = other
+                self.label[v] = other
                 return True
         return False
 
     def _merge(self, part: int, other: int) -> bool:
-        both = (self._label == part) | (self._label == other)
+        both = (self.label == part) | (self.label == other)
         if np.count_nonzero(both) > self._largest:
             return False
-        self._label[both] = part
+        self.label[both] = part
         self._alpha[part] += self._alpha[other]
         self._rivals.pop(other, None)
         return True
