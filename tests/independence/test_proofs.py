@@ -91,6 +91,7 @@ def data(*numbers):
 
 PATH, SQUARE, EMPTY = nx.path_graph(3), nx.cycle_graph(4), nx.empty_graph(2)
 FORK = nx.Graph([(0, 1), (1, 2), (1, 3), (3, 4)])
+LONG_CONFLICTS = [n for empty in range(40) for n in (41, empty, *range(40, 80))]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,7 @@ FORK = nx.Graph([(0, 1), (1, 2), (1, 3), (3, 4)])
         (PATH, [("tree", 1, data(2, 2, 0, 1, 0, 0), 0, 1, 2)], "no branch"),
         (EMPTY, [("tree", 1, data(2), 0, 1)], "malformed"),
         (nx.complete_graph(40),
-         [("tree", 1, data(2, *[1] * 39, *[40, *range(40)] * 39), *range(40))], "too long"),
+         [("tree", 40, data(*[1] * 40, *LONG_CONFLICTS), *range(40))], "too long"),
         (EMPTY, [("guess", 0)], "malformed"),
     ],
 )  # fmt: skip
