@@ -49,7 +49,7 @@ class _State(NamedTuple):
     # By node:
     value: Counters
     weight: Counters
-    count: Indices  # Of the members that reveal it.
+    cover_count: Indices  # Of the members that reveal it.
     sole: Nodes  # The XOR of those members, which names a sole one.
     members: _Pool
     uncovered: _Pool
@@ -114,7 +114,7 @@ class CoverSearch:
             is_changed=np.zeros(actions, np.bool_),
             value=value,
             weight=inertia * value,
-            count=np.zeros(nodes, np.int32),
+            cover_count=np.zeros(nodes, np.int32),
             sole=np.zeros(nodes, np.uint32),
             members=_empty_pool(actions),
             uncovered=_empty_pool(nodes),
@@ -218,15 +218,15 @@ def _add(state: _State, i: int) -> None:
     score, relieved = state.score[i], 0
     for k in range(indptr[i], indptr[i + 1]):
         j = indices[k]
-        if state.count[j] == 0:
+        if state.cover_count[j] == 0:
             _remove(state.uncovered, signed(j))
             state.tally[_MISSED] -= state.value[j]
             _credit_revealers(state, signed(j), -state.weight[j])
-        elif state.count[j] == 1:
+        elif state.cover_count[j] == 1:
             state.score[state.sole[j]] -= state.weight[j]
             state.relieved[relieved] = state.sole[j]
             relieved += 1
-        state.count[j] += 1
+        state.cover_count[j] += 1
         state.sole[j] ^= np.uint32(i)
     state.score[i] = score  # What it would have gained is what it would now lose.
     state.tally[_COST] += state.cost[i]
@@ -241,11 +241,11 @@ def _drop(state: _State, i: int) -> None:
     score = state.score[i]
     for k in range(indptr[i], indptr[i + 1]):
         j = indices[k]
-        state.count[j] -= 1
+        state.cover_count[j] -= 1
         state.sole[j] ^= np.uint32(i)
-        if state.count[j] == 0:
+        if state.cover_count[j] == 0:
             _uncover(state, signed(j))
-        elif state.count[j] == 1:
+        elif state.cover_count[j] == 1:
             state.score[state.sole[j]] += state.weight[j]
     state.score[i] = score
     state.tally[_COST] -= state.cost[i]

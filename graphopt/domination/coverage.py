@@ -6,7 +6,7 @@ its value. That bound is convex in the rate, so the rate is found by cutting pla
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,18 +19,18 @@ from ..core.rounding import sum_up
 from ..covering import CoverSearch
 from .greedy import greedy, preference, thinned
 from .integer import require_finite_sum
-from .problem import Covering, Goal, multiply, restrict, unweighted
+from .problem import Covering, Goal, indicator, multiply, restrict, unweighted
 from .search import Search
 from .solver import solve
 
-_DECIMALS = 1.0 + 2.0**-51  # So that 0.1 and 0.2 fit in 0.3.
+_DECIMAL_SLACK = 1.0 + 2.0**-51  # So that 0.1 and 0.2 fit in 0.3.
 _ROUNDING = 1.0 + 1e-9  # More than any sum here can be off by.
 _RATE_TOL, _MAX_RATES = 1e-4, 20
 
 
 def best_coverage(problem: Covering, budget: float, deadline: Deadline) -> tuple[Mask, float]:
     """Return the best set found and an upper bound. Any edge counts, whatever its probability."""
-    problem, budget = unweighted(problem), budget * _DECIMALS
+    problem, budget = unweighted(problem), budget * _DECIMAL_SLACK
     require_finite_sum(problem)
     with np.errstate(over="ignore"):
         if not problem.demand.sum() < 1e300:
@@ -38,24 +38,24 @@ def best_coverage(problem: Covering, budget: float, deadline: Deadline) -> tuple
     chosen = problem.costs == 0.0
     free = revealed(problem, chosen)
     nodes = ~free & (problem.demand > 0.0) & revealed(problem, problem.costs <= budget)
-    actions = (problem.costs <= budget) & (multiply(problem.reveals, 1.0 * nodes) > 0.0)
+    actions = (problem.costs <= budget) & (multiply(problem.reveals, indicator(nodes)) > 0.0)
     upper = problem.demand[free]
     if nodes.any():
         core = restrict(problem, actions, nodes)
         search = _MostRevealing(core, min(budget, sum_up(core.costs)), deadline)
         search.finish()
         chosen[actions], upper = search.best, np.append(upper, search.bound)
-    return thinned(problem, chosen, preference(problem, 1.0 * chosen)), sum_up(upper)
+    return thinned(problem, chosen, preference(problem, indicator(chosen))), sum_up(upper)
 
 
 def revealed(problem: Covering, chosen: Mask) -> Mask:
-    return multiply(problem.revealers, 1.0 * chosen) > 0.0
+    return multiply(problem.revealers, indicator(chosen)) > 0.0
 
 
 def coverage_model(problem: Covering, budget: float) -> highs.Model:
     """Minus the value. Columns are the actions and then the nodes; the last row is the budget."""
     nodes = problem.demand.size
-    blocks = [[_as_scipy(problem), -sparse.eye_array(nodes)], [problem.costs[None], None]]
+    blocks: Any = [[_as_scipy(problem), -sparse.eye_array(nodes)], [problem.costs[None], None]]
     costs = np.append(np.zeros(problem.costs.size), -problem.demand)
     lower, upper = np.append(np.zeros(nodes), -np.inf), np.append(np.full(nodes, np.inf), budget)
     return highs.Model(costs, _as_rows(sparse.block_array(blocks)), lower, upper, 1.0, True)
@@ -111,7 +111,7 @@ class _MostRevealing(Search):
         )
         found = among.copy()
         while not self.closed:
-            start = 1.0 * np.append(self.best[among], revealed(part, self.best[among]))
+            start = indicator(np.append(self.best[among], revealed(part, self.best[among])))
             primal, _, bound = highs.solve(model, deadline, options=highs.WELL_STARTED, start=start)
             if self.whole:
                 self.bound = -highs.whole_bound(bound, -int(self.bound))
@@ -213,7 +213,7 @@ def _as_scipy(problem: Covering) -> "sparse.csr_array[np.float64]":
     return sparse.csr_array((data, indices, indptr), (problem.demand.size, problem.costs.size))
 
 
-def _as_rows(matrix: "sparse.sparray") -> Adjacency:
+def _as_rows(matrix: Any) -> Adjacency:
     rows = sparse.csr_array(matrix)
     rows.eliminate_zeros()
     rows.sort_indices()

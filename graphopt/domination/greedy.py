@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..compiled.jit import kernel
 from ..core.arrays import Mask, Vector
 from .bounds import trim
-from .problem import Covering, multiply
+from .problem import Covering, indicator, multiply
 
 
 def rounded(core: Covering, weights: Vector) -> Mask:
@@ -26,9 +26,9 @@ def preference(problem: Covering, weights: Vector) -> NDArray[np.intp]:
 
 def thinned(problem: Covering, chosen: Mask, order: NDArray[np.intp]) -> Mask:
     """Drop, in this order, each member that the nodes with a demand do not need."""
-    z = chosen.astype(np.float64)
+    z = indicator(chosen)
     counts = multiply(problem.revealers, z)
-    wanted = 1.0 * ((problem.demand > 0.0) & (counts > 0.0))
+    wanted = indicator((problem.demand > 0.0) & (counts > 0.0))
     trim(problem._replace(demand=wanted), z, counts, order)
     return z > 0.0
 

@@ -15,7 +15,7 @@ from ..core.errors import InputError
 from ..core.rounding import sum_down
 from ..covering import CoverSearch
 from .greedy import rounded, thinned
-from .problem import Covering, Goal, multiply, restrict, unweighted
+from .problem import Covering, Goal, indicator, multiply, restrict, unweighted
 from .reductions import reduce
 from .search import Search
 from .solver import solve
@@ -83,7 +83,7 @@ class _Cheapest(Search):
             return
         shift = 0 if self.whole else highs.shift_for(self.value)
         model = cover_model(part._replace(costs=np.ldexp(part.costs, shift)), integer=True)
-        start = 1.0 * self.best[among]
+        start = indicator(self.best[among])
         primal, _, bound = highs.solve(model, deadline, options=highs.WELL_STARTED, start=start)
         if primal is not None:
             found = np.zeros(among.size)

@@ -15,7 +15,7 @@ from ..core.vectors import VectorLike, nonnegative, require_revealed
 from .coverage import best_coverage, revealed
 from .integer import cheapest_cover
 from .observability import weakly_observable
-from .problem import TOLERANCE, Covering, checked_costs, permitted, pose
+from .problem import TOLERANCE, Covering, checked_costs, indicator, permitted, pose
 
 
 def domination_number(
@@ -140,7 +140,7 @@ def max_coverage(
 
 def weak_problem(graph: FeedbackGraph) -> Covering:
     require_revealed(graph)
-    return permitted(graph, None)._replace(demand=1.0 * weakly_observable(graph))
+    return permitted(graph, None)._replace(demand=indicator(weakly_observable(graph)))
 
 
 def coverage_problem(

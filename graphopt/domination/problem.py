@@ -76,7 +76,7 @@ def permitted(graph: FeedbackGraph, costs: Vector | None) -> Covering:
         if not allowed.all():
             problem = _without_edges_from(problem, allowed)
     ends = problem.revealers.indptr
-    return problem._replace(demand=1.0 * (ends[1:] > ends[:-1]))
+    return problem._replace(demand=indicator(ends[1:] > ends[:-1]))
 
 
 def require_permitted(graph: FeedbackGraph, problem: Covering, targets: Mask) -> None:
@@ -101,6 +101,10 @@ def restrict(problem: Covering, actions: Mask, nodes: Mask) -> Covering:
     reveals = _submatrix(problem.reveals, actions, nodes)
     revealers = _submatrix(problem.revealers, nodes, actions)
     return Covering(reveals, revealers, problem.costs[actions], problem.demand[nodes])
+
+
+def indicator(mask: Mask) -> Vector:
+    return mask.astype(np.float64)
 
 
 def origin(problem: Covering) -> Point:

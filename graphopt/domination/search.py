@@ -7,7 +7,7 @@ from ..compiled.bits import SLICE
 from ..core.arrays import Mask
 from ..core.deadline import Deadline
 from ..covering import CoverSearch
-from .problem import Covering
+from .problem import TOLERANCE, Covering
 
 # HiGHS's time grows steeply with the gap, counted in members. Past this one it seldom finishes.
 _WIDE_GAP = 10.0
@@ -49,7 +49,9 @@ class Search(ABC):
         if not self.closed:
             share = 0.5 if self._gap() > _WIDE_GAP else 1.0
             self.branch(Deadline(share * self.deadline.remaining))
-        if self.deadline.remaining < math.inf:
+        # The margin on HiGHS's bound leaves a sliver of a gap, which no search would close.
+        is_open = abs(self.value - self.bound) > TOLERANCE / 2 * self.value
+        if is_open and self.deadline.remaining < math.inf:
             self._improve(*walk, patient=True)
 
     def _gap(self) -> float:

@@ -12,7 +12,7 @@ from ..core.results import NodeSetResult, Result
 from ..core.rounding import sum_down, sum_up
 from ..core.scalars import generator, listing
 from ..domination.numbers import dominate
-from ..domination.problem import Covering, Goal, permitted, require_permitted
+from ..domination.problem import Covering, Goal, indicator, permitted, require_permitted
 from ..domination.solver import cover_each, remembered
 from . import kernels
 
@@ -105,7 +105,7 @@ def _problem(rounds: Rounds) -> Covering:
     if rounds.costs.min() == np.inf:
         raise InputError("every cost is infinite, so no action may be played; make one finite")
     problem = permitted(rounds.graph, rounds.costs)
-    require_permitted(rounds.graph, problem, rounds.candidates.any(axis=0))
+    require_permitted(rounds.graph, problem, np.asarray(rounds.candidates.any(axis=0)))
     return problem
 
 
@@ -145,7 +145,7 @@ def _complete(
 ) -> NodeSetResult:
     """Add to ``chosen`` the cheapest actions that cover the other candidates."""
     left = uncovered(graph, chosen.nonzero()[0].astype(np.int32), candidates)
-    result = dominate(graph, problem._replace(demand=1.0 * left), deadline)
+    result = dominate(graph, problem._replace(demand=indicator(left)), deadline)
     chosen[result.indices] = True
     return result
 

@@ -21,6 +21,7 @@ from graphopt import (
     highs,
     verify,
 )
+from graphopt.core.deadline import Deadline
 from graphopt.domination.search import Search
 
 
@@ -87,6 +88,14 @@ def test_the_local_search_finds_the_best_set_of_a_grid_without_highs(costs, monk
     assert len(domination_number(graph, costs=costs).nodes) <= 61
     exact = exploration_set(graph, np.arange(256), method="exact", costs=costs)
     assert len(exact.nodes) <= 62
+
+
+def test_a_solved_problem_does_not_wait_for_its_time_limit(monkeypatch):
+    looks = iter(range(1000))  # One look more at the clock is an error.
+    monkeypatch.setattr(Deadline, "passed", property(lambda _: next(looks) < 0))
+    costs = np.random.default_rng(0).uniform(1, 1.2, 36)
+    result = domination_number(nx.grid_2d_graph(6, 6), costs=costs, time_limit=1e6)
+    assert result.status is Status.OPTIMAL
 
 
 def test_free_actions_are_taken_only_where_needed():
