@@ -30,6 +30,7 @@ from .dec.sensitivity import Sensitivity as Sensitivity, sensitivity as sensitiv
 from .domination import (
     domination_number as domination_number,
     fractional_domination as fractional_domination,
+    max_coverage as max_coverage,
     weak_domination_number as weak_domination_number,
 )
 from .domination.observability import Observability as Observability, observability as observability
@@ -40,6 +41,7 @@ from .exploration.sets import (
     exploration_sets as exploration_sets,
 )
 from .exploration.weights import inverse_gap_weights as inverse_gap_weights
+from .export import write_model as write_model
 from .formats import (
     Problem as Problem,
     Table as Table,

@@ -13,6 +13,7 @@ from ..core.scalars import choice
 from .certificates import Proof, prove_cover, prove_dec, prove_ratio, prove_theta
 from .witnesses import (
     prove_acyclic,
+    prove_coverage,
     prove_dominating,
     prove_exploration,
     prove_independent,
@@ -29,7 +30,7 @@ class Quantity(NamedTuple):
 
     @property
     def maximises(self) -> bool:
-        return self.packing
+        return self.packing or "budget" in self.arguments
 
     @property
     def uses_probabilities(self) -> bool:
@@ -43,6 +44,7 @@ QUANTITIES = {
     "weak_domination_number": Quantity("NodeSetResult", prove_weakly_dominating),
     "fractional_domination": Quantity("DominationResult", prove_cover, ("costs", "targets", "tol")),
     "domination_number": Quantity("NodeSetResult", prove_dominating, ("costs", "targets")),
+    "max_coverage": Quantity("NodeSetResult", prove_coverage, ("budget", "costs", "values")),
     "independence_number": Quantity("NodeSetResult", prove_independent, ("weights",), packing=True),
     "acyclic_number": Quantity("NodeSetResult", prove_acyclic, packing=True),
     "lovasz_theta": Quantity("ThetaResult", prove_theta, ("tol",), tol=1e-4, packing=True),

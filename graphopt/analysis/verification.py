@@ -78,6 +78,8 @@ def verify(
     tol: float | None = None,
     costs: VectorLike | None = None,
     targets: Iterable[Hashable] | None = None,
+    budget: float | None = None,
+    values: VectorLike | None = None,
     weights: VectorLike | None = None,
     regrets: VectorLike | None = None,
     gains: VectorLike | None = None,
@@ -109,6 +111,7 @@ def verify(
     given |= {"at_least": at_least, "at_most": at_most}
     given |= {"min_seen": min_seen, "constraints": constraints}
     given |= {"costs": costs, "targets": targets, "weights": weights}
+    given |= {"budget": budget, "values": values}
     given |= {"regrets": regrets, "gains": gains, "gaps": gaps, "candidates": candidates}
     problem = {name: value for name, value in given.items() if value is not None}
     if unused := [name for name in problem if name not in quantity.arguments]:

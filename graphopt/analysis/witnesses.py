@@ -7,6 +7,7 @@ edge counts, whatever its probability.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ from ..core.graph import FeedbackGraph
 from ..core.results import IndependenceProof, NodeSetResult
 from ..core.scalars import listing, real
 from ..core.vectors import VectorLike, positions
-from .certificates import Proof, Refuted, mask, prices
+from .certificates import Proof, Refuted, mask, prices, require_permitted
 
 if TYPE_CHECKING:
     from ..exploration.sets import ExplorationSet
@@ -88,6 +89,23 @@ def prove_weakly_dominating(result: NodeSetResult, graph: FeedbackGraph) -> Proo
     return _covering(graph, _members(result, graph), _worth(graph), weak)
 
 
+def prove_coverage(
+    result: NodeSetResult,
+    graph: FeedbackGraph,
+    budget: float | None = None,
+    costs: VectorLike | None = None,
+    values: VectorLike | None = None,
+) -> Proof:
+    """The set costs no more than the budget, but for the rounding of decimals."""
+    cost, worth = prices(graph, costs, "costs"), _worth(graph, values, "values")
+    allowed, chosen = real(budget, "budget", 0) * (1.0 + 2.0**-51), _members(result, graph)
+    require_permitted(graph, cost, chosen)
+    total = worth[_neighbours(graph, chosen)[1]].sum().item()
+    if (spent := math.fsum(cost[chosen])) > allowed:
+        raise Refuted(f"the set costs {spent}, which is over the budget of {budget}", total)
+    return Proof(total, total, worth.sum().item())
+
+
 def prove_exploration(
     result: ExplorationSet,
     graph: FeedbackGraph,
@@ -101,7 +119,8 @@ def prove_exploration(
         raise InputError("give the gaps for which the set was chosen")
     gap, wanted = prices(graph, gaps, "gaps"), mask(graph, candidates, "candidates")
     price = prices(graph, costs, "costs") + real(gamma, "gamma", 0) * (gap - gap.min())
-    chosen, best = _members(result, graph), int(gap.argmin())
+    chosen, best = _members(result, graph), int(np.where(price < np.inf, gap, np.inf).argmin())
+    require_permitted(graph, price, chosen)
     total = price[chosen].sum().item()
     if not chosen[best]:
         fault = f"the set lacks the action with the smallest gap, {graph.labels[best]!r}"
@@ -125,6 +144,7 @@ def _covering(
     graph: FeedbackGraph, chosen: Mask, worth: Vector, wanted: Mask, needed: int = -1
 ) -> Proof:
     edges = graph.to_sparse().astype(np.bool_)
+    require_permitted(graph, worth, chosen)
     revealers = edges.T @ chosen.astype(np.int64)
     total, missed = worth[chosen].sum().item(), np.flatnonzero(wanted & (revealers == 0))
     _require_none(graph, missed, "no member of the set reveals", total)

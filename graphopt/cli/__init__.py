@@ -31,6 +31,7 @@ for command in (
     graphs.independence,
     graphs.theta,
     graphs.domination,
+    graphs.coverage,
     graphs.analyze,
     verify.verify,
 ):

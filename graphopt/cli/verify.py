@@ -22,6 +22,7 @@ from .inputs import (
     Reading,
     Rewards,
     Targets,
+    Values,
     Weights,
     is_problem_file,
     load_graphs,
@@ -55,6 +56,10 @@ def verify(
     weights: Weights = None,
     costs: Costs = None,
     targets: Targets = None,
+    budget: Annotated[
+        float | None, Option(metavar="NUMBER", help="That of a saved coverage.")
+    ] = None,
+    values: Values = None,
     regrets: RatioTable = None,
     gains: RatioTable = None,
     json: Json = False,
@@ -70,9 +75,10 @@ def verify(
     saved = graphopt.load_result(result)
     stated = _problem(problem, reading, quantity_of(saved), rewards, gamma)
     stated = with_limits(stated, at_least=at_least, at_most=at_most, min_seen=min_seen)
-    tables = load_tables(
-        stated.graph, weights=weights, costs=costs, targets=targets, regrets=regrets, gains=gains
-    )
+    tables = load_tables(stated.graph, weights=weights, costs=costs, targets=targets, values=values)
+    tables |= load_tables(stated.graph, regrets=regrets, gains=gains)
+    if budget is not None:
+        tables["budget"] = budget
     with announcing_compilation():
         check = graphopt.verify(saved, stated.graph, tol=tol, **stated.arguments | tables)
     if check and not tables and (fault := optimum_fault(stated, saved)):
