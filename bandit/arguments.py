@@ -1,24 +1,9 @@
-"""Validation of settings, whether they come from Python or from an experiment file."""
+"""The limits on sizes, and a way to say where a refusal arose."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from graphopt import InputError
-from graphopt.core.array_checks import finite_array
-from graphopt.core.errors import warn
-from graphopt.core.scalars import choice, flag, integer, listed, positive, real, text
-
-__all__ = [
-    "choice",
-    "finite_array",
-    "flag",
-    "integer",
-    "listed",
-    "positive",
-    "real",
-    "text",
-    "warn",
-]  # Passed on.
 
 MAX_ACTIONS = 50_000
 MAX_HORIZON = 10**9

@@ -12,7 +12,8 @@ from .attributes import upgraded
 # Where the classes are that are neither public nor saved as JSON, by their names in pickles.
 _HOMES = {
     "Adjacency": ("graphopt.core.arrays", "Adjacency"),
-    "BatchPolicy": ("graphbandit.policies.policy", "OraclePolicy"),  # Every policy had an oracle.
+    "BatchPolicy": ("graphbandit.policies.oracle_policy", "OraclePolicy"),  # Each had an oracle.
+    "OraclePolicy": ("graphbandit.policies.oracle_policy", "OraclePolicy"),
     "Choices": ("graphbandit.policies.decisions", "Choices"),
     "Included": ("graphbandit.log.coverage", "EventSet"),
     "Round": ("graphbandit.log.records", "Round"),

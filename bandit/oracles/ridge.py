@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphopt import InputError
+from graphopt.core.scalars import integer, positive
 from graphopt.least_squares import LeastSquares
 
-from ..arguments import check_model_size, integer, positive
+from ..arguments import check_model_size
 from ..arrays import CACHE_SIZE, Floats, Integers, Mask
 from .batches import CheckedOracle, noise_level, radius
 from .beliefs import EVERY, Among, Belief, normal_belief

@@ -15,7 +15,8 @@ from ..arrays import Floats, Integers, Mask
 from ..oracles.oracle import ConfidenceOracle, Oracle, require
 from .epochs import Constants, Epochs
 from .inputs import permuted
-from .policy import EVERY, Available, Choices, OraclePolicy
+from .oracle_policy import OraclePolicy
+from .policy import EVERY, Available, Choices
 from .rows import one_hot
 
 _PRESETS = {"paper": (1.0, 1.0), "practical": (100.0, 0.002)}  # eta and beta_scale.

@@ -9,7 +9,8 @@ from graphopt.core.scalars import real
 
 from ..arrays import Floats, Mask
 from ..oracles.oracle import LinearOracle, Oracle, PosteriorOracle, require, reward_unit
-from .policy import Available, BatchPolicy, Choices, OraclePolicy
+from .oracle_policy import OraclePolicy
+from .policy import Available, BatchPolicy, Choices
 
 
 class Greedy(OraclePolicy):

@@ -11,7 +11,8 @@ from graphopt.core.scalars import positive, real
 from ..arrays import Floats, Integers
 from ..oracles.oracle import Oracle, reward_unit
 from .limits import among, checked_limits, keywords, placed
-from .policy import Available, Choices, OraclePolicy
+from .oracle_policy import OraclePolicy
+from .policy import Available, Choices
 
 # Past this many actions a round's program is nearly a degenerate LP. Its last digits can take most
 # of the time, though they move the regret bound only by their share. And the answer for another

@@ -67,11 +67,6 @@ def flag(value: object, name: str) -> bool:
     raise _refusal(name, "true or false", value)
 
 
-def truth(value: object, name: str) -> bool:
-    """Return what `if` makes of a value, unless it is text: even "false" would count as true."""
-    return flag(value, name) if isinstance(value, str) else bool(value)
-
-
 def text(value: object, name: str) -> str:
     """Return text that is not blank."""
     if isinstance(value, str) and value.strip():

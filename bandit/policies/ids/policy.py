@@ -26,7 +26,8 @@ from ...arrays import Floats, Integers, Mask
 from ...oracles.oracle import BeliefOracle, require
 from ...oracles.pooled import PooledRidge
 from ..inputs import checked_available, graph_on_actions, restricted
-from ..policy import EVERY, Available, Choices, Decision, OraclePolicy
+from ..oracle_policy import OraclePolicy
+from ..policy import EVERY, Available, Choices, Decision
 from .changes import ChangeDetector
 from .models import AnyForecast, OwnBeliefs
 from .pending import Pending, Ticket

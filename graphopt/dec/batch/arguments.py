@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ...core.array_checks import real_array
 from ...core.arrays import Vector
 from ...core.errors import InputError
 from ...core.graph import FeedbackGraph, as_graph
-from ...core.names import aligned, is_frame, is_series, is_table, real_array, split_rows
+from ...core.names import aligned, is_frame, is_series, is_table, split_rows
 from ...core.vectors import by_node, shuffled
 from ..array_graphs import compressed, numbered_nodes
 from ..problem import Keywords, Problem, admit, constrain, pose, scale_rows

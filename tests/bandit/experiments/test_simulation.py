@@ -9,7 +9,7 @@ from graphbandit.environments.needles import LowerBound, Needle
 from graphbandit.environments.synthetic import AppleTasting, Inventory, Paper
 from graphbandit.experiments.experiment import load
 from graphbandit.experiments.simulation import checkpoints, simulate
-from graphbandit.policies.policy import OraclePolicy
+from graphbandit.policies.oracle_policy import OraclePolicy
 
 SMALL = {"kind": "paper", "actions": 12, "dimension": 3, "functions": 20}
 
