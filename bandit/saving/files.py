@@ -84,11 +84,12 @@ def load_policy(path: PathLike, *, trust_pickle: bool = False) -> Any:
     Examples
     --------
     >>> import pathlib, tempfile
-    >>> from graphbandit import Ridge
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     save_policy(Ridge(actions=3, dimension=2), path := pathlib.Path(folder, "ridge.json"))
-    ...     load_policy(path).actions
-    3
+    ...     agent = Agent(["quay", "hill"], log=pathlib.Path(folder, "decisions.jsonl"))
+    ...     save_policy(agent, path := pathlib.Path(folder, "shop.json"))
+    ...     agent.learn(agent.decide(), 1.0)
+    ...     load_policy(path).replay()
+    Replayed(decisions=1, rewards=1, skipped=0)
     """
     scope = Scope(flag(trust_pickle, "trust_pickle"))
     with opened(path := checked_path(path)) as file:

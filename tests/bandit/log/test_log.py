@@ -61,6 +61,35 @@ def test_a_replay_rebuilds_the_policy_with_its_schedule(policy):
     assert outlook(rebuilt) == outlook(agent)
 
 
+def test_the_log_has_rewards_as_given_and_the_policys_restarts():
+    rng, agent = np.random.default_rng(0), shop("ids")
+    for t in range(700):
+        choice = agent.decide()
+        rate = 0.9 if (choice.action == "quay") == (t < 400) else 0.1
+        agent.learn(choice, 1e6 if t == 699 else float(rng.random() < rate))
+    feedback = list(map(json.loads, Path("log.jsonl").read_text().splitlines()))[2::2]
+    restarts = [t for t, record in enumerate(feedback) if record.get("restart")]
+    assert 400 < restarts[0] < 450
+    assert len(restarts) == agent._learner.policy.restarts
+    assert feedback[-1]["rewards"] == {choice.action: 1e6}
+    (rebuilt := shop("ids")).replay()
+    assert rebuilt.estimates() == agent.estimates()
+
+
+def test_a_replay_restores_the_decisions_that_still_wait():
+    settings = {"graph": np.tri(4), "min_probability": 0.1, "seed": 0, "log": "log.jsonl"}
+    gb.save_policy(agent := gb.Agent(range(4), FEATURES, **settings), "saved")
+    waiting = [agent.decide({"age": t}, available=[t % 3, 3]) for t in range(30)]
+    for choice in waiting[::3]:
+        agent.learn(choice, choice.action / 4)
+    (restarted := gb.load_policy("saved")).replay()
+    for each in (agent, restarted):
+        each.log = None
+        each.learn(waiting[1].id, 1.0)
+    ours, theirs = ([each.decide({"age": 9}) for _ in range(20)] for each in (agent, restarted))
+    assert [(c.action, c.probability) for c in ours] == [(c.action, c.probability) for c in theirs]
+
+
 def test_a_restart_takes_in_only_what_came_after_the_save():
     gb.save_policy(agent := serve(shop(), 12), "saved")
     serve(agent, 8)
