@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -75,8 +76,8 @@ class Actions:
 
     def by_key(self, values: Floats) -> dict[str, float]:
         """Name the probabilities that are not 0. Rounding may have carried one past 1."""
-        pairs = zip(self.keys, values.tolist(), strict=True)
-        return {key: value if value < 1.0 else 1.0 for key, value in pairs if value}
+        chances = np.minimum(values, 1.0).tolist()
+        return dict(compress(zip(self.keys, chances, strict=True), chances))
 
     def offer(self, available: object) -> Integers | None:
         """Return the ascending positions of the actions on offer, or ``None`` for all."""

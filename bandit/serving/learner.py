@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from graphopt import FeedbackGraph, InputError
-from graphopt.core.scalars import datum
+from graphopt.core.scalars import LARGEST_DATUM, datum
 
 from ..arrays import Floats, Integers
 from ..log.coverage import EventSet
@@ -147,7 +147,9 @@ class Learner:
             key = name if type(name) is str else key_of(name)
             if key not in position and key not in self.retired:
                 self.actions.find(key)
-            reward = datum(value, f"the reward of {name!r}")
+            reward = value  # The usual case is spared the making of a message.
+            if type(value) is not float or not -LARGEST_DATUM <= value <= LARGEST_DATUM:
+                reward = datum(value, f"the reward of {name!r}")
             if (first := earlier.get(key, rewards.get(key, reward))) != reward:
                 raise InputError(
                     f"decision {decided.id} already has the reward {first:g} for {name!r}, "
@@ -235,6 +237,8 @@ class Learner:
     def _trimmed(self, decided: Round) -> Round:
         """Drop the parts that grow with the number of actions, unless the policy needs them."""
         chances = decided.chances if self.needs_chances else None
+        if decided.available is None and decided.chances is chances:
+            return decided
         return msgspec.structs.replace(decided, available=None, chances=chances)
 
     def _keep(self, decided: Round, rewards: Rewards) -> None:
