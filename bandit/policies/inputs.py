@@ -40,6 +40,10 @@ def named_context(
     The names are a mapping's keys, a Series' index, a frame's columns or a named tuple's fields.
     A frame with a row for each action is matched to ``actions`` too.
     """
+    if type(context) is dict and tuple(context) == features:  # The usual mapping, at speed.
+        values = finite_array(list(context.values()), "context")
+        if values.ndim == 1:
+            return values, features
     if type(context) is np.ndarray or not names_in(context):
         return finite_array([] if context is None else context, "context"), features
     if is_instance(context, "pandas", "DataFrame") and len(context) == len(actions) > 1:
