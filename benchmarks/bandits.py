@@ -24,6 +24,7 @@ import graphopt
 from graphbandit.environments.synthetic import Paper
 from graphbandit.experiments.experiment import load
 from graphbandit.experiments.simulation import simulate
+from graphopt.compiled.jit import always_compile
 
 ACTIONS = 50
 GRAPH = graphopt.families.cliques(ACTIONS, 5)
@@ -54,7 +55,7 @@ def whole_run(name: str, horizon: int) -> Callable[[], object]:
     """Return one run as the runner does it, with the environment's draws and the regret curve."""
     scenario = {"environment": {"kind": "paper", "actions": ACTIONS}, "graph": "cliques"}
     plan = load({"horizon": horizon, "scenario": [scenario], "policy": [POLICIES[name]]})
-    recipe = plan.contenders[0].settings[""]
+    recipe = plan.setups[0].completed(plan.contenders[0].settings[""])
     return partial(simulate, plan.scenarios[0], recipe, horizon, np.random.SeedSequence(0))
 
 
@@ -217,6 +218,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"unknown part: {', '.join(unknown)}")
+    always_compile()
     with threadpool_limits(1):
         if arguments.child:
             measure_child(arguments.child[0], int(arguments.child[1]))

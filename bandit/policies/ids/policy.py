@@ -194,16 +194,19 @@ class IDS(OraclePolicy):
         that have never paid share a floor of their own: nothing else tells them from lotteries.
         Where one action's rewards speak for the others, only that floor is worth its cost.
         """
-        pace = 1 / math.sqrt(self._round)
+        pace, position = 1 / math.sqrt(self._round), _position(among, leader)
         if self._oracle.separate:
-            rate = pace * math.sqrt(1 + self.restarts) / 4
+            rate, count = (
+                pace * math.sqrt(1 + self.restarts) / 4,
+                self._oracle.counts.item(position),
+            )
         elif self._rewards.discrete:
-            rate = 0.0
+            rate, count = 0.0, 0
         else:
             return
         watch = forecast.means, leader, forecast.noise, rate, self._changes.suspicions(among)
-        unpaid = self._rewards.unpaid(among), 1.5 * pace / self._rewards.at_highest
-        raise_floors(graph, p, *watch, *unpaid)
+        unpaid = self._rewards.unpaid(among, position, count)
+        raise_floors(graph, p, *watch, unpaid, 1.5 * pace / self._rewards.at_highest)
 
     def _await(
         self,

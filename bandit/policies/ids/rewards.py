@@ -75,9 +75,15 @@ class RewardSummary(KernelState):
         summarise(after._summary, after._extremes, actions, rewards, reach)
         return after
 
-    def unpaid(self, among: Among) -> Mask:
-        """Mark the actions that have been seen, but only with the least reward of any action."""
-        marks: Mask = self._extremes[1, among] <= self._summary[LEAST]
+    def unpaid(self, among: Among, leader: int, count: int) -> Mask:
+        """Mark the actions that have been seen, but only with the least reward of any action.
+
+        If the leader's ``count`` rewards are many and all equal, to have paid is to have beaten it.
+        """
+        level = self._summary.item(LEAST)
+        if count >= _ENOUGH and self._extremes.item(0, leader) == self._extremes.item(1, leader):
+            level = self._extremes.item(1, leader)
+        marks: Mask = self._extremes[1, among] <= level
         return marks
 
     def reindex(self, sources: Integers) -> None:

@@ -47,6 +47,13 @@ def test_a_lottery_that_begins_with_blanks_is_found(oracle):
     assert play(policy, coins([1, 0.1], 800) * [0.3, 12])[-200:].mean() > 0.8
 
 
+def test_a_rival_that_has_never_beaten_a_sure_leader_is_kept_in_sight():
+    policy = gb.IDS(gb.Ridge(2, 1), seed=0)
+    rewards = np.tile([[1.0, 0.0], [1.0, 0.5]], (50, 1))
+    play(policy, rewards, graph=FeedbackGraph(np.ones((2, 2))))
+    assert policy.decide([1.0], np.eye(2)).distribution[1] > 0.1
+
+
 @oracles([0.2, 0.8], 2)
 def test_one_wild_reward_is_fenced(oracle):
     policy = gb.IDS(oracle, seed=0)
