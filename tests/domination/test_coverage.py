@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
+from scipy.optimize import LinearConstraint, milp
 from strategies import generators, graphs, prices
 
 from graphopt import (
@@ -77,6 +78,23 @@ def test_the_bounds_hold_without_highs(graph, rng):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(highs, "is_worth_trying", lambda *_: False)
         check(graph, *instance(graph, rng))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_ruling_out_actions_keeps_the_optimum_of_the_plain_model(seed, monkeypatch):
+    monkeypatch.setattr(coverage._MostRevealing, "_round", lambda *_: None)
+    graph = FeedbackGraph(nx.gnm_random_graph(60, 150, seed=seed))
+    costs, values = np.random.default_rng(seed).uniform(1, 2, (2, 60))
+    rows = np.block([[-graph.to_dense().T, np.eye(60)], [costs, np.zeros(60)]])
+    plain = milp(
+        np.append(np.zeros(60), -values),
+        constraints=LinearConstraint(rows, ub=[0] * 60 + [12]),
+        integrality=1,
+        bounds=(0, 1),
+        options={"mip_rel_gap": 0},
+    )
+    result = max_coverage(graph, budget=12, costs=costs, values=values)
+    assert (result.value, result.status) == (pytest.approx(-plain.fun), Status.OPTIMAL)
 
 
 @given(any_graph, st.integers(0, 4))

@@ -110,13 +110,15 @@ def test_another_spelling_finds_a_label_but_only_once(save):
         ("dec", "losses", [0.1, 1 / 3, 5e-324]),
         ("fractional_domination", "costs", [2.0**60, np.inf, 0]),
         ("independence_number", "weights", [1, 2, 3]),
+        ("max_coverage", "values", [1, 0, 2.5]),
     ],
 )
 def test_a_saved_problem_reads_back_exactly(tmp_path, labels, quantity, name, numbers):
     matrix = [[0, 1 / 7, 1], [1e-12, 0, 0], [0, 1, 0]]
     graph = FeedbackGraph(matrix, add_self_loops=False, labels=labels)
     values = dict(zip(graph.labels, numbers, strict=True))
-    others = {"losses": {"gamma": 1e9 / 7}, "costs": {"targets": graph.labels[1:]}}.get(name, {})
+    others = {"losses": {"gamma": 1e9 / 7}, "costs": {"targets": graph.labels[1:]}}
+    others = (others | {"values": {"budget": 1.5}}).get(name, {})
     save_problem(Problem(graph, {name: values} | others, quantity, 1 / 3, "Zoë"), tmp_path / "p")
     read = read_problem(tmp_path / "p")
     assert (read.quantity, read.optimum, read.description) == (quantity, 1 / 3, "Zoë")

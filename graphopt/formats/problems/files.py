@@ -30,7 +30,7 @@ from ..graphs import read_stored
 from ..parsers.npy import matrix_edges
 from ..source import Source, opened
 from ..text.values import label_finder
-from .problem import ARGUMENTS, Problem, check_names, checked_vector
+from .problem import AMOUNTS, ARGUMENTS, Problem, check_names, checked_vector
 
 _EXPECTED = "a problem file is one JSON object, with graph, rewards and gamma"
 
@@ -123,6 +123,8 @@ class _Keys(Options):
     constraints: list[_Row] | None = None
     costs: list[float | None] | dict[str, float | None] | None = None  # null is infinite.
     weights: _Values | None = None
+    budget: float | None = None
+    values: _Values | None = None
     targets: list[Any] | None = None
     candidates: list[Any] | None = None
     description: str | None = None
@@ -184,7 +186,7 @@ def _arguments(graph: FeedbackGraph, keys: _Keys) -> dict[str, Any]:
 
 def _argument(graph: FeedbackGraph, name: str, value: Any) -> Any:
     """Turn a key's value into the solver's keyword."""
-    if name == "gamma":
+    if name in AMOUNTS:
         return real(value, name, 0)
     if name == "targets":
         return _nodes(graph, value, name)

@@ -28,9 +28,11 @@ ARGUMENTS = {
     "fractional_domination": ("costs", "targets"),
     "domination_number": ("costs", "targets"),
     "weak_domination_number": (),
+    "max_coverage": ("costs", "values", "budget"),
     "independence_number": ("weights",),
     "acyclic_number": (),
 }
+AMOUNTS = ("gamma", "budget")  # Single numbers, which a quantity that takes them needs.
 _MOST_ROWS = 30  # A larger graph is written as its edges.
 
 
@@ -92,8 +94,9 @@ def check_names(quantity: str, arguments: Mapping[str, Any]) -> None:
     if quantity == "dec" and ("rewards" in arguments) == ("losses" in arguments):
         found = "both" if "rewards" in arguments else "neither"
         raise InputError(f"a problem needs one of rewards and losses, but this has {found}")
-    if quantity == "dec" and "gamma" not in arguments:
-        raise InputError("the problem is missing its gamma")
+    for name in AMOUNTS:
+        if name in allowed and name not in arguments:
+            raise InputError(f"the problem is missing its {name}")
 
 
 def checked_vector(graph: FeedbackGraph, name: str, values: Any) -> Any:
@@ -138,8 +141,8 @@ def _stored(graph: FeedbackGraph, name: str, value: Any) -> Any:
         return stored_label(labels_at(graph, positions(graph, value, name)))
     if name == "constraints":
         return list(_stored_rows(graph, value))
-    if name == "gamma" or (name in UNLIMITED and np.isscalar(value)):
-        return _number(real(value, name, 0, None if name == "gamma" else 1))
+    if name in AMOUNTS or (name in UNLIMITED and np.isscalar(value)):
+        return _number(real(value, name, 0, None if name in AMOUNTS else 1))
     return _numbers(checked_vector(graph, name, value))
 
 
