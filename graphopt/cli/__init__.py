@@ -12,7 +12,7 @@ import typer
 from .. import __version__
 from ..core.errors import InputError, InputWarning
 from . import graphs, problems, verify
-from .inputs import with_reading
+from .inputs import with_grouped_options
 from .output import say
 
 app = typer.Typer(
@@ -34,8 +34,9 @@ for command in (
     graphs.coverage,
     graphs.analyze,
     verify.verify,
+    verify.assess,
 ):
-    app.command()(with_reading(command))
+    app.command()(with_grouped_options(command))
 
 
 def _print_version(wanted: bool) -> None:

@@ -27,6 +27,7 @@ from .inputs import (
     Tol,
     Values,
     Weights,
+    load_graph_problems,
     load_graphs,
     load_tables,
 )
@@ -40,6 +41,9 @@ def independence(
     graph: GraphPath,
     reading: Reading,
     weights: Weights = None,
+    proof: Annotated[
+        bool, Option("--proof", help="Prove the upper bound too. --json has the proof, for verify.")
+    ] = False,
     time_limit: TimeLimit = TIME_LIMIT,
     json: Json = False,
 ) -> None:
@@ -50,7 +54,7 @@ def independence(
     Example: graphopt independence C125.9.clq --complement
     """
     tables = {"weights": weights}
-    _answer("independence_number", graph, reading, tables, json, time_limit=time_limit)
+    _answer("independence_number", graph, reading, tables, json, proof=proof, time_limit=time_limit)
 
 
 def theta(
@@ -162,12 +166,13 @@ def _answer(
     **options: object,
 ) -> NoReturn:
     """Solve one of the quantities on each graph of the file, and print the results."""
-    graphs, solve = load_graphs(path, reading.suiting(QUANTITIES[name])), getattr(graphopt, name)
-    given = [load_tables(graph, **tables) for graph in graphs]
+    problems, solve = load_graph_problems(path, reading, name), getattr(graphopt, name)
+    graphs = [problem.graph for problem in problems]
+    given = [problem.arguments | load_tables(problem.graph, **tables) for problem in problems]
     with announcing_compilation(), showing_bounds() as progress:
         if len(graphs) == 1 and "progress" in inspect.signature(solve).parameters:
             options["progress"] = progress
-        results = [solve(g, **own, **options) for g, own in zip(graphs, given, strict=True)]
+        results = [solve(g, **own | options) for g, own in zip(graphs, given, strict=True)]
     if json:
         print(*(to_json(as_document(result)) for result in results), sep="\n")
     elif len(results) > 1:

@@ -3,14 +3,14 @@
 import csv
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..analysis.catalogue import Quantity
+from ..analysis.catalogue import QUANTITIES, Quantity
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.scalars import real
@@ -118,19 +118,35 @@ class Reading:
         return replace(self, add_self_loops=loops, probabilities=quantity.uses_probabilities)
 
 
-def with_reading(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of `Reading` as options, in place of the parameter ``reading``."""
+def with_grouped_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the fields of a parameter that is a dataclass, such as `Reading`, as options."""
     own = dict(inspect.signature(command, eval_str=True).parameters)
-    shared = dict(inspect.signature(Reading).parameters)
-    del own["reading"], shared["probabilities"]
+    groups = {
+        name: own.pop(name).annotation for name in list(own) if is_dataclass(own[name].annotation)
+    }
+    options = {name: dict(inspect.signature(group).parameters) for name, group in groups.items()}
+    del options["reading"]["probabilities"]
 
     @wraps(command)
     def run(**given: Any) -> None:
-        reading = Reading(**{name: given.pop(name) for name in shared})
-        command(reading=reading, **given)
+        for name, group in groups.items():
+            given[name] = group(**{option: given.pop(option) for option in options[name]})
+        command(**given)
 
-    vars(run)["__signature__"] = inspect.Signature([*own.values(), *shared.values()])
+    shared = [option for group in options.values() for option in group.values()]
+    vars(run)["__signature__"] = inspect.Signature([*own.values(), *shared])
     return run
+
+
+def load_graph_problems(
+    path: Path, reading: Reading, quantity: str, *, only_one: bool = False
+) -> list[Problem]:
+    """Read a file of graphs, or a problem file, whose arguments count if it is of this quantity."""
+    if not is_problem_file(path):
+        graphs = load_graphs(path, reading.suiting(QUANTITIES[quantity]), only_one=only_one)
+        return [Problem(graph, {}, quantity) for graph in graphs]
+    problem = _read_problem(path, reading)
+    return [problem if problem.quantity == quantity else Problem(problem.graph, {}, quantity)]
 
 
 def load_graphs(path: Path, reading: Reading, *, only_one: bool = False) -> list[FeedbackGraph]:
@@ -143,7 +159,7 @@ def load_graphs(path: Path, reading: Reading, *, only_one: bool = False) -> list
 
 def load_tables(graph: FeedbackGraph, **paths: Path | None) -> dict[str, Any]:
     """Read each CSV that was given, as the solver's keyword of the same name."""
-    return {name: _table(graph, name, path) for name, path in paths.items() if path is not None}
+    return {name: load_table(graph, name[:-1], path) for name, path in paths.items() if path}
 
 
 def load_problem(
@@ -158,33 +174,38 @@ def load_problem(
         if gamma is None:
             raise InputError("--rewards needs --gamma too, such as --gamma 100")
         (graph,) = load_graphs(path, reading, only_one=True)
-        losses = _table(graph, "rewards", rewards, sign=-1)
+        losses = load_table(graph, "reward", rewards, sign=-1)
         return Problem(graph, {"losses": losses, "gamma": gamma})
     try:
-        problem = read_problem(path, **reading.keywords)
+        problem = _read_problem(path, reading)
     except InputError as error:
         if is_problem_file(path) or not path.exists():
             raise
         raise InputError(f"{error}. For a graph file, add --rewards and --gamma") from None
     if problem.quantity != "dec":
         raise InputError(f"{path} states a problem of {problem.quantity}, which has no rewards")
-    say(problem.reading)
-    if reading.complement:
-        problem = replace(problem, graph=_flip(problem.graph), optimum=None)
     if gamma is None:
         return problem
     return replace(problem, arguments=problem.arguments | {"gamma": gamma}, optimum=None)
 
 
-def _table(graph: FeedbackGraph, name: str, path: Path, sign: int = 1) -> Any:
+def _read_problem(path: Path, reading: Reading) -> Problem:
+    problem = read_problem(path, **reading.keywords)
+    say(problem.reading)
+    if reading.complement:
+        return replace(problem, graph=_flip(problem.graph), optimum=None)
+    return problem
+
+
+def load_table(graph: FeedbackGraph, kind: str, path: Path, sign: int = 1) -> Any:
     """Read values by node. The path may end in its two columns, as in ``shops.csv:shop,rent``."""
     columns: tuple[str, ...] = ()
     file, _, ending = str(path).rpartition(":")
     if not path.exists() and Path(file).is_file():
         path, columns = Path(file), _pair(ending)
-    if name == "targets":
+    if kind == "target":
         return read_nodes(path, graph, columns)
-    return by_label(graph, sign * read_values(path, graph, name[:-1], columns))
+    return by_label(graph, sign * read_values(path, graph, kind, columns))
 
 
 def _pair(text: str) -> tuple[str, ...]:

@@ -77,7 +77,11 @@ def summary(result: Any) -> list[tuple[str, str]]:
     name = getattr(result, "quantity", "value")
     bounds = f"{figure(result.lower_bound)} to {figure(result.upper_bound)}"
     title = titles.get(name, name.replace("_", " "))
-    return [(title, figure(result.value)), ("bounds", bounds), ("status", str(result.status))]
+    rows = [(title, figure(result.value)), ("bounds", bounds), ("status", str(result.status))]
+    if (proof := getattr(result, "proof", None)) is not None:
+        stop = f"; the {proof.stopped_by.replace('_', ' ')} ended it" if proof.stopped_by else ""
+        rows.append(("proof", f"at most {proof.bound}, in {len(proof.steps):,} steps{stop}"))
+    return rows
 
 
 def comparison(heading: str, results: dict[str, Any]) -> list[tuple[str, ...]]:

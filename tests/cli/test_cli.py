@@ -240,7 +240,8 @@ def test_bad_input_exits_with_2_and_a_message(run, line, message):
 
 
 @pytest.mark.parametrize(
-    "command", ["", "dec", "explore", "independence", "theta", "domination", "analyze", "verify"]
+    "command",
+    ["", "dec", "explore", "independence", "theta", "domination", "analyze", "verify", "assess"],
 )
 def test_help_has_an_example(run, command):
     assert "Example" in run(f"{command} --help")[1]
@@ -318,3 +319,36 @@ def test_verify_fails_a_problem_file_whose_optimum_is_outside_the_bounds(run):
     )
     status, out, _ = run("verify figure5.json saved.json")
     assert (status, "states an optimum of 0.6129" in out) == (1, True)
+
+
+def test_a_proof_is_printed_saved_and_checked(run):
+    assert "proof                at most 20" in run("independence karate.txt --proof")[1]
+    Path("alpha.json").write_text(run("independence karate.txt --proof --json")[1])
+    assert json.loads(run("verify karate.txt alpha.json --json")[1])["proved"]
+    assert run("independence shops.csv --proof --weights prices.csv")[0] == 2
+
+
+def test_assess_takes_values_by_node_a_list_of_nodes_or_a_saved_result(run):
+    Path("p.csv").write_text("node,p\n0,-1e-12\n" + "".join(f"{i},{1 / 9}\n" for i in range(1, 10)))
+    status, out, _ = run("assess dec figure5.json p.csv --json")
+    found = json.loads(out)
+    assert (status, found["optimum"]) == (0, pytest.approx(0.6059488, abs=1e-6))
+    assert found["gap"] == pytest.approx(found["value"] - found["optimum"], abs=1e-5)
+    status, out, _ = run("assess dec figure5.json p.csv --at-most 3=0.1")
+    assert (status, "at_most is not met at node 3" in out) == (1, True)
+    Path("nodes.txt").write_text("0\n33\n")
+    assert run("assess independence_number karate.txt nodes.txt")[1].split()[-2:] == ["gap", "18"]
+    status, out, _ = run("assess max_coverage karate.txt nodes.txt --budget 1")
+    assert (status, "budget" in out) == (1, True)
+    Path("saved.json").write_text(run("domination karate.txt --json")[1])
+    assert run("assess fractional_domination karate.txt saved.json")[0] == 0
+
+
+def test_the_graph_commands_take_a_problem_file_with_its_arguments(run):
+    problem = graphopt.Problem(
+        graphopt.families.star(3), {"weights": [5, 1, 1]}, "independence_number"
+    )
+    graphopt.save_problem(problem, "case.json")
+    answer = run("independence case.json --json")[1]
+    Path("saved.json").write_text(answer)
+    assert (json.loads(answer)["value"], run("verify case.json saved.json")[0]) == (5, 0)

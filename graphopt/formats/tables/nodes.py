@@ -24,6 +24,7 @@ _NODE_WORDS = ("node", "name", "action", "arm", "label", "id")
 _REWARD_WORDS = ("reward", "estimate", "value", "mean")
 _KINDS = ("reward", "weight", "cost", "target", "regret", "gain")
 _OPPOSITES = {"reward": "loss|cost|regret", "cost": "reward"}
+_SIGNED = ("reward", "probability")  # A solver's zeros may fall below 0.
 
 
 def read_values(
@@ -31,7 +32,7 @@ def read_values(
 ) -> Vector:
     """Read a name and a value for each node, and return the values in label order.
 
-    ``kind`` is the value's name, such as ``"cost"``. Only a ``"reward"`` may be negative, and only
+    ``kind`` is the value's name, such as ``"cost"``. Only some kinds may be negative, and only
     a ``"cost"`` infinite. A header is optional with two columns. With more, it must name one
     ``node`` and one ``kind``, or else ``columns`` names those two. A DIMACS or METIS file gives the
     weights of its nodes.
@@ -118,7 +119,7 @@ def _values(source: Source, graph: FeedbackGraph, kind: str, columns: Sequence[s
         barred = [kind == "cost" and text.lower() in ("inf", "infinity") for text in texts]
         finite = ["0" if is_barred else text for text, is_barred in zip(texts, barred, strict=True)]
         values = np.where(barred, np.inf, parse_numbers(finite, fail, grouping=layout.grouping))
-        wrong, rule = (values < 0) & (kind != "reward"), "0 or more"
+        wrong, rule = (values < 0) & (kind not in _SIGNED), "0 or more"
     if wrong.any():
         k = int(wrong.argmax())
         raise fail(k, f"{texts[k] or 'an empty cell':.60} must be {rule}")
