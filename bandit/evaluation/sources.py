@@ -154,13 +154,13 @@ def _log_rounds(
 
 def _propensity_column(table: Table | list[dict[Any, Any]], name: str) -> str:
     columns = table.columns if isinstance(table, Table) else {c: 0 for row in table for c in row}
-    found = [column for column in ("propensity", "probability") if column in columns]
+    found = [column for column in columns if str(column).lower() in ("propensity", "probability")]
     if len(found) != 1:
         raise InputError(
             f"{name} has the columns {listed(list(map(repr, columns)))}. Name the one with the "
             'chance that each action had of being played: propensity="p", or --propensity p'
         )
-    return found[0]
+    return str(found[0])
 
 
 def _propensity(cell: object) -> float:

@@ -1,8 +1,8 @@
 """What is saved of each built-in policy and oracle.
 
 This table is the saved format. A field's key in a file is its attribute without the leading
-underscore. Users keep these files, so when an attribute changes, raise the version in saving.py
-and convert the older one there. Arrays reach compiled kernels, so each states its type and axes.
+underscore. Users keep these files, so when an attribute changes, raise the version in files.py and
+add a step to migrations/attributes.py. Arrays reach kernels, so each states its type and axes.
 """
 
 import math

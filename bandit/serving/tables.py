@@ -71,16 +71,18 @@ def rows(table: Any, kinds: Kinds, others: bool = False) -> Iterator[tuple[str, 
     if isinstance(table, Path | Table):
         file = "" if isinstance(table, Table) else f"{table}, "
         table = table if isinstance(table, Table) else read_rounds(table)
+        folded = {_spelling(name).casefold() for name in table.columns}  # As `Table` matches them.
+        _refuse_lacking([n for n in kinds if _spelling(n).casefold() not in folded], table.columns)
         places = [f"{file}line {line}" for line in table.lines]
-        rest = [name for name in table.columns if others and name not in kinds]
+        taken = {name.casefold() for name in kinds}
+        rest = [name for name in table.columns if others and name.casefold() not in taken]
         columns = {name: _any_column(table, name) for name in rest}
         columns |= {name: _column(table, name, options) for name, options in kinds.items()}
     else:
         given = given_rows(table)
         names = {name: None for row in given for name in row}
-        if given and (lacking := [name for name in kinds if name not in names]):
-            found = listed(list(map(repr, names)))
-            raise InputError(f"the table has no column {lacking[0]!r}. Its columns are: {found}")
+        if given:
+            _refuse_lacking([name for name in kinds if name not in names], names)
         places = [f"row {i} (counted from 0)" for i in range(len(given))]
         columns = {name: [row.get(name) for row in given] for name in (names if others else kinds)}
         for name in columns.keys() & kinds.keys():
@@ -103,6 +105,15 @@ def given_rows(table: Any) -> list[dict[Any, Any]]:
         raise InputError(f"a table must be a file, a frame or a list of rows, not {table!r:.60}")
     with located("a row of the table"):
         return list(map(as_row, table))
+
+
+def _refuse_lacking(lacking: list[str], columns: Iterable[Any]) -> None:
+    if lacking:
+        raise InputError(
+            f"the table has no column {lacking[0]!r}, only {listed(list(map(repr, columns)))}. "
+            "Each feature needs one, and action= and reward= (--action-column, --reward-column) "
+            "name those two"
+        )
 
 
 def _column(table: Table, name: str, options: list[Any] | None) -> list[Any]:

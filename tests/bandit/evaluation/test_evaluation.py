@@ -261,6 +261,15 @@ def test_a_table_gives_what_its_log_does(form):
     assert dataclasses.astuple(results[1]) == pytest.approx(dataclasses.astuple(results[0]))
 
 
+def test_a_files_columns_match_in_any_case_and_the_outcome_is_no_context():
+    Path("t.csv").write_text("Action,Reward,Propensity,Age\na,1,0.5,3\nb,0,0.5,\n")
+    contexts = []
+    assert gb.evaluate("t.csv", lambda context: contexts.append(context) or "a").plain == 1
+    assert contexts == [{"Age": 3}, {"Age": None}]
+    with pytest.raises(InputError, match=r"no column 'sold'.* reward="):
+        gb.evaluate("t.csv", "a", reward="sold")
+
+
 def test_an_agent_is_not_judged_on_the_rows_that_it_replayed():
     table, agent = as_table(shop(lambda shown, _: shown, rounds=100)), gb.Agent(["a", "b"])
     agent.replay(as_file(table[:60]))
