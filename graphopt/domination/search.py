@@ -11,7 +11,8 @@ from .problem import TOLERANCE, Covering
 
 # HiGHS's time grows steeply with the gap, counted in members. Past this one it seldom finishes.
 _WIDE_GAP = 10.0
-_WORK_PER_ENTRY, _MAX_WORK_PER_ENTRY = 100, 2000
+# So the search before it gets this work for each entry, times the gap squared, up to a limit.
+_WORK_PER_ENTRY, _MAX_WORK_PER_ENTRY = 60, 6000
 
 
 class Search(ABC):
@@ -58,16 +59,14 @@ class Search(ABC):
         return abs(self.value - self.bound) / (self.value or 1.0) * int(self.best.sum())
 
     def _improve(self, walk: CoverSearch, among: Mask, patient: bool) -> None:
-        """Search until the time is up or, unless patient, until success has become rare."""
-        entries, found = self.problem.reveals.data.size, among.copy()
-        work = useful = 0
+        """Search until the time is up or, unless patient, until it is HiGHS's turn."""
+        entries, found, work = self.problem.reveals.data.size, among.copy(), 0
         while not (self.closed or self.deadline.passed):
-            grace = entries * min(_WORK_PER_ENTRY * self._gap() ** 2, _MAX_WORK_PER_ENTRY)
-            if not patient and work >= 2 * useful + grace:
+            allowed = entries * min(_WORK_PER_ENTRY * self._gap() ** 2, _MAX_WORK_PER_ENTRY)
+            if work >= allowed and not patient:
                 return
-            amount, before = min(work // 4 + 10 * entries, 2 * SLICE), self.value
+            amount = min(work // 4 + 10 * entries, 2 * SLICE)
             walk.run(amount)
             work += amount
             found[among] = walk.best
             self.offer(found)
-            useful = useful if self.value == before else work
