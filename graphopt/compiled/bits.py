@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import inlined_step
+from .steps import inlined_step
 
 Words: TypeAlias = NDArray[np.int64]
 Counters: TypeAlias = NDArray[np.int64]

@@ -5,37 +5,58 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any
 
 import llvmlite
 import numba
 from numba.core import event, serialize
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
 from . import events, lowering  # noqa: F401  # Importing `lowering` registers it with numba.
 from .cache import Entry
+from .steps import UNREGISTERED
 
 # Division by zero gives infinity or NaN, as in NumPy, and these two flags keep both.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 
 
-def dispatcher(
-    function: Callable[..., Any],
-    options: dict[str, bool],
-    entry: Entry,
-    steps: list[tuple[Callable[..., Any], dict[str, bool]]],
-) -> Any:
-    """Return numba's object for a kernel. `steps` are those new to numba, and is emptied."""
+def dispatcher(function: Callable[..., Any], options: dict[str, bool], entry: Entry) -> Any:
+    """Return numba's object for a kernel, once numba knows of every step so far."""
     with global_compiler_lock:
-        while steps:
-            step, its_options = steps.pop()
-            register_jitable(**_OPTIONS | its_options)(step)
+        while UNREGISTERED:
+            step, inlined = UNREGISTERED.pop()
+            own = {"_nrt": False, "forceinline": inlined, "pipeline_class": _StepCompiler}
+            register_jitable(**_OPTIONS, **own)(step)
     compiled = numba.njit(**_OPTIONS | options, no_cfunc_wrapper=True)(function)
     compiled._cache = _Cache(entry)
     return compiled
+
+
+class _StepCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), "step")
+
+
+class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """A step's LLVM code, which is only ever linked into kernels.
+
+    numba would write machine code for it too, and again at each level of calls above it. It is
+    still optimised by itself: leaving that to the kernel made the reductions a quarter slower.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, _name: str) -> int:
+        return 0
 
 
 class _Cache(NullCache):  # type: ignore[misc]

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-PARTS: dict[int, Callable[..., Any]] = {}  # The function behind each step and kernel, by its id.
+from .steps import FUNCTIONS
 
 _SECONDS_PER_ENTRY = 1e-7  # Python takes at least this long to visit an entry of an array.
 _IEEE = {name: getattr(np, name) for name in ("sqrt", "exp", "expm1", "log", "log1p", "log2")}
@@ -63,7 +63,7 @@ def attempt(
 def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
     names = function.__globals__ | {"math": _MATH, "range": _watched_range}
     for name in function.__code__.co_names:
-        if (part := PARTS.get(id(names.get(name)))) is not None:
+        if (part := FUNCTIONS.get(id(names.get(name)))) is not None:
             names[name] = _interpreted(part)
     return FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
 

@@ -1,8 +1,5 @@
 """How a function becomes a kernel, and when that kernel is compiled.
 
-A kernel is called from Python. A step is a part of a kernel that allocates nothing, so it needs
-neither a Python wrapper nor reference counts, and is quicker both to compile and to call.
-
 A small problem is solved in Python long before numba could even be imported. So each solver's
 kernels run as Python until they have used up an allowance, and as machine code from then on.
 """
@@ -16,12 +13,13 @@ from contextlib import suppress
 from functools import update_wrapper
 from operator import attrgetter
 from time import perf_counter
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from . import events, interpreter
 from .cache import Entry
+from .steps import FUNCTIONS, Function, inlined_step, step
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+__all__ = ["always_compile", "bare_kernel", "brief_kernel", "inlined_step", "kernel", "step"]
 
 # Seconds in Python: about half of what it takes to import numba and load machine code, and a
 # fifth of what it takes to compile a solver.
@@ -29,7 +27,6 @@ BEFORE_LOADING, BEFORE_COMPILING = 0.3, 3.0
 
 _DISABLED = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
 _spent: defaultdict[str, float] = defaultdict(float)  # By solver; "" stands for all of them.
-_unregistered: list[tuple[Callable[..., Any], dict[str, bool]]] = []  # Steps, with their options.
 
 
 def kernel(function: Function) -> Function:
@@ -45,18 +42,6 @@ def bare_kernel(function: Function) -> Function:
 def brief_kernel(function: Function) -> Function:
     """Mark a bare kernel so short that winning the GIL back would take longer than running it."""
     return cast(Function, Kernel(function, _nrt=False, nogil=False))
-
-
-def step(function: Function, **options: bool) -> Function:
-    """Mark a part of a kernel."""
-    interpreter.PARTS[id(function)] = function
-    _unregistered.append((function, {"_nrt": False, **options}))
-    return function
-
-
-def inlined_step(function: Function) -> Function:
-    """Mark a step so short that a call would cost more than its body."""
-    return step(function, forceinline=True)
 
 
 def always_compile(*solvers: str) -> None:
@@ -77,7 +62,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         update_wrapper(cast(Any, self), function)
-        interpreter.PARTS[id(self)] = self._function = function
+        FUNCTIONS[id(self)] = self._function = function
         self._options, self._entry = options, Entry(function)
         self._dispatcher: Any = None
         self.target: Callable[..., Any] = self.interpret if _DISABLED else self._choose
@@ -93,9 +78,7 @@ class Kernel:
             with events.uncounted():
                 from .compiler import dispatcher
 
-                self._dispatcher = dispatcher(
-                    self._function, self._options, self._entry, _unregistered
-                )
+                self._dispatcher = dispatcher(self._function, self._options, self._entry)
         return self._dispatcher
 
     @property

@@ -22,7 +22,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from ..core.arrays import Indices, Mask, Matrix, Vector
-from .jit import inlined_step
+from .steps import inlined_step
 
 WIDTH = 8
 
