@@ -18,6 +18,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 import graphopt
 from graphopt import InputError
+from graphopt.cli.progress import announcing_compilation
 from graphopt.core.scalars import choice
 
 from . import comparison
@@ -84,9 +85,9 @@ def compare(
     Each run is saved as it finishes, and a folder grows: only the runs that it lacks are done. The
     exit status is 1 if a run failed, and 2 for bad input.
     """
-    _say("Checking the experiment (the first use compiles the solvers)...")
+    _say("Checking the experiment ...")
     try:
-        with _terminate_as_interrupt(), _readings(), _progress() as progress:
+        with _terminate_as_interrupt(), _progress() as progress:
             results = comparison.compare(
                 experiment,
                 out,
@@ -113,9 +114,7 @@ def report(
     figures: _Figures = None,
 ) -> None:
     """Write a folder's report again, from the runs it holds."""
-    with _readings():
-        results = write_report(out, figures=figures and ",".join(figures))
-    _present(results, out)
+    _present(write_report(out, figures=figures and ",".join(figures)), out)
 
 
 @app.command("list", epilog="Example: graphbandit list")
@@ -140,7 +139,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has every letter.
     # Dask logs a traceback when its scheduler goes away, which `compare` reports in a line.
     logging.getLogger("distributed.client").disabled = True
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), announcing_compilation(), _showing_log():
         warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
         warnings.filterwarnings("ignore", module="joblib")  # It remarks on tasks left by Ctrl-C.
         try:
@@ -171,8 +170,8 @@ def _terminate_as_interrupt() -> Iterator[None]:
 
 
 @contextmanager
-def _readings() -> Iterator[None]:
-    """Say how each file was read: once, though several scenarios may read it."""
+def _showing_log() -> Iterator[None]:
+    """Print each line of the log once, though several scenarios may read one file."""
     handler, say_once = logging.Handler(), cache(_say)
     handler.emit = lambda record: say_once(record.getMessage())  # type: ignore[method-assign]
     with ExitStack() as stack:

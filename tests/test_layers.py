@@ -43,6 +43,8 @@ ALLOWED = {
 }
 # What the two packages share beside the public names: validation, and the ridge oracles' kernels.
 SHARED = (
+    "graphopt.cli.progress.announcing_compilation.",
+    "graphopt.compiled.events.",
     "graphopt.compiled.jit.always_compile.",
     "graphopt.core.array_checks.",
     "graphopt.core.errors.",

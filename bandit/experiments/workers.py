@@ -9,14 +9,17 @@ import time
 import traceback
 from collections.abc import Generator
 from concurrent.futures import BrokenExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
+from multiprocessing import Pipe
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import joblib
 import numpy as np
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
+from graphopt.compiled.events import announce, on_compile
 from graphopt.compiled.jit import always_compile
 from graphopt.core.errors import warn
 from graphopt.core.process import one_blas_thread
@@ -31,6 +34,7 @@ from .store.sources import file_digest
 Finished: TypeAlias = Generator[tuple[RunKey, Record], None, None]
 _PHASES = ("run", "tune")
 _edited: list[str] = []  # In a worker, the user's modules that are not those of the keys.
+_worker_life = ExitStack()  # It is never closed.
 
 
 class Task(NamedTuple):
@@ -112,18 +116,33 @@ def _in_pool(keys: list[RunKey], plan: Experiment, jobs: int) -> Finished:
         return_as="generator_unordered",
         batch_size=1,
         initializer=_start_worker,
-        initargs=(os.getpid(), plan.own_modules),
+        initargs=(os.getpid(), plan.own_modules, _compile_relay()),
     )
     yield from pool(
         joblib.delayed(perform)(task_for(key, plan), plan.scenarios[key.scenario]) for key in keys
     )
 
 
-def _start_worker(parent: int, modules: dict[str, str]) -> None:
+@cache
+def _compile_relay() -> Any:
+    """Return a pipe by which a worker tells this process's listeners that it is compiling."""
+    reader, writer = Pipe(duplex=False)
+
+    def relay() -> None:
+        with suppress(EOFError):
+            while True:
+                announce(reader.recv())
+
+    threading.Thread(target=relay, daemon=True).start()
+    return writer
+
+
+def _start_worker(parent: int, modules: dict[str, str], relay: Any) -> None:
     """End this worker when its parent is gone, which after `kill -9` nothing else would do.
 
     Import the user's modules now, as they may be edited before a run first needs them.
     """
+    _worker_life.enter_context(on_compile(relay.send))
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -207,6 +207,36 @@ def test_unreadable_files_in_a_folder_get_a_message(command, tmp_path):
     assert (status, "not a graphbandit manifest" in err) == (2, True)
 
 
+def test_compiling_is_announced_once_though_only_the_workers_do_it(tmp_path):
+    (tmp_path / "mine.toml").write_text(FILE.replace("thompson", "mine").replace("star", "random"))
+    (tmp_path / "mine.py").write_text(
+        """if True:
+        import graphbandit
+        from graphopt.independence.conflicts import conflict_graph
+
+        def mine(graph):
+            conflict_graph(graph)  # Small kernels, which the rehearsal runs as Python.
+            return graphbandit.Uniform(len(graph), seed=0)
+        """
+    )
+    program = """if True:
+        import atexit, sys, graphbandit.cli
+        atexit.register(lambda: print("numba" in sys.modules))
+        graphbandit.cli.main()
+    """
+    arguments = ["compare", "mine.toml", "--out", "o", "--jobs", "2", "--plugin", "mine.py"]
+    done = subprocess.run(
+        [sys.executable, "-c", program, *arguments],
+        cwd=tmp_path,
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert done.stdout.endswith("False\n")
+    assert done.stderr.count("Compiling") == done.stderr.count("the independence number") == 1
+
+
 @pytest.mark.parametrize("place", ["tomllib.loads", "msgspec.json.encode"])
 def test_running_out_of_memory_gets_a_message(command, tmp_path, monkeypatch, place):
     def exhausted(*arguments, **options):
