@@ -18,16 +18,24 @@ _OPENING = r"""% Compile this file alone, or \input it in a document that loads 
   \def\banditopen{}\def\banditclose{}%
 \else
   \def\banditopen{\documentclass{article}\usepackage{booktabs}\usepackage[margin=1in]{geometry}%
-    \ifdefined\Umathcode\else\usepackage[T1]{fontenc}\fi\begin{document}}%
+    \begin{document}}%
   \def\banditclose{\end{document}}%
 \fi
+% A character beyond ASCII, or its code point where pdfLaTeX has no definition of it.
+\def\banditchar#1#2{\ifdefined\Umathcode#1\else\ifcsname u8:\detokenize{#1}\endcsname
+  {\fontencoding{T1}\selectfont#1}\else[U+#2]\fi\fi}
 \banditopen
 """
+_SYMBOLS = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ≤≥∞±"
+_COMMANDS = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho
+    sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega
+    leq geq infty pm"""
 _ESCAPES = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
     | {c: f"{{{c}}}" for c in "[]*"}  # After \\ or a rule, these would be read as its options.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"}
+    | {c: f"$\\{name}$" for c, name in zip(_SYMBOLS, _COMMANDS.split(), strict=True)}
 )
 
 
@@ -51,8 +59,9 @@ def document(tables: Tables) -> str:
 
 
 def escaped(text: str) -> str:
-    """Escape LaTeX's special characters. Letters are left to the document's engine and font."""
-    return printable(text).translate(_ESCAPES)
+    """Write text so that it compiles, and shows as it is, under every engine."""
+    text = re.sub("-(?=-)", "-{}", printable(text).translate(_ESCAPES))  # Two would make a dash.
+    return re.sub(r"[^ -~]", lambda c: rf"\banditchar{{{c[0]}}}{{{ord(c[0]):04X}}}", text)
 
 
 def _parts(table: Table) -> Iterator[str]:

@@ -19,7 +19,7 @@ from graphopt import InputError
 
 SWEEP = {"k=40": {"a": [1, 2], "b": [5, 6.1]}, "k=5": {"a": [9, 30], "b": [3, 4]}}
 GRIDS = {"k=40": {"graph.k": 40}, "k=5": {"graph.k": 5}}
-NAMES = ["a_b & 50%", "[x] $#{~^\\", '*<|>"--', "é ą þ", "a\n\nb"]
+NAMES = ["a_b & 50%", "[x] $#{~^\\", '*<|>"--', "é ą þ ő", "ε-greedy, λ ≤ ∞", "日本 я 🙂", "a\n\nb"]
 
 
 @pytest.fixture
@@ -104,7 +104,8 @@ def test_the_terminal_leads_with_the_answer_and_ends_with_the_sweep(made):
 def test_latex_marks_the_best_and_escapes_names(made):
     text = document(made(SWEEP, GRIDS))
     assert r"a & $^\dagger$19.5 $\pm$ 133.4 & \textbf{1.5 $\pm$ 6.4} \\" in text
-    assert escaped("a_b & 50% é {\\}") == r"a\_b \& 50\% é \{\textbackslash{}\}"
+    assert escaped("a_b & 50% {\\}") == r"a\_b \& 50\% \{\textbackslash{}\}"
+    assert escaped("ε--é") == r"$\varepsilon$-{}-\banditchar{é}{00E9}"
     assert "the mean of 2 runs" in text
 
 
@@ -119,7 +120,7 @@ def test_latex_cuts_large_tables_and_loses_no_cell(made):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 @pytest.mark.parametrize("main", ["summary", "paper"])
 def test_latex_compiles_alone_and_in_a_paper(made, tmp_path, main):
-    results = made({s: {name: [i, -i] for i, name in enumerate(NAMES)} for s in NAMES[:6]})
+    results = made({s: {name: [i, -i] for i, name in enumerate(NAMES)} for s in NAMES})
     (tmp_path / "summary.tex").write_text(document(results), encoding="utf-8")
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\begin{document}"
