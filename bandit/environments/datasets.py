@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -82,6 +83,7 @@ def from_csv(
     reuse_rows: bool = False,
     header: bool | None = None,
     totals: bool | None = None,
+    exact_names: bool | None = None,
 ) -> Dataset:
     """Read features with either a ``label`` column or a column of ``rewards`` for each action."""
     if (label is None) == (rewards is None):
@@ -94,7 +96,7 @@ def from_csv(
         if leaked := set(inputs) & set(targets):
             raise InputError(f"column {min(leaked)!r} holds rewards, so it cannot be a feature")
     if rewards is None:
-        names, payoffs = _one_hot(table.text(targets[0]), f"{path}: column {label!r}")
+        names, payoffs = _one_hot(table.text(targets[0]), f"{path}: column {label!r}", exact_names)
     else:
         names, payoffs = targets, table.numbers(targets)
     integer(len(names), f"{path}: the number of actions", 2, MAX_ACTIONS)
@@ -143,28 +145,31 @@ def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
-def _one_hot(cells: list[str], subject: str) -> tuple[list[str], Floats]:
+def _one_hot(cells: list[str], subject: str, exact: bool | None) -> tuple[list[str], Floats]:
     """Make an action of each class, in numeric order if all are numbers."""
     names = sorted(set(cells))
     if len(names) > MAX_ACTIONS:
         raise InputError(f"{subject} has {len(names):,} classes, and the limit is {MAX_ACTIONS:,}")
     check_model_size(len(cells) * len(names), f"{subject}: rows x classes")
     try:
-        values: Sequence[float | str] = [float(name) for name in names]
+        values: dict[str, Any] = {name: float(name) for name in names}
     except ValueError:
-        values = [_folded(name) for name in names]
-    spelling: dict[float | str, str] = {}
-    for name, value in zip(names, values, strict=True):
+        values = {name: _folded(name) for name in names}
+    spelling: dict[Any, str] = {}
+    for name, value in values.items():
         if isinstance(value, float) and math.isnan(value):
             raise InputError(f"{subject} has {name!r} among its classes; drop or label those rows")
-        if spelling.setdefault(value, name) != name:
+        if spelling.setdefault(value, name) != name and exact is None:
             raise InputError(
-                f"{subject} has both {spelling[value]!r} and {name!r}; spell each class one way, "
-                "and tell classes apart by more than case or number format"
+                f"{subject} has both {spelling[value]!r} and {name!r}; add exact_names = true if "
+                "they are two classes, or exact_names = false if they are one"
             )
-    position = {spelling[value]: i for i, value in enumerate(sorted(spelling))}
-    classes = [position[cell] for cell in cells]
-    return list(position), np.equal.outer(classes, range(len(names))).astype(np.float64)
+    if exact is not None and not flag(exact, "exact_names"):
+        cells = [spelling[values[cell]] for cell in cells]
+    classes = sorted(set(cells), key=lambda name: (values[name], name))
+    position = {name: i for i, name in enumerate(classes)}
+    chosen = [position[cell] for cell in cells]
+    return classes, np.equal.outer(chosen, range(len(classes))).astype(np.float64)
 
 
 def _standardized(values: Floats) -> Floats:

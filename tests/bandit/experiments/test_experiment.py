@@ -60,7 +60,7 @@ def test_built_in_experiments_pass_their_checks(name):
         ("horizon = 4", "horizon = true", "horizon must be a whole number .*, not True"),
         ("horizon = 4", "horizon = 4\nseed = -1", "seed must be a whole number, 0 or more"),
         ("café", " ", "scenario 1: name must be text in quotes"),
-        ("count = 2", "probability = nan", "probability must be a number from 0 to 1"),
+        ("count = 2", "probability = nan", "probability must be a finite number in"),
         ("count = 2", "redraw = 1", "redraw must be true or false"),
         ("graph =", "grahp =", "did you mean 'graph'"),
         ("horizon = 4", "horizon = ", "not valid TOML.*line 1"),
@@ -181,6 +181,19 @@ def test_numeric_classes_go_in_numeric_order_and_constant_features_vanish(tmp_pa
 def test_csv_mistakes_are_named(tmp_path, table, keys, message):
     with pytest.raises(InputError, match=message):
         load_csv(tmp_path, table, keys)
+
+
+@pytest.mark.parametrize(
+    ("word", "labels", "actions"),
+    [("true", ("A", "a", "b"), [1, 2, 0, 1]), ("false", ("A", "b"), [0, 1, 0, 0])],
+)
+def test_classes_that_differ_only_in_case_are_settled_by_a_key(tmp_path, word, labels, actions):
+    table = "x,pet\n1,a\n2,b\n3,A\n4,a\n"
+    with pytest.raises(InputError, match=f"exact_names = {word}"):
+        load_csv(tmp_path, table)
+    scenario = load_csv(tmp_path, table, f'label = "pet", exact_names = {word}')
+    assert scenario.environment.labels == labels
+    assert list(rows_of(scenario)[1].argmax(axis=1)) == actions
 
 
 def test_more_rounds_than_rows_must_be_meant(tmp_path):
