@@ -4,8 +4,6 @@ import json
 from collections import Counter
 from dataclasses import dataclass, replace
 
-import msgspec
-
 from graphopt import InputError
 from graphopt.core.files import PathLike
 from graphopt.core.scalars import choice
@@ -15,9 +13,9 @@ from .grids import Variant, columns, to_json, variants
 from .kinds import PolicyRecipe
 from .plugins import Plugins
 from .reading import opened
-from .scenarios import Files, build, with_files
-from .schema import Document, Table, parsed
-from .sections import Contender, Setup, contender, setup
+from .scenarios import build
+from .schema import Document, Table, check_keys
+from .sections import Contender, Files, Setup, contender, setup
 from .simulation import Scenario, checkpoints, rehearse
 from .store.keys import Keys
 from .store.manifest import FORMAT_VERSION, Manifest, PolicyEntry, ScenarioEntry
@@ -51,19 +49,22 @@ def load(
     """
     given = {key: value for key, value in overrides.items() if value is not None}
     with opened(source) as (table, folder):
-        document = parsed({**table, **given}, Document, others=())
+        check_keys(table := {**table, **given}, Document)
+        document, files = Document(**table).checked(), Files(folder)
         plugin_files, own = plugins or ([], {})
         contenders = [
             contender(v, document.repeats, own) for v in variants(document.policy, "policy")
         ]
-        setups = [setup(v, document.horizon, own) for v in variants(document.scenario, "scenario")]
+        setups = [
+            setup(v, document.horizon, own, files) for v in variants(document.scenario, "scenario")
+        ]
         if "horizon" in given:
             if any("horizon" in each.variant.point for each in setups):
                 raise InputError("a grid varies the horizon, so it cannot be overridden; edit that")
             setups = [replace(each, horizon=document.horizon) for each in setups]
         _check_names(setups, contenders)
         _check_size(setups, contenders, document.tuning_repeats)
-        return _build(document, setups, contenders, Files(folder), OwnCode(plugin_files))
+        return _build(document, setups, contenders, files, OwnCode(plugin_files))
 
 
 def _build(
@@ -73,7 +74,6 @@ def _build(
     files: Files,
     code: OwnCode,
 ) -> Experiment:
-    setups = [with_files(each, files) for each in setups]
     scenarios = [build(each, files) for each in setups]
     # Keys come before any rehearsal, as the user's objects may change when they run.
     keys = Keys(document.seed, code)
@@ -85,12 +85,12 @@ def _build(
     ]
     entries = [_entry(*pair, keys) for pair in zip(setups, scenarios, strict=True)]
     for each, scenario, entry in zip(setups, scenarios, entries, strict=True):
-        _cast(each, scenario, entry, contenders)
+        _admit_policies(each, scenario, entry, contenders)
     for position, policy in enumerate(policies):
         if not any(position in entry.policies for entry in entries):
             reason = next(e.refusals[policy.name] for e in entries if policy.name in e.refusals)
             raise InputError(f"policy {policy.name!r} can run in no scenario: {reason}")
-    definition = json.loads(to_json(msgspec.structs.asdict(document)))
+    definition = json.loads(to_json(document._asdict()))
     common = FORMAT_VERSION, keys.versions, definition, files.digests, document.tuning_repeats
     manifest = Manifest(*common, entries, policies)
     return Experiment(
@@ -121,7 +121,7 @@ def _check_names(setups: list[Setup], contenders: list[Contender]) -> None:
     known = {name: None for each in setups for name in (each.variant.section, each.variant.name)}
     for each in contenders:
         with located(f"policy {each.variant.name!r}"):
-            for name in each.scope.scenarios:
+            for name in each.scenarios:
                 choice(name, "scenario", known)
     for scenario in setups:
         _check_distinct("policy", [c.variant.name for c in contenders if c.enters(scenario)])
@@ -140,7 +140,7 @@ def _check_size(setups: list[Setup], contenders: list[Contender], tuning: int) -
         raise InputError(f"the experiment has {runs:,} runs, and the limit is {MAX_RUNS:,}")
 
 
-def _cast(
+def _admit_policies(
     setup: Setup, scenario: Scenario, entry: ScenarioEntry, contenders: list[Contender]
 ) -> None:
     """Note in the entry which policies run. A few rounds of each show whether it can."""
@@ -149,15 +149,15 @@ def _cast(
             continue
         name = each.variant.name
         reasons = [_refusal(setup, scenario, recipe) for recipe in each.settings.values()]
-        if each.scope.optional and all(reasons):
+        if each.optional and all(reasons):
             entry.refusals[name] = reasons[0]
         elif reason := next(filter(None, reasons), ""):
             raise InputError(f"policy {name!r} in scenario {scenario.name!r}: {reason}")
         else:
             entry.policies.append(position)
     if not entry.policies:
-        reasons = [f"; {name!r}: {reason}" for name, reason in entry.refusals.items()]
-        raise InputError(f"no policy runs in scenario {scenario.name!r}{''.join(reasons[:1])}")
+        why = next((f"; {name!r}: {reason}" for name, reason in entry.refusals.items()), "")
+        raise InputError(f"no policy runs in scenario {scenario.name!r}{why}")
 
 
 def _refusal(setup: Setup, scenario: Scenario, recipe: PolicyRecipe) -> str:

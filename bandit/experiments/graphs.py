@@ -2,10 +2,9 @@
 
 import itertools
 import logging
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -88,9 +87,3 @@ def from_file(path: Path, **keywords: Any) -> FeedbackGraph:
     file = read_stored(path, **keywords)
     logging.getLogger("graphbandit").info(file.description)
     return file.graphs[0]
-
-
-def is_graph(value: object) -> bool:
-    """Whether a scenario's ``graph`` is one, rather than a kind or a table that describes one."""
-    described = isinstance(value, str | Mapping | int | float | PathLike) or callable(value)
-    return not described

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphopt import InputError
+from graphopt.core.scalars import text
 
 from ..arguments import located
-from .schema import Section, Table, as_table, parsed
+from .schema import Table, as_table
 
 MAX_COMBINATIONS = 1000
 MAX_VARIANTS = 64
@@ -27,27 +28,27 @@ class Variant(NamedTuple):
     table: Table
 
 
-def variants(sections: list[Any], key: str) -> list[Variant]:
+def variants(sections: object, key: str) -> list[Variant]:
     """Return each ``[[key]]`` section once for each point of its grid."""
+    if not (isinstance(sections, list | tuple) and sections):
+        raise InputError(f"{key} must be one or more sections, in double brackets: [[{key}]]")
     found = []
-    for number, section in enumerate(sections, 1):
+    for number, value in enumerate(sections, 1):
         with located(place := f"{key} {number}"):
-            table = as_table(section, key)
+            table = as_table(value, key)
             kind = table.get("kind", place)
-            head = parsed({"name": getattr(kind, "__name__", str(kind))} | table, Section)
-            for point in combinations(head.grid, "grid"):
-                name = f"{head.name} ({describe(point)})" if point else head.name
-                found.append(
-                    Variant(name, head.name, point, overridden(table, point) | {"name": name})
-                )
+            section = str(text(table.get("name", getattr(kind, "__name__", str(kind))), "name"))
+            for point in combinations(table.get("grid", {}), "grid"):
+                name = f"{section} ({describe(point)})" if point else section
+                found.append(Variant(name, section, point, overridden(table, point)))
         if len(found) > MAX_VARIANTS:
             raise InputError(f"there are over {MAX_VARIANTS} [[{key}]] variants; split the file")
     return found
 
 
-def combinations(grid: Table, key: str) -> list[dict[str, Any]]:
+def combinations(grid: object, key: str) -> list[dict[str, Any]]:
     """List a grid's points, each as ``{"dotted.key": value}``. An empty grid has one point."""
-    axes = dict(_axes(grid, key))
+    axes = dict(_axes(as_table(grid, key), key))
     size = math.prod(map(len, axes.values()))
     if size > MAX_COMBINATIONS:
         raise InputError(f"{key} has {size:,} combinations, and the limit is {MAX_COMBINATIONS:,}")
@@ -74,10 +75,10 @@ def describe(point: Table) -> str:
 
 def columns(point: Table) -> dict[str, bool | int | float | str]:
     """Return a point as cells of a table: numbers and truth values, or else text."""
-    plain = json.loads(to_json(point))
+    values = json.loads(to_json(point))
     return {
         key: v if isinstance(v, int | float) and abs(v) < math.inf else _shown(v)
-        for key, v in plain.items()
+        for key, v in values.items()
     }
 
 

@@ -36,7 +36,7 @@ def plugged_in(files: Iterable[PathLike]) -> Iterator[Plugins]:
             sys.path.append(folder := str(path.parent))
             stack.callback(sys.path.remove, folder)
             found = _kinds(path)
-            stack.enter_context(_blamed(path))
+            stack.enter_context(_naming_line(path))
             if twice := found.keys() & kinds.keys():
                 raise InputError(f"two plug-ins define {min(twice)!r}; rename one, or set __all__")
             kinds |= found
@@ -44,7 +44,7 @@ def plugged_in(files: Iterable[PathLike]) -> Iterator[Plugins]:
 
 
 @contextmanager
-def _blamed(path: Path, *, loading: bool = False) -> Iterator[None]:
+def _naming_line(path: Path, *, loading: bool = False) -> Iterator[None]:
     """Name the line of a plug-in that raises outside a run: as it loads, or builds a scenario."""
     try:
         yield
@@ -61,7 +61,7 @@ def _kinds(path: Path) -> dict[str, Any]:
     """Return what a file lists in ``__all__``, or else defines. What it imports is no kind."""
     if not path.is_file():
         raise InputError(f"there is no plug-in file {path}")
-    with _blamed(path, loading=True):
+    with _naming_line(path, loading=True):
         names = runpy.run_path(str(path), run_name=_MODULE)
     own = [name for name, v in names.items() if getattr(v, "__module__", None) == _MODULE]
     public = names.get("__all__", [name for name in own if not name.startswith("_")])

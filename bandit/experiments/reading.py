@@ -28,26 +28,18 @@ def built_in() -> dict[str, Path]:
 def opened(source: PathLike | Table) -> Iterator[tuple[Table, Path]]:
     """Give an experiment's table and the folder that its paths start from. Errors name its file."""
     if isinstance(source, Mapping):
-        with _within_means():
-            yield source, Path()
+        yield source, Path()
         return
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"experiment must be a name, a path or a mapping, not {source!r:.60}")
     path = checked_path(source, "experiment")
     if isinstance(source, str) and source == path.stem and not os.path.isfile(path):
         path = built_in()[choice(source, "experiment", built_in())]
-    with located(os.fspath(source)), _within_means():
-        yield read_toml(path), path.parent
-
-
-@contextlib.contextmanager
-def _within_means() -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        raise InputError("its tables or lists are nested too deeply") from None
-    except MemoryError:
-        raise InputError("there is not enough memory to set the experiment up") from None
+    with located(os.fspath(source)):
+        try:
+            yield read_toml(path), path.parent
+        except RecursionError:
+            raise InputError("its tables or lists are nested too deeply") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,122 +1,75 @@
-"""The schema of experiment files. A kind's own keys are the parameters of its factory."""
+"""The keys of experiment files. A kind's own keys are the parameters of its factory."""
 
 import inspect
-import re
 from collections.abc import Callable, Collection, Mapping
-from typing import Annotated, Any, TypeAlias, TypeVar, get_type_hints
+from typing import Any, NamedTuple, TypeAlias
 
-import msgspec
 import numpy as np
-from msgspec import Meta, Struct
 
 from graphopt import InputError
-from graphopt.core.scalars import choice
+from graphopt.core.scalars import choice, datum, integer, real
 
 from ..arguments import MAX_HORIZON
 
 Table: TypeAlias = Mapping[str, Any]
-S = TypeVar("S", bound=Struct)
+MAX_REPEATS = 10_000
 
 
-def _whole(low: int, high: int | None = None) -> Meta:
-    limits = f", {low} or more" if high is None else f" from {low} to {high:,}"
-    return Meta(ge=low, le=high, description=f"a whole number{limits}")
-
-
-# A description completes "KEY must be ...".
-_SECTIONS = Meta(min_length=1, description="one or more sections, each named in double brackets")
-_GRID = Meta(description="a table such as { eta = [1, 10] }")
-_DISTORT = Meta(description="a table such as { reward_shift = 100 }")
-_Flag: TypeAlias = Annotated[bool, Meta(description="true or false")]
-_Share: TypeAlias = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
-_Size: TypeAlias = Annotated[float, Meta(ge=-1e100, le=1e100, description="a finite number")]
-
-
-class Document(Struct, kw_only=True):
+class Document(NamedTuple):
     """The top level."""
 
+    horizon: int
+    scenario: list[Any]
+    policy: list[Any]
+    repeats: int = 10
+    tuning_repeats: int = 5
+    seed: int = 0
     description: Any = ""
-    horizon: Annotated[int, _whole(1, MAX_HORIZON)]
-    repeats: Annotated[int, _whole(1, 10_000)] = 10
-    tuning_repeats: Annotated[int, _whole(1, 10_000)] = 5
-    seed: Annotated[int, _whole(0)] = 0
-    scenario: Annotated[list[Any], _SECTIONS]
-    policy: Annotated[list[Any], _SECTIONS]
+
+    def checked(self) -> "Document":
+        return self._replace(
+            horizon=integer(self.horizon, "horizon", 1, MAX_HORIZON),
+            repeats=integer(self.repeats, "repeats", 1, MAX_REPEATS),
+            tuning_repeats=integer(self.tuning_repeats, "tuning_repeats", 1, MAX_REPEATS),
+            seed=integer(self.seed, "seed", 0),
+        )
 
 
-class Section(Struct, kw_only=True):
-    """What a ``[[scenario]]`` and a ``[[policy]]`` share."""
-
-    name: Annotated[str, Meta(pattern=r"\S", description="text in quotes")]
-    grid: Annotated[dict[Any, Any], _GRID] = {}
-
-
-class ScenarioSection(Section, kw_only=True):
-    environment: Any
-    graph: Any = None
-    oracle: Any = None
-    regret: Any = None
-    horizon: Annotated[int, _whole(1, MAX_HORIZON)]
-    distort: Annotated[dict[Any, Any], _DISTORT] = {}
-
-
-class Feedback(Struct, frozen=True):
+class Feedback(NamedTuple):
     """The keys of a scenario that say when its policies get their rewards.
 
     A decision's feedback is ``lost`` with that probability. Otherwise it waits ``delay`` rounds,
     and then until the end of a round whose number is a multiple of ``batch``.
     """
 
-    delay: Annotated[int, _whole(0, MAX_HORIZON)] = 0
-    batch: Annotated[int, _whole(1, MAX_HORIZON)] = 1
-    lost: _Share = 0.0
+    delay: int = 0
+    batch: int = 1
+    lost: float = 0.0
+
+    def checked(self) -> "Feedback":
+        return Feedback(
+            integer(self.delay, "delay", 0, MAX_HORIZON),
+            integer(self.batch, "batch", 1, MAX_HORIZON),
+            real(self.lost, "lost", 0, 1),
+        )
 
 
-class Distortion(Struct, frozen=True):
+class Distortion(NamedTuple):
     """What a scenario's policies are shown in place of the truth, from a first round to a last."""
 
-    reward_shift: _Size = 0.0
-    context_scale: Annotated[
-        _Size | tuple[_Size, ...], Meta(description="a number, or a list with one for each feature")
-    ] = 1.0
-    first_round: Annotated[int, _whole(1, MAX_HORIZON)] = 1
-    last_round: Annotated[int, _whole(1, MAX_HORIZON)] = MAX_HORIZON
+    reward_shift: float = 0.0
+    context_scale: Any = 1.0  # A number, or a tuple with one for each feature.
+    first_round: int = 1
+    last_round: int = MAX_HORIZON
 
-
-class PolicySection(Section, kw_only=True):
-    """The keys beside those of the policy's kind."""
-
-    oracle: Any = None
-    tune: Annotated[dict[Any, Any], _GRID] = {}
-    max_repeats: Annotated[int, _whole(1)] = 10_000
-
-
-class Scope(Struct):
-    """The keys that say where a policy runs, unless its kind has a key of the same name."""
-
-    scenarios: Annotated[list[str], Meta(min_length=1, description="a list of names")] = []
-    optional: _Flag = False
-
-
-class GraphSection(Struct):
-    """The keys beside those of the graph's kind."""
-
-    redraw: _Flag = False
-    probability: _Share = 1.0
-
-
-def parsed(table: Table, schema: type[S], *, others: Collection[str] | None = None) -> S:
-    """Read a schema's keys from a table. If ``others`` are given, it may have only those too."""
-    if others is not None:
-        check_keys(table, schema, others=others)
-    own = {key: table[key] for key in schema.__struct_fields__ if key in table}
-    plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in own.items()}
-    try:
-        return msgspec.convert(plain, schema)
-    except msgspec.ValidationError as error:
-        key = re.findall(r"`\$\.(\w+)", str(error))[-1]
-    wanted = get_type_hints(schema, include_extras=True)[key].__metadata__[0].description
-    raise InputError(f"{key} must be {wanted}, not {own[key]!r:.60}")
+    def checked(self) -> "Distortion":
+        if isinstance(scale := self.context_scale, list | tuple | np.ndarray):
+            scale = tuple(datum(factor, "each of context_scale") for factor in scale)
+        else:
+            scale = datum(scale, "context_scale")
+        first = integer(self.first_round, "first_round", 1, MAX_HORIZON)
+        last = integer(self.last_round, "last_round", first, MAX_HORIZON)
+        return Distortion(datum(self.reward_shift, "reward_shift"), scale, first, last)
 
 
 def check_keys(
@@ -143,5 +96,5 @@ def as_table(value: object, noun: str) -> dict[str, Any]:
     if isinstance(value, str) or callable(value):
         return {"kind": value}
     if not isinstance(value, Mapping):
-        raise InputError(f'{noun} must be a table such as {{ kind = "..." }}, not {value!r:.60}')
+        raise InputError(f"{noun} must be a table, written in braces, not {value!r:.60}")
     return dict(value)

@@ -3,17 +3,11 @@
 import math
 from typing import NamedTuple
 
+from ..experiments.graph_bounds import QUANTITIES
 from .ranking import WINNING, Row
 from .sentences import joined, number, regret_kind, times
 from .sweeps import Sweep
 from .tables import Tables, grouped, standings
-
-_QUANTITIES = {
-    "independence_number": "independence",
-    "fractional_domination": "fractional domination",
-    "domination_number": "domination",
-    "weak_domination_number": "weak domination",
-}
 
 
 class Table(NamedTuple):
@@ -104,11 +98,12 @@ def sweep_table(tables: Tables, sweep: Sweep) -> Table:
 def graphs_table(tables: Tables) -> Table:
     """Return the numbers of each fixed graph, or their bounds where those did not meet in time."""
     rows = [
-        [row["scenario"], *(_bounds(row["graph_bounds"].get(name)) for name in _QUANTITIES)]
+        [row["scenario"], *(_bounds(row["graph_bounds"].get(name)) for name in QUANTITIES)]
         for row in tables.scenarios
         if row["graph_bounds"]
     ]
-    return Table("Each fixed graph's numbers", ["scenario", *_QUANTITIES.values()], "lrrrr", rows)
+    header = [name.removesuffix("_number").replace("_", " ") for name in QUANTITIES]
+    return Table("Each fixed graph's numbers", ["scenario", *header], "lrrrr", rows)
 
 
 def differences_table(tables: Tables) -> Table:

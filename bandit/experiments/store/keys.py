@@ -45,28 +45,28 @@ class Keys:
         return self._key([recipe.policy, recipe.oracle])
 
     def scenario(self, setup: Setup, scenario: Scenario) -> str:
-        """Return a scenario's key, which covers our own code too. ``setup`` has its files found."""
+        """Return a scenario's key, which covers our own code too."""
         fixed = scenario.graphs and scenario.graphs.fixed
         world: list[object] = [setup.environment, setup.graph, fixed, setup.oracle, setup.horizon]
         if setup.environment.kind is None:  # It may have read data of its own.
             world.append(_contents(getattr(scenario.environment, "__dict__", None)))
-        rules = repr([setup.edges, setup.feedback, setup.distortion, scenario.regret])
+        rules = setup.feedback, setup.distortion, scenario.regret
         return self._key([self.versions, self._seed, world, rules])
 
     def problem(self, setup: Setup, scenario: Scenario) -> str:
         """Return what scenarios share if their regrets are of one problem, whatever is revealed."""
-        return digest(self._spelt([setup.environment, setup.horizon, scenario.regret]))
+        return digest(self._canonical([setup.environment, setup.horizon, scenario.regret]))
 
     def _key(self, parts: list[object]) -> str:
         self._met_own_code = False
-        key = digest(self._spelt(parts))
+        key = digest(self._canonical(parts))
         if not self._met_own_code:
             return key
-        self._uses[key] += 1  # Two closures of one function are spelt alike, yet may differ.
+        self._uses[key] += 1  # Two closures of one function have one key, yet may differ.
         self.own.add(key := digest([key, self._uses[key]]))
         return key
 
-    def _spelt(self, value: Any) -> object:
+    def _canonical(self, value: Any) -> object:
         """Write a value as plain data, in one way: here, 1 is 1.0."""
         if isinstance(value, np.generic | np.ndarray):
             value = value.tolist() if value.size <= 1000 else _contents(value)
@@ -77,9 +77,9 @@ class Keys:
         if isinstance(value, os.PathLike):
             return os.fspath(value)
         if isinstance(value, list | tuple):
-            return [self._spelt(item) for item in value]
+            return [self._canonical(item) for item in value]
         if isinstance(value, Mapping):
-            return [[repr(key), self._spelt(value[key])] for key in sorted(value, key=repr)]
+            return [[repr(key), self._canonical(value[key])] for key in sorted(value, key=repr)]
         if isinstance(value, FeedbackGraph):
             edges = value.to_sparse().sorted_indices()
             positions = edges.indptr.astype(np.int64), edges.indices.astype(np.int64)
@@ -92,17 +92,17 @@ class Keys:
             with suppress(OSError):  # If it is unreadable, the runs will say so.
                 options["path"] = file_digest(Path(path)), Path(path).suffixes
         if recipe.kind is None:
-            return self._spelt([recipe.factory, options])
+            return self._canonical([recipe.factory, options])
         parameters = inspect.signature(recipe.factory).parameters.values()
         defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
         library = version("scikit-learn") if recipe.kind in ("sklearn", "digits") else None
-        return self._spelt([recipe.kind, defaults | options, library])
+        return self._canonical([recipe.kind, defaults | options, library])
 
     def _object(self, value: Any) -> object:
         if isinstance(value, partial):
-            return self._spelt([value.func, value.args, value.keywords])
+            return self._canonical([value.func, value.args, value.keywords])
         if inspect.ismethod(value):
-            return self._spelt([value.__func__, value.__self__])
+            return self._canonical([value.__func__, value.__self__])
         if not hasattr(value, "__qualname__"):
             self._met_own_code = True
             return [self._object(type(value)), _contents(value)]

@@ -18,7 +18,7 @@ import graphopt
 from graphopt import InputError
 
 OURS = ("graphopt", "graphbandit")
-_LIBRARIES = ("numpy", "scipy", "numba", "highspy", "cvxpy", "clarabel", "scs", "networkx")
+_LIBRARIES = ("numpy", "scipy", "numba", "highspy", "cvxpy", "clarabel", "ecos", "scs", "networkx")
 # For each of the user's modules, the import that was seen last, and its file's digest then.
 _IMPORTS: dict[str, tuple[object, str]] = {}
 

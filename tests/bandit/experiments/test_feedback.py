@@ -86,11 +86,14 @@ def test_a_distortion_changes_what_is_shown_in_its_rounds_but_not_the_regret(mon
     [
         ({"dealy": 1}, "did you mean 'delay'"),
         ({"batch": 0}, "batch must be a whole number from 1"),
-        ({"lost": 80}, "lost must be a number from 0 to 1"),
+        ({"lost": 80}, "lost must be a finite number in"),
         ({"distort": {"shift": 1}}, "did you mean 'reward_shift'"),
-        ({"distort": {"context_scale": "big"}}, "a list with one for each feature"),
+        ({"distort": {"context_scale": "big"}}, "context_scale must be a number"),
         ({"distort": {"context_scale": [1, 2, 3]}}, "has 3 numbers, but a context has 2"),
-        ({"distort": {"first_round": 3, "last_round": 2}}, "before first_round"),
+        (
+            {"distort": {"first_round": 3, "last_round": 2}},
+            "last_round must be a whole number from 3",
+        ),
     ],
 )
 def test_mistakes_are_named(keys, message):
