@@ -21,7 +21,8 @@ def rounded(core: Covering, weights: Vector) -> Mask:
 def preference(problem: Covering, weights: Vector) -> NDArray[np.intp]:
     """Order the actions from the lightest, and among equals from the dearest for each node."""
     widths = np.maximum(np.diff(problem.reveals.indptr), 1)
-    return np.lexsort((-problem.costs / widths, weights.round(9)))  # Rounding breaks no tie.
+    weights = weights.round(9)  # So that rounding errors break no tie.
+    return np.lexsort((widths, -problem.costs / widths, weights))
 
 
 def thinned(problem: Covering, chosen: Mask, order: NDArray[np.intp]) -> Mask:

@@ -14,7 +14,7 @@ from ..core.deadline import Deadline
 from ..core.errors import InputError
 from ..core.rounding import sum_down
 from ..covering import CoverSearch
-from .greedy import rounded, thinned
+from .greedy import preference, rounded, thinned
 from .problem import Covering, Goal, indicator, multiply, restrict, unweighted
 from .reductions import reduce
 from .search import Search
@@ -35,7 +35,8 @@ def cheapest_cover(problem: Covering, deadline: Deadline) -> tuple[Mask, float]:
         search.finish()
         chosen[actions], lower = search.best, np.append(lower, search.bound)
     if not costs.all():  # Every free action was taken, needed or not.
-        chosen = thinned(problem, chosen, np.flatnonzero(costs == 0.0))
+        order = preference(problem, indicator(chosen))
+        chosen = thinned(problem, chosen, order[costs[order] == 0.0])
     return chosen, sum_down(lower)
 
 

@@ -100,6 +100,7 @@ def test_a_solved_problem_does_not_wait_for_its_time_limit(monkeypatch):
 
 def test_free_actions_are_taken_only_where_needed():
     assert domination_number(families.complete(5), costs=np.zeros(5)).indices.size == 1
+    assert domination_number(families.star(4), costs=np.zeros(4)).nodes == (0,)
     assert domination_number(families.star(3), costs=[0, 0, 0], targets=[]).nodes == ()
 
 
