@@ -4,6 +4,7 @@ A kernel runs from its own bytecode, under globals in which `math` gives NaN and
 than raising, and `range` watches the clock.
 """
 
+import dis
 import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -62,9 +63,11 @@ def attempt(
 @cache
 def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
     names = function.__globals__ | {"math": _MATH, "range": _watched_range}
-    for name in function.__code__.co_names:
-        if (part := FUNCTIONS.get(id(names.get(name)))) is not None:
-            names[name] = _interpreted(part)
+    for instruction in dis.get_instructions(function):
+        if instruction.opname == "LOAD_GLOBAL":
+            name = instruction.argval
+            if (part := FUNCTIONS.get(id(names.get(name)))) is not None:
+                names[name] = _interpreted(part)
     return FunctionType(function.__code__, names, None, function.__defaults__, function.__closure__)
 
 

@@ -264,20 +264,17 @@ def test_names_print_whatever_the_terminal_claims_to_take(run):
     assert "Zoë" in subprocess.check_output(command, env=environment).decode()
 
 
-def test_dec_works_and_explains_its_wait_where_no_cache_can_be_written(tmp_path):
-    pytest.importorskip("numba", "0.62")  # The first that can be told where not to cache.
+def test_dec_loads_little_and_works_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "file").touch()
     environment = os.environ | {
-        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
         "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
     }
     command = [sys.executable, "-X", "importtime", "-m", "graphopt", "dec", FIGURE_5, "--json"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["status"] == "optimal"
-    assert "Compiling" in done.stderr
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "numba" in imported
-    assert not imported & {"cvxpy", "networkx", "matplotlib", "highspy"}
+    assert "numpy" in imported
+    assert not imported & {"numba", "cvxpy", "networkx", "matplotlib", "highspy"}
 
 
 def test_verify_rechecks_what_explore_found(run):

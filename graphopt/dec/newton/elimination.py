@@ -20,7 +20,7 @@ from ...compiled.jit import bare_kernel, inlined_step, step
 from ...core.arrays import Adjacency, Indices, Matrix, Vector
 from ..vectors import entries, spans
 
-NODE = np.dtype(
+_FIELDS = np.dtype(
     [
         ("pivot", np.float64),
         ("least", np.float64),  # What the pivot's size cannot fall under, but by rounding.
@@ -30,6 +30,7 @@ NODE = np.dtype(
         ("met", np.int32),  # The last row in which its entry was updated.
     ]
 )
+NODE = np.dtype((np.record, _FIELDS))  # A record's fields are attributes in Python too.
 Nodes: TypeAlias = NDArray[Any]
 FREE, GONE = -1, -2
 SMALLEST_CORE, DENSE_FROM = 100, 4  # The rest is dense once each node meets one in so many.
