@@ -13,7 +13,7 @@ import numpy as np
 import graphopt
 from graphopt import FeedbackGraph, InputError
 from graphopt.core.names import match, nodes_of_actions
-from graphopt.formats import read_stored
+from graphopt.formats import read_file
 
 
 class Matcher:
@@ -84,6 +84,6 @@ class GraphSource:
 @wraps(graphopt.read_graph, assigned=())  # Its parameters are the kind's keys.
 def from_file(path: Path, **keywords: Any) -> FeedbackGraph:
     """Read a graph whose nodes are the actions."""
-    file = read_stored(path, **keywords)
+    file = read_file(path, **keywords)
     logging.getLogger("graphbandit").info(file.description)
-    return file.graphs[0]
+    return file.graph

@@ -24,7 +24,6 @@ from ..formats import (
     read_values,
 )
 from ..formats.edges import Options
-from ..formats.graphs import only_graph
 from .output import say
 
 GraphPath = Annotated[Path, Argument(metavar="GRAPH", help="A graph file, which may be gzipped.")]
@@ -152,7 +151,7 @@ def load_graph_problems(
 def load_graphs(path: Path, reading: Reading, *, only_one: bool = False) -> list[FeedbackGraph]:
     """Read a file's graphs, and say how."""
     file = read_file(path, probabilities=reading.probabilities, **reading.keywords)
-    graphs = [only_graph(path, file)] if only_one else file.graphs
+    graphs = [file.graph] if only_one else file.graphs
     say(file.description)
     return [_flip(graph) if reading.complement else graph for graph in graphs]
 

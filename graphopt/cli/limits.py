@@ -13,9 +13,10 @@ import graphopt
 
 from ..core.constraints import UNLIMITED, limit
 from ..core.errors import InputError
+from ..core.spelling import is_number, value_of
 from ..core.vectors import by_label, positions
 from ..formats import Problem
-from ..formats.text.values import is_number, label_finder, value_of
+from ..formats.text.values import label_finder
 from .output import print_table
 
 MOST_ROWS = 10

@@ -5,7 +5,7 @@ Files and frames agree. Cells come as text, and a column with no name is called 
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, permutations
 
 import numpy as np
 
@@ -19,22 +19,26 @@ _TAIL, _HEAD = "source|src|origin|sender", "target|tgt|dst|dest|destination|rece
 # The words for a tail and a head, and the last column in which they can be trusted: further to
 # the right, "from" and "start" are as often times.
 _END_WORDS = ((_TAIL, _HEAD, 50), ("from|start|source", "to|end|target", 2))
-_PAIR = re.compile(rf"({_NODE}+)[01a]? \1[12b]|u v|i j")
+_PAIR = re.compile(rf"({_NODE}+)[01a]? \1[12b]|person[1a] person[2b]|u v|i j")
 _ROLE = "(?:person|friend|user|item|parent|child|follow(?:er|ee|ed|s)|action|reveals|neighbou?r)"
 _FIRST_PAIR = re.compile(rf"{_ROLE} {_ROLE}|von nach")  # Trusted over the first two columns only.
 _TWO_OF_A_KIND = re.compile(r"(\D+)1 \1[2]|(\D{3,})a \2b")  # As gene1, gene2: a header may be so.
 _PROBABILITY = re.compile(r"(?:edge)?(?:probability|probabilities|proba?|chance)")
-_WEIGHT = re.compile(r"(?:edge)?(?:weights?|values?|count|strength|[pw])")
+_WEIGHT = re.compile(r"(?:edge)?(?:values?|[pw])")
+# A name that holds one of these words is a weight, or a measure.
+_WEIGHT_WORD = re.compile(
+    r"weights?|strength|counts?|n|num|freq(?:uency)?|flow|volume|calls|trips|visits|messages"
+)
 _ORDINAL = re.compile(r"(?:edge|row)?(?:id|index|key)|time(?:stamp)?|ts?|date|year|month|day")
-_MEASURE = re.compile(
-    r"length|dist(?:ance)?|km|miles|cost|price|amount|rating|duration|years|hours|minutes|seconds"
+_MEASURE_WORD = re.compile(
+    r"length|dist(?:ance)?|km|miles|cost|price|amount|rating|duration|delay|latency|time(?:stamp)?"
+    r"|date|years|days|hours|minutes|seconds"
 )
 _DATE = re.compile(r"\d+[-/.:]\d+")
 _NO_NAMES = {*HOLES, *TRUTH, "inf", "-"}  # These stand among numbers, and head none.
-_DIRECTIONS = {
-    "type": {"directed": True, "undirected": False, "mutual": False},
-    "directed": {"1": True, "0": False, **TRUTH},
-}
+_KINDS = {"directed": True, "undirected": False, "mutual": False}
+_FLAGS = {"1": True, "0": False, "yes": True, "no": False, **TRUTH}
+_DIRECTIONS = {"type": _KINDS, "directed": _FLAGS, "isdirected": _FLAGS}
 
 
 def squashed(name: Hashable) -> str:
@@ -46,13 +50,15 @@ def is_probability(name: Hashable) -> bool:
 
 
 def is_weight(name: Hashable) -> bool:
-    return _WEIGHT.fullmatch(squashed(name)) is not None
+    weighs = _WEIGHT.fullmatch(squashed(name)) or any(map(_WEIGHT_WORD.fullmatch, _words(name)))
+    return bool(weighs) and not is_measure(name)
 
 
 def is_measure(name: Hashable) -> bool:
     """Whether a name says that its numbers are no probabilities, however small."""
-    word = squashed(name)
-    return bool(_ORDINAL.fullmatch(word) or _MEASURE.fullmatch(word) or word in _DIRECTIONS)
+    if _ORDINAL.fullmatch(squashed(name)) or squashed(name) in _DIRECTIONS:
+        return True
+    return any(map(_MEASURE_WORD.fullmatch, _words(name)))
 
 
 def is_end(name: Hashable) -> bool:
@@ -79,7 +85,17 @@ def named_ends(names: Sequence[Hashable]) -> tuple[int, int] | None:
             head = min(heads, key=lambda j: heads[j] != tails[tail])  # source_id takes target_id.
             if max(tail, head) <= last:
                 found.append((tail, head))
-    return min(found, default=None)
+    return min(found, default=None) or _qualified_ends(names[:3])
+
+
+def _qualified_ends(names: Sequence[Hashable]) -> tuple[int, int] | None:
+    """Find ends such as ``from_station, to_station``, which differ in their first word alone."""
+    words = {j: _words(name) for j, name in enumerate(names) if not is_measure(name)}
+    for (i, tail), (j, head) in permutations(words.items(), 2):
+        ends = " ".join(tail[:1] + head[:1])
+        if tail[1:] == head[1:] and re.fullmatch(f"(?:{_TAIL}|from) (?:{_HEAD}|to)", ends):
+            return i, j
+    return None
 
 
 def find_ends(
@@ -133,7 +149,8 @@ def _has_rival(names: Sequence[Hashable], column: Callable[[int], Sequence[str]]
             near, far = (len(second & x) / len(second | x) for x in (first, cells))
             numbered = is_count(column(0)) and len(cells) > 2 and 2 < len(second) < len(column(0))
             headed = not squashed(names[j]).isdigit()
-            rival = (numbered and far > near) or (headed and near == 0 < far)
+            timed = len(first) > 2 and far > max(0.2, 5 * near)  # As in a log of contacts, "t i j".
+            rival = (numbered and far > near) or (headed and near == 0 < far) or timed
         if rival:
             return True
     return False
@@ -169,13 +186,15 @@ def header_error(row: Sequence[Hashable], why: str, spell: Spell) -> InputError:
 
 def states_direction(name: Hashable, cells: Sequence[str]) -> bool:
     """Whether a column gives each edge's direction, as Gephi's ``Type`` does."""
-    words = _DIRECTIONS.get(squashed(name), {})
-    return bool(words) and any(cell.lower() in words for cell in cells)
+    found = {cell.lower() for cell in cells}
+    if squashed(name) in _DIRECTIONS:  # Alone, "mutual" may be a kind of friendship.
+        return not found.isdisjoint(_DIRECTIONS[squashed(name)].keys() - {"mutual"})
+    return "directed" in found and found <= _KINDS.keys()
 
 
 def one_way_edges(name: Hashable, cells: Sequence[str], spell: Spell) -> Mask:
     """Read a column that `states_direction`."""
-    words = _DIRECTIONS[squashed(name)]
+    words = _DIRECTIONS.get(squashed(name), _KINDS)
     meaning = {cell: words.get(cell.lower()) for cell in dict.fromkeys(cells)}
     if unknown := [cell for cell, one_way in meaning.items() if one_way is None]:
         raise InputError(
@@ -188,6 +207,10 @@ def one_way_edges(name: Hashable, cells: Sequence[str], spell: Spell) -> Mask:
 def names_direction(head: Hashable) -> bool:
     """Whether the name of the heads' column says that edges go one way."""
     return squashed(head) == "reveals"
+
+
+def _words(name: Hashable) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)[:40]).lower())
 
 
 def _places(words: list[str], end: str) -> dict[int, tuple[str, ...]]:

@@ -21,16 +21,17 @@ from .edge_columns import (
     recurs,
     states_direction,
 )
-from .edges import Edges, Rules, assemble
+from .edges import Edges, Rules, assemble, check_last_edge
 from .errors import InputError
 from .names import is_frame, is_instance
 from .networks import attribute_columns, is_network, numbers, probabilities
 from .scalars import flag, listing
-from .spelling import is_total, keyword, one_spelling, totals_error
+from .spelling import keyword, one_spelling
 
 _Columns: TypeAlias = dict[Hashable, list[Any]]
 
 _INDEX_FIELDS = ("Index", "index")  # What pandas' itertuples and to_records add.
+_UNNAMED = [0, 1], ["column_0", "column_1"], ["column_1", "column_2"]  # By pandas, and polars.
 _VIEW = re.compile(r"networkx\..*\.(Out|In)?\w*View")
 _SAMPLE = 10_000
 
@@ -62,14 +63,22 @@ def _edges(source: Any, options: TableOptions, rules: Rules) -> Edges:
         source = source.collect()
     framed = is_frame(source)
     table = _frame_columns(source) if framed else _row_columns(source)
+    if options.columns is None and _is_sideways(table):
+        raise InputError(
+            f"edges is 2 rows of {len(table)} integers. If one has the tails and one the heads, "
+            f"pass zip(*edges); if each is an edge, {keyword('columns', (0, 1))}"
+        )
     table = _with_header(table, options)
     if options.totals:
         table = {name: cells[:-1] for name, cells in table.items()}
     third_is_end = isinstance(options.columns, tuple | list) and 2 in options.columns
+    framed |= isinstance(source, list) and any(isinstance(row, Mapping) for row in source[:1])
     weight = _weight_column(table, rules.weight, framed or third_is_end)
     tail, head = _end_columns(table, weight, options.columns)
     tails, heads = table.pop(tail), table.pop(head)
     edges = _numbered(tails, heads, options)
+    if options.totals is None and options.nodes is None:
+        check_last_edge(edges, keyword)
     if weight is not None:
         edges = replace(edges, weights=probabilities(tails, heads, table[weight], rules.weight))
         if rules.weight is None and tails and not np.any(edges.weights):
@@ -80,6 +89,12 @@ def _edges(source: Any, options: TableOptions, rules: Rules) -> Edges:
     elif rules.weight is None:
         edges = replace(edges, values={name: numbers(cells) for name, cells in table.items()})
     return edges if rules.directed is not None else _with_direction(edges, source, head, table)
+
+
+def _is_sideways(table: _Columns) -> bool:
+    if len(table) < 4 or 3 not in table:
+        return False
+    return all(len(cells) == 2 and {*map(type, cells)} == {int} for cells in table.values())
 
 
 def _frame_columns(frame: Any) -> _Columns:
@@ -102,6 +117,8 @@ def _row_columns(edges: Any) -> _Columns:
     if isinstance(edges, Mapping) or is_network(edges) or not np.iterable(edges):
         raise InputError(f"edges must be pairs, triples or a frame, not {edges!r:.60}")
     rows = edges.tolist() if isinstance(edges, np.ndarray) else list(edges)
+    if isinstance(edges, list) and rows and all(isinstance(row, Mapping) and row for row in rows):
+        return attribute_columns(rows)
     for i, row in enumerate(rows):
         if not isinstance(row, tuple | list | np.ndarray) or len(row) < 2:
             raise InputError(f"edge {i} (counting from 0) is {row!r:.60}, not a pair or a triple")
@@ -126,7 +143,7 @@ def _with_header(table: _Columns, options: TableOptions) -> _Columns:
     """Move names from the first row, or an edge from the names, as ``header`` says."""
     names = list(table)
     rows = [list(map(str, row)) for row in zip(*(x[:100] for x in table.values()), strict=True)]
-    if names[:2] == [0, 1]:
+    if names[:2] in _UNNAMED:
         if options.header and rows:
             return {cells[0]: cells[1:] for cells in table.values()}
         named = rows and named_ends(rows[0]) and any(map(is_end, rows[0]))
@@ -189,13 +206,10 @@ def _numbered(tails: list[Any], heads: list[Any], options: TableOptions) -> Edge
         ends = dict.fromkeys(end for edge in zip(tails, heads, strict=True) for end in edge)
     except TypeError as error:
         raise InputError(f"the ends of edges must be hashable names: {error}") from None
-    for end in tails[-1:] + heads[-1:]:
-        doubtful = options.totals is None and options.nodes is None and is_total(str(end))
-        if doubtful and (tails + heads).count(end) == 1:
-            raise totals_error(f"is headed {end!r}", keyword)
     for end in filter(_is_missing, ends):
         row = next(i for i, (u, v) in enumerate(zip(tails, heads, strict=True)) if end in {u, v})
-        raise InputError(f"edge {row} (counting from 0) lacks an end: it has {end!r}")
+        advice = ". If it holds totals, pass totals=True" if row == len(tails) - 1 else ""
+        raise InputError(f"edge {row} (counting from 0) lacks an end: it has {end!r}{advice}")
     if options.nodes is None:
         merged = one_spelling(list(ends), options.exact_names, keyword)
         labels = _sorted(end for end in ends if end not in merged)

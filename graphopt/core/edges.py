@@ -15,7 +15,7 @@ from .arrays import Adjacency, Indices, Mask, Vector
 from .edge_columns import is_measure, is_probability, is_weight
 from .errors import InputError
 from .matrices import check_entries, from_edges, from_trusted
-from .spelling import Spell, keyword
+from .spelling import Spell, is_total, keyword, totals_error
 
 # What the source says. The caller's `directed` overrides all but "undirected".
 Direction: TypeAlias = Literal["directed", "undirected", "usually undirected", ""]
@@ -36,7 +36,8 @@ class Edges:
     is_matrix: bool = False  # Its diagonal is written out, and no entry repeats.
     node_weights: Vector | None = None
     notes: Sequence[str] = ()  # What was skipped or assumed.
-    implied: Mapping[str, object] = field(default_factory=dict)  # Arguments that the source chose.
+    # Where the nodes are not just the ids as written, the argument that would make them so.
+    literal: tuple[str, object] | None = None
 
     def directed_where(self, one_way: Mask) -> "Edges":
         """Give each edge its own direction. Among arcs, an undirected edge becomes one each way."""
@@ -112,6 +113,14 @@ def assemble(edges: Edges, rules: Rules) -> Assembled:
     return Assembled(matrix, int(np.count_nonzero(looped)), column)
 
 
+def check_last_edge(edges: Edges, spell: Spell) -> None:
+    """Refuse a last edge with an end such as Total, which no other edge has."""
+    for end in (*edges.tails[-1:], *edges.heads[-1:]):
+        name = edges.labels[end]
+        if is_total(str(name)) and end not in edges.tails[:-1] and end not in edges.heads[:-1]:
+            raise totals_error(f"is headed {name!r}", spell)
+
+
 def self_loop_error(found: str, spell: Spell) -> InputError:
     return InputError(
         f"{found}, and self-loops change the answer. If every action reveals itself, pass "
@@ -173,12 +182,23 @@ def _obeyed_column(edges: Edges, rules: Rules) -> Hashable | None:
         # A bare list with one column of 0 and 1 may be a whole matrix, stacked.
         stacked = len(edges.values) == 1 and not (edges.direction or is_weight(name) or known.all())
         if fractions or stacked:
+            use = "pass" if known.size == values.size else "give every edge one and pass"
             raise InputError(
                 f"the edges' values under {name!r} all lie in [0, 1]. If they are probabilities, "
-                f"pass {rules.spell('weight', name)}; if not, {ignore}"
+                f"{use} {rules.spell('weight', name)}; if not, {ignore}"
             )
-    weights = (name for name, x in edges.values.items() if is_weight(name) and not x.all())
-    return next(weights, None)
+    zeroed = [name for name, values in edges.values.items() if not values.all()]
+    return next((name for name in zeroed if is_weight(name) or _is_stacked(edges, name)), None)
+
+
+def _is_stacked(edges: Edges, name: Hashable) -> bool:
+    """Whether one column has a value for every pair of four or more nodes, as a matrix does."""
+    size = len(edges.labels)
+    if len(edges.values) > 1 or edges.direction or is_measure(name) or size < 4:
+        return False
+    counts = size * (size - 1) // 2, size * (size + 1) // 2, size * (size - 1), size**2
+    pairs = edges.tails.astype(np.int64) * size + edges.heads
+    return pairs.size in counts and np.unique(pairs).size == pairs.size
 
 
 def _are_chances(values: Vector) -> bool:

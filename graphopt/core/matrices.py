@@ -171,7 +171,7 @@ def from_edges(
         advice = "keep one" if directed else "keep one, or take the graph as directed"
         raise InputError(
             f"the edge from {labels[tails[k]]!r} to {labels[heads[k]]!r} has two weights, "
-            f"{kept[k]} and {weights[k]}; {advice}"
+            f"{kept[k]} and {weights[k]}; {advice}. To ignore them, pass weight=False (--no-weight)"
         )
     entries = (weights[first], (tails[first], heads[first]))
     return from_trusted(sparse.coo_array(entries, shape=(size, size)))

@@ -11,6 +11,7 @@ from .edges import Edges, Rules, assemble, self_loop_error
 from .errors import InputError
 from .matrices import row_of_entries
 from .names import is_instance
+from .spelling import edge_value
 
 # A graph with this attribute has probabilities for weights, and all the self-loops that it means.
 _AS_WRITTEN = "feedback_graph"
@@ -88,7 +89,7 @@ def _number(cell: Any) -> float:
     try:
         return float(cell)
     except (TypeError, ValueError, OverflowError):
-        return np.nan
+        return edge_value(cell.strip()) if isinstance(cell, str) else np.nan
 
 
 def _networkx(source: Any) -> tuple[Sequence[Hashable], Any, dict[Hashable, list[Any]]]:

@@ -1,6 +1,6 @@
 """How numbers, gaps, totals and node names are written, in files and frames alike."""
 
-import json
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
@@ -16,19 +16,19 @@ TRUTH = {"false": False, "true": True}
 HOLES = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]{3,6}[!?])"
 # NA is Namibia and None is a town, so neither is here.
-_NO_NAME = re.compile(rf"\0({SPREADSHEET_ERROR}|N/A|n/a|NaN|nan|NULL|<NA>|[-?])\0")
+_NO_NAME = re.compile(rf"\0({SPREADSHEET_ERROR}|N/A|n/a|NaN|nan|NULL|null|<NA>|\\N|-+|\?)\0")
 _NUMBER = re.compile(r"[-+\u2212]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL = re.compile(r"\0([-+]?\d{1,15}(?:\.\d*)?)(?=\0)")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
-_TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?:?|sum:?", re.IGNORECASE)
+# "Total sales" and "Total (3)" head totals, but "Total Recall" is a name.
+_TOTAL = re.compile(
+    r"[\W_]*(?:(?i:(?:grand|sub)?[ -]?totals?|sum)(?: [a-z(].*)?"
+    r"|(?i:all|overall|average|gesamt|summe|totale|totaal|somme|suma))[\W_]*"
+)
 
 
 def keyword(name: str, value: object) -> str:
     return f"{name}={value!r}".replace("'", '"')
-
-
-def json_key(name: str, value: object) -> str:
-    return f"{name} to {json.dumps(value)}"
 
 
 def is_number(text: str) -> bool:
@@ -38,6 +38,20 @@ def is_number(text: str) -> bool:
 def is_value(text: str) -> bool:
     """Whether a cell is a number, or True or False."""
     return is_number(text) or text.lower() in TRUTH
+
+
+def value_of(text: str) -> float:
+    """Read a number, or True or False. Anything else is NaN."""
+    if is_number(text):
+        return float(text.replace(",", ".").replace("\u2212", "-"))
+    return float(TRUTH.get(text.lower(), math.nan))
+
+
+def edge_value(text: str) -> float:
+    """Read a cell beside an edge, which may also be a percentage, or yes or no."""
+    if text.endswith("%"):
+        return value_of(text[:-1].rstrip()) / 100
+    return value_of({"yes": "1", "no": "0"}.get(text.lower(), text))
 
 
 def are_values(cells: Sequence[str]) -> bool:

@@ -1,8 +1,6 @@
 """What every parser takes, and the graph that its edges make."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ..core import matrices
 from ..core.edges import Edges, Rules, assemble
@@ -29,13 +27,10 @@ class Options:
     comments: bool | None = None
 
 
-class Built(NamedTuple):
-    graph: FeedbackGraph
-    summary: str  # Its size, direction and self-loops, and what was skipped or assumed.
-    implied: dict[str, object]  # The keywords that were left out, and that the contents chose.
-
-
-def build(source: Source, edges: Edges, options: Options, *, probabilities: bool = True) -> Built:
+def build(
+    source: Source, edges: Edges, options: Options, *, probabilities: bool = True
+) -> tuple[FeedbackGraph, str]:
+    """Return the graph, and its size, direction, self-loops and notes in words."""
     rules = Rules(options.directed, options.add_self_loops, options.weight, probabilities, option)
     with source.blamed():
         matrix, own, column = assemble(edges, rules)
@@ -47,26 +42,7 @@ def build(source: Source, edges: Edges, options: Options, *, probabilities: bool
         loops = f"{loops} and {added:,} added" if own else "self-loops added"
     size = f"{counted(len(graph), 'node')}, {counted(graph.edge_count, 'edge')}"
     summary = f"{size}, {'directed' if graph.directed else 'undirected'}, {loops}"
-    if notes:
-        summary += f" ({'; '.join(notes)})"
-    implied = _implied(edges, graph, column)
-    return Built(graph, summary, {k: x for k, x in implied.items() if getattr(options, k) is None})
-
-
-def _implied(edges: Edges, graph: FeedbackGraph, column: Hashable | None) -> dict[str, object]:
-    """Find the keywords whose choice by the contents made a difference to the graph."""
-    implied = dict(edges.implied)
-    if column is not None and not (graph.binary and edges.values[column].all()):
-        implied["weight"] = column
-    if not edges.direction:
-        implied["directed"] = True
-    if not edges.is_matrix:
-        implied["add_self_loops"] = False
-    if not graph.directed:
-        implied.pop("directed", None)
-    if graph.self_loop_count == len(graph):
-        implied.pop("add_self_loops", None)
-    return implied
+    return graph, f"{summary} ({'; '.join(notes)})" if notes else summary
 
 
 def check_declared(source: Source, nodes: int, entries: int, line: int | None = None) -> None:

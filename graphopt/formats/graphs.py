@@ -1,27 +1,35 @@
-"""Graph files: which format a file has, and the functions that read any of them."""
+"""The functions that read a graph file of any format."""
 
 import logging
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.scalars import choice, flag, text
-from ..core.spelling import json_key
 from .edges import Options, build
-from .recognition import FORMATS, announced_format, parse
-from .source import PathLike, Source, counted, opened, option
+from .recognition import FORMATS, parse
+from .source import PathLike, counted, opened, option
 
 
 @dataclass(frozen=True)
 class GraphFile:
     """A file's graphs, its format, and one line that says how it was read."""
 
+    path: PathLike
     graphs: tuple[FeedbackGraph, ...]
     format: str
     description: str
-    implied: dict[str, object]  # The keywords that were left out, and that the contents chose.
+    literal: tuple[str, object] | None  # As in `Edges`.
+
+    @property
+    def graph(self) -> FeedbackGraph:
+        if len(self.graphs) > 1:
+            raise InputError(
+                f"{self.path}: the file holds {len(self.graphs):,} graphs where one is needed; "
+                "save that one in a file of its own, or read them all with read_graphs(path)"
+            )
+        return self.graphs[0]
 
 
 def read_graph(
@@ -94,12 +102,9 @@ def read_graph(
     >>> graph.labels, graph.edge_count
     (('Al', 'Bo', 'Cy'), 2)
     """
-    reading = format, directed, add_self_loops, weight, label
-    file = read_file(
-        path, **vars(Options(*reading, header, columns, exact_names, totals, comments))
-    )
+    file = read_file(**locals())
     logging.getLogger("graphopt").info("%s", file.description)
-    return only_graph(path, file)
+    return file.graph
 
 
 def read_graphs(path: PathLike, **options: Any) -> list[FeedbackGraph]:
@@ -131,47 +136,11 @@ def read_file(path: PathLike, *, probabilities: bool = True, **keywords: Any) ->
             unused = option("directed", True)
             source.warn(f"the file says that it is undirected, so {unused} is unused")
         built = [build(source, edges, options, probabilities=probabilities) for edges in parsed]
-    contents = built[0].summary
-    if len(built) > 1:
-        contents = f"{counted(len(built), 'graph')}, the first with {contents}"
+    graphs, (contents, *_) = zip(*built, strict=True)
+    if len(graphs) > 1:
+        contents = f"{counted(len(graphs), 'graph')}, the first with {contents}"
     description = f"Read {source.path} as {title}: {contents}"
-    return GraphFile(tuple(each.graph for each in built), format, description, built[0].implied)
-
-
-def read_stored(path: PathLike, **keywords: Any) -> GraphFile:
-    """Read the one graph that a problem file or an experiment file names.
-
-    In the first version of those files, a key that is left out has a fixed meaning, such as
-    "undirected". So that none changes its meaning, a graph file that implies another is refused.
-    """
-    file = read_file(path, **keywords)
-    only_graph(path, file)
-    for name, value in file.implied.items():
-        other = (1, 2) if name == "columns" else not value
-        raise InputError(
-            f"{path}: where this graph file is named, set {json_key(name, value)} to follow what "
-            f"the file implies, or {json_key(name, other)} to overrule it"
-        )
-    return file
-
-
-def read_node_weights(source: Source) -> dict[Hashable, float] | None:
-    """Return the node weights of a DIMACS or METIS file, or None for a file of another kind."""
-    if announced_format(source) not in ("dimacs", "metis"):
-        return None
-    (edges,) = parse(source, Options(weight=False))[2]
-    if edges.node_weights is None:
-        raise source.error("the file does not give each node one weight")
-    return dict(zip(edges.labels, edges.node_weights.tolist(), strict=True))
-
-
-def only_graph(path: PathLike, file: GraphFile) -> FeedbackGraph:
-    if len(file.graphs) > 1:
-        raise InputError(
-            f"{path}: the file holds {len(file.graphs):,} graphs where one is needed; save that "
-            "one in a file of its own, or read them all with read_graphs(path)"
-        )
-    return file.graphs[0]
+    return GraphFile(path, graphs, format, description, parsed[0].literal)
 
 
 def _checked(keywords: dict[str, Any]) -> Options:

@@ -56,8 +56,9 @@ _XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml\s|graphml[\s>]|gexf[\s>]|!--|!DOC
 _PAJEK = re.compile(rb"(?:\s*+%.*)*+\s*+\*(?i:vertices\s+\d|network\b.*\s+\*)")
 _FOREIGN = re.compile(
     rb'\s*+(?:(?P<JSON>(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|\[\s*+\[\s*+(?:[-+.\deE]++|"[^"\n]*+")\s*+,)'
-    rb"|(?P<DOT>(?:strict )?(?:di)?graph\b[^\n{]{0,80}\s?\{)|(?P<Git_LFS>version https://git-lfs)"
-    rb"|(?P<UCINET>(?i:dl\s+n[rm]?\s*=))|(?P<GDF>nodedef>)|(?P<VNA>(?i:\*(?:node|tie) data))"
+    rb"|(?P<DOT>(?:/[*/].*\n)*+(?:strict )?(?:di)?graph\b[^\n{]{0,80}\s?\{)|(?P<GDF>nodedef>)"
+    rb"|(?P<UCINET>(?i:dl\s+n[rm]?\s*=))|(?P<VNA>(?i:\*(?:node|tie) data))"
+    rb"|(?P<Git_LFS>version https://git-lfs)"
     rb"|(?P<LEDA>(?:#.*\n)*+LEDA\.GRAPH)|(?P<Tulip>\(tlp )|(?P<TSPLIB>NAME *:.*\n[A-Z_]+ *:))"
 )
 # Nodes with their labels, a line with only #, and then edges.
@@ -67,9 +68,7 @@ _NETWORKX_STAMP = re.compile(rb"#.*\n# GMT \w{3} \w{3} ")
 
 def parse(source: Source, options: Options) -> tuple[str, str, list[Edges]]:
     """Return a file's format, that format's title, and the edges of each graph."""
-    name = options.format or _declared_format(source)
-    by_suffix = None if name else _SUFFIXES.get(source.suffix)
-    name = name or by_suffix or _apparent_format(source, options)
+    name = options.format or announced_format(source) or _apparent_format(source, options)
     format = _FORMATS[name]
     for keyword in ("weight", "label", *_LAYOUT.split()):
         if getattr(options, keyword) is not None and keyword not in format.keywords.split():
@@ -78,18 +77,14 @@ def parse(source: Source, options: Options) -> tuple[str, str, list[Edges]]:
     try:
         return name, format.title, format.parse(source, options)
     except InputError as error:
-        if name != by_suffix or options.weight:
+        if name != _SUFFIXES.get(source.suffix) or options.format or options.weight:
             raise
         advice = f"If the file is not {format.title}, as its name suggests, name its format"
         raise InputError(f"{error}. {advice} (--format)") from None
 
 
 def announced_format(source: Source) -> str | None:
-    """Return the format that a file's start or its name announces."""
-    return _declared_format(source) or _SUFFIXES.get(source.suffix)
-
-
-def _declared_format(source: Source) -> str | None:
+    """Return the format that a file's start, or else its name, announces."""
     if source.raw.startswith((NPY_MAGIC, ZIP_MAGIC)) or source.suffix in (".npy", ".npz"):
         return "npz" if source.raw.startswith(ZIP_MAGIC) else "npy"
     if _XML.match(source.raw) or source.suffix in (".graphml", ".gexf"):
@@ -102,9 +97,7 @@ def _declared_format(source: Source) -> str | None:
     lines = [match[0].strip() for match in islice(_STATEMENT.finditer(data), 2)]
     if lines and _PROBLEM_LINE.fullmatch(lines[0]):
         return "pace" if lines[-1][:1].isdigit() else "dimacs"
-    if lines and re.fullmatch(rb"e \d+ \d+", lines[0]) and lines[-1].startswith(b"e "):
-        return "dimacs"  # Its header is lost, and the parser says so.
-    return "gml" if _GML.search(data, 0, 2**12) else None
+    return "gml" if _GML.search(data, 0, 2**12) else _SUFFIXES.get(source.suffix)
 
 
 def _apparent_format(source: Source, options: Options) -> str:

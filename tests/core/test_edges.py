@@ -202,3 +202,31 @@ def test_the_keys_of_a_multigraph_are_no_probabilities():
 def test_the_ends_are_named_as_in_a_file(edges):
     graph = from_edges(edges, directed=True)
     assert (graph.labels, graph.to_dense().tolist()) == (("a", "b"), [[1, 1], [0, 1]])
+
+
+def test_edges_may_be_records():
+    records = [{"to": "b", "from": "a", "n": 3}, {"to": "c", "from": "b", "n": 1}]
+    assert FeedbackGraph.from_edges(records, directed=True).reveals("a") == ("a", "b")
+
+
+def test_a_row_of_tails_above_a_row_of_heads_is_not_two_edges():
+    index = np.array([[0, 1, 2, 3], [1, 2, 3, 4]])
+    with pytest.raises(InputError, match=r"zip\(\*edges\)"):
+        FeedbackGraph.from_edges(index)
+    assert FeedbackGraph.from_edges(zip(*index, strict=True)).edge_count == 4
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize(
+    ("columns", "option"),
+    [
+        ({"column_1": ["source", "a"], "column_2": ["target", "b"]}, {"header": True}),
+        ({"source": ["a", "Total"], "target": ["b", "Total"]}, {"totals": True}),
+        ({"source": ["a"], "target": ["b"], "p": ["0,5"]}, {"weight": "p"}),
+    ],
+)
+def test_a_frame_is_in_doubt_where_its_file_would_be(library, columns, option):
+    frame = pytest.importorskip(library).DataFrame(columns)
+    with pytest.raises(InputError, match=f"{next(iter(option))}="):
+        FeedbackGraph.from_edges(frame)
+    assert FeedbackGraph.from_edges(frame, **option).labels == ("a", "b")

@@ -121,7 +121,7 @@ def test_many_graphs_need_read_graphs(save):
         ("g", "p edge 4 2\ne 1 2\ne 2", "line 3: expected an edge"),
         ("g", "p edge 4 2\ne 0 2\ne 2 3\n", "line 2: '0' is not a node"),
         ("g", "p edge 4 1\np edge 4 1\ne 2 3\n", "line 2"),
-        ("g", "e 1 2\ne 2 3\n", "line 1: expected a header"),
+        ("g", "e 1 2\ne 2 3\n", "line 1: .*--columns 2,3"),
         ("g", "p cnf 4 1\n1 2 0\n", "for a graph, not 'p cnf"),
         ("g", "p edge 0 0\n", "empty"),
         ("g", f"p edge {10**12} 1\ne 1 2\n", "line 1: .*1,000,000,000,000 nodes.*limit"),
@@ -166,6 +166,7 @@ def test_many_graphs_need_read_graphs(save):
         ("g", "nodedef>name,label\na,b\n", "GDF"),
         ("g", "#x.py\n# GMT Fri Dec 25\n# \n0 1 2\n1 2 3\n", "--format adjlist"),
         ("g", "Hill|Qu\n", "--format graph6"),
+        ("g", "/* by igraph */\ngraph {\n1 -- 0;\n}\n", "DOT"),
         ("g", "digraph G {\na -> b\n}\n", "DOT"),
         ("g", b"", "empty"),
         ("g", "a,b\nb,é\n".encode("latin-1"), "line 2: this is not UTF-8.*CSV UTF-8"),
@@ -223,3 +224,15 @@ def test_a_skew_symmetric_matrix_holds_no_probabilities(save, body):
     assert graph.to_dense().tolist() == [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
     with pytest.raises(InputError, match="negative entries"):
         read_graph(path, weight="p")
+
+
+@pytest.mark.parametrize(
+    ("default", "first", "second"),
+    [("directed", "", 'type="undirected"'), ("undirected", 'type="directed"', "")],
+)
+def test_a_gexf_edge_may_have_a_direction_of_its_own(save, default, first, second):
+    text = f"""<gexf xmlns="http://www.gexf.net/1.2draft"><graph defaultedgetype="{default}">
+    <nodes><node id="1"/><node id="2"/><node id="3"/></nodes><edges>
+    <edge source="1" target="2" {first}/><edge source="2" target="3" {second}/>
+    </edges></graph></gexf>"""
+    assert read_graph(save(text)).to_dense().tolist() == [[1, 1, 0], [0, 1, 1], [0, 1, 1]]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from graphopt import InputError, read_graph
-from graphopt.formats import read_file, read_stored
+from graphopt.formats import read_file
 from graphopt.formats.edgelist import node_ids as names
 
 
@@ -79,6 +79,7 @@ def test_every_spelling_gives_the_same_integer_graph(save, text):
         "Person,Friend\nZoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
         "head\trelation\ttail\nZoë\tlikes\tAnn Lee\nAnn Lee\tlikes\tBo\nBo\tlikes\tZoë\n",
         "Zoë,Ann Lee,work\nAnn Lee,Bo,school\nBo,Zoë,work\n",
+        "to_station,from_station\nAnn Lee,Zoë\nBo,Ann Lee\nZoë,Bo\n",
         "name1,name2\nZoë,Ann Lee\nAnn Lee,Bo\nBo,Zoë\n",
         "who,whom,since\nZoë,Ann Lee,2001\nAnn Lee,Bo,2002\nBo,Zoë,2003\n",
         ",who,whom\n0,Zoë,Ann Lee\n1,Ann Lee,Bo\n2,Bo,Zoë\n",
@@ -134,14 +135,14 @@ def test_a_named_weight_is_a_probability(save, text, weight):
         ('a,b\nb,"c\nc,d"\n', None, "close its quotes"),
         ("source,target\na,b\nsource,target\nb,c\n", None, "the header comes again"),
         ("source,target\n", None, "no edges"),
-        ("1 -> 2\n2 -> 3\n", None, "line 1: .*(not a node|--columns)"),
-        ("(1, 2)\n(2, 3)\n", None, "line 1: .* is not a node"),
-        ("1 2;\n2 3;\n3 4;\n", None, "line 1: '2;' is not a node"),
-        ("a b,\nb c,\nc d\n", None, "line 1: 'b,' is not a node"),
+        ("1 -> 2\n2 -> 3\n", None, "(not a node|--columns)"),
+        ("(1, 2)\n(2, 3)\n", None, " is not a node"),
+        ("1 2;\n2 3;\n3 4;\n", None, "'2;' is not a node"),
+        ("a b,\nb c,\nc d\n", None, "'b,' is not a node"),
         ("# nothing\n", None, "no data"),
         ("1 2\n2 3\n", "w", "no edge weights"),
         ("1 2 0.5\n2 3 7\n", "w", "line 2: 7 is not a probability"),
-        ("1 2 0.5\n2 3 nan\n", "w", "line 2: 'nan' is not a finite number"),
+        ("1 2 0.5\n2 3 nan\n", "w", "line 2: nan is not a probability"),
         ("1 2 0.5\n1 2 0.25\n", "w", "two weights"),
         ("a,b,weight\n1,2,1\n", "wieght", "did you mean 'weight'"),
         ("1 2 0.5 3\n2 3 1 3\n", "w", "--weight 3"),
@@ -181,7 +182,14 @@ DOUBTS = [
     ),
     ("ref,a,b\n71,4,8\n72,9,2\n73,8,3\n", "--columns a,b", {"columns": (2, 3)}, "4>8 9>2 8>3"),
     ("1 2 2 3\n", "more than one edge", {"columns": (1, 2)}, "1>2"),
-    ("1,2\n2,3\nTotal,3\n", "line 3: .*--totals", {"totals": True}, "1>2 2>3"),
+    ("1,2\n2,3\nTotal,3\n", "--totals", {"totals": True}, "1>2 2>3"),
+    ("a,b,3\nb,c,4\nAll,All,7\n", "--totals", {"totals": True}, "a>b b>c"),
+    ("a,b\nb,c\n(2 rows)\n", "--totals", {"totals": True}, "a>b b>c"),
+    ("4 2\n1 2 5\n2 3 6\n", "--header", {"header": True}, "1>2 2>3"),
+    ("20 5 6\n40 6 7\n60 7 5\n", "--columns 2,3", {"columns": (2, 3)}, "5>6 6>7 7>5"),
+    ("1,NA\n2,NA\n3,4\n", "not 'NA'", {"exact_names": True}, "1>NA 2>NA 3>4"),
+    ("# 3 nodes, 5 edges\n1 2\n2 3\n", "cut short", {"header": False}, "1>2 2>3"),
+    ("# Nodes: 3\n# Edges: 5\n1 2\n2 3\n", "cut short", {"header": False}, "1>2 2>3"),
     ("a,b,3\nb,c,4\n,,7\n", "line 3: .*--totals", {"totals": True}, "a>b b>c"),
     ("a,b\nTotal,b\n", "--no-totals", {"totals": False}, "a>b Total>b"),
     ("Bob,Al\nAl,BOB\n", "--exact-names", {"exact_names": True}, "Bob>Al Al>BOB"),
@@ -270,7 +278,16 @@ def test_padding_is_dropped_after_a_quoted_name_but_not_inside_it(save):
 
 
 @pytest.mark.parametrize(
-    "head", ["# Directed graph: t.txt\n", "% asym unweighted\n", "action reveals\n"]
+    "head",
+    [
+        "# Directed graph: t.txt\n# Not the undirected one\n",
+        "% asym unweighted\n",
+        "action reveals\n",
+        "% directed\n",
+        "# directed=True\n",
+        "// A directed network\n",
+        "Directed graph\n",
+    ],
 )
 def test_a_stated_direction_is_obeyed_unless_overruled(save, head):
     path = save(head + "1\t2\n2\t3\n")
@@ -293,21 +310,49 @@ def test_declared_nodes_with_no_edge_are_kept(save, text, labels):
 
 
 @pytest.mark.parametrize(
-    ("text", "name", "value"),
+    "head", ["# directed: false", "# Not directed", "# Films directed by Lee", "# Self-directed"]
+)
+def test_a_comment_that_states_no_arcs_makes_none(save, head):
+    assert not read_graph(save(head + "\n1 2\n2 3\n")).directed
+
+
+def test_comments_that_disagree_on_the_direction_need_a_choice(save):
+    path = save("# The undirected form of a directed graph\n1 2\n2 3\n")
+    with pytest.raises(InputError, match="--directed"):
+        read_graph(path)
+    assert read_graph(path, directed=True).directed
+
+
+@pytest.mark.parametrize(
+    ("name", "arc", "edge", "right"),
     [
-        ("# Directed graph\n1 2\n", "directed", True),
-        ("1 2\n2 1\n2 3\n", "directed", True),
-        ("a,b,probability\n1,2,0.5\n", "weight", "probability"),
-        ("source target weight\n1 2 1\n1 3 0\n", "weight", "weight"),
-        ("# id source target\n7 1 2\n8 2 3\n", "columns", (2, 3)),
+        ("Edge Type", "Directed", "Undirected", "a>b b>c c>b"),
+        ("is_directed", "yes", "no", "a>b b>c c>b"),
+        ("directed", "0", "0", "a>b b>a b>c c>b"),
+        ("type", "friend", "mutual", "a>b b>a b>c c>b"),
+        ("role", "directed", "acted", "a>b b>a b>c c>b"),
+        ("travel_time", "0.5", "0", "a>b b>a b>c c>b"),
+        ("n_calls", "3", "0", "a>b b>a"),
     ],
 )
-def test_a_stored_problem_must_confirm_what_its_graph_file_implies(save, text, name, value):
-    with pytest.raises(InputError, match=f"set {name} to"):
-        read_stored(save(text))
-    confirmed = read_stored(save(text), **{name: value}).graphs[0]
-    assert np.array_equal(confirmed.to_dense(), read_graph(save(text)).to_dense())
-    assert read_stored(save("# Directed graph\na,b,count\n1,2,5\n2,1,7\n")).graphs[0].binary
+def test_a_third_column_says_what_its_name_and_cells_mean(save, name, arc, edge, right):
+    graph = read_graph(save(f"source,target,{name}\na,b,{arc}\nb,c,{edge}\n"))
+    assert graph.binary
+    assert arcs(graph) == pairs(right)
+
+
+@pytest.mark.parametrize(("cells", "right"), [(("50%", "25 %"), 0.25), (("yes", "no"), 0)])
+def test_percentages_and_answers_may_be_probabilities(save, cells, right):
+    path = save("source,target,seen\na,b,{}\nb,c,{}\n".format(*cells))
+    with pytest.raises(InputError, match="--weight seen"):
+        read_graph(path)
+    assert read_graph(path, weight="seen").to_dense()[1, 2] == right
+
+
+def test_the_zeros_of_a_stacked_matrix_are_no_edges_but_a_time_of_zero_is_one(save):
+    rows = ["1 2 0", "1 3 5", "1 4 0", "2 3 7", "2 4 0", "3 4 2"]
+    assert read_graph(save("\n".join(rows))).edge_count == 3
+    assert read_graph(save("\n".join(rows[:5]))).edge_count == 5
 
 
 def test_a_header_that_the_edges_or_the_caller_bear_out_is_silent(save):

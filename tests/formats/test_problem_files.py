@@ -36,6 +36,46 @@ def test_a_graph_file_is_found_beside_the_problem_and_goes_by_label(save):
     assert problem.candidates == (20, 5)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Directed graph\n1 2\n",
+        "Source,Target,Type\na,b,Directed\n",
+        "a,b,probability\n1,2,0.5\n",
+        "# target source\n1 2\n",
+        "# Nodes: 2 Edges: 1\n1 1\n",
+        "1.0,2.0,7\n",
+    ],
+)
+def test_a_graph_file_is_read_as_read_graph_reads_it(save, text):
+    graph = graphopt.read_graph(save(text, "edges.txt"))
+    problem = read_problem(save(changed(graph="edges.txt"), "problem.json"))
+    assert np.array_equal(problem.graph.to_dense(), graph.to_dense())
+    assert problem.arguments["losses"].tolist() == [-1, -3]
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "value", "labels"),
+    [
+        ("2.0,10.0,7\n", "exact_names", True, ("10.0", "2.0")),
+        ("# id source target\n7 1 2\n", "columns", [1, 2], (1, 7)),
+        ("# Nodes: 3 Edges: 1\n1 3\n", "header", False, (1, 3)),
+    ],
+)
+def test_a_stored_list_never_moves_to_other_nodes(save, text, key, value, labels):
+    named = dict.fromkeys(map(str, graphopt.read_graph(save(text, "edges.txt")).labels), 1)
+    with pytest.raises(InputError, match=f'set "{key}" to'):
+        read_problem(save(changed(graph="edges.txt")))
+    assert read_problem(save(changed(graph="edges.txt", **{key: value}))).graph.labels == labels
+    assert len(read_problem(save(changed(graph="edges.txt", rewards=named))).graph) == len(named)
+
+
+def test_a_problem_that_counts_every_edge_asks_nothing_of_probabilities(save):
+    save("a b 0.5\n", "edges.txt")
+    problem = read_problem(save('{"graph": "edges.txt", "quantity": "independence_number"}'))
+    assert problem.graph.edge_count == 1
+
+
 def test_keywords_override_the_file(save):
     save("1 2\n", "edges.txt")
     path = save(changed(graph="edges.txt", directed=True, add_self_loops=False), "problem.json")

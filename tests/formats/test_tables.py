@@ -237,7 +237,16 @@ def test_the_name_of_a_series_is_its_header(save):
 
 
 @pytest.mark.parametrize(
-    "last", ["Total,,7", ",Grand Total,99", "SUM:,,7\n,,\n# the end", ",,7", "all,shops,7"]
+    "last",
+    [
+        "Total,,7",
+        ",Grand Total,99",
+        "SUM:,,7\n,,\n# the end",
+        ",,7",
+        "every,shop,7",
+        "Total sales,,9",
+        "**All**,,9",
+    ],
 )
 def test_a_row_that_may_be_totals_needs_a_choice(save, last):
     path = save(f"shop,item,sold\na,tea,1\nb,milk,2\nc,rice,4\n{last}\n")
@@ -273,3 +282,21 @@ def test_the_columns_of_values_may_be_named(save):
 def test_a_category_is_not_taken_for_totals(save, kinds):
     table = read_table(save("kind,x\n" + "".join(f"{kind},1\n" for kind in kinds)))
     assert table.text("kind") == kinds
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,x\na,1.11\nb,2.22\nc,3.33\nd,6.67\n",
+        "id,x\n1,10\n2,20\n3,40\n4,70\n",
+        "item,x\na,1\nb,2\nc,6\nTotal,9\nAverage,3\n",
+    ],
+)
+def test_totals_may_be_rounded_numbered_or_followed_by_averages(save, text):
+    with pytest.raises(InputError, match="--totals"):
+        read_table(save(text))
+    assert len(read_table(save(text), totals=True)) == 3
+
+
+def test_a_name_that_begins_with_total_is_data(save):
+    assert len(read_table(save("film,x\nAlien,1\nTotal Recall,2\n"))) == 2

@@ -1,16 +1,15 @@
 """An edge list declares little, so any slip makes a valid graph. These checks refuse the slips."""
 
 import re
-from collections.abc import Collection
 
 import numpy as np
 
 from ...core.edge_columns import header_error, heads_numbers, named_ends, words_above_numbers
-from ...core.edges import Edges
+from ...core.edges import Edges, check_last_edge
 from ...core.errors import InputError
 from ...core.scalars import listing
-from ...core.spelling import SPREADSHEET_ERROR, is_number, is_value
-from ..edges import AS_MATRIX, Options
+from ...core.spelling import HOLES, SPREADSHEET_ERROR, is_number, is_value
+from ..edges import Options
 from ..source import option
 from ..text.delimited import Layout, cells_of
 from .columns import Columns
@@ -27,51 +26,41 @@ def check_reading(layout: Layout, columns: Columns, edges: Edges, options: Optio
     names = set(map(str, edges.labels)) if isinstance(edges.labels[0], str) else set()
     if broken := [name for name in names if "\n" in name]:
         raise source.error(f"the name {broken[0]!r:.60} runs over a line end; close its quotes")
-    with source.blamed(columns.body[0].number):
-        if not header:
-            _check_one_edge(columns, edges, options)
     with source.blamed():
+        if names and options.totals is None:
+            check_last_edge(edges, option)
         if names and not options.exact_names:
-            _check_numbers(edges)
+            _check_ids(edges)
     if names and options.comments is None:
         _check_comments(layout, columns, names)
     if options.header is None:
         _check_titles(layout, columns, names)
     with source.blamed((header or columns.body[0]).number):
-        if header and names:
-            _check_header(columns, edges, names, options)
-        elif not header and options.header is None:
+        if not header and options.columns is None:
+            _check_one_edge(columns.body[0].cells, edges)
+        if not header and options.header is None:
             _check_first_edge(columns, edges)
+        elif header:
+            _check_header(columns, edges, names, options)
 
 
 def _check_header(columns: Columns, edges: Edges, names: set[str], options: Options) -> None:
-    """Refuse a header that is known only by its names, where nodes have such names too."""
+    """Refuse a header whose ends are nodes too, unless it stands above numbers."""
     ends = [columns.names[columns.tail], columns.names[columns.head]]
-    if heads_numbers(columns.names, [line.cells for line in columns.body]):
-        return
     if names.issuperset(ends):
         tail, head = map(edges.labels.index, ends)
         if ((edges.tails == tail) & (edges.heads == head)).any():
             raise InputError("the header comes again among the edges; keep the first")
-    asked_for = list(options.columns or ()) == ends
-    if options.header is None and not asked_for and _shapes(ends) & _shapes(names):
-        raise header_error(ends, "nodes have such names", option)
+    unsettled = options.header is None and list(options.columns or ()) != ends
+    below = [line.cells for line in columns.body]
+    if unsettled and names.intersection(ends) and not heads_numbers(columns.names, below):
+        raise header_error(ends, "a node has the same name", option)
 
 
-def _shapes(names: Collection[str]) -> set[str]:
-    """Make node1 like node7, and u like x."""
-    return set(re.sub(r"(?m)^[a-z]$", "a", re.sub(r"\d+", "0", "\n".join(names))).split("\n"))
-
-
-def _check_one_edge(columns: Columns, edges: Edges, options: Options) -> None:
-    """Refuse a first line that is more than an edge, or is written in another notation."""
-    cells = columns.body[0].cells
-    for name in cells[columns.tail], cells[columns.head]:
-        if _PUNCTUATION.fullmatch(name) and not options.exact_names:
-            raise InputError(f"{name!r} is not a node; write an edge as '1 2', or {_AS_NAME}")
+def _check_one_edge(cells: list[str], edges: Edges) -> None:
     alone = edges.tails.size == 1 and len(cells) > 2 + is_value(cells[-1])
     several = any(" " in cell and all(map(is_number, cell.split())) for cell in cells[2:])
-    if (alone or several) and options.columns is None:
+    if alone or several:
         raise InputError(
             f"{listing(cells):.200} is more than one edge. Give each edge a line, or a matrix its "
             f"rows; to take just the first two cells, pass {option('columns', (1, 2))}"
@@ -84,31 +73,29 @@ def _check_first_edge(columns: Columns, edges: Edges) -> None:
     ends, others = [edges.tails[0], edges.heads[0]], (edges.tails[1:], edges.heads[1:])
     if isinstance(edges.labels[0], int):
         fits = rest > 2 and cells[-1] == str(rest) and cells[1:-1] in ([], cells[:1])
-        if fits and (ends[0] > np.max(others) or (rest > 3 and ends[0] == np.max(others))):
+        if fits and ends[0] >= np.max(others):
             raise header_error(cells, "it fits the numbers of nodes and edges", option)
     elif set(words_above_numbers(cells, below)) - set(cells[:2]):
         raise header_error(cells, "it has a word above numbers", option)
     elif rest and not np.isin(others, ends).any():
-        numeric = (all(map(_is_numeric, column)) for column in zip(cells, *below, strict=False))
-        if not any(numeric):
+        # A number or a date in the first row, above others, shows that it is an edge.
+        rows = [[cell[:1].isdigit() or is_value(cell) for cell in row] for row in (cells, *below)]
+        if not any(map(all, zip(*rows, strict=False))):
             raise header_error(cells, "its names never come again", option)
 
 
-def _is_numeric(cell: str) -> bool:
-    """Whether a cell is a value, or a date or the like."""
-    return cell[:1].isdigit() or is_value(cell)
-
-
-def _check_numbers(edges: Edges) -> None:
-    """Refuse the odd id among integers, which is more likely a slip than a name."""
+def _check_ids(edges: Edges) -> None:
+    """Refuse the marks of another notation, and the odd id among integers."""
     names = list(map(str, edges.labels))
+    for i in edges.tails[0], edges.heads[0], edges.tails[-1]:
+        if _PUNCTUATION.fullmatch(names[i]):
+            raise InputError(f"{names[i]!r} is not a node; write an edge as '1 2', or {_AS_NAME}")
     odd = [i for i, name in enumerate(names) if not (name.isascii() and name.lstrip("-").isdigit())]
     if odd and all(map(is_number, names)):
-        advice = f"if the file is a matrix, pass {AS_MATRIX}; {_AS_NAME}"
-        raise InputError(f"the id {names[odd[0]]:.60} is no integer; {advice}")
+        raise InputError(f"the id {names[odd[0]]:.60} is no integer; {_AS_NAME}")
     if 2 * len(odd) < len(names):
         counts = np.bincount(np.concatenate([edges.tails, edges.heads]))
-        if rare := [names[i] for i in odd if counts[i] == 1]:
+        if rare := [names[i] for i in odd if counts[i] == 1 or names[i].lower() in HOLES]:
             raise InputError(f"most ids are integers, but not {rare[0]!r:.60}; {_AS_NAME}")
 
 

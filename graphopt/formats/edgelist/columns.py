@@ -1,5 +1,6 @@
 """Where an edge list starts, whether it has a header, and which column holds what."""
 
+import re
 from dataclasses import dataclass
 
 from ...core.edge_columns import find_ends, heads_numbers, is_end, named_ends, recurs, squashed
@@ -27,6 +28,7 @@ class Columns:
     head: int
     weight: int | None
     others: list[int]
+    commented: bool  # Whether the names come from a comment.
 
     def notes(self) -> list[str]:
         notes = [f"{counted(len(self.titles), 'title line')} skipped"] if self.titles else []
@@ -64,7 +66,8 @@ def find_columns(layout: Layout, options: Options) -> Columns:
         raise layout.source.error("the two ends and the weight must be different columns")
     others = [j for j in free if j not in (tail, head)]
     titles = layout.sample[: start if place is None else place]
-    return Columns(body, header, titles, names, tail, head, weight, others)
+    commented = bool(written) and not header
+    return Columns(body, header, titles, names, tail, head, weight, others, commented)
 
 
 def _ends(
@@ -123,22 +126,22 @@ def _header_and_start(layout: Layout, options: Options) -> tuple[int | None, int
     start = next((r for r, row in enumerate(rows) if _may_be_edge(layout, row, width)), 0)
     if options.header is False:
         return None, start
-    above_edges = True
     for r, row in enumerate(rows[:_MAX_TITLES]):
         below = rows[r + 1 :]
         if r >= start and _heads_index(row, below):
             return r, r + 1
-        if len(row) > 1 and _fits(layout, r):
-            named = named_ends(row) and (any(map(is_end, row)) or not recurs(row, rows[:r] + below))
-            wider = r == start - 1 and len(row) > width  # Its last columns are empty below.
-            if named or wider or _is_asked_for(row, options):
-                return r, r + 1
-            if above_edges and heads_numbers(row, below):
-                return r, r + 1
+        named = named_ends(row) and (any(map(is_end, row)) or not _is_like(row, rows[:r] + below))
+        if (named or _is_asked_for(row, options) or heads_numbers(row, below)) and _fits(layout, r):
+            return r, r + 1
         if all(is_number(cell) for cell in row if cell):
             break
-        above_edges &= r < start or (r < start + 2 and not recurs(row[:2], below))
     return (start, start + 1) if options.header else (None, start)
+
+
+def _is_like(row: list[str], others: list[list[str]]) -> bool:
+    """Whether names such as node1 or u could be nodes, as other rows have node7 or x."""
+    rows = [[re.sub(r"\d+|^[a-z]$", "#", x) for x in cells if not is_number(x)] for cells in others]
+    return recurs([re.sub(r"\d+|^[a-z]$", "#", cell) for cell in row], rows)
 
 
 def _is_asked_for(row: list[str], options: Options) -> bool:
@@ -176,9 +179,9 @@ def _fits(layout: Layout, r: int) -> bool:
     size = len(layout.sample[r].cells)
     below = layout.sample[r + 1 :] or layout.sample[r:]
     if layout.separator == SPACES:
-        return size == layout.width or (size == layout.width - 1 and _counts_rows(below))
+        return size == layout.width or (1 < size == layout.width - 1 and _counts_rows(below))
     text = layout.data[below[0].offset : layout.data.index(b"\n", below[0].offset)]
-    return size <= max(layout.width, text.count(layout.separator.encode()) + 1)
+    return 1 < size <= max(layout.width, text.count(layout.separator.encode()) + 1)
 
 
 def _may_be_edge(layout: Layout, row: list[str], width: int) -> bool:

@@ -1,8 +1,10 @@
-"""What the comments atop an edge list, as from SNAP or KONECT, declare."""
+"""What the comments and titles atop an edge list, as from SNAP or KONECT, declare."""
 
+import io
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -11,9 +13,14 @@ from ..edges import Options, check_declared
 from ..source import Source, option
 from .columns import Columns, is_sizes
 
-_COMMENTS = re.compile(rb"(?:\s*+[#%].*){0,50}")
-_KIND = re.compile(rb"(?im)# *((?:un)?directed)(?: graph| network| *$)|% *(sym|asym|bip)\b *(\w*)")
-_SNAP_SIZE = re.compile(rb"# *Nodes: *(\d{1,18})\s+Edges: *(\d{1,18})")
+_KONECT = re.compile(rb"(?m)^% *(sym|asym|bip)\b *(\w*)")
+_DIRECTION = re.compile(
+    rb"(?i)(?<![\w-])(un|non-?|not (?:an? )?)?(?:directed|digraph)\b(?! (?:by|at|to))"
+    rb"( *[:=] *(?:false|no|0)\b)?"
+)
+_SNAP_SIZE = re.compile(
+    rb"(?im)^[#%] *(?:nodes\W+(\d{1,18})\W+edges\W+(\d{1,18})|(\d{1,18}) nodes\W+(\d{1,18}) edges)"
+)
 _KONECT_SIZE = re.compile(rb"% *(\d{1,18}) +(\d{1,18})(?: +(\d{1,18}))?")
 _REMOVAL = re.compile(rb"^\d+[ \t]+\d+[ \t]+-1\b", re.MULTILINE)
 _REGARDLESS = f"to take each line as an edge regardless, pass {option('header', False)}"
@@ -21,34 +28,43 @@ _REGARDLESS = f"to take each line as an edge regardless, pass {option('header', 
 
 def as_declared(source: Source, columns: Columns, edges: Edges, options: Options) -> Edges:
     """Obey the direction, the two sides and the counts that are declared."""
-    comments = found[0] if (found := _COMMENTS.match(source.data)) else b""
-    found = _KIND.search(comments)
-    kind = (found[1] or found[2]).lower() if found else b""
-    if kind in (b"directed", b"asym"):
-        edges = replace(edges, direction="directed")
-    elif kind:
-        edges = replace(edges, direction="usually undirected")
+    comments = b"".join(islice(io.BytesIO(source.data), columns.body[0].number - 1))
+    kind, variant = found.groups() if (found := _KONECT.search(comments)) else (b"", b"")
+    stated = {kind == b"asym"} if kind else _directions(comments, columns)
+    if len(stated) == 1:
+        edges = replace(edges, direction="directed" if True in stated else "usually undirected")
+    elif stated and options.directed is None:
+        advice = f"pass {option('directed', True)} or {option('directed', False)}"
+        raise source.error(f"the comments say both directed and undirected; {advice}")
     count = nodes = right = 0
     if options.header is not False:
-        if found and found[3] == b"dynamic" and _REMOVAL.search(source.data):
-            raise source.error(
-                f"the graph is dynamic, and some lines remove an edge; {_REGARDLESS}"
-            )
-        count, nodes, right = _counts(comments, columns, edges, konect=bool(found and found[2]))
+        if variant == b"dynamic" and _REMOVAL.search(source.data):
+            raise source.error(f"some lines of this dynamic graph remove an edge; {_REGARDLESS}")
+        count, nodes, right = _counts(comments, columns, edges, konect=bool(kind))
     if edges.tails.size < count:
         claim = f"the header declares {count:,} edges, but the file has {edges.tails.size:,}"
         raise source.error(f"{claim} and may be cut short; {_REGARDLESS}")
     if kind == b"bip":
         return _two_sided(source, edges, nodes, right)
     if len(edges.labels) < nodes:
-        return edges.renamed(_with_isolated(source, edges.labels, nodes), edges.labels)
+        edges = edges.renamed(_with_isolated(source, edges.labels, nodes), edges.labels)
+        return replace(edges, literal=edges.literal or ("header", False))
     return edges
+
+
+def _directions(comments: bytes, columns: Columns) -> set[bool]:
+    """Collect what is said of the direction. SNAP's own line overrules any remark."""
+    if snap := re.search(rb"(?im)^# *(un)?directed graph", comments):
+        return {not snap[1]}
+    if any("directed" in columns.names[j].lower() for j in columns.others):
+        return set()
+    return {bool(no) == bool(false) for no, false in _DIRECTION.findall(comments)}
 
 
 def _counts(comments: bytes, columns: Columns, edges: Edges, *, konect: bool) -> list[int]:
     """Return the declared numbers of edges, of nodes, and of nodes on a second side."""
     if size := _SNAP_SIZE.search(comments):
-        return [int(size[2]), int(size[1]), 0]
+        return [int(size[2] or size[4]), int(size[1] or size[3]), 0]
     if konect and (size := _KONECT_SIZE.search(comments)):
         return [int(number or 0) for number in size.groups()]
     header = columns.header

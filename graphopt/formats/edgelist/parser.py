@@ -11,12 +11,12 @@ import numpy as np
 from ...core import edge_columns
 from ...core.arrays import Vector
 from ...core.edges import Edges
-from ...core.spelling import SPREADSHEET_ERROR, is_total, is_value, one_spelling, totals_error
+from ...core.spelling import SPREADSHEET_ERROR, edge_value, one_spelling, value_of
 from ..edges import UNWEIGHTED, Options, check_written
 from ..source import Source, option
-from ..text.cells import Cells
-from ..text.delimited import Layout, cells_of, find_layout
-from ..text.values import as_labels, probabilities, value_of, values_of, zeros_of
+from ..text.cells import Cells, column_texts
+from ..text.delimited import Layout, find_layout
+from ..text.values import as_labels, probabilities, values_of, zeros_of
 from .checks import check_reading
 from .columns import Columns, find_columns
 from .declarations import as_declared
@@ -32,7 +32,8 @@ _ATTRIBUTE = rb"'(%b)': (?:np\.\w+\()?([^,)}]+)"
 _WHOLE = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:[.,]0+)?|\d(?:\.\d+)?e\+(?:0\d|1[0-4])")
 _ROWS = (
     "with both ends of an edge. Give every edge the same columns, and quote any name that holds a "
-    "separator; if the file is no edge list, name its format (--format)"
+    f"separator. To skip the first row, pass {option('header', True)}, and the last, "
+    f"{option('totals', True)}; if the file is no edge list, name its format (--format)"
 )
 
 
@@ -49,7 +50,7 @@ def graph_layout(source: Source, options: Options) -> Layout:
     if b"}" in data:
         data = _ATTRIBUTES.sub(lambda found: _attribute(found[0], options.weight), data)
     if options.totals:
-        data = data[: _last_line(data)]
+        data = data[: data.rstrip(b' \t\n,;|"').rfind(b"\n") + 1]
     return find_layout(source, data)
 
 
@@ -57,23 +58,15 @@ def parse_edgelist(source: Source, options: Options) -> list[Edges]:
     layout = graph_layout(source, options)
     check_written(source, layout.data, b"\n", b" \t,;|", 1 if options.directed else 2)
     columns = find_columns(layout, options)
-    if options.totals is None:
-        _check_totals(layout, columns)
     edges = _read(layout, columns, options)
     if options.weight is None and b"{" in source.data:
         edges = replace(edges, values={**edges.values, **_attributes(source, edges.tails.size)})
     edges = _respelt(source, edges, options.exact_names)
     check_reading(layout, columns, edges, options)
-    if edge_columns.names_direction(columns.names[columns.head]):
-        edges = replace(edges, direction="directed")
     edges = as_declared(source, columns, edges, options)
-    if options.directed is None:
-        edges = _with_directions(layout, columns, edges)
-    implied = {**edges.implied, "directed": True}
-    tail = columns.names[columns.tail].lower()
-    if tail == "head" or not (columns.header or tail.isdigit() or columns.head == 1):
-        implied["columns"] = columns.tail + 1, columns.head + 1
-    return [replace(edges, implied=implied)]
+    if columns.commented and options.columns is None and columns.tail + columns.head > 1:
+        edges = replace(edges, literal=("columns", (1, 2)))
+    return [edges if options.directed is not None else _with_directions(layout, columns, edges)]
 
 
 def _read(layout: Layout, columns: Columns, options: Options) -> Edges:
@@ -105,11 +98,11 @@ def _read(layout: Layout, columns: Columns, options: Options) -> Edges:
 def _reader(columns: Columns, j: int) -> Callable[[Cells], Vector]:
     """Choose how much of a column to parse. Its first cells may show that it is no probability."""
     name, sample = columns.names[j], _sample(columns, j)
-    values = [value_of(cell) for cell in sample if is_value(cell)]
+    values = [value for value in map(edge_value, sample) if not np.isnan(value)]
     small = all(0 <= value <= 1 for value in values) if values else not any(sample)
     if small or edge_columns.is_probability(name):
         return values_of
-    return zeros_of if edge_columns.is_weight(name) else lambda _: np.empty(0)
+    return zeros_of if 0 in values or edge_columns.is_weight(name) else lambda _: np.empty(0)
 
 
 def _sample(columns: Columns, j: int) -> list[str]:
@@ -119,13 +112,12 @@ def _sample(columns: Columns, j: int) -> list[str]:
 def _with_directions(layout: Layout, columns: Columns, edges: Edges) -> Edges:
     for j in columns.others:
         if edge_columns.states_direction(columns.names[j], _sample(columns, j)):
-            cells = [
-                cell for rows in layout.rows(columns.body[0]) for cell in rows.column(j).texts()
-            ]
+            cells = column_texts(layout.rows(columns.body[0]), j)
             with layout.source.blamed():
                 one_way = edge_columns.one_way_edges(columns.names[j], cells, option)
             return edges.directed_where(one_way)
-    return edges
+    one_way_list = edge_columns.names_direction(columns.names[columns.head])
+    return replace(edges, direction="directed") if one_way_list else edges
 
 
 def _respelt(source: Source, edges: Edges, exact: bool | None) -> Edges:
@@ -135,7 +127,8 @@ def _respelt(source: Source, edges: Edges, exact: bool | None) -> Edges:
     names = list(map(str, edges.labels))
     if all(map(_WHOLE.fullmatch, names)) and all(value_of(name) % 1 == 0 for name in names):
         names = [str(int(value_of(name))) for name in names]
-        edges = replace(edges, implied={"exact_names": False})
+        if exact is None and names != sorted(set(names), key=int):
+            edges = replace(edges, literal=("exact_names", True))
     else:
         with source.blamed():
             if not (merged := one_spelling(names, exact, option)):
@@ -143,25 +136,6 @@ def _respelt(source: Source, edges: Edges, exact: bool | None) -> Edges:
         names = [str(merged.get(name, name)) for name in names]
     labels: list[Any] = as_labels(names)
     return edges.renamed(sorted(set(labels)), labels)
-
-
-def _check_totals(layout: Layout, columns: Columns) -> None:
-    data, start = layout.data, _last_line(layout.data)
-    cells = cells_of(data[start:].partition(b"\n")[0].decode(), layout.separator)
-    word = next(filter(None, cells), "")
-    headed = is_total(word) and data.count(word.encode()) <= cells.count(word)
-    bare = "" in (cells[j] for j in (columns.tail, columns.head) if j < len(cells))
-    if headed or bare:
-        doubt = totals_error(f"is headed {word!r}" if headed else "lacks an end", option)
-        raise layout.source.error(str(doubt), data.count(b"\n", 0, start) + 1)
-
-
-def _last_line(data: bytes) -> int:
-    """Return where the last line that is not blank starts."""
-    stop = len(data)
-    while stop and data[stop - 1] in b' \t\n,;|"':
-        stop -= 1
-    return data.rfind(b"\n", 0, stop) + 1
 
 
 def _attribute(dictionary: bytes, weight: str | bool | None) -> bytes:

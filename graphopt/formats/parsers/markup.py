@@ -45,7 +45,6 @@ def markup_edges(source: Source, graph: Markup, options: Options) -> Edges:
     elif options.weight:
         cells = columns.get(options.weight, [None] * tails.size)
         with source.blamed():
-            cells = [TRUTH.get(str(cell).strip().lower(), cell) for cell in cells]
             weights = probabilities(*ends, cells, options.weight)
         notes.append(f"{options.weight!r} as probabilities")
     if others := [name for name in columns if name not in ("id", options.weight)]:

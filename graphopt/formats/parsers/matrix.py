@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 
@@ -10,13 +10,13 @@ from ...core.arrays import Indices, Vector
 from ...core.edge_columns import named_ends
 from ...core.edges import Edges
 from ...core.scalars import listing
-from ...core.spelling import TRUTH, is_count, is_value
+from ...core.spelling import is_count, is_value, value_of
 from ..edgelist.parser import graph_layout
 from ..edges import AS_EDGES, AS_MATRIX, Options, check_declared, check_written
 from ..source import Source, counted
-from ..text.cells import SPACES
+from ..text.cells import column_texts
 from ..text.delimited import SAMPLE_ROWS, Layout, Line
-from ..text.values import as_labels, probabilities, value_of
+from ..text.values import as_labels, probabilities
 
 _EDGES = f"if the file is an edge list, pass {AS_EDGES}"
 
@@ -26,9 +26,9 @@ def parse_matrix(source: Source, options: Options) -> list[Edges]:
     layout = graph_layout(source, Options())
     check_written(source, layout.data, b"\n \t,;|", b'0.eE+-"FALSfals')  # Zeros, and False.
     lines = _grid(layout)
-    down = [name for rows in layout.rows(lines[0]) for name in rows.column(0).texts()]
+    down = column_texts(layout.rows(lines[0]), 0)
     width = max(len(line.cells) for line in lines[:2])
-    top, left = _margins(lines, len(down), width)
+    top, left = _margins([line.cells for line in lines], len(down), width)
     size = width - left
     check_declared(source, size, 0, lines[0].number)
     tails, heads, values = _entries(layout, lines[0], top, left, size)
@@ -47,76 +47,41 @@ def parse_matrix(source: Source, options: Options) -> list[Edges]:
 
 def is_matrix(source: Source) -> bool:
     """Tell a matrix from an edge list, or refuse a file that could be either."""
-    layout = graph_layout(source, Options())
-    rows = [line.cells for line in _grid(layout)]
+    rows = [line.cells for line in _grid(graph_layout(source, Options()))]
     if _names_agree(rows):
         return True
-    if named_ends(rows[0]):
-        square = len(rows) == len(rows[0]) + 1
-        unit = square and all(0 <= value_of(cell) <= 1 for row in rows[1:] for cell in row)
-        # A matrix may have nodes named source and target. One of distances has an even diagonal.
-        diagonal = {cell for r, row in enumerate(rows[1:]) for cell in row[r : r + 1]}
-        if len(rows[0]) < 4 or not (unit or (square and len(diagonal) == 1)):
-            return False
-    if _names_recur(rows) or {cell.lower() for cell in rows[-1]} <= TRUTH.keys():
-        return True
-    if len(rows) > 1 and not any(map(is_value, rows[0])):
-        rows = rows[1:]
     width = max(map(len, rows))
-    values = [[value_of(cell or "0") for cell in row[:SAMPLE_ROWS]] for row in rows]
-    core = [value for row in values[len(rows) > 2 :] for value in row[1:]]
-    unit = sum(0 <= value <= 1 for value in core) >= 0.9 * len(core) > 0
-    if width > 3 and unit and len(rows) > 1:
+    top, left = _margins(rows, len(rows), width)
+    grid = [[value_of(cell or "0") for cell in row[left:SAMPLE_ROWS]] for row in rows[top:]]
+    size, values = width - left, np.array([value for row in grid for value in row])
+    unit, square = (values >= 0) & (values <= 1), len(grid) == size
+    if len(grid) < 2 or size < 2 or (named_ends(rows[0]) and not (square and size > 3)):
+        return False
+    if (width > 3 or (top and left)) and unit.mean() >= 0.9:  # The parser reports any slip.
         return True
-    if not _could_be_either(values, width):
+    if top and not (rows[0][0] or is_value(rows[-1][0]) or np.isnan(values).any()):
+        return True  # A cross table, with names on two sides.
+    if np.isnan(values).any() or not (square or size >= SAMPLE_ROWS):
         return False
-    if width <= 3 and any(value % 1 > 0 for row in values for value in row[:2]):
+    if unit.all() and not all(cell.isdigit() for row in rows[top:] for cell in row[left:2]):
         return True  # These are no ids.
-    message = f"these rows of {width} numbers could be an adjacency matrix or an edge list"
-    raise source.error(f"{message}; pass {AS_MATRIX} or {AS_EDGES}")
-
-
-def _could_be_either(values: list[list[float]], width: int) -> bool:
-    if width == 3 and len(values) == 2 and np.isnan([row[0] for row in values]).all():
-        values, width = [row[1:] for row in values], 2  # Two rows with names on their left.
-    flat = np.array([value for row in values for value in row])
-    if width < 2 or np.isnan(flat).any():
-        return False
-    if width > 3:
-        return len(values) in (width, width + 1) or width >= SAMPLE_ROWS
-    if ((flat >= 0) & (flat <= 1)).all():
-        return len(values) == width or (len(values) > 1 and width == 3 and not (flat % 1).any())
-    if flat.size == 9 and len(values) == 3:  # Counts or distances, rather than probabilities.
-        return np.array_equal(flat.reshape(3, 3), flat.reshape(3, 3).T)
-    numbered = len(values) == width + 1 and values[0] in ([0, 1, 2], [1, 2, 3])
-    return numbered and flat[width:].max() <= 1
+    if top and all(map(is_value, rows[0])) and not (size > 2 and is_count(rows[0])):
+        return False  # That row is one more edge.
+    counts = size > 3 or (size == 3 and grid == [list(x) for x in zip(*grid, strict=False)])
+    if unit.all() or counts:
+        message = f"these rows of {size} numbers could be an adjacency matrix or an edge list"
+        raise source.error(f"{message}; pass {AS_MATRIX} or {AS_EDGES}")
+    return False
 
 
 def _grid(layout: Layout) -> list[Line]:
-    """Return the sample without its titles."""
-    lines = layout.sample
-    for r, (line, below) in enumerate(pairwise(lines)):
-        if not _is_title(layout, line.cells, below.cells):
-            return lines[r:]
-    return lines[-1:]
-
-
-def _is_title(layout: Layout, row: list[str], below: list[str]) -> bool:
-    """Whether a row is words that cannot be the names: too few, too many, or above the names."""
-    if all(map(is_value, filter(None, row[len(row) == layout.width > 1 :]))):
-        return False
-    if not max(layout.width - 1, 2) <= len(row) <= layout.width:
-        return layout.separator == SPACES or len(row) < layout.width or not below[0]
-    numbers_follow = any(map(is_value, layout.sample[-1].cells))
-    return (bool(row[0]) and not below[0]) or (numbers_follow and not any(map(is_value, below)))
-
-
-def _names_recur(rows: list[list[str]]) -> bool:
-    """Whether most of a header's names stand beside numbers below: a matrix, but out of shape."""
-    cells = [cell for row in rows[1:] for cell in row[:SAMPLE_ROWS]]
-    words = [cell for cell in cells if not is_value(cell)]
-    shared = set(filter(None, rows[0])).intersection(words)
-    return 2 * len(words) < len(cells) and len(shared) > max(2, len(rows[0]) // 2)
+    """Return the sample from its first row of numbers on, and the names just above, if any."""
+    lines, width = layout.sample, layout.width
+    for r, (_, _, cells) in enumerate(lines):
+        if len(cells) >= width and all(is_value(cell or "0") for cell in cells[1:]):
+            named = r > 0 and cells[0] and max(width - 1, 2) <= len(lines[r - 1].cells) <= width
+            return lines[r - 1 if named else r :]
+    return lines
 
 
 def _names_agree(rows: list[list[str]]) -> bool:
@@ -133,20 +98,15 @@ def _names_agree(rows: list[list[str]]) -> bool:
     return across[: len(down)] == down[:size] or sorted(across) == sorted(down)
 
 
-def _margins(lines: list[Line], height: int, width: int) -> tuple[int, int]:
+def _margins(rows: list[list[str]], height: int, width: int) -> tuple[int, int]:
     """Return how many rows above the numbers, and columns to their left, hold names."""
-    rows = [line.cells for line in lines]
-    if _names_agree(rows):
-        return 1, 1
     first = rows[0]
-    distinct = len(set(first)) == len(first)
-    top = not first[0] or not any(map(is_value, first[1:] or first))
-    top |= distinct and height == width + 1
+    if _names_agree(rows) or (not first[0] and rows[-1][0]):
+        return 1, 1
+    top = not any(map(is_value, first[1:] or first)) or len(set(first)) == width == height - 1
     down = [row[0] for row in rows[top:]]
-    left = not any(map(is_value, down)) or (top and not first[0])
-    spare = width == height - top + 1 and len(set(down)) == len(down)
-    left |= spare and any(value_of(cell) > 1 for cell in down)
-    return int(top), int(left)
+    numbered = len(set(down)) == len(down) > 2 and width == height - top + 1
+    return int(top), int(numbered or not any(map(is_value, down)))
 
 
 def _entries(

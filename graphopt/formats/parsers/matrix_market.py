@@ -68,9 +68,7 @@ def parse_market(source: Source, options: Options) -> list[Edges]:
     elif valued and symmetry != "skew-symmetric":
         dense = layout == "array" and ((values >= 0) & (values <= 1)).all()
         edges = replace(edges, values={"probability" if dense else "weight": values})
-    if layout == "array":
-        return [replace(edges, is_matrix=True, implied={"add_self_loops": False})]
-    return [edges if layout else replace(edges, notes=["no banner"])]
+    return [replace(edges, is_matrix=layout == "array", notes=[] if layout else ["no banner"])]
 
 
 def _size(source: Source) -> tuple[list[int], int]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
+from xml.etree.ElementTree import fromstring, tostring
 
 from ...core.edges import Edges
 from ...core.process import warnings_muted
@@ -16,10 +17,20 @@ _SECTION = re.compile(r"^[ \t]*\*(\w+)(.*)\n((?:(?![ \t]*\*).*\n)*+)", re.MULTIL
 
 
 def parse_gexf(source: Source, options: Options) -> list[Edges]:
-    peer = _parsed(source, "GEXF", lambda nx: nx.read_gexf(io.BytesIO(source.raw.lstrip())))
+    peer = _parsed(source, "GEXF", lambda nx: nx.read_gexf(_all_directed(source.raw)))
     nodes = {node: _texts(attributes) for node, attributes in peer.nodes.items()}
-    graph = Markup(nodes, _edges(peer, peer.is_directed()))
-    return [markup_edges(source, graph, options)]
+    return [markup_edges(source, Markup(nodes, _edges(peer, directed=True)), options)]
+
+
+def _all_directed(text: bytes) -> io.BytesIO:
+    """networkx takes no mix of directions, but reads a mutual edge as an arc each way."""
+    root = fromstring(text.lstrip())
+    for graph in root.iterfind("{*}graph"):
+        for edge in graph.iterfind(".//{*}edge"):
+            one_way = edge.get("type", graph.get("defaultedgetype")) == "directed"
+            edge.set("type", "directed" if one_way else "mutual")
+        graph.set("defaultedgetype", "directed")
+    return io.BytesIO(tostring(root))
 
 
 def parse_pajek(source: Source, options: Options) -> list[Edges]:

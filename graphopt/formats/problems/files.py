@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections import Counter
 from collections.abc import Hashable
@@ -14,11 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from ...core import matrices
-from ...core.constraints import (
-    UNLIMITED,
-    linear_rows,
-    rows_matrix,
-)
+from ...core.constraints import linear_rows, rows_matrix
 from ...core.errors import InputError
 from ...core.files import PathLike, checked_path, write_file
 from ...core.graph import FeedbackGraph, labels_at
@@ -26,11 +23,11 @@ from ...core.scalars import choice, real
 from ...core.vectors import by_label, positions, shuffled, vector
 from ..documents import convert, read_object, restored_labels
 from ..edges import Options, build
-from ..graphs import read_stored
+from ..graphs import read_file
 from ..parsers.npy import matrix_edges
 from ..source import Source, opened
 from ..text.values import label_finder
-from .problem import AMOUNTS, ARGUMENTS, Problem, check_names, checked_vector
+from .problem import ARGUMENTS, Problem, check_names, checked
 
 _EXPECTED = "a problem file is one JSON object, with graph, rewards and gamma"
 
@@ -146,20 +143,32 @@ def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:
         if keys.labels is not None:
             raise source.error("labels is for a matrix, but graph is a file, which has its own")
         path = source.path.parent / keys.graph.replace("\\", "/")  # As typed on Windows.
-        file = read_stored(path, **options)
-        return file.graphs[0], file.description
+        chances = keys.quantity in ("dec", "fractional_domination")
+        file = read_file(path, probabilities=chances, **options)
+        if file.literal:
+            _check_list(source, keys, len(file.graph), *file.literal)
+        return file.graph, file.description
     for key, value in options.items():
         if value is not None and key not in ("directed", "add_self_loops"):
             raise source.error(f"{key} is for a graph file, but graph is a matrix")
     with source.blamed():
         matrix = _sparse(keys.graph) if isinstance(keys.graph, _Edges) else keys.graph
-    graph, summary, _ = build(source, matrix_edges(source, matrix), keys)
+    graph, summary = build(source, matrix_edges(source, matrix), keys)
     if keys.labels is not None:
         with source.blamed():
-            graph = FeedbackGraph(
-                graph.to_sparse(), add_self_loops=False, labels=restored_labels(keys.labels)
-            )
+            graph = FeedbackGraph(graph, labels=restored_labels(keys.labels))
     return graph, f"Read {source.path} as a problem with a matrix: {summary}"
+
+
+def _check_list(source: Source, keys: _Keys, size: int, key: str, literal: object) -> None:
+    """Stored lists of rewards follow the graph file's ids as written, and must not move."""
+    values = keys.losses if keys.rewards is None else keys.rewards
+    if isinstance(values, list) and not (key == "header" and len(values) == size):
+        raise source.error(
+            f"the list of values may follow the ids of {keys.graph} as written, which are not its "
+            f'nodes in order. If so, set "{key}" to {json.dumps(literal)}; if not, give an object '
+            "by label"
+        )
 
 
 def _sparse(graph: _Edges) -> sparse.csr_array[np.float64]:
@@ -186,15 +195,13 @@ def _arguments(graph: FeedbackGraph, keys: _Keys) -> dict[str, Any]:
 
 def _argument(graph: FeedbackGraph, name: str, value: Any) -> Any:
     """Turn a key's value into the solver's keyword."""
-    if name in AMOUNTS:
-        return real(value, name, 0)
     if name == "targets":
         return _nodes(graph, value, name)
     if name == "constraints":
         return _constraints(graph, value)
-    if name in UNLIMITED and isinstance(value, float):
-        return real(value, name, 0, 1)
-    return by_label(graph, checked_vector(graph, name, _values(graph, value, name)))
+    if isinstance(value, float):
+        return checked(graph, name, value)
+    return by_label(graph, checked(graph, name, _values(graph, value, name)))
 
 
 def _values(graph: FeedbackGraph, values: Any, name: str) -> Any:

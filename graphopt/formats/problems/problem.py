@@ -10,14 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core import matrices
-from ...core.constraints import (
-    UNLIMITED,
-    limit,
-    linear_rows,
-)
+from ...core.constraints import UNLIMITED, limit, linear_rows
 from ...core.errors import InputError
-from ...core.graph import FeedbackGraph, as_graph, labels_at, rows
+from ...core.graph import FeedbackGraph, as_graph, labels_at
 from ...core.scalars import choice, real
 from ...core.vectors import positions, vector
 from ..documents import stored_label
@@ -48,8 +43,8 @@ class Problem:
         The keywords for the solver and for `verify`. A file's rewards are read as ``losses``.
     quantity
         ``"dec"`` for `minimize_dec`, or else the solver's name: ``"fractional_domination"``,
-        ``"domination_number"``, ``"weak_domination_number"``, ``"independence_number"`` or
-        ``"acyclic_number"``.
+        ``"domination_number"``, ``"max_coverage"``, ``"weak_domination_number"``,
+        ``"independence_number"`` or ``"acyclic_number"``.
     optimum, description
         The known optimal value and a note, if any.
     candidates
@@ -99,10 +94,13 @@ def check_names(quantity: str, arguments: Mapping[str, Any]) -> None:
             raise InputError(f"the problem is missing its {name}")
 
 
-def checked_vector(graph: FeedbackGraph, name: str, values: Any) -> Any:
+def checked(graph: FeedbackGraph, name: str, value: Any) -> Any:
+    """Return an argument as a number, or as a vector in label order."""
+    if name in AMOUNTS or (name in UNLIMITED and np.isscalar(value)):
+        return real(value, name, 0, None if name in AMOUNTS else 1)
     if name in UNLIMITED:
-        return limit(graph, values, name)
-    return vector(graph, values, name, infinite=name == "costs")
+        return limit(graph, value, name)
+    return vector(graph, value, name, infinite=name == "costs")
 
 
 def _document(problem: Problem) -> dict[str, Any]:
@@ -127,10 +125,8 @@ def _document(problem: Problem) -> dict[str, Any]:
 def _stored_graph(graph: FeedbackGraph) -> Any:
     if len(graph) <= _MOST_ROWS:
         return [_numbers(row) for row in graph.to_dense()]
-    G = rows(graph)
-    edges = zip(
-        matrices.row_of_entries(G).tolist(), G.indices.tolist(), _numbers(G.data), strict=True
-    )
+    G = graph.to_sparse().tocoo()
+    edges = zip(G.row.tolist(), G.col.tolist(), _numbers(G.data), strict=True)
     return {"nodes": len(graph), "edges": list(edges)}
 
 
@@ -141,9 +137,8 @@ def _stored(graph: FeedbackGraph, name: str, value: Any) -> Any:
         return stored_label(labels_at(graph, positions(graph, value, name)))
     if name == "constraints":
         return list(_stored_rows(graph, value))
-    if name in AMOUNTS or (name in UNLIMITED and np.isscalar(value)):
-        return _number(real(value, name, 0, None if name in AMOUNTS else 1))
-    return _numbers(checked_vector(graph, name, value))
+    found = checked(graph, name, value)
+    return _number(found) if isinstance(found, float) else _numbers(found)
 
 
 def _stored_rows(graph: FeedbackGraph, constraints: Any) -> Iterator[dict[str, Any]]:
@@ -154,16 +149,11 @@ def _stored_rows(graph: FeedbackGraph, constraints: Any) -> Iterator[dict[str, A
     distinct = len(set(names)) == len(names)
     for i, sides in enumerate(zip(found.lower.tolist(), found.upper.tolist(), strict=True)):
         at = slice(indptr[i], indptr[i + 1])
-        row: dict[str, Any] = {}
-        if distinct:
-            nodes = [names[j] for j in indices[at]]
-            row["coefficients"] = dict(zip(nodes, _numbers(data[at]), strict=True))
-        else:
-            row["coefficients"] = _numbers(np.bincount(indices[at], data[at], len(graph)))
-        for key, side in zip(("at_least", "at_most"), sides, strict=True):
-            if math.isfinite(side):
-                row[key] = _number(side)
-        yield row
+        row: Any = dict(zip([names[j] for j in indices[at]], _numbers(data[at]), strict=True))
+        if not distinct:
+            row = _numbers(np.bincount(indices[at], data[at], len(graph)))
+        limits = zip(("at_least", "at_most"), sides, strict=True)
+        yield {"coefficients": row} | {key: _number(x) for key, x in limits if math.isfinite(x)}
 
 
 def _numbers(array: Any) -> list[float | None]:

@@ -12,13 +12,15 @@ from ...core.arrays import Vector
 from ...core.errors import InputError
 from ...core.graph import FeedbackGraph
 from ...core.scalars import listing
-from ...core.spelling import is_number, is_total, is_value, keyword
+from ...core.spelling import is_number, is_total, is_value, keyword, value_of
 from ...core.vectors import vector
-from ..graphs import read_node_weights
+from ..edges import Options
+from ..recognition import announced_format, parse
 from ..source import PathLike, Source, opened
+from ..text.cells import column_texts
 from ..text.delimited import find_column, find_layout
-from ..text.values import label_finder, parse_numbers, value_of
-from .table import column_texts, first_row, table_rows
+from ..text.values import label_finder, parse_numbers
+from .table import first_row, table_rows
 
 _NODE_WORDS = ("node", "name", "action", "arm", "label", "id")
 _REWARD_WORDS = ("reward", "estimate", "value", "mean")
@@ -38,10 +40,13 @@ def read_values(
     weights of its nodes.
     """
     with opened(path) as source:
-        if (weights := read_node_weights(source)) is not None:
-            with source.blamed():
-                return vector(graph, weights, "the node weights")
-        return _values(source, graph, kind, columns)
+        if announced_format(source) not in ("dimacs", "metis"):
+            return _values(source, graph, kind, columns)
+        (edges,) = parse(source, Options(weight=False))[2]
+    if edges.node_weights is None:
+        raise source.error("the file does not give each node one weight")
+    with source.blamed():
+        return vector(graph, dict(zip(edges.labels, edges.node_weights, strict=True)), "the file")
 
 
 def read_nodes(path: PathLike, graph: FeedbackGraph, columns: Sequence[str] = ()) -> list[Hashable]:
@@ -88,9 +93,7 @@ def _values(source: Source, graph: FeedbackGraph, kind: str, columns: Sequence[s
     blocks = table_rows(layout, first_row(layout))
     first, line = blocks[0].texts(0)[: blocks[0].filled()[0]], blocks[0].line(0)
     if len(first) < 2:
-        raise source.error(
-            f"each line needs a node and its {kind}, not just {first[0]!r:.60}", line
-        )
+        raise source.error(f"each line needs a node and its {kind}, not {first[0]!r:.60}", line)
     has_header = first[0].lower() in _NODE_WORDS or not any(map(is_value, first))
     has_header &= find(first[0]) not in known
     has_header |= not first[0] and len(first) == 2  # A pandas Series, whose name may be 0.
@@ -118,7 +121,7 @@ def _values(source: Source, graph: FeedbackGraph, kind: str, columns: Sequence[s
     else:
         barred = [kind == "cost" and text.lower() in ("inf", "infinity") for text in texts]
         finite = ["0" if is_barred else text for text, is_barred in zip(texts, barred, strict=True)]
-        values = np.where(barred, np.inf, parse_numbers(finite, fail, grouping=layout.grouping))
+        values = np.where(barred, np.inf, parse_numbers(finite, fail, layout.grouping))
         wrong, rule = (values < 0) & (kind not in _SIGNED), "0 or more"
     if wrong.any():
         k = int(wrong.argmax())
@@ -136,18 +139,15 @@ def _columns(source: Source, heads: list[str], lists_nodes: list[bool], kind: st
 
     values = headed(kind) or headed(*(_REWARD_WORDS if kind == "reward" else ["value"]))
     free = [j for j in range(len(heads)) if j not in values + headed(*_KINDS)]
-    fitting = [j for j in free if lists_nodes[j]]
-    if (
-        heads[0] == "1" and len(heads) > 2 and fitting[1:]
-    ):  # The row numbers of pandas may be nodes too.
-        fitting = [j for j in fitting if j]
-    named = headed(*_NODE_WORDS)
-    nodes = headed("node") or [j for j in named if j in fitting] or fitting or named or free[:1]
-    if len(heads) == 2:  # Either may be the names, and the first is if both could be.
-        nodes = nodes[:1] or [0]
-    if len(heads) == 2 or (len(heads) == 3 and heads[0] == "1" and heads[1] != "2"):
-        # Beside the names, and any row numbers that pandas wrote, one column is left.
-        values = values or [j for j in (len(heads) - 2, len(heads) - 1) if j not in nodes]
+    nodes = headed("node") or [j for j in free if lists_nodes[j]] or headed(*_NODE_WORDS)
+    rest = list(range(len(heads)))
+    if len(heads) > 2 and heads[0] == "1" and heads[1] != "2" and nodes != [0]:
+        nodes, rest = [j for j in nodes if j], rest[1:]  # Past the row numbers of pandas.
+    if len(rest) == 2:  # Either may be the names, and the first is if both could be.
+        nodes = (nodes or free or rest)[:1]
+        values = values or [j for j in rest if j not in nodes]
+    elif len(named := [j for j in headed(*_NODE_WORDS) if j in nodes]) == 1:
+        nodes = named
     pair = heads[(nodes or [0])[0]], heads[(values or [-1])[0]]
     settle = f"{keyword('columns', pair)} ({shlex.quote(f'{source.path}:{pair[0]},{pair[1]}')})"
     if not len(nodes) == len(values) == 1:

@@ -1,6 +1,7 @@
 """Tables with a header row, as spreadsheets save them."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -12,9 +13,9 @@ from ...core.errors import InputError
 from ...core.scalars import flag, listing
 from ...core.spelling import HOLES, TRUTH, is_count, is_number, is_total, is_value, totals_error
 from ..source import PathLike, Source, counted, opened, option
-from ..text.cells import Cells, Rows
+from ..text.cells import Cells, Rows, column_texts
 from ..text.delimited import Layout, Line, find_column, find_layout
-from ..text.values import parse_numbers, value_of, values_of
+from ..text.values import parse_numbers, values_of
 
 
 class Table:
@@ -60,7 +61,7 @@ class Table:
         values = parse_numbers(
             texts,
             lambda k, reason: self._error(names[k // len(self)], k % len(self), reason),
-            grouping=self._grouping,
+            self._grouping,
         )
         values[holes] = np.nan
         return np.ascontiguousarray(values.reshape(len(names), len(self)).T)
@@ -141,6 +142,8 @@ def _table(source: Source, header: bool | None, totals: bool | None) -> Table:
         raise source.error("the table has a header but no rows", first.number)
     if totals:
         body[-1] = body[-1][:-1]
+        while len(body[-1]) > 1 and _heading_of_totals(body):  # As Total above Average.
+            body[-1] = body[-1][:-1]
     elif totals is None and (evidence := _sign_of_totals(names, body)):
         raise source.error(str(totals_error(evidence, option)), body[-1].line(-1))
     table = Table(layout, names, body)
@@ -182,37 +185,35 @@ def table_rows(layout: Layout, first: Line) -> list[Rows]:
     return blocks
 
 
-def column_texts(blocks: list[Rows], j: int) -> list[str]:
-    return [text for rows in blocks for text in rows.column(j).texts()]
+def _heading_of_totals(body: list[Rows]) -> str | None:
+    """Return the last row's first word, if it is one such as Total and new to its column."""
+    words = ((j, cell) for j, cell in enumerate(body[-1].texts(-1)) if cell and not is_value(cell))
+    j, word = next(words, (0, ""))
+    return word if is_total(word) and column_texts(body, j).count(word) == 1 else None
 
 
 def _sign_of_totals(names: list[str], body: list[Rows]) -> str | None:
     """Say why the last row may hold totals, if it may."""
-    last = body[-1].texts(len(body[-1]) - 1)
-    for j, cell in enumerate(last):
-        if is_total(cell) and column_texts(body, j).count(cell) == 1:
-            return f"is headed {cell!r}"
+    if word := _heading_of_totals(body):
+        return f"is headed {word!r}"
+    last, summed = body[-1].texts(-1), False
     named = [j for j, name in enumerate(names) if name and not name.startswith("Unnamed: ")]
-    # A row with no label is suspect if any column is summed, since others may be averaged.
-    unlabelled = not last[named[0]] if named else False
-    summed = False
-    for j in named:
-        if not is_number(last[j]):
-            continue
-        above = _summands([rows.column(j) for rows in body], value_of(last[j]))
-        if np.isclose(above.sum(), value_of(last[j]), rtol=1e-6, atol=0):
+    for j in (j for j in named if is_number(last[j])):
+        (total,) = values_of(body[-1][-1:].column(j))
+        above = _summands([rows.column(j) for rows in body], total)
+        places = len(re.sub(r"^[^.,]*.?", "", last[j]))  # The rows above may have been rounded.
+        if np.isclose(above.sum(), total, rtol=1e-6, atol=10.0**-places if places > 1 else 0):
             summed |= above.size >= 3 and bool(np.count_nonzero(above) >= 2)
-        elif not unlabelled:
-            return None
+        elif last[named[0]] and not is_count(body[0][:100].column(j).texts()):
+            return None  # Only row numbers, or the averages of a row with no label, may differ.
     return "equals the sum of the rows above it" if summed else None
 
 
 def _summands(column: list[Cells], total: float) -> Vector:
     """Return the numbers above the last, or only the first few if those are too much already."""
-    first = values_of(column[0][:-1][:100])
-    if first.sum() > 2 * total and not any(cells.begin_with(b"-\xe2").any() for cells in column):
-        return first
-    above: Vector = np.concatenate([values_of(cells) for cells in column])[:-1]
+    above = values_of(column[0][:-1][:100])
+    if not above.sum() > 2 * total or any(cells.begin_with(b"-\xe2").any() for cells in column):
+        above = np.concatenate([values_of(cells) for cells in column])[:-1]
     return above.compress(np.isfinite(above))
 
 

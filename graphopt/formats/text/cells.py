@@ -10,7 +10,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeAlias
@@ -106,7 +106,7 @@ class Rows:
         return int(self.lines[r])
 
     def texts(self, r: int) -> list[str]:
-        return self[r : r + 1].cells().texts()
+        return self[r : r + 1 or None].cells().texts()
 
     def column(self, j: int) -> Cells:
         """Return each row's cell ``j``, which is empty where the row is too short."""
@@ -134,6 +134,10 @@ class Rows:
             return self.widths
         reach = np.maximum.accumulate(present * np.arange(1, present.size + 1))
         return (reach[self.first + self.widths - 1] - self.first).clip(0, self.widths)
+
+
+def column_texts(blocks: Iterable[Rows], j: int) -> list[str]:
+    return [text for rows in blocks for text in rows.column(j).texts()]
 
 
 def split(data: bytes, separator: str = SPACES, start: int = 0) -> Iterator[Rows]:

@@ -3,39 +3,40 @@
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from ...core.arrays import Vector
 from ...core.errors import InputError
-from ...core.spelling import TRUTH, is_number, is_plain_integer
+from ...core.spelling import edge_value, is_plain_integer, value_of
 from ..source import Source
 from .cells import Cells
 
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def value_of(text: str) -> float:
-    """Read a number, or True or False. Anything else is NaN."""
-    if is_number(text):
-        return float(text.replace(",", ".").replace("\u2212", "-"))
-    return float(TRUTH.get(text.lower(), np.nan))
-
-
 def values_of(cells: Cells) -> Vector:
-    """Read each cell as `value_of` does."""
+    """Read each cell as `edge_value` does."""
     whole, plain = cells.integers()
-    values, texts = whole.astype(np.float64), cells[~plain].texts()
-    try:
-        values[~plain] = np.fromiter(map(float, texts), np.float64, len(texts))
-    except ValueError:
-        values[~plain] = list(map(value_of, texts))
+    values = whole.astype(np.float64)
+    values[~plain] = _floats(cells[~plain].texts(), edge_value)
     return values
+
+
+def _floats(texts: list[str], read: Callable[[str], float]) -> Vector:
+    """Convert cells quickly if all are numbers, and otherwise each by ``read``."""
+    joined = "\0".join(texts)
+    if "_" not in joined:  # Python would read 1_2 as twelve.
+        with suppress(ValueError):
+            pointed = joined.replace(",", ".").split("\0") if "," in joined else texts
+            return np.fromiter(map(float, pointed), np.float64, len(texts))
+    return np.fromiter(map(read, texts), np.float64, len(texts))
 
 
 def zeros_of(cells: Cells) -> Vector:
     """Read just enough of a column of counts to find its zeros. The others are infinite."""
-    values, small = np.full(len(cells), np.inf), cells.begin_with(b"0.")
+    values, small = np.full(len(cells), np.inf), cells.begin_with(b"0.-")
     values[small] = values_of(cells[small])
     return values
 
@@ -58,45 +59,29 @@ def as_labels(ids: Sequence[str]) -> list[Hashable]:
 
 
 def parse_numbers(
-    texts: list[str], fail: Callable[[int, str], InputError], *, grouping: str = ","
+    texts: list[str], fail: Callable[[int, str], InputError], grouping: str
 ) -> Vector:
     """Convert cells that share one decimal mark. ``fail(k, reason)`` blames cell ``k``.
 
     ``grouping`` has the marks that might group thousands, which makes 1,250 ambiguous.
     """
-    joined = "\0".join(texts)
-    cleaned = texts
-    if "," in joined or "\u2212" in joined:
-        cleaned = joined.replace(",", ".").replace("\u2212", "-").split("\0")
-    try:
-        values = np.fromiter(map(float, cleaned), np.float64, len(texts))
-    except ValueError:
-        values = np.array([value_of(text) for text in texts])
-    finite = np.isfinite(values)
-    if "_" in joined:  # Python would read 1_2 as twelve.
-        finite &= ["_" not in text for text in texts]
-    if not finite.all():
+    values = _floats(texts, value_of)
+    if not (finite := np.isfinite(values)).all():
         k = int(finite.argmin())
         advice = "is not a finite number; write a plain one, such as 1234.5"
         raise fail(k, f"{texts[k]!r:.60} {advice}" if texts[k] else "a number is missing")
-    if any(mark in joined for mark in grouping):
+    if any(mark in "".join(texts) for mark in grouping):
         _check_decimal_marks(texts, fail)
     return values
 
 
 def probabilities(source: Source, cells: Cells, advice: str) -> Vector:
     """Convert cells that must each hold a number in [0, 1]."""
-    whole, plain = cells.integers()
-    values = whole.astype(np.float64)
-    rest = cells[~plain]
-    values[~plain] = parse_numbers(
-        rest.texts(), lambda k, reason: source.error(reason, rest.line(k)), grouping=""
-    )
-    outside = (values < 0) | (values > 1)
-    if outside.any():
+    values = values_of(cells)
+    if (outside := ~((values >= 0) & (values <= 1))).any():
         k = int(outside.argmax())
-        message = f"{cells.text(k):.60} is not a probability in [0, 1]; {advice}"
-        raise source.error(message, cells.line(k))
+        message = f"{cells.text(k) or 'an empty cell':.60} is not a probability in [0, 1]"
+        raise source.error(f"{message}; {advice}", cells.line(k))
     return values
 
 
