@@ -149,7 +149,8 @@ def _has_rival(names: Sequence[Hashable], column: Callable[[int], Sequence[str]]
             near, far = (len(second & x) / len(second | x) for x in (first, cells))
             numbered = is_count(column(0)) and len(cells) > 2 and 2 < len(second) < len(column(0))
             headed = not squashed(names[j]).isdigit()
-            timed = len(first) > 2 and far > max(0.2, 5 * near)  # As in a log of contacts, "t i j".
+            # In a log of contacts, "t i j", the first column has no ids and the third has many.
+            timed = j == 2 and len(first) > max(2, 5 * len(first & second)) and far > 0.2
             rival = (numbered and far > near) or (headed and near == 0 < far) or timed
         if rival:
             return True

@@ -414,3 +414,8 @@ def test_nodes_may_be_called_source_and_target(save):
 def test_four_edges_under_four_names_are_no_matrix(save):
     path = save(",source,target,p\n0,9,19,0.5\n1,9,7,0.25\n2,8,9,0.25\n3,7,19,1\n")
     assert arcs(read_graph(path, directed=True, weight="p")) == {(9, 19), (9, 7), (8, 9), (7, 19)}
+
+
+def test_weights_in_the_range_of_the_ids_are_no_end(save):
+    text = "".join(f"{u} {v} {(u * v) % 97 + 1}\n" for u in range(4) for v in range(u + 1, 100))
+    assert read_graph(save(text)).labels == tuple(range(100))
