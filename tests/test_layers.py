@@ -49,7 +49,7 @@ SHARED = (
     "graphopt.core.array_checks.",
     "graphopt.core.errors.",
     "graphopt.core.sparse_checks.",
-    "graphopt.formats.read_stored.",
+    "graphopt.formats.read_file.",
     "graphopt.core.files.",
     "graphopt.core.process.",
     "graphopt.core.scalars.",

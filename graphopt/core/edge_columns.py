@@ -32,7 +32,7 @@ _WEIGHT_WORD = re.compile(
 _ORDINAL = re.compile(r"(?:edge|row)?(?:id|index|key)|time(?:stamp)?|ts?|date|year|month|day")
 _MEASURE_WORD = re.compile(
     r"length|dist(?:ance)?|km|miles|cost|price|amount|rating|duration|delay|latency|time(?:stamp)?"
-    r"|date|years|days|hours|minutes|seconds"
+    r"|date|years|days|hours?|minutes?|seconds|weeks?|step|round|layer|rank"
 )
 _DATE = re.compile(r"\d+[-/.:]\d+")
 _NO_NAMES = {*HOLES, *TRUTH, "inf", "-"}  # These stand among numbers, and head none.

@@ -159,7 +159,7 @@ def test_many_graphs_need_read_graphs(save):
         ("g", '{"graph": [[1]]}', "JSON"),
         ("g", "*Vertices 2\n*Edges\n1 3\n", "an edge ends at '3'"),
         ("g", "*Vertices 2\n*Vector\n1\n3\n", "vector section"),
-        ("g", "<gexf><graph/></gexf>", "cannot read this as GEXF"),
+        ("g", "<gexf><meta/></gexf>", "cannot read this as GEXF"),
         ("g.sif", "a b\n", "line 1: expected a node, a relation"),
         ("g", "1 Jan\n2 Feb\n#\n1 2\n", "TGF"),
         ("g", "DL n=2\ndata:\n1 2\n", "UCINET"),
@@ -231,7 +231,7 @@ def test_a_skew_symmetric_matrix_holds_no_probabilities(save, body):
     [("directed", "", 'type="undirected"'), ("undirected", 'type="directed"', "")],
 )
 def test_a_gexf_edge_may_have_a_direction_of_its_own(save, default, first, second):
-    text = f"""<gexf xmlns="http://www.gexf.net/1.2draft"><graph defaultedgetype="{default}">
+    text = f"""<gexf xmlns="http://gexf.net/1.2"><graph defaultedgetype="{default}">
     <nodes><node id="1"/><node id="2"/><node id="3"/></nodes><edges>
     <edge source="1" target="2" {first}/><edge source="2" target="3" {second}/>
     </edges></graph></gexf>"""

@@ -353,6 +353,8 @@ def test_the_zeros_of_a_stacked_matrix_are_no_edges_but_a_time_of_zero_is_one(sa
     rows = ["1 2 0", "1 3 5", "1 4 0", "2 3 7", "2 4 0", "3 4 2"]
     assert read_graph(save("\n".join(rows))).edge_count == 3
     assert read_graph(save("\n".join(rows[:5]))).edge_count == 5
+    timed = [f"{row[:3]} {time}" for time, row in enumerate(rows)]
+    assert read_graph(save("\n".join(timed))).edge_count == 6
 
 
 def test_a_header_that_the_edges_or_the_caller_bear_out_is_silent(save):

@@ -25,6 +25,8 @@ def parse_gexf(source: Source, options: Options) -> list[Edges]:
 def _all_directed(text: bytes) -> io.BytesIO:
     """networkx takes no mix of directions, but reads a mutual edge as an arc each way."""
     root = fromstring(text.lstrip())
+    for element in root.iter():  # It knows only some of the namespaces that are in use.
+        element.tag = "{http://www.gexf.net/1.2draft}" + element.tag.rpartition("}")[2]
     for graph in root.iterfind("{*}graph"):
         for edge in graph.iterfind(".//{*}edge"):
             one_way = edge.get("type", graph.get("defaultedgetype")) == "directed"

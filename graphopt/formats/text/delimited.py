@@ -70,12 +70,10 @@ class Layout:
             wrong |= rows.column(j).empty()
         if wrong.any():
             r = int(wrong.argmax())
-            found = f"{listing(rows.texts(r)):.200} is {counted(int(rows.widths[r]), 'cell')}"
+            fault = f"is {counted(int(rows.widths[r]), 'cell')} separated by {self.separators}"
             if rows.widths[r] >= width >= rows.filled()[r]:
-                j = next(j for j in needed if rows.column(j).empty()[r])
-                fault = f"{listing(rows.texts(r)):.200} is empty in column {j + 1}"
-                raise self.source.error(f"{fault}; a row must come {advice}", rows.line(r))
-            message = f"{found} separated by {self.separators}; a row needs {width}, {advice}"
+                fault = f"is empty in column {next(j for j in needed if not rows.texts(r)[j]) + 1}"
+            message = f"{listing(rows.texts(r)):.200} {fault}; a row needs {width} cells, {advice}"
             raise self.source.error(message, rows.line(r))
 
 
