@@ -10,7 +10,6 @@ The figures do not depend on the machine's load.
 
 import argparse
 import tempfile
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,6 @@ LOGGERS = {
     "Uniform": (1.0, 1.0),
     "Old policy, uniform one time in ten": (0.1, 1.0),
     "The same, edge probability 0.3": (0.1, 0.3),
-    "Old policy, never exploring": (0.0, 1.0),
 }
 
 
@@ -79,21 +77,19 @@ def one_log(data: Digits, uniform: float, edge: float, rounds: int, seed: int) -
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log.jsonl")
         log.write_bytes(Encoder().encode_lines(records(data, uniform, edge, rounds, seed)))
-        with warnings.catch_warnings(action="ignore", category=graphopt.InputWarning):
-            return gb.evaluate(
-                log,
-                lambda context: data.target.item(context["row"]),
-                model=lambda context: data.model[context["row"]],
-            )
+        return gb.evaluate(
+            log,
+            lambda context: data.target.item(context["row"]),
+            model=lambda context: data.model[context["row"]],
+        )
 
 
 def figures(results: list[gb.Evaluation], truth: float) -> list[str]:
     estimates = np.array([[r.plain, r.value, r.doubly_robust] for r in results])
     errors = np.sqrt(np.square(estimates - truth).mean(axis=0))
     covered = np.mean([r.low <= truth <= r.high for r in results])
-    width, unsupported = np.mean([[r.high - r.low, r.unsupported] for r in results], axis=0)
-    shown = ["none" if np.isnan(error) else f"{error:.3f}" for error in errors]
-    return [*shown, f"{covered:.1%}", f"{width:.3f}", f"{unsupported:.0%}"]
+    width = np.mean([r.high - r.low for r in results])
+    return [*(f"{error:.3f}" for error in errors), f"{covered:.1%}", f"{width:.3f}"]
 
 
 def main() -> None:
@@ -107,8 +103,8 @@ def main() -> None:
     truth = data.value(data.target)
     print(f"The target is worth {truth:.3f}, and the old policy {data.value(data.old):.3f}.")
     print("Errors are root mean squares. Each cell is without the graph, then with it.\n")
-    print("| Logging policy | IPS | Self-normalised | Doubly robust | Covered | Width | Unseen |")
-    print("|---" * 7 + "|")
+    print("| Logging policy | IPS | Self-normalised | Doubly robust | Covered | Width |")
+    print("|---" * 6 + "|")
     done: dict[tuple[float, float], list[str]] = {}
     for name, (uniform, edge) in LOGGERS.items():
         for case in {(uniform, 0.0), (uniform, edge)} - done.keys():

@@ -45,6 +45,7 @@ ALLOWED = {
 SHARED = (
     "graphopt.cli.progress.announcing_compilation.",
     "graphopt.compiled.events.",
+    "graphopt.compiled.forks.",
     "graphopt.compiled.jit.always_compile.",
     "graphopt.core.array_checks.",
     "graphopt.core.errors.",

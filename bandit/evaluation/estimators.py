@@ -10,7 +10,6 @@ from typing import Any, Literal
 import numpy as np
 
 from graphopt import InputError
-from graphopt.core.errors import warn
 from graphopt.core.files import checked_path
 from graphopt.core.scalars import datum, text
 
@@ -35,8 +34,7 @@ class Evaluation:
     Attributes
     ----------
     value
-        The self-normalised estimate, ``sum(w r) / sum(w)``. All three estimates are NaN if over 5%
-        of the target's choices are unsupported, or every weight is 0.
+        The self-normalised estimate, ``sum(w r) / sum(w)``.
     low, high
         An approximate 95% interval. Each end is the normal one after one more round, as heavy as
         the heaviest, with the least or the greatest reward logged. It is widened to allow any
@@ -49,7 +47,8 @@ class Evaluation:
     effective_size
         ``sum(W)**2 / sum(W**2)``, where W is a round's total weight.
     unsupported
-        The share of the target's choices that had no chance of being seen. A table cannot tell.
+        The share of the target's choices that had no chance of being seen, which is at most 5%. A
+        table cannot tell.
     rounds, unanswered
         The decisions that were used, and those for which no feedback came.
     """
@@ -93,14 +92,15 @@ def evaluate(
         A function from a context to ``{name: expected reward}``, for the doubly robust estimate.
         By default, ridge regression on the earlier rounds.
     action, reward, propensity
-        The names of those columns in a table. The last is ``propensity`` or ``probability`` by
-        default, and holds the chance that the action had of being played.
+        The names of those columns in a table. The last holds the chance that the action had of
+        being played, and is found if it has a usual name, such as ``propensity`` or ``pscore``.
 
     Raises
     ------
     InputError
         If rewards are missing and ``unanswered`` does not say why, if the rewards that came do not
-        fit the logged chances, or if the target has learnt from every round.
+        fit the logged chances, if the log could not show the target's choices, or if the target has
+        learnt from every round.
 
     Examples
     --------
@@ -146,6 +146,7 @@ def _estimates(terms: Terms, history: History, fill: float | None, skip: bool) -
     heaviest, squares = terms.weight.max(), np.square(terms.weight).sum()
     if fill is None or history.played_only:
         check_weights(terms, history)
+        heaviest = max(heaviest, terms.unexplained())
     else:
         terms = terms.centred(fill)
         squares = (np.square(terms.weight) + np.square(terms.spread)).sum()
@@ -156,17 +157,15 @@ def _estimates(terms: Terms, history: History, fill: float | None, skip: bool) -
     if least == most:  # Nothing tells how large another reward might be.
         low, high = -math.inf, math.inf
     total, unsupported = float(terms.weight.sum()), float(terms.unsupported.mean())
-    value = plain = doubly_robust = math.nan
-    if total and unsupported <= FEW:
-        value = float(terms.weighted.sum()) / total
-        plain, doubly_robust = float(terms.weighted.mean()), float(terms.corrected.mean())
-    else:
-        warn(
-            f"{history.name} shows too few of the target's choices for an estimate, so there is "
-            "only an interval; log with min_probability above 0, and keep the target to the "
-            "actions that were available"
+    if unsupported > FEW or not total:
+        raise InputError(
+            f"{history.name} has too few rewards for the target's choices, of which "
+            f"{unsupported:.0%} had no chance of being seen (unsupported), so it tells only that "
+            f"the value is between {low:.4g} and {high:.4g}. Keep the target to the actions that "
+            "were available, and log more rounds with min_probability above 0"
         )
-    size = total**2 / float(squares) if total else 0.0
+    value, size = float(terms.weighted.sum()) / total, total**2 / float(squares)
+    plain, doubly_robust = float(terms.weighted.mean()), float(terms.corrected.mean())
     rounds = terms.weight.size
     return Evaluation(value, low, high, plain, doubly_robust, size, unsupported, rounds, unanswered)
 

@@ -1,5 +1,6 @@
 """Logged rounds, from an agent's log or from a table with a column of propensities."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -16,6 +17,8 @@ from ..log.reader import read, warn_of_cuts
 from ..log.records import Change, Context, Cut, Declared, Feedback, Name, Rewards, Round, Start
 from ..serving.learner import Learner
 from ..serving.tables import Kinds, digested, given_rows, outcome, read_rounds, rows
+
+_PROPENSITIES = {"propensity", "propensityscore", "pscore", "probability", "actionprobability"}
 
 
 class Played(NamedTuple):
@@ -45,7 +48,7 @@ class History:
     played_only
         Whether each round showed the action that was played, and no other.
     least_propensity
-        Of a table, which does not say what chances the other actions had. ``None`` for a log.
+        The least chance that a table shows, or leaves to the other actions. ``None`` for a log.
     """
 
     name: str
@@ -85,6 +88,8 @@ def log_history(path: Path, learner: Learner | None) -> History:
         raise InputError(f"{path} has no start record; put the log's first line before it")
     warn_of_cuts(path, cuts)
     history.played_only &= all(given.get(key, {}).keys() <= {wanted[key]} for key in wanted)
+    if history.played_only:  # Each round revealed its reward, so feedback without it is silence.
+        given = {key: rewards for key, rewards in given.items() if rewards}
     history.rewards = [reward for rewards in given.values() for reward in rewards.values()]
     history.count = len(wanted)
     history.rounds = islice(_log_rounds(path, history, wanted, given), len(wanted))  # It may grow.
@@ -108,7 +113,7 @@ def table_history(
             key, value = outcome(row, action, reward)
             chance = _propensity(row[propensity])
         history.actions.setdefault(key, len(history.actions))
-        history.least_propensity = min(chance, history.least_propensity or 1.0)
+        history.least_propensity = min(chance, 1 - chance or 1.0, history.least_propensity or 1.0)
         context = {k: cell for k, cell in row.items() if k not in (action, reward, propensity)}
         rewards = None if value is None else {key: value}
         history.rewards.extend((rewards or {}).values())
@@ -154,7 +159,7 @@ def _log_rounds(
 
 def _propensity_column(table: Table | list[dict[Any, Any]], name: str) -> str:
     columns = table.columns if isinstance(table, Table) else {c: 0 for row in table for c in row}
-    found = [column for column in columns if str(column).lower() in ("propensity", "probability")]
+    found = [c for c in columns if re.sub("[ _-]", "", str(c).lower()) in _PROPENSITIES]
     if len(found) != 1:
         raise InputError(
             f"{name} has the columns {listed(list(map(repr, columns)))}. Name the one with the "

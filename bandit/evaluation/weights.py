@@ -44,6 +44,11 @@ class Terms(NamedTuple):
             raise InputError(f"{history.name} has no reward for the rounds that can be used")
         return Terms(*(column[self.silent == 0] for column in self))
 
+    def unexplained(self) -> float:
+        """Return the weight that is lacking beyond chance, as when no heavy round has come yet."""
+        shortfalls = 1 - self.unsupported - self.rare - self.weight
+        return float(shortfalls.sum() - 2 * np.linalg.norm(shortfalls))
+
     def centred(self, fill: float) -> "Terms":
         """Let every reward that is lacking be ``fill``, without knowing which were seen.
 
@@ -89,7 +94,7 @@ def check_weights(terms: Terms, history: History) -> None:
         deviation = float(np.linalg.norm(terms.spread))
         few, many = _SILENCE, "Give the agent the graph of what each action reveals"
     else:  # The heaviest rounds may be missing by chance, so one is supposed.
-        deviation = math.hypot(np.linalg.norm(terms.weight), 1 / history.least_propensity)
+        deviation = math.hypot(np.linalg.norm(terms.weight - 1), 1 / history.least_propensity)
         many = "Each propensity must be the chance that its row's action had of being played"
         few = f"{many}, no row may be left out, and the target must keep to actions that had one"
     slack = 4 * deviation + 1e-6 * terms.weight.size

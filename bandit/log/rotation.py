@@ -46,7 +46,8 @@ def pieces(log: Path | None, sessions: Collection[str]) -> list[Path]:
     """Return a log's pieces, oldest first, and then the log itself if it is there.
 
     A piece lies beside the log, and its name begins the same way, as ``log.jsonl.1`` and
-    ``log-may.jsonl`` do. It was written under the log's name, or else begun by one of ``sessions``.
+    ``log-may.jsonl`` do. It was written under the log's name. One that does not state its name must
+    have the log's with a further suffix, or have been begun by one of ``sessions``.
     """
     if log is None:
         return []
@@ -54,8 +55,10 @@ def pieces(log: Path | None, sessions: Collection[str]) -> list[Path]:
     with suppress(OSError):
         siblings = [path for path in log.parent.iterdir() if path.name.startswith(stem)]
         for path in sorted(filter(Path.is_file, siblings), key=lambda path: path.stat().st_size):
-            start = first_start(path)
-            if start and (start.log == log.name if start.log else start.session in sessions):
+            if (start := first_start(path)) is None:
+                continue
+            is_akin = path.stem == log.name or start.session in sessions
+            if start.log == log.name or (start.log is None and is_akin):
                 found[piece_id(start)] = start.time, path  # Of two copies, the longer stays.
     found.pop(piece_id(first_start(log)), None)
     older = [path for _, path in sorted(found.values())]

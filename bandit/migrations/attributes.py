@@ -6,7 +6,6 @@ Each step knows an old state by what it has or lacks, and leaves a present one a
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,6 +15,7 @@ from graphopt.least_squares import LeastSquares
 
 from ..log.coverage import EventSet
 from ..log.records import Rewards, Round
+from ..log.rotation import pieces
 from ..oracles.finite import FiniteClass
 from ..oracles.regressor import Regressor
 from ..oracles.ridge import JointRidge, Ridge
@@ -29,10 +29,9 @@ from ..policies.policy import BatchPolicy
 from ..policies.squarecb import SquareCBG
 from ..serving.agent import Agent
 from ..serving.features import Features
+from .seeds import had_seed
 
 State: TypeAlias = dict[str, Any]
-
-_SEEDS = 4096  # No release stored whether it had a seed, but these can be told from a generator.
 
 
 def upgraded(cls: type, state: Any) -> Any:
@@ -61,20 +60,14 @@ def agent_fields(
     for decided, rewards in recent:
         if presumed.has(decided.session, decided.n) != bool(rewards):  # Turn that one number over.
             ends[decided.session] = ends.get(decided.session, set()) ^ {decided.n, decided.n + 1}
-    is_lost = log is not None and bool(included) and not Path(log).exists()
+    is_lost = log is not None and bool(included) and not pieces(Path(log), included)
     return {
-        "seeded": increment in _increments(1),
+        "seeded": had_seed(increment),
         "answered": {session: sorted(runs) for session, runs in ends.items()},
         "bookmarks": {},
         "awaited": "a piece that is not there" if is_lost else None,
         "tables": [],
     }
-
-
-@cache
-def _increments(*stream: int) -> frozenset[int]:
-    """The part of PCG64's state that never changes, for each small seed."""
-    return frozenset(_increment(np.random.default_rng([s, *stream])) for s in range(_SEEDS))
 
 
 def _increment(rng: np.random.Generator) -> int:
@@ -94,7 +87,7 @@ def _policy(state: State) -> State:
     if "seeded" in state:
         return state
     size = state["_size"] if "_size" in state else state["_oracle"].actions
-    seeded = _increment(state["_rng"]) in _increments()
+    seeded = had_seed(_increment(state["_rng"]))
     return {"_size": size, "_names": (), "_labels": (), "_tie_rng": None, "seeded": seeded} | state
 
 

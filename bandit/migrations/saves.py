@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from ..log.records import Rewards, Round
+from ..log.rotation import pieces
 from ..saving.values import Scope
 from .attributes import agent_fields, upgraded
 from .pickles import loads
@@ -29,7 +30,7 @@ def from_version_1(stored: dict[str, Any], scope: Scope, path: Path) -> dict[str
     old = msgspec.convert(stored, _Agent)
     log = old.log
     # A relative path was taken from the working folder. If that has changed, try the save's.
-    if log is not None and not Path(log).exists() and (path.parent / log).exists():
+    if log and not pieces(Path(log), old.included) and pieces(path.parent / log, old.included):
         log = str(path.parent / log)
     added = agent_fields(int(str(old.rng.get("increment")), 16), old.included, old.recent, log)
     return stored | added | {"log": log, "log_from_save": None}

@@ -13,7 +13,7 @@ from graphopt.core.files import checked_path
 
 from ..log.coverage import EventSet
 from ..log.records import Declared, Edges, Name, Rewards, Round
-from ..log.rotation import Bookmark
+from ..log.rotation import Bookmark, first_start, piece_id, pieces
 from ..policies.policy import BatchPolicy
 from ..serving.actions import Actions, checked_names, from_edges, to_edges
 from ..serving.agent import Agent
@@ -110,8 +110,12 @@ def _log(stored: SavedAgent, path: Path) -> Path | None:
     """A log that was moved or copied along with the save is the one that is meant."""
     if stored.log is None:
         return None
+    places = [checked_path(stored.log, "log")]
     if stored.log_from_save is not None:
-        moved = Path(os.path.abspath(path.parent / checked_path(stored.log_from_save, "log")))
-        if moved.is_file():
-            return moved
-    return checked_path(stored.log, "log")
+        moved = os.path.abspath(path.parent / checked_path(stored.log_from_save, "log"))
+        places.insert(0, Path(moved))
+    found = {log: pieces(log, stored.included) for log in places}
+    for log in places:  # Another agent's log may have the same name.
+        if stored.awaited in (piece_id(first_start(piece)) for piece in found[log]):
+            return log
+    return next((log for log in places if found[log]), places[-1])

@@ -206,6 +206,7 @@ class Agent:
                     "without the log that has it; give the agent a log, and keep its pieces"
                 )
             with self._journal:
+                self._lock.changing = True
                 restart = self._learner.learn(decided, earlier, new)
                 self._record(Feedback(*self._journal.stamp(), decided.id, new, restart, decided))
 
@@ -273,7 +274,7 @@ class Agent:
         """
         columns = text(action, "action"), text(reward, "reward")
         with self._lock:
-            before = self._learner.copy()
+            before, self._lock.changing = self._learner.copy(), True
             try:
                 return self._replay(source, *columns)
             except BaseException:
@@ -311,6 +312,7 @@ class Agent:
         known = None if graph is None else named_graph(graph, tuple(map(str, names)))
         edges = None if known is None else to_edges(known)
         with self._journal:
+            self._lock.changing = True
             self._learner.change(names, known)
             self._record(Change(*self._journal.stamp(), before, names, edges))
 

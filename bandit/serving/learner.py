@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -25,14 +25,6 @@ from .features import Features
 
 REMEMBERED = 1000  # The decisions that are kept in memory. Older ones are read from the log.
 GAPS = 2**15  # The stretches of unanswered decisions that are known for such, in each session.
-
-
-class Play(NamedTuple):
-    """An action's position, and the distribution and chances of being seen if they are known."""
-
-    action: int
-    distribution: Floats | None
-    chances: Floats | None
 
 
 @dataclass
@@ -90,6 +82,11 @@ class Learner:
         """Whether the policy may weight a reward by its chance of being seen."""
         return self.form is None or self.policy.weights_rewards
 
+    @cached_property
+    def tracks_decisions(self) -> bool:
+        """Whether the policy keeps its open decisions, under tickets."""
+        return hasattr(self.policy, "identify")
+
     def copy(self) -> "Learner":
         """Return a learner that later steps of this one leave alone."""
         try:
@@ -124,8 +121,13 @@ class Learner:
                 )
         return context, vector[self.columns]
 
-    def play(self, vector: Floats, graph: FeedbackGraph, offer: Integers | None) -> Play:
-        """Ask the policy, and mix in as little of the dominating set as keeps the floor."""
+    def play(
+        self, vector: Floats, graph: FeedbackGraph, offer: Integers | None
+    ) -> tuple[int, Floats | None, Floats | None]:
+        """Return an action, and the distribution and the chances of being seen if they are known.
+
+        They are the policy's, with as little of the dominating set as keeps the floor.
+        """
         cover = self.actions.cover(graph, offer) if self.actions.floor else None  # It may refuse.
         action, distribution = self._decide(vector, graph, offer)
         chances = None if distribution is None else seen_chances(graph, distribution, offer)
@@ -136,7 +138,7 @@ class Learner:
             if share and distribution is not None:
                 distribution = (1 - share) * distribution + share * cover.shares
                 chances = seen_chances(graph, distribution, offer)
-        return Play(action, distribution, chances)
+        return action, distribution, chances
 
     def checked_rewards(self, decided: Round, earlier: Rewards, given: Any) -> Rewards:
         """Return the rewards that are new for a decision. A retry may repeat them."""
@@ -163,7 +165,7 @@ class Learner:
         """Teach the rewards of the actions that remain. Return whether the policy restarted."""
         position, restarts = self.actions.position, getattr(self.policy, "restarts", 0)
         usable = {position[key]: reward for key, reward in rewards.items() if key in position}
-        if usable or hasattr(self.policy, "identify"):  # Even no reward ends its wait.
+        if usable or self.tracks_decisions:  # Even no reward ends its wait.
             action = position.get(str(decided.action), next(iter(usable), 0))
             self._teach(decided, action, usable)
         self.answered.add(decided)
@@ -175,23 +177,24 @@ class Learner:
         """Count a round that was decided elsewhere, and wait for its feedback."""
         vector, position = self.encode(decided.context)[1], self.actions.position
         action = position.get(str(decided.action), 0)
-        if hasattr(self.policy, "identify"):
+        if self.tracks_decisions:
             offered = [name for name in decided.available or () if str(name) in position]
             offer = self.actions.offer(offered or None)
             self.policy.recall(vector, action, graph=self.actions.graph, available=offer)
         elif hasattr(self.policy, "recall"):
             self.policy.recall(vector, action)
-        self.await_feedback(decided, action)
+        if not self.is_answered(decided):
+            self.await_feedback(decided, action)
+        elif self.form is not None and self.tracks_decisions:  # Its feedback came before it.
+            self.policy.identify(decided.id, action)
+            self._teach(decided, action, {})
 
     def await_feedback(self, decided: Round, action: int) -> Round:
         """Keep at hand the policy's latest decision, and return as much of it as learning needs."""
         kept = self._trimmed(decided)
-        if hasattr(self.policy, "identify"):
+        if self.tracks_decisions:
             self.policy.identify(decided.id, action)
-        if not self.is_answered(decided):  # A replay may come to it after its feedback.
-            self._keep(kept, {})
-        elif self.form is not None and hasattr(self.policy, "identify"):
-            self._teach(kept, action, {})
+        self._keep(kept, {})
         return kept
 
     def include(self, event: Event) -> None:

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import graphbandit as gb
 from graphbandit.cli import app
-from graphopt import InputError, InputWarning
+from graphopt import InputError
 
 
 @pytest.fixture(autouse=True)
@@ -70,18 +70,32 @@ def test_choices_that_could_hardly_be_seen_may_have_any_reward():
     assert 0.77 < result.low < 0.8
 
 
-def test_choices_that_could_never_be_seen_leave_only_an_interval():
+def test_choices_that_could_never_be_seen_are_refused_with_the_interval():
     log = written([(t % 100, {"a": 1.0}, {"a": float(t > 0)}) for t in range(400)])
     few = gb.evaluate(log, lambda context: "c" if context["x"] == 3 else "a")
     assert (few.unsupported, few.value) == pytest.approx((0.01, 395 / 396))
-    with pytest.warns(InputWarning, match="only an interval"):
-        result = gb.evaluate(log, lambda context: "c" if context["x"] >= 75 else "a")
-    assert result.unsupported == 0.25
-    assert 0.72 < result.low < 0.75
-    assert np.isnan([result.value, result.plain, result.doubly_robust]).all()
-    with pytest.warns(InputWarning, match="only an interval"):
-        nothing = gb.evaluate(log, "c")
-    assert (nothing.low, nothing.high, nothing.effective_size) == (0, 1, 0)
+    with pytest.raises(InputError, match=r"25% had no chance .* between 0\.7[234]\d* and"):
+        gb.evaluate(log, lambda context: "c" if context["x"] >= 75 else "a")
+    with pytest.raises(InputError, match=r"100% had no chance .* between 0 and 1\. "):
+        gb.evaluate(log, "c")
+
+
+def test_heavy_rounds_that_have_yet_to_come_widen_the_interval():
+    """In half of the rounds a is all but never seen, and might pay 0."""
+    rounds = [(0, {"a": 0.01, "b": 1}, {"b": 0}), (0, {"a": 1.0}, {"a": 1})] * 100
+    assert gb.evaluate(written(rounds), "a").low < 0.5
+
+
+def test_a_table_from_a_policy_that_never_explored_is_refused():
+    table = [{"action": "ab"[t % 10 == 0], "reward": t % 2, "propensity": 1} for t in range(1000)]
+    with pytest.raises(InputError, match="90% of the target's rewards"):
+        gb.evaluate(table, "a")
+
+
+def test_feedback_that_lacks_the_one_reward_is_silence():
+    log = shop(lambda shown, _: {name: paid for name, paid in shown.items() if paid != 1})
+    with pytest.raises(InputError, match="no feedback for"):
+        gb.evaluate(log, "a")
 
 
 def test_a_log_without_a_click_does_not_pass_for_certainty():
@@ -270,6 +284,13 @@ def test_a_files_columns_match_in_any_case_and_the_outcome_is_no_context():
         gb.evaluate("t.csv", "a", reward="sold")
 
 
+@pytest.mark.parametrize("form", [pd.DataFrame, as_file])
+@pytest.mark.parametrize("heading", ["Propensity Score", "pscore", "action_probability"])
+def test_the_propensities_are_found_under_their_usual_names(heading, form):
+    rows = [{"action": "a", "reward": 1, heading: 0.8}, {"action": "b", "reward": 0, heading: 0.5}]
+    assert gb.evaluate(form(rows), "a").plain == 0.625
+
+
 def test_an_agent_is_not_judged_on_the_rows_that_it_replayed():
     table, agent = as_table(shop(lambda shown, _: shown, rounds=100)), gb.Agent(["a", "b"])
     agent.replay(as_file(table[:60]))
@@ -328,8 +349,8 @@ def test_an_agent_as_target_keeps_to_the_actions_that_the_round_had():
     assert gb.evaluate("log.jsonl", agent).plain == (1 + 2) / 2
     agent.log = None
     agent.add_actions(["c"])
-    with pytest.warns(InputWarning, match="only an interval"):
-        assert gb.evaluate("log.jsonl", agent).unsupported == pytest.approx((1 / 2 + 1 / 3) / 2)
+    with pytest.raises(InputError, match="42% had no chance"):  # A half, and then a third.
+        gb.evaluate("log.jsonl", agent)
 
 
 @pytest.mark.parametrize(

@@ -428,11 +428,21 @@ def test_a_log_that_was_edited_is_read_from_its_start():
     assert reader.replay() == (8, 6, 0)
 
 
+def test_a_save_is_not_given_another_agents_log_of_the_same_name():
+    os.mkdir("other")
+    gb.save_policy(agent := shop(), "saved")
+    serve(agent, 8), serve(shop(log="other/log.jsonl"), 4)
+    assert gb.load_policy(shutil.copy("saved", "other")).replay() == (8, 6, 0)
+
+
+@pytest.mark.parametrize("rotated", [False, True])
 @pytest.mark.parametrize("how", ["elsewhere", "moved", "copied"])
-def test_a_restart_finds_the_log_from_any_folder(how):
+def test_a_restart_finds_the_log_from_any_folder(how, rotated):
     os.mkdir("shop")
     gb.save_policy(agent := shop(log="shop/log.jsonl"), "shop/saved")
     serve(agent, 8)
+    if rotated:
+        os.rename("shop/log.jsonl", "shop/log.jsonl.1")
     if how != "elsewhere":
         (shutil.move if how == "moved" else shutil.copytree)("shop", "branch")
     folder = Path("shop" if how == "elsewhere" else "branch").absolute()

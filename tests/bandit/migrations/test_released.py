@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import graphbandit as gb
+from graphbandit.migrations.seeds import had_seed
 from graphopt import InputError, InputWarning
 
 FOLDER = Path(__file__).parent
@@ -122,6 +123,15 @@ def test_an_agent_that_had_no_seed_draws_afresh(name, released):
     assert len({load("2356402", name).decide().action for _ in range(20)}) > 1
 
 
+def test_a_generator_tells_whether_it_had_a_seed():
+    def told(entropy):
+        return had_seed(np.random.PCG64(entropy).state["state"]["inc"])
+
+    seeds = [*range(20), 4096, 20240101, 2**32, 2**64 - 1]
+    assert all(told(seed) and told([seed, 1]) for seed in seeds)
+    assert not any(map(told, np.random.default_rng(0).integers(2**32, size=(500, 4))))
+
+
 @pytest.mark.parametrize("elsewhere", [False, True])
 def test_a_save_and_its_log_are_replayed_and_evaluated(elsewhere, released, monkeypatch):
     expected, folder = EXPECTED["2356402"]["log"], Path("shop").absolute()
@@ -143,13 +153,21 @@ def test_a_save_whose_log_is_nowhere_does_not_replay_nothing(released):
         load("2356402", "logging.json").replay()
 
 
-def test_a_rotated_log_is_known_by_its_sessions(released):
-    ARCHIVES["2356402"].extractall(".", ["logging.json", "decisions.jsonl"])
-    shutil.move("decisions.jsonl", "decisions.jsonl.1")
-    Path("decisions.jsonl").touch()
+@pytest.mark.parametrize("piece", ["decisions.jsonl.1", "decisions-may.jsonl"])
+def test_a_rotated_log_is_found_from_another_folder(piece, released):
+    ARCHIVES["2356402"].extractall("shop", ["logging.json", "decisions.jsonl"])
+    shutil.move("shop/decisions.jsonl", f"shop/{piece}")
     with pytest.warns(InputWarning, match="cut short"):
-        replayed = gb.load_policy("logging.json").replay()
+        replayed = gb.load_policy("shop/logging.json").replay()
     assert list(replayed) == EXPECTED["2356402"]["log"]["replayed"]
+
+
+def test_a_rotated_log_is_found_with_no_save(released):
+    shutil.move(ARCHIVES["2356402"].extract("decisions.jsonl"), "decisions.jsonl.1")
+    start = json.loads(Path("decisions.jsonl.1").read_text().partition("\n")[0])
+    agent = gb.Agent(start["actions"], start["features"], log="decisions.jsonl")
+    with pytest.warns(InputWarning, match="cut short"):
+        assert agent.replay().decisions > EXPECTED["2356402"]["log"]["replayed"][0]
 
 
 @pytest.mark.parametrize("name", ["policy-greedy.pickle", "policy-own.json"])

@@ -19,6 +19,7 @@ from hypothesis.stateful import Bundle, RuleBasedStateMachine, consumes, precond
 
 import graphbandit as gb
 from graphopt import FeedbackGraph, InputWarning
+from graphopt.compiled.forks import compiler_lock
 
 FEATURES = {"age": float, "device": ["phone", "desk"]}
 
@@ -152,6 +153,56 @@ def test_a_fork_during_another_threads_call_leaves_an_agent_that_works(
     forked.set()
     thread.join()
     assert answer == agent.decide().action == "b"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize(("delay", "answer"), [("compiles", "1"), ("waits", "refused")])
+def test_a_child_never_gets_half_of_a_lesson(delay, answer, monkeypatch):
+    inside, forked = threading.Event(), threading.Event()
+
+    class Slow(Tally):
+        def learn(self, decision, rewards):
+            inside.set()
+            if delay == "waits":
+                forked.wait()
+            for _ in range(2):
+                with compiler_lock():
+                    time.sleep(0.3)
+            super().learn(decision, rewards)
+
+    def lessons():
+        try:
+            agent.decide()
+        except RuntimeError:
+            return "refused"
+        return str(policy.taught.total())
+
+    gb.Agent(["a", "b"]).decide()  # It loads the compiler.
+    monkeypatch.setattr("graphbandit.serving.locks._PATIENCE", 0.2)
+    agent = gb.Agent(["a"], policy=(policy := Slow()))
+    (thread := threading.Thread(target=agent.learn, args=(agent.decide(), 1.0))).start()
+    inside.wait()
+    found = in_child(lessons)
+    forked.set()
+    thread.join()
+    assert (found, lessons()) == (answer, "1")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_can_compile_though_another_thread_was_compiling():
+    inside = threading.Event()
+
+    def compile_slowly():
+        with compiler_lock():
+            inside.set()
+            time.sleep(0.2)
+        return "done"
+
+    gb.Agent(["a", "b"]).decide()  # It loads the compiler.
+    (thread := threading.Thread(target=compile_slowly)).start()
+    inside.wait()
+    assert in_child(compile_slowly) == "done"
+    thread.join()
 
 
 class Tally:
