@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled.jit import kernel
+from ..compiled.jit import kernel, step
 from ..core.arrays import Matrix, Vector
 
 STAKES = 3  # A bet stakes 1, 1/3 or 1/9.
@@ -24,14 +24,15 @@ def summarise(
 ) -> None:
     """Take rewards into a summary, and into each action's least and highest, which start as NaN.
 
-    First, in place, those of an action whose rewards have varied are clipped to within ``reach``
-    times the range so far.
+    First, in place, they are clipped to within ``reach`` times the range so far, unless they may
+    be a lottery's first prize.
     """
     margin = reach * (summary[HIGHEST] - summary[LEAST])
     for i in range(actions.size):
         a, reward = actions[i], rewards[i]
-        if extremes[0, a] < extremes[1, a] and margin < math.inf:
-            reward = min(max(reward, summary[LEAST] - margin), summary[HIGHEST] + margin)
+        low, high = summary[LEAST] - margin, summary[HIGHEST] + margin
+        if (reward < low or reward > high) and not _may_be_lottery(extremes, a, summary[HIGHEST]):
+            reward = min(max(reward, low), high)
         if reward == extremes[0, a] or reward == extremes[1, a] or reward == 0.0:
             summary[REPEATS] = 1.0
         if not extremes[0, a] <= reward:
@@ -80,6 +81,15 @@ def settle_bets(
             wealth[side, k, a] = after if after > 1.0 else 1.0
             most, stake = max(most, wealth[side, k, a]), stake / 3
     return most
+
+
+@step
+def _may_be_lottery(extremes: Matrix, action: int, highest: float) -> bool:
+    """Whether an action's rewards were all equal, and no two others vary up to one ceiling."""
+    at_ceiling = 0
+    for a in range(extremes.shape[1]):
+        at_ceiling += extremes[0, a] < extremes[1, a] == highest
+    return at_ceiling < 2 and not extremes[0, action] < extremes[1, action]
 
 
 def warm_up() -> None:

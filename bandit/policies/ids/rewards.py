@@ -67,7 +67,8 @@ class RewardSummary(KernelState):
     def fence(self, actions: Integers, rewards: Floats) -> Self:
         """Clip wild rewards in place, and return the summary with them.
 
-        An action whose rewards were all equal is not fenced, so a lottery's first prize passes.
+        An action whose rewards were all equal is not fenced, so a lottery's first prize passes,
+        unless the other actions show that rewards have a ceiling.
         """
         after = object.__new__(type(self))
         after._summary, after._extremes = self._summary.copy(), self._extremes.copy()

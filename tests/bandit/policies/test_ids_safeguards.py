@@ -62,6 +62,14 @@ def test_one_wild_reward_is_fenced(oracle):
     assert policy.estimates([1.0]) == pytest.approx([0.2, 0.8], abs=0.15)
 
 
+@pytest.mark.parametrize(("other", "is_fenced"), [(0.5, True), (1.0, False)])
+def test_a_first_prize_is_fenced_only_among_clicks(other, is_fenced):
+    policy = gb.IDS(gb.Ridge(3, 1), seed=0)
+    play(policy, coins([0.0, 0.5, other], 50), graph=FeedbackGraph(np.ones((3, 3))))
+    policy.learn(policy.decide([1.0], np.eye(3)), {0: 1e4})
+    assert (policy.estimates([1.0])[0] < 1) == is_fenced
+
+
 @oracles([0.2, 0.8], 2)
 def test_a_change_brings_a_restart_and_steady_rewards_none(oracle):
     policy = gb.IDS(oracle, seed=0)
