@@ -82,7 +82,11 @@ class FeatureSummary(KernelState):
         sizes, rest = np.maximum(np.hypot(means, sds), _LEAST_SIZE), factor[:, numbers]
         root, flags = np.diag(sizes), (counts > 0) & ~numbers
         # Constants go first, or a new category would lack its share of a large origin.
-        for part in flags & (counts == self._rows - self._forgotten), flags:
+        constants = flags & (counts == self._rows - self._forgotten)
+        parts = [constants]
+        if (flags != constants).any():
+            parts.append(flags)
+        for part in parts:
             if part.any() and numbers.any():
                 columns = factor[:, part] / sizes[part]
                 centres = np.linalg.lstsq(columns, rest, FREE)[0]

@@ -109,13 +109,20 @@ def rotate(factor: Matrix, row: Vector) -> float:
     for j in range(row.size):
         error = row[j]
         if error != 0.0:
-            length = math.hypot(factor[j, j], row[j])
+            length = hypot(factor[j, j], row[j])
             cosine, sine = factor[j, j] / length, row[j] / length
             upper, lower = factor[j, j:], row[j:]
             for k in range(upper.size):
                 above, below = upper[k], lower[k]
                 upper[k], lower[k] = cosine * above + sine * below, cosine * below - sine * above
     return error
+
+
+@inlined_step
+def hypot(a: float, b: float) -> float:
+    """Return `math.hypot`, which is slow, and needed only where a square may leave the range."""
+    length = math.sqrt(a * a + b * b)
+    return length if 1e-140 < length < 1e140 else math.hypot(a, b)
 
 
 @inlined_step
@@ -136,7 +143,10 @@ def _pivot(factor: Matrix, block: Matrix, m: int, j: int) -> None:
 def _reflect(factor: Matrix, block: Matrix, m: int, j: int, along: Vector) -> None:
     """Zero column j by Householder's reflection in ``(1 + t, v)``. Overwrites ``along``."""
     pivot, v, squares = factor[j, j], block[j], 1.0
-    if pivot == 0.0:
+    nonzeros = 0
+    for i in range(m):
+        nonzeros += v[i] != 0.0
+    if pivot >= 0.0 and nonzeros == 0:  # As for a category or a flag that has not occurred.
         return
     for i in range(m):
         v[i] /= pivot  # Now at most 1, so the squares cannot overflow.
@@ -153,8 +163,9 @@ def _reflect(factor: Matrix, block: Matrix, m: int, j: int, along: Vector) -> No
         factor[j, k] = sign * (factor[j, k] + product) * over_t
     for k in range(j + 1, len(block)):
         column, multiple = block[k], along[k]
-        for i in range(m):
-            column[i] -= multiple * v[i]
+        if multiple != 0.0:
+            for i in range(m):
+                column[i] -= multiple * v[i]
 
 
 @step

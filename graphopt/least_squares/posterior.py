@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..compiled.jit import kernel, step
 from ..core.arrays import Matrix, Vector
-from .kernels import substitute_row
+from .kernels import hypot, substitute_row
 
 _FAR = 8.0  # A rival this many sds behind has no excess.
 _MOST_UNCERTAIN = 1e100  # Sums of variances stay finite.
@@ -63,10 +63,10 @@ def normal_excesses(
     norm = 0.0
     for a in range(means.size):
         gap, excesses[a] = means[leader] - means[a], 0.0
-        sd = widening * math.hypot(spreads[a], spreads[leader])
+        sd = widening * hypot(spreads[a], spreads[leader])
         if a != leader and gap < _FAR * sd:
             excesses[a] = max(0.0, _overshoot(gap, sd) - _overshoot(gap + headroom, sd))
-            norm = math.hypot(norm, excesses[a])
+            norm = hypot(norm, excesses[a])
     return norm
 
 

@@ -240,7 +240,7 @@ class IDS(OraclePolicy):
         summary = self._rewards.fence(actions, rewards)
         self._oracle.scale = summary.scale or self._oracle.scale
         surprises = self._oracle.take_in(rows, actions, rewards)  # It may refuse.
-        if summary.varied and not self._rewards.varied:  # Only now is the rewards' unit known.
+        if summary.has_new_unit(self._rewards):  # The tide's prior is in that unit.
             self._oracle.refit()
         self._rewards = summary
         return self._changes.alarmed(actions, surprises, leader)

@@ -42,12 +42,12 @@ class RewardSummary(KernelState):
 
     @property
     def varied(self) -> bool:
-        return bool(self._summary[VARIANCE] > 0.0)
+        return self._summary.item(VARIANCE) > 0.0
 
     @property
     def scale(self) -> float:
         """The rewards' variance, or while all are equal their square."""
-        return float(self._summary[VARIANCE] or self._summary[MEAN] ** 2)
+        return self._summary.item(VARIANCE) or self._summary.item(MEAN) ** 2
 
     @property
     def discrete(self) -> bool:
@@ -75,6 +75,12 @@ class RewardSummary(KernelState):
         reach = _REACH if self._summary[COUNT] >= _ENOUGH else math.inf
         summarise(after._summary, after._extremes, actions, rewards, reach)
         return after
+
+    def has_new_unit(self, before: "RewardSummary") -> bool:
+        """Whether the rewards have just begun to vary, or a large prize has dwarfed the rest."""
+        if not before.varied:
+            return self.varied
+        return self._summary.item(COUNT) > _ENOUGH and self.scale > 4 * before.scale
 
     def unpaid(self, among: Among, leader: int, count: int) -> Mask:
         """Mark the actions that have been seen, but only with the least reward of any action.
