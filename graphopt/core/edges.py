@@ -196,7 +196,7 @@ def _is_stacked(edges: Edges, name: Hashable) -> bool:
     size = len(edges.labels)
     if len(edges.values) > 1 or edges.direction or is_measure(name) or size < 4:
         return False
-    if (np.diff(edges.values[name]) > 0).all():  # Times, from 0.
+    if edges.values[name][1:].all():  # Times start from 0.
         return False
     counts = size * (size - 1) // 2, size * (size + 1) // 2, size * (size - 1), size**2
     pairs = edges.tails.astype(np.int64) * size + edges.heads
