@@ -18,9 +18,9 @@ from .policies.baselines import (
     Thompson as Thompson,
     Uniform as Uniform,
 )
+from .policies.decisions import Decision as Decision, Policy as Policy
 from .policies.exponential import FTRL as FTRL, Exp3G as Exp3G
 from .policies.ids import IDS as IDS
-from .policies.policy import Decision as Decision, Policy as Policy
 from .policies.squarecb import SquareCB as SquareCB, SquareCBG as SquareCBG
 from .policies.ucb import UCBN as UCBN
 from .policies.unknown import SquareCBUG as SquareCBUG, UnknownGraph as UnknownGraph

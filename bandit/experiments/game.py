@@ -11,9 +11,10 @@ import numpy as np
 from graphopt import FeedbackGraph, InputError
 from graphopt.core.scalars import integer
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import EVERY, Floats, Integers, Mask
+from ..policies.decisions import Choices
 from ..policies.inputs import matrix_of
-from ..policies.policy import EVERY, Choices, batch_form
+from ..policies.policy import batch_form
 from .schema import Feedback
 
 TRACES = ("candidates", "exploration_set", "gamma")

@@ -158,7 +158,7 @@ _STEPS: list[tuple[type, Callable[[State], State]]] = [
     (AdaCBG, _lacking(_order_rng=None, _tie_key=None)),
     (SquareCBG, _lacking(_limits=())),
     (BoundedPolicy, _lacking(_seen_range=None)),
-    (Exp3G, _lacking(_tie_key=None)),
+    (Exp3G, _lacking(_tie_key=None, _round=0, _horizon=10**18)),  # Neither was kept.
     (FiniteClass, _lacking(_count=0, _squares=0.0, _ranking=None)),
     (Ridge, _ridge),
     (JointRidge, _ridge),

@@ -19,8 +19,8 @@ from graphopt.core.names import Names, aligned, are_placeholders, is_series, mat
 from graphopt.core.scalars import real
 from graphopt.core.sparse_checks import rebuilt
 
-from ..arrays import Floats, Integers, Mask
-from .beliefs import EVERY, Among
+from ..arguments import checked_sources
+from ..arrays import EVERY, Among, Floats, Integers, Mask
 from .oracle import Oracle
 
 Copied = TypeVar("Copied", bound=Oracle)
@@ -158,18 +158,10 @@ class CheckedOracle(ABC):
 
     def _reindex(self, sources: ArrayLike) -> Integers:
         """Check the argument of ``reindexed``, and give this copy of an oracle its new actions."""
-        array = _numbers(sources, "sources")
-        whole = array.ndim == 1 and array.size > 0 and array.dtype.kind in "iu"
-        if not (whole and array.min() >= -1 and array.max() < self.actions):
-            raise InputError(
-                f"sources must list positions below {self.actions}, with -1 for a new action, "
-                f"not {sources!r:.60}"
-            )
-        if np.unique(array[array >= 0]).size < np.count_nonzero(array >= 0):
-            raise InputError(f"sources lists an action twice: {sources!r:.60}")
+        array = checked_sources(sources, self.actions, -1)
         names, self.actions = self.action_names, array.size
         self.action_names = tuple(names[i] for i in array) if names and array.min() >= 0 else None
-        return array.astype(np.intp)
+        return array
 
 
 def trusting_copy(oracle: Copied) -> Copied:

@@ -5,16 +5,13 @@ The constants here were chosen by trial, and none has a proof.
 """
 
 import sys
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from graphopt.least_squares import normal_excesses
 
 from ..arrays import Floats, Integers
-
-Among: TypeAlias = Integers | slice  # The positions of the actions on offer.
-EVERY = slice(None)
 
 _CUTOFF = 30.0  # A function whose likelihood is this many e-folds below the best is left out.
 _WIDENING = 1.2  # A gap's sd is taken to be this much larger, so that a wrong leader is retried.

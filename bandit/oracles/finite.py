@@ -13,9 +13,9 @@ from graphopt import InputError
 from graphopt.core.array_checks import finite_array
 from graphopt.core.scalars import integer
 
-from ..arrays import CACHE_SIZE, Floats, Integers, Mask
+from ..arrays import CACHE_SIZE, EVERY, Among, Floats, Integers, Mask
 from .batches import CheckedOracle, noise_level, radius
-from .beliefs import EVERY, Among, Belief, finite_belief, plausible
+from .beliefs import Belief, finite_belief, plausible
 
 _MAX_CANCELLATION = 1e6  # Past this, expanding the squared error would cost too many digits.
 

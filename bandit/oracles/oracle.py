@@ -6,8 +6,7 @@ import numpy as np
 
 from graphopt import InputError
 
-from ..arrays import Floats, Integers, Mask
-from .beliefs import Among
+from ..arrays import Among, Floats, Integers, Mask
 
 
 @runtime_checkable

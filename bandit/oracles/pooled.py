@@ -12,9 +12,9 @@ from graphopt import InputError
 from graphopt.least_squares import FeatureSummary, Plan, PooledLeastSquares, normal_excesses
 
 from ..arguments import check_model_size
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Among, Floats, Integers, Mask
 from .batches import CheckedOracle, returned
-from .beliefs import Among, Belief
+from .beliefs import Belief
 
 _GROWTH = 9 / 8  # The fit is made afresh when the rounds with feedback have grown by this factor.
 _COLUMNS_A_ROUND = 16  # A refit for new columns waits a round for each so many, to spread its cost.

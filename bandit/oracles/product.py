@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Mask
+from ..arrays import EVERY, Among, Floats, Mask
 from .batches import CheckedOracle, trusting_copy
-from .beliefs import EVERY, Among, Belief, finite_belief
+from .beliefs import Belief, finite_belief
 from .finite import FiniteLinearClass
 
 

@@ -18,9 +18,9 @@ from graphopt.core.scalars import integer, positive
 from graphopt.least_squares import LeastSquares
 
 from ..arguments import check_model_size
-from ..arrays import CACHE_SIZE, Floats, Integers, Mask
+from ..arrays import CACHE_SIZE, EVERY, Among, Floats, Integers, Mask
 from .batches import CheckedOracle, noise_level, radius
-from .beliefs import EVERY, Among, Belief, normal_belief
+from .beliefs import Belief, normal_belief
 from .pooled import PooledRidge, check_own_rows, joint_features
 
 _MANY = 64  # Past this many actions, sorting out the rivals costs less than trying them all.

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from graphopt.least_squares import factor_of
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import EVERY, Among, Floats, Integers, Mask
 from .batches import CheckedOracle, trusting_copy
-from .beliefs import EVERY, Among, Belief
+from .beliefs import Belief
 from .pooled import PooledRidge
 from .ridge import Ridge
 

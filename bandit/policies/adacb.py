@@ -11,12 +11,12 @@ import graphopt
 from graphopt import FeedbackGraph, InputError
 from graphopt.core.scalars import choice, flag, integer, positive, real
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import EVERY, Among, Floats, Integers, Mask
 from ..oracles.oracle import ConfidenceOracle, Oracle, require
+from .decisions import Choices
 from .epochs import Constants, Epochs
-from .inputs import permuted
+from .inputs import by_position, permuted
 from .oracle_policy import OraclePolicy
-from .policy import EVERY, Available, Choices
 from .rows import one_hot
 
 _PRESETS = {"paper": (1.0, 1.0), "practical": (100.0, 0.002)}  # eta and beta_scale.
@@ -94,7 +94,7 @@ class AdaCB(OraclePolicy):
         twin._epochs = epochs
         return twin
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         epoch = self._epochs
         epoch.enter(contexts)  # Lines 1 to 7.
         rewards = self._offered(epoch.fit.predict(contexts), contexts, available)
@@ -196,7 +196,7 @@ class AdaCBG(AdaCB):
         self._rounding_rng, self._order_rng = self._rng.spawn(2)
         self._tie_key = self._draw_tie_key()
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         if not graph.binary or graph.self_loop_count < len(graph):
             fault = "lacks some self-loops" if graph.binary else "has edge probabilities"
             raise InputError(
@@ -226,7 +226,7 @@ class AdaCBG(AdaCB):
     def _sets(self, graph: FeedbackGraph, gaps: Floats, candidates: Mask) -> Mask:
         """Line 14."""
         return graphopt.exploration_sets(
-            graph,
+            by_position(graph),
             gaps,
             method=self._method,
             candidates=candidates,

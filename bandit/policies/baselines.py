@@ -7,10 +7,11 @@ import numpy as np
 from graphopt import FeedbackGraph
 from graphopt.core.scalars import real
 
-from ..arrays import Floats, Mask
+from ..arrays import Among, Floats, Mask
 from ..oracles.oracle import LinearOracle, Oracle, PosteriorOracle, require, reward_unit
+from .decisions import Choices
 from .oracle_policy import OraclePolicy
-from .policy import Available, BatchPolicy, Choices
+from .policy import BatchPolicy
 
 
 class Greedy(OraclePolicy):
@@ -37,7 +38,7 @@ class Greedy(OraclePolicy):
     ) -> None:
         super().__init__(oracle, side_observations, seed, ties)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         rewards = self._oracle.predict(contexts)
         return self._play_best(self._offered(rewards, contexts, available))
 
@@ -70,7 +71,7 @@ class LinUCB(OraclePolicy):
         super().__init__(oracle, side_observations, seed, ties)
         self._width = real(width, "width", 0)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         width = self._width * reward_unit(self._oracle)
         bounds = width * self._oracle.widths(contexts) + self._oracle.predict(contexts)
         return self._play_best(self._offered(bounds, contexts, available))
@@ -105,7 +106,7 @@ class Thompson(OraclePolicy):
         super().__init__(oracle, side_observations, seed, ties)
         self._noise = real(noise, "noise", 1e-100, 1e100)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         drawn = self._oracle.sample(contexts, self._noise * reward_unit(self._oracle), self._rng)
         return Choices(self._best(self._offered(drawn, contexts, available)), None)
 
@@ -126,7 +127,7 @@ class Uniform(BatchPolicy):
     def learns(self) -> bool:
         return False
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         distributions = np.full((len(contexts), len(graph)), 1 / len(graph))
         return Choices(self._draw(distributions), distributions)
 

@@ -14,10 +14,9 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import EVERY, Among, Floats, Integers, Mask
 from ..oracles.oracle import ConfidenceOracle, Oracle, reindexed
 from ..oracles.regressor import Regressor
-from .policy import EVERY, Available
 
 _BACKLOG = 128  # Single rounds wait, since an oracle takes them far faster together.
 
@@ -83,7 +82,7 @@ class Epochs:
         if len(contexts) > 1 or len(self._unlearnt) >= _BACKLOG:
             self.update_oracle()
 
-    def candidates(self, contexts: Floats, available: Available) -> tuple[Mask, Integers]:
+    def candidates(self, contexts: Floats, available: Among) -> tuple[Mask, Integers]:
         """Return ``A(x; F_m)`` among the available actions for each context, and its size."""
         if self._plausible is None:
             size = self._oracle.actions if isinstance(available, slice) else len(available)

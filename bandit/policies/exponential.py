@@ -15,12 +15,12 @@ from scipy.special import entr
 
 import graphopt
 from graphopt import FeedbackGraph, InputError
-from graphopt.core.scalars import integer, listed, real
+from graphopt.core.scalars import integer, listing, real
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import EVERY, Among, Floats, Integers, Mask
 from .bounded import BoundedPolicy
-from .inputs import checked_graph, matrix_of, permuted
-from .policy import EVERY, Available, Choices
+from .decisions import Choices
+from .inputs import graph_on_actions, matrix_of, permuted
 from .rows import carried
 
 _SECONDS = 10.0  # For each NP-hard number. Past that, the best set found will do for tuning.
@@ -36,13 +36,13 @@ class _ExponentialWeights(BoundedPolicy):
         super().__init__(actions, reward_range, seed, ties)
         self._losses: Floats = np.zeros(actions)
 
-    def _weights(self, rate: float, available: Available) -> Floats:
+    def _weights(self, rate: float, available: Among) -> Floats:
         losses = self._losses[available]
         weights: Floats = np.exp(rate * (losses.min() - losses))
         weights /= weights.sum()
         return weights
 
-    def _play(self, q: Floats, gamma: float, explored: Available, graph: FeedbackGraph) -> Choices:
+    def _play(self, q: Floats, gamma: float, explored: Among, graph: FeedbackGraph) -> Choices:
         p = (1 - gamma) * q
         p[explored] += gamma / p[explored].size
         return Choices(self._draw(p[None]), p[None], chances=(p @ matrix_of(graph))[None])
@@ -88,7 +88,7 @@ class Exp3G(_ExponentialWeights):
         Sets gamma and eta. Every edge counts, whatever its probability. Each round's own graph
         gives the exploration set and the chances of being seen.
     horizon
-        The planned number of rounds, T. Past it, the policy learns on at the same rate.
+        The planned number of rounds, T. Once they are over it doubles, and so on.
     ties
         Which of several smallest weakly dominating sets is explored: one picked at ``"random"``
         for the whole run, or the solver's ``"first"``.
@@ -117,21 +117,32 @@ class Exp3G(_ExponentialWeights):
         seed: int | None = None,
     ) -> None:
         graph = graph if isinstance(graph, FeedbackGraph) else FeedbackGraph(graph)
-        graph = checked_graph(graph, len(graph))
+        graph = graph_on_actions(graph, len(graph), ())[0]
         super().__init__(len(graph), reward_range, seed, ties)
         self._labels = graph.labels
         self._tie_key = self._draw_tie_key()
-        horizon, explored = integer(horizon, "horizon", 1, 10**18), _explored(graph, self._tie_key)
+        self._round, self._horizon = 0, integer(horizon, "horizon", 1, 10**18)
+        explored = _explored(graph, self._tie_key)
         if isinstance(explored, slice):
-            self._gamma = min(1 / math.sqrt(_independence(graph) * horizon), 0.5)
+            self._gamma = min(1 / math.sqrt(_independence(graph) * self._horizon), 0.5)
             self._eta = 2 * self._gamma
         else:
-            self._gamma = min(math.cbrt(explored.size * math.log(len(graph)) / horizon), 0.5)
+            self._gamma = min(math.cbrt(explored.size * math.log(len(graph)) / self._horizon), 0.5)
             self._eta = self._gamma**2 / explored.size
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         explored = _explored(graph, self._tie_key)
+        self._advance(contexts)
         return self._play(self._weights(self._eta, available), self._gamma, explored, graph)
+
+    def _advance(self, contexts: Floats) -> None:
+        self._round += len(contexts)
+        while self._round > self._horizon:
+            self._horizon *= 2
+            if self._eta > self._gamma:  # As it is only for a strongly observable graph.
+                self._gamma, self._eta = self._gamma / math.sqrt(2), self._eta / math.sqrt(2)
+            else:
+                self._gamma, self._eta = self._gamma / math.cbrt(2), self._eta / math.cbrt(4)
 
 
 class FTRL(_ExponentialWeights):
@@ -174,7 +185,7 @@ class FTRL(_ExponentialWeights):
         self._scale = self._beta = real(scale, "scale", 0.5, 1e100)  # Gamma is at most 1.
         self._entropy = 0.0  # H / log(K)
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         if graph.self_loop_count < len(graph) and (weak := _weakly_observable(graph)):
             raise InputError(
                 f"FTRL needs a strongly observable graph, but these nodes are only weakly "
@@ -193,7 +204,7 @@ class FTRL(_ExponentialWeights):
         self._beta += self._scale / math.sqrt(1 + self._entropy)
 
 
-def _explored(graph: FeedbackGraph, tie_key: int | None) -> Available:
+def _explored(graph: FeedbackGraph, tie_key: int | None) -> Among:
     """Every action of a strongly observable graph, and otherwise a weakly dominating set."""
     if graph.self_loop_count < len(graph) and _weakly_observable(graph):
         return _weakly_dominating(graph, tie_key)
@@ -207,7 +218,7 @@ def _explored(graph: FeedbackGraph, tie_key: int | None) -> Available:
 def _weakly_observable(graph: FeedbackGraph) -> str:
     """Name the weakly observable nodes, if any, and refuse a graph that hides some."""
     found = graphopt.observability(graph)
-    nodes = listed([repr(node) for node in found.nodes[:31]]) if found.nodes else ""
+    nodes = listing(found.nodes)
     if found.kind == "none":
         raise InputError(f"no action reveals these nodes: {nodes}; add an edge into each")
     return nodes

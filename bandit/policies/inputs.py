@@ -24,6 +24,7 @@ from graphopt.core.names import (
     order,
 )
 from graphopt.core.scalars import LARGEST_DATUM, datum, integer, listing
+from graphopt.core.vectors import shuffled
 
 from ..arrays import Floats, Integers, Mask
 from ..oracles.batches import ordered, own_names
@@ -54,11 +55,6 @@ def named_context(
     if values.ndim > 1 and isinstance(context, Mapping):
         raise InputError("a context that is a mapping must have one number for each name")
     return values, features or own_names(context) or ()
-
-
-def checked_graph(source: Any, size: int) -> FeedbackGraph:
-    """Return a graph with a node for each action, in ascending order if they are numbered."""
-    return graph_on_actions(source, size, ())[0]
 
 
 def graph_on_actions(source: Any, size: int, known: Names) -> tuple[FeedbackGraph, Names]:
@@ -123,10 +119,17 @@ def checked_available(available: Any, size: int) -> Integers:
 @lru_cache(maxsize=16)  # A graph remembers its LP, so the same offer should meet the same graph.
 def restricted(graph: FeedbackGraph, available: bytes) -> FeedbackGraph:
     """Return the graph among some positions, which come as their array's bytes."""
-    among = graph.subgraph([graph.labels[i] for i in np.frombuffer(available, np.intp).tolist()])
-    if are_shuffled(among.labels):  # By chance, and the solvers would want mappings.
-        return FeedbackGraph(among.to_sparse(), add_self_loops=False, labels=map(str, among.labels))
-    return among
+    return graph.subgraph([graph.labels[i] for i in np.frombuffer(available, np.intp).tolist()])
+
+
+def by_position(graph: FeedbackGraph) -> FeedbackGraph:
+    """Return a graph for which the solvers take arrays, as they do unless its labels mislead."""
+    return _unlabelled(graph) if shuffled(graph) else graph
+
+
+@lru_cache(maxsize=16)  # As for `restricted`.
+def _unlabelled(graph: FeedbackGraph) -> FeedbackGraph:
+    return FeedbackGraph(graph.to_sparse(), add_self_loops=False)
 
 
 @lru_cache(maxsize=16)
@@ -137,16 +140,6 @@ def permuted(graph: FeedbackGraph, key: int) -> tuple[FeedbackGraph, Integers]:
     """
     old = np.random.default_rng(key).permutation(len(graph))
     return FeedbackGraph(matrix_of(graph)[old][:, old], add_self_loops=False), old
-
-
-def checked_sources(sources: Any, size: int) -> Integers:
-    """Return the old position of each new action, or -1 where it has none."""
-    if not (isinstance(sources, Sequence | np.ndarray) and np.iterable(sources) and len(sources)):
-        raise InputError(f"sources must list one or more actions, not {sources!r:.60}")
-    old = [-1 if s is None else integer(s, "a position in sources", 0, size - 1) for s in sources]
-    if len({*old} - {-1}) < len(old) - old.count(-1):
-        raise InputError("sources names an action twice; write None for a new one")
-    return np.array(old, dtype=np.intp)
 
 
 @lru_cache(maxsize=16)  # As for `restricted`.

@@ -7,10 +7,11 @@ import numpy as np
 from graphopt import InputError
 from graphopt.core.names import Names
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import EVERY, Among, Floats, Integers, Mask
 from ..oracles.batches import trusting_copy
 from ..oracles.oracle import Oracle, reindexed, require
-from .policy import EVERY, Available, BatchPolicy, Choices
+from .decisions import Choices
+from .policy import BatchPolicy
 
 
 class OraclePolicy(BatchPolicy):
@@ -46,7 +47,7 @@ class OraclePolicy(BatchPolicy):
     def _oracle_names(self) -> Names:
         return tuple(getattr(self._oracle, "action_names", None) or ())
 
-    def _offered(self, scores: Floats, contexts: Floats, available: Available) -> Floats:
+    def _offered(self, scores: Floats, contexts: Floats, available: Among) -> Floats:
         """Return the available actions' scores, and refuse any that are not n x K numbers."""
         scores = np.asarray(scores, np.float64)
         if scores.shape != (len(contexts), self._size):

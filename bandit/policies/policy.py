@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,23 +13,19 @@ from graphopt.core.array_checks import finite_array
 from graphopt.core.names import Names, are_numbered
 from graphopt.core.scalars import choice, flag, integer
 
-from ..arrays import Floats, Integers, Mask
-from .decisions import Choices, Decision, Policy
+from ..arguments import checked_sources
+from ..arrays import EVERY, Among, Floats, Integers, Mask
+from .decisions import Choices, Decision
 from .inputs import (
     check_action_names,
     checked_available,
     checked_rewards,
-    checked_sources,
     graph_on_actions,
     named_context,
     restricted,
 )
 from .rows import in_each_row, leaders, one_hot, sample
 
-__all__ = ["Choices", "Decision", "Policy"]  # Passed on, so that a policy needs one import.
-
-Available: TypeAlias = Integers | slice  # Ascending positions, or `EVERY`.
-EVERY = slice(None)
 _TINY = 1e-300  # A gap that orders actions, and changes no probability.
 
 
@@ -161,7 +157,7 @@ class BatchPolicy(ABC):
         Action ``i`` becomes the one that was at ``sources[i]``, or a new one where that is
         ``None``. Pending decisions still hold the old positions.
         """
-        checked = checked_sources(sources, self._size)
+        checked = checked_sources(sources, self._size, None)
         self._reindex(checked)
         self._size, self._labels = checked.size, ()
 
@@ -191,7 +187,7 @@ class BatchPolicy(ABC):
         return copy.copy(self)
 
     @abstractmethod
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         """Decide at most ``_batch_limit()`` rounds, among the available actions alone.
 
         ``graph`` and the result have only those, and count positions among them.
@@ -297,7 +293,7 @@ class BatchForm(NamedTuple):
     """A policy's steps for n rounds at once, which trust their input."""
 
     limit: Callable[[], int]
-    choose: Callable[[Floats, FeedbackGraph, Available], Choices]
+    choose: Callable[[Floats, FeedbackGraph, Among], Choices]
     observe: Callable[[Floats, Choices, Floats, Mask], None]
 
 

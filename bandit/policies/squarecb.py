@@ -8,11 +8,12 @@ import graphopt
 from graphopt import DecResult, FeedbackGraph
 from graphopt.core.scalars import positive, real
 
-from ..arrays import Floats, Integers
+from ..arrays import Among, Floats, Integers
 from ..oracles.oracle import Oracle, reward_unit
+from .decisions import Choices
+from .inputs import by_position
 from .limits import among, checked_limits, keywords, placed
 from .oracle_policy import OraclePolicy
-from .policy import Available, Choices
 
 # Past this many actions a round's program is nearly a degenerate LP. Its last digits can take most
 # of the time, though they move the regret bound only by their share. And the answer for another
@@ -59,7 +60,7 @@ class SquareCB(OraclePolicy):
         self._exponent = real(exponent, "exponent", 0, 1)
         self._round = 0
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         gamma = self._scale * (self._round + 1) ** self._exponent / reward_unit(self._oracle)
         rewards = self._offered(self._oracle.predict(contexts), contexts, available)
         distributions = self._distributions(rewards, gamma, graph, available)
@@ -70,7 +71,7 @@ class SquareCB(OraclePolicy):
         self._round += len(contexts)
 
     def _distributions(
-        self, rewards: Floats, gamma: float, graph: FeedbackGraph, available: Available
+        self, rewards: Floats, gamma: float, graph: FeedbackGraph, available: Among
     ) -> Floats:
         return graphopt.inverse_gap_weights(self._gaps(rewards, self._best(rewards)), gamma)
 
@@ -139,12 +140,13 @@ class SquareCBG(SquareCB):
         self._limits = among(self._limits, sources)
 
     def _distributions(
-        self, rewards: Floats, gamma: float, graph: FeedbackGraph, available: Available
+        self, rewards: Floats, gamma: float, graph: FeedbackGraph, available: Among
     ) -> Floats:
         limits = {}
         if self._limits:
             self._limits = placed(self._limits, graph)
             limits = keywords(among(self._limits, available))
+        graph = by_position(graph)
         latest = self._latest if len(graph) <= _LARGE else None
         self._latest = graphopt.minimize_dec(
             graph,

@@ -7,9 +7,9 @@ import numpy as np
 
 from graphopt import FeedbackGraph, InputError
 
-from ..arrays import Floats, Integers, Mask
+from ..arrays import Among, Floats, Integers, Mask
 from .bounded import BoundedPolicy
-from .policy import Available, Choices
+from .decisions import Choices
 from .rows import carried
 
 
@@ -50,7 +50,7 @@ class UCBN(BoundedPolicy):
         self._counts: Floats = np.zeros(actions)
         self._round = 0
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         if graph.self_loop_count < len(graph):
             raise InputError(
                 "UCB-N needs a graph with all its self-loops, but this one lacks some; "

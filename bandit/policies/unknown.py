@@ -14,8 +14,8 @@ from graphopt.core.scalars import choice, integer
 from ..arguments import check_model_size
 from ..arrays import Floats
 from ..oracles.oracle import Oracle
+from .decisions import Decision, Policy
 from .inputs import checked_rewards, graph_on_actions, named_context
-from .policy import Decision, Policy
 from .squarecb import SquareCBG
 
 # These three were chosen by trial.

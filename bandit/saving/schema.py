@@ -275,7 +275,7 @@ _POLICIES = [
         "policy",
         _BOUNDED
         | {"_losses": array("float64", "K"), "_gamma": amount, "_eta": amount}
-        | {"_tie_key": optional(count)},
+        | {"_tie_key": optional(count), "_round": count, "_horizon": scalar(int, ge=1)},
     ),
     Kind(
         FTRL,

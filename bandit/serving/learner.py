@@ -14,12 +14,12 @@ import numpy as np
 from graphopt import FeedbackGraph, InputError
 from graphopt.core.scalars import LARGEST_DATUM, datum
 
-from ..arrays import Floats, Integers
+from ..arrays import EVERY, Floats, Integers
 from ..log.coverage import EventSet
 from ..log.records import Context, Event, Feedback, Name, Rewards, Round
 from ..log.rotation import Bookmark
 from ..policies.decisions import Choices, Decision
-from ..policies.policy import EVERY, BatchForm, BatchPolicy, batch_form
+from ..policies.policy import BatchForm, BatchPolicy, batch_form
 from .actions import Actions, key_of, seen_chances
 from .features import Features
 

@@ -78,9 +78,7 @@ def limit(graph: FeedbackGraph, given: Any, name: str) -> Vector:
 
 def linear_rows(graph: FeedbackGraph, given: Any) -> LinearRows | None:
     """Stack the rows of one constraint or of several. Return None if there are none."""
-    alone = isinstance(given, Mapping | str) or not isinstance(given, Iterable)
-    listed = [given] if alone else given
-    parts = [_rows(graph, each, f"constraints[{i}]") for i, each in enumerate(listed)]
+    parts = [_rows(graph, each, f"constraints[{i}]") for i, each in enumerate(one_by_one(given))]
     if len(parts) <= 1:
         return parts[0] if parts else None
     indptrs, indices, data = zip(*(part.A for part in parts), strict=True)
@@ -92,6 +90,24 @@ def linear_rows(graph: FeedbackGraph, given: Any) -> LinearRows | None:
     )
 
 
+def one_by_one(given: Any) -> Iterable[Any]:
+    """Return the constraints, of which one may be given alone."""
+    return [given] if isinstance(given, Mapping | str) or not isinstance(given, Iterable) else given
+
+
+def named_row(row: Mapping[str, Any], name: str) -> tuple[Any, float, float]:
+    """Return the coefficients of a constraint that is a mapping, unchecked, and its two sides."""
+    for key in row:
+        choice(key, f"key of {name}", ("coefficients", "at_least", "at_most"))
+    if "coefficients" not in row:
+        raise InputError(f"{name} needs coefficients, such as {{node: 1}}")
+    lower, upper = (
+        default if row.get(key) is None else real(row[key], f"{key} of {name}")
+        for key, default in (("at_least", -math.inf), ("at_most", math.inf))
+    )
+    return row["coefficients"], lower, upper
+
+
 def rows_matrix(A: Adjacency, size: int) -> sparse.csr_array[np.float64]:
     """View rows over `size` nodes as a SciPy array."""
     return sparse.csr_array((A.data, A.indices, A.indptr), shape=(A.indptr.size - 1, size))
@@ -99,7 +115,8 @@ def rows_matrix(A: Adjacency, size: int) -> sparse.csr_array[np.float64]:
 
 def _rows(graph: FeedbackGraph, given: Any, name: str) -> LinearRows:
     if isinstance(given, Mapping):
-        matrix, lower, upper = _named_row(graph, given, name)
+        coefficients, lower, upper = named_row(given, name)
+        matrix = vector(graph, coefficients, name, default=0.0)
     elif all(hasattr(given, part) for part in ("A", "lb", "ub")):
         matrix, lower, upper = given.A, given.lb, given.ub
         if shuffled(graph):
@@ -122,18 +139,6 @@ def _rows(graph: FeedbackGraph, given: Any, name: str) -> LinearRows:
         i = int(sound.argmin())
         raise InputError(f"nothing lies from {sides[0, i]} to {sides[1, i]}, in row {i} of {name}")
     return LinearRows(A, sides[0], sides[1])
-
-
-def _named_row(graph: FeedbackGraph, row: Mapping[str, Any], name: str) -> tuple[Any, float, float]:
-    for key in row:
-        choice(key, f"key of {name}", ("coefficients", "at_least", "at_most"))
-    if "coefficients" not in row:
-        raise InputError(f"{name} needs coefficients, such as {{{graph.labels[0]!r}: 1}}")
-    lower, upper = (
-        default if row.get(key) is None else real(row[key], f"{key} of {name}")
-        for key, default in (("at_least", -math.inf), ("at_most", math.inf))
-    )
-    return vector(graph, row["coefficients"], name, default=0.0)[None], lower, upper
 
 
 def _compressed(matrix: Any, size: int, name: str) -> Adjacency:

@@ -78,18 +78,14 @@ def are_numbered(labels: Sequence[Hashable]) -> bool:
 
 
 def are_shuffled(labels: Sequence[Hashable]) -> bool:
-    """Whether these are 0 to K - 1 out of order, as networkx leaves them if edges come first."""
-    return any(label != i for i, label in enumerate(labels)) and are_numbered(labels)
+    """Whether these are 0 to K - 1 out of order, as networkx leaves them if edges come first.
 
-
-def check_unnamed(values: NDArray[Any], shuffled: Sequence[Any], name: str) -> None:
-    """Refuse values along the last axis that differ by whether they go by label or by position."""
-    if not np.array_equal(values[..., np.array(shuffled, np.intp)], values):
-        raise InputError(
-            f"{name} has no names, and the graph's nodes are numbered out of order "
-            f"({listing(shuffled)}). Give each vector as a mapping: dict(enumerate(values)) if "
-            "values[i] is node i's, or dict(zip(graph.labels, values)) if it follows that order"
-        )
+    They may be text, as its readers leave them.
+    """
+    if tuple(labels) == tuple(range(len(labels))) or not (0 in labels or "0" in labels):
+        return False
+    numbers = match(range(len(labels)), labels)
+    return numbers is not None and numbers != sorted(numbers)
 
 
 def chosen_labels(nodes: Iterable[Hashable], size: int, name: str) -> list[Hashable]:
@@ -103,7 +99,7 @@ def chosen_labels(nodes: Iterable[Hashable], size: int, name: str) -> list[Hasha
                 f"{name} is a mapping, and some keys map to 0 or False; list the nodes meant: "
                 f"[node for node in {name} if {name}[node]]"
             )
-    elif len(given) == size and all(map(_is_bit, given)) and len(set(given)) < size:
+    elif (len(given) == size or is_series(nodes)) and _are_repeated_bits(given):
         raise InputError(f"{name} looks like a mask; give the nodes' labels, not a mask")
     return given
 
@@ -230,8 +226,9 @@ def aligned(values: Any, like: Any, name: str) -> Any:
     return values.iloc[order(*rows, f"the rows of {name}", "those of the other arguments")]
 
 
-def _is_bit(value: object) -> bool:
-    return isinstance(value, Real) and value in (0, 1)
+def _are_repeated_bits(values: list[Any]) -> bool:
+    bits = all(isinstance(value, Real) and value in (0, 1) for value in values)
+    return bits and len(set(values)) < len(values)
 
 
 def _difference(names: Sequence[Hashable], wanted: Sequence[Hashable]) -> str:

@@ -13,7 +13,6 @@ from .graph import FeedbackGraph, labels_at, per_graph, positions_of, rows
 from .names import (
     are_placeholders,
     are_shuffled,
-    check_unnamed,
     chosen_labels,
     in_graph_order,
     is_frame,
@@ -128,9 +127,15 @@ def _is_list_of_rows(values: Any) -> bool:
 
 
 def _unnamed(graph: FeedbackGraph, values: Any, name: str) -> NDArray[Any]:
+    """Refuse values that differ by whether they go by label or by position."""
     array = real_array(values, name)
-    if shuffled(graph) and array.shape[-1:] == (len(graph),):
-        check_unnamed(array, graph.labels, name)
+    doubtful = shuffled(graph) and array.shape[-1:] == (len(graph),)
+    if doubtful and not np.array_equal(array[..., locate(graph.labels, range(len(graph)))], array):
+        raise InputError(
+            f"{name} has no names, and the graph's nodes are numbered out of order "
+            f"({listing(graph.labels)}). Give each vector as a mapping: dict(enumerate(values)) if "
+            "values[i] is node i's, or dict(zip(graph.labels, values)) if it follows that order"
+        )
     return array
 
 

@@ -242,3 +242,19 @@ def test_one_row_of_a_frame_is_matched_as_the_frame_is():
 
 def test_any_label_may_be_a_truth_value():
     assert FeedbackGraph(np.eye(2), labels=["a", True]).reveals(True) == (True,)
+
+
+def test_digits_as_text_that_are_out_of_order_need_a_mapping_too():
+    graph = nx.parse_edgelist(["2 0", "2 1"])
+    with pytest.raises(InputError, match="out of order"):
+        go.max_coverage(graph, budget=1, costs=[1, 1, 9])
+    assert go.max_coverage(graph, budget=1, costs=dict(enumerate([1, 1, 9]))).value == 2
+    for edges in ["0 1", "0 2"], ["3 1", "3 2"]:
+        assert go.max_coverage(nx.parse_edgelist(edges), budget=1, costs=[1, 1, 9]).value == 3
+
+
+def test_what_is_left_of_a_series_of_flags_is_no_list_of_nodes():
+    flags, graph = pd.Series([1, 0, 1, 0]), go.families.bandit(4)
+    with pytest.raises(InputError, match="looks like a mask"):
+        go.domination_number(graph, targets=flags[flags == 1])
+    assert go.domination_number(graph, targets=pd.Series([1, 0])).nodes == (0, 1)

@@ -5,8 +5,7 @@ import numpy as np
 from graphopt.exploration.monitors import STAKES, settle_bets
 from graphopt.least_squares import KernelState
 
-from ...arrays import Floats, Integers
-from ...oracles.beliefs import Among
+from ...arrays import Among, Floats, Integers
 from ..rows import carried
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from graphopt import InputError
 from graphopt.least_squares import KernelState, Plan
 
-from ...arrays import Floats, Integers, Mask
+from ...arrays import Among, Floats, Integers, Mask
 from ...oracles.batches import trusting_copy
-from ...oracles.beliefs import Among, Belief
+from ...oracles.beliefs import Belief
 from ...oracles.oracle import BeliefOracle, Oracle, reindexed, require
 from ...oracles.pooled import Forecast
 from ..rows import carried

@@ -22,12 +22,12 @@ from graphopt.exploration.directed import (
 )
 from graphopt.least_squares import Plan
 
-from ...arrays import Floats, Integers, Mask
+from ...arrays import EVERY, Among, Floats, Integers, Mask
 from ...oracles.oracle import BeliefOracle, require
 from ...oracles.pooled import PooledRidge
+from ..decisions import Choices, Decision
 from ..inputs import checked_available, graph_on_actions, restricted
 from ..oracle_policy import OraclePolicy
-from ..policy import EVERY, Available, Choices, Decision
 from .changes import ChangeDetector
 from .models import AnyForecast, OwnBeliefs
 from .pending import Pending, Ticket
@@ -85,7 +85,7 @@ class IDS(OraclePolicy):
         self._rewards = RewardSummary(np.broadcast_to(counts > 0, self._size))
         self._changes = ChangeDetector(self._size, int(counts.sum()))
         self._pending = Pending()
-        self._latest: tuple[FeedbackGraph | None, Available, Floats, int] | None = None
+        self._latest: tuple[FeedbackGraph | None, Among, Floats, int] | None = None
         self._is_fork = False
 
     @property
@@ -133,7 +133,7 @@ class IDS(OraclePolicy):
         twin._is_fork = True
         return twin
 
-    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Available) -> Choices:
+    def _choose(self, contexts: Floats, graph: FeedbackGraph, available: Among) -> Choices:
         graph = self._visible(graph)
         if available is EVERY and graph.self_loop_count < len(graph):
             _require_revealed(graph, self._side_observations)
@@ -174,7 +174,7 @@ class IDS(OraclePolicy):
         self._pending.reindex(sources, self._size, models=not self._oracle.joint)
         self._latest = None
 
-    def _begin(self, context: Floats, available: Available) -> tuple[Floats, AnyForecast]:
+    def _begin(self, context: Floats, available: Among) -> tuple[Floats, AnyForecast]:
         """Start a round, and forecast it."""
         rows = self._oracle.rows(context, available, self._oracle.tide)
         if not self._is_fork:
@@ -186,7 +186,7 @@ class IDS(OraclePolicy):
         return rows, forecast
 
     def _keep_floors(
-        self, p: Floats, graph: FeedbackGraph, among: Available, forecast: AnyForecast, leader: int
+        self, p: Floats, graph: FeedbackGraph, among: Among, forecast: AnyForecast, leader: int
     ) -> None:
         """Keep every action in sight, at a rate that falls as the root of the rounds.
 
@@ -211,7 +211,7 @@ class IDS(OraclePolicy):
     def _await(
         self,
         graph: FeedbackGraph | None,
-        available: Available,
+        available: Among,
         rows: Floats,
         forecast: AnyForecast,
         action: int,
@@ -224,7 +224,7 @@ class IDS(OraclePolicy):
         self._latest = graph, available, rows, action
 
     def _plan(
-        self, graph: FeedbackGraph | None, available: Available, rows: Floats, action: int
+        self, graph: FeedbackGraph | None, available: Among, rows: Floats, action: int
     ) -> Plan:
         """Return the rows that playing an action may reveal, with their models and chances."""
         at = action
@@ -249,7 +249,7 @@ class IDS(OraclePolicy):
         return graph if self._side_observations else _self_loops(graph)
 
 
-def _position(available: Available, place: int) -> int:
+def _position(available: Among, place: int) -> int:
     return place if isinstance(available, slice) else available.item(place)
 
 

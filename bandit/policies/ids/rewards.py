@@ -17,8 +17,7 @@ from graphopt.exploration.monitors import (
 )
 from graphopt.least_squares import KernelState
 
-from ...arrays import Floats, Integers, Mask
-from ...oracles.beliefs import Among
+from ...arrays import Among, Floats, Integers, Mask
 from ..rows import carried
 
 _ENOUGH = 30  # The rewards after which their range is trusted.

@@ -203,3 +203,14 @@ def test_an_action_gains_nothing_by_being_absent(name):
         agent.learn(agent.decide({}, available=["a"]), {"a": 0.0})
     assert policy.decide([], graph).probability == pytest.approx(0.5)
     assert agent.decide({}).probability == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("graph", [families.bandit(K), REVEALING], ids=["strong", "weak"])
+def test_past_its_horizon_exp3g_is_tuned_for_a_doubled_one(graph):
+    policies = [gb.Exp3G(graph, horizon, seed=0) for horizon in (32, 128)]
+    for policy in policies:
+        for _ in range(100):
+            policy.recall([], 0)
+        policy.learn(gb.Decision(2, context=np.ones(0), chances=np.ones(K)), {0: 0.0, 1: 1.0})
+    short, long = (policy.decide([], graph).distribution for policy in policies)
+    assert short == pytest.approx(long)

@@ -1,10 +1,11 @@
 """SquareCB.G under constraints."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import LinearConstraint
 
-from graphbandit import Ridge, SquareCBG, load_policy, save_policy
+from graphbandit import Agent, Ridge, SquareCBG, load_policy, save_policy
 from graphopt import FeedbackGraph, InputError
 
 GRAPH = FeedbackGraph(np.eye(4), labels="abcd")
@@ -42,7 +43,17 @@ def test_a_limit_follows_its_action_among_the_available_and_through_a_reindex():
 
 
 def test_bad_limits_are_refused():
-    with pytest.raises(InputError, match="there are 4 actions"):
+    with pytest.raises(InputError, match="each of 4 nodes"):
         policy(at_most=[0.5, 0.5])
     with pytest.raises(InputError, match="'e', which is not a node"):
         policy(at_most={"e": 0.5}).decide([1.0], GRAPH, available=[0, 1])
+
+
+@pytest.mark.parametrize("cap", [[np.inf, 0.1, 1, 1], pd.Series([1, 0.1, 1, 1]), {"b": 0.1}])
+def test_a_limit_is_read_as_the_solver_reads_it(cap):
+    assert policy(at_most=cap).decide([1.0], GRAPH).distribution[1] == pytest.approx(0.1, abs=0.01)
+
+
+def test_an_agent_whose_actions_are_numbers_out_of_order_keeps_each_limit():
+    agent = Agent([2, 0, 1], policy=lambda oracle: SquareCBG(oracle, at_least={0: 1}))
+    assert agent.decide().action == 0
