@@ -10,12 +10,13 @@ import numpy as np
 import graphopt
 from graphopt import FeedbackGraph, InputError
 from graphopt.core.scalars import choice, flag, integer, positive, real
+from graphopt.core.vectors import shuffled
 
 from ..arrays import EVERY, Among, Floats, Integers, Mask
 from ..oracles.oracle import ConfidenceOracle, Oracle, require
 from .decisions import Choices
 from .epochs import Constants, Epochs
-from .inputs import by_position, permuted
+from .inputs import permuted
 from .oracle_policy import OraclePolicy
 from .rows import one_hot
 
@@ -225,8 +226,10 @@ class AdaCBG(AdaCB):
 
     def _sets(self, graph: FeedbackGraph, gaps: Floats, candidates: Mask) -> Mask:
         """Line 14."""
+        if shuffled(graph):  # The solver would not know that the arrays follow its labels.
+            graph = FeedbackGraph(graph.to_sparse())
         return graphopt.exploration_sets(
-            by_position(graph),
+            graph,
             gaps,
             method=self._method,
             candidates=candidates,

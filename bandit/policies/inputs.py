@@ -24,7 +24,6 @@ from graphopt.core.names import (
     order,
 )
 from graphopt.core.scalars import LARGEST_DATUM, datum, integer, listing
-from graphopt.core.vectors import shuffled
 
 from ..arrays import Floats, Integers, Mask
 from ..oracles.batches import ordered, own_names
@@ -120,16 +119,6 @@ def checked_available(available: Any, size: int) -> Integers:
 def restricted(graph: FeedbackGraph, available: bytes) -> FeedbackGraph:
     """Return the graph among some positions, which come as their array's bytes."""
     return graph.subgraph([graph.labels[i] for i in np.frombuffer(available, np.intp).tolist()])
-
-
-def by_position(graph: FeedbackGraph) -> FeedbackGraph:
-    """Return a graph for which the solvers take arrays, as they do unless its labels mislead."""
-    return _unlabelled(graph) if shuffled(graph) else graph
-
-
-@lru_cache(maxsize=16)  # As for `restricted`.
-def _unlabelled(graph: FeedbackGraph) -> FeedbackGraph:
-    return FeedbackGraph(graph.to_sparse(), add_self_loops=False)
 
 
 @lru_cache(maxsize=16)

@@ -10,7 +10,7 @@ from scipy import sparse
 from graphopt import FeedbackGraph
 from graphopt.core import constraints as core
 from graphopt.core.names import are_placeholders, is_series, names_in
-from graphopt.core.vectors import vector
+from graphopt.core.vectors import by_label, vector
 
 from ..arrays import Among, Floats
 
@@ -53,10 +53,11 @@ def among(limits: Limits, sources: Among) -> Limits:
     return tuple(kept)
 
 
-def keywords(limits: Limits) -> dict[str, Any]:
+def keywords(limits: Limits, graph: FeedbackGraph) -> dict[str, Any]:
     """Return placed limits as the solver takes them."""
     given: dict[str, Any] = {}
     for name, _, values, lower, upper in limits:
+        values = by_label(graph, values) if np.ndim(values) else values
         if name == "constraints":
             row = {"coefficients": values, "at_least": lower, "at_most": upper}
             given.setdefault(name, []).append(row)

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 import graphopt
 from graphopt import DecResult, FeedbackGraph
 from graphopt.core.scalars import positive, real
+from graphopt.core.vectors import by_label
 
 from ..arrays import Among, Floats, Integers
 from ..oracles.oracle import Oracle, reward_unit
 from .decisions import Choices
-from .inputs import by_position
 from .limits import among, checked_limits, keywords, placed
 from .oracle_policy import OraclePolicy
 
@@ -145,12 +145,11 @@ class SquareCBG(SquareCB):
         limits = {}
         if self._limits:
             self._limits = placed(self._limits, graph)
-            limits = keywords(among(self._limits, available))
-        graph = by_position(graph)
+            limits = keywords(among(self._limits, available), graph)
         latest = self._latest if len(graph) <= _LARGE else None
         self._latest = graphopt.minimize_dec(
             graph,
-            rewards=rewards[0],
+            rewards=by_label(graph, rewards[0]),
             gamma=gamma,
             tol=self._tol,
             check=False,

@@ -124,3 +124,13 @@ def test_gamma_follows_the_size_of_a_model_that_has_grown():
     right = born.decide([1], np.eye(5)).distribution
     assert right[0] > 0.2
     assert grown.decide([1], np.eye(5)).distribution == pytest.approx(right)
+
+
+@pytest.mark.parametrize("labels", [[1, 9, 0], ["1", "9", "0"]])
+@pytest.mark.parametrize("build", [gb.SquareCBG, lambda o: gb.AdaCBG(o, 64, elimination=False)])
+def test_an_offer_whose_labels_are_numbers_out_of_order_goes_by_position(build, labels):
+    named, bare = (
+        build(Means([0.9, 0.5, 0.1])).decide([1], graph, available=[0, 2]).distribution
+        for graph in (FeedbackGraph(np.eye(3), labels=labels), np.eye(3))
+    )
+    assert named == pytest.approx(bare)

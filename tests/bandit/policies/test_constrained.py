@@ -55,5 +55,6 @@ def test_a_limit_is_read_as_the_solver_reads_it(cap):
 
 
 def test_an_agent_whose_actions_are_numbers_out_of_order_keeps_each_limit():
-    agent = Agent([2, 0, 1], policy=lambda oracle: SquareCBG(oracle, at_least={0: 1}))
-    assert agent.decide().action == 0
+    agent = Agent([2, 0, 1], policy=lambda oracle: SquareCBG(oracle, at_least={0: 0.9}))
+    choice = agent.decide()
+    assert choice.probability == pytest.approx(0.9 if choice.action == 0 else 0.05, abs=0.01)
