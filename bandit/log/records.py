@@ -36,6 +36,7 @@ class Start(Struct, tag="start", gc=False):
     """An agent begins to write to this file. A session is one agent in one process.
 
     ``log`` is the file's name, by which it is known for a piece of that log after a rotation.
+    ``previous`` names the piece before this one, so that a lost one is missed.
     """
 
     version: int
@@ -44,6 +45,7 @@ class Start(Struct, tag="start", gc=False):
     actions: list[Name]
     features: Declared
     log: str | None = None
+    previous: str | None = None
 
 
 class Cut(Struct, tag="cut", gc=False):

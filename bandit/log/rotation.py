@@ -46,8 +46,8 @@ def pieces(log: Path | None, sessions: Collection[str]) -> list[Path]:
     """Return a log's pieces, oldest first, and then the log itself if it is there.
 
     A piece lies beside the log, and its name begins the same way, as ``log.jsonl.1`` and
-    ``log-may.jsonl`` do. It was written under the log's name. One that does not state its name must
-    have the log's with a further suffix, or have been begun by one of ``sessions``.
+    ``log-may.jsonl`` do. It was written under the log's name, or has that name and a suffix.
+    One that does not say under what name may also have been begun by one of ``sessions``.
     """
     if log is None:
         return []
@@ -57,8 +57,8 @@ def pieces(log: Path | None, sessions: Collection[str]) -> list[Path]:
         for path in sorted(filter(Path.is_file, siblings), key=lambda path: path.stat().st_size):
             if (start := first_start(path)) is None:
                 continue
-            is_akin = path.stem == log.name or start.session in sessions
-            if start.log == log.name or (start.log is None and is_akin):
+            is_named = start.log == log.name or (path.stem == log.name and start.log != path.name)
+            if is_named or (start.log is None and start.session in sessions):
                 found[piece_id(start)] = start.time, path  # Of two copies, the longer stays.
     found.pop(piece_id(first_start(log)), None)
     older = [path for _, path in sorted(found.values())]

@@ -20,6 +20,7 @@ from graphopt.core.files import PRIVATE, flush_folder
 
 from .reader import read
 from .records import VERSION, Change, Cut, Declared, Feedback, Name, Round, Start
+from .rotation import first_start, piece_id, pieces
 
 if sys.platform != "win32":
     import fcntl
@@ -131,7 +132,9 @@ class Journal:
             with suppress(PermissionError):
                 path.chmod(stat.S_IMODE(status.st_mode) & ~stat.S_IRWXO)
         self._inode, self._end, self._before_file = None, 0, self._count
-        start = Start(VERSION, self._session, time.time(), *self._describe(), path.name)
+        older = [] if status.st_size else pieces(path, ())[:-1]
+        previous = piece_id(first_start(older[-1])) if older else None
+        start = Start(VERSION, self._session, time.time(), *self._describe(), path.name, previous)
         self._append(_encode(start) + b"\n")
         self._inode = status.st_ino
         if not status.st_size:

@@ -57,32 +57,30 @@ class LogReplay:
         self._last_graph: Change | None = None
         self._listed: set[str] | None = None  # The log's actions, as last stated.
         self._strangers: dict[str, str] = {}  # Actions that the agent lacks, and where they came.
+        self._met: set[str | None] = {None, *learner.bookmarks}  # Pieces that were read, by id.
         self._bookmarks: dict[str, Bookmark] = {}
         self._resumed = self._orphans = False
         self._decisions = self._rewards = self._skipped = 0
 
     def run(self, whole: bool) -> Replayed:
         """Teach the learner. With ``whole``, refuse pieces from which events are missing."""
-        learner = self._learner
-        ids = [piece_id(first_start(path)) for path in self._pieces]
-        if whole and learner.awaited is not None and learner.awaited not in ids:
-            raise _lacking("the piece of the log that was being written at the save")
-        # Other sessions' events that were gone by the time of the save are no loss of a restart.
-        saved_in = ids.index(learner.awaited) if learner.awaited and whole else -1
-        if learner.awaited in ids:
-            learner.awaited = None
         with ExitStack() as stack:
-            for i, name in enumerate(ids):
-                self._files[i] = stack.enter_context(opened(self._pieces[i]))
-                self._survey(i, name, whole, forgiving=i <= saved_in)
+            for i, path in enumerate(self._pieces):
+                self._files[i] = stack.enter_context(opened(path))
+                self._survey(i, whole)
+            if whole and self._learner.awaited is not None:
+                raise _lacking("the piece that was being written at the save")
             for at, (i, line, offset, size) in enumerate(_PLACE.iter_unpack(self._new)):
                 with located(where := f"{self._pieces[i]}, line {line}"):
                     self._take(self._record_at(i, offset, size), where, at >= self._overtaken)
         self._finish()
         return Replayed(self._decisions, self._rewards, self._skipped)
 
-    def _survey(self, i: int, name: str | None, whole: bool, forgiving: bool) -> None:
+    def _survey(self, i: int, whole: bool) -> None:
         file, path, cuts = self._files[i], self._pieces[i], []
+        # Other sessions' events that were gone by the time of the save are no loss of a restart.
+        name, after_save = piece_id(first_start(path)), self._learner.awaited is None
+        self._meet(name)
         mark = self._learner.bookmarks.get(name or "")
         if mark is None or checksum(file, mark.offset) != mark.checksum:
             mark, self._listed = Bookmark(1, 0, 0), set()
@@ -94,16 +92,17 @@ class LogReplay:
                 continue
             line, end, packed = place.line + 1, place.offset + place.size, _PLACE.pack(i, *place)
             if isinstance(record, Start):
+                self._meet(piece_id(record))  # Pieces may have been joined.
+                if whole and after_save and i and record.previous not in self._met:
+                    raise _lacking(f"events from before line {place.line} of {path}")
                 self._new += packed
-                if piece_id(record) == self._learner.awaited:  # The pieces were joined.
-                    self._learner.awaited = None
             elif self._is_new(record, packed):
                 session, n = record.session, record.n
                 if n < self._latest.get(session, 0):
                     fault = "this record is older than one above it; join rotated logs oldest first"
                     raise InputError(f"{path}, line {place.line}: {fault}")
                 gap = n > 1 and not self._known.has(session, n - 1)
-                if gap and whole and (session in self._known.runs or not forgiving):
+                if gap and whole and (after_save or session in self._known.runs):
                     raise _lacking(f"events from before line {place.line} of {path}")
                 self._known.add(record)
                 self._latest[session] = n
@@ -111,6 +110,11 @@ class LogReplay:
         warn_of_cuts(path, cuts)
         if name is not None and (check := checksum(file, end)) is not None:
             self._bookmarks[name] = Bookmark(line, end, check)
+
+    def _meet(self, piece: str | None) -> None:
+        self._met.add(piece)
+        if piece == self._learner.awaited:
+            self._learner.awaited = None
 
     def _is_new(self, event: Event, place: bytes) -> bool:
         """Note what other events need to know of this one, and say whether it is to be taught."""

@@ -380,6 +380,40 @@ def test_a_piece_that_is_missing_from_the_middle_is_noticed():
     assert restarted.replay() == (12, 9, 0)
 
 
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_missing_piece_is_noticed_though_each_has_a_process_of_its_own(saved):
+    gb.save_policy(shop(), "saved")
+    for name in ("log.jsonl.2", "log.jsonl.1"):
+        serve(shop(), 4)
+        os.rename("log.jsonl", name)
+    serve(shop(), 4)
+    os.rename("log.jsonl.1", "gone")
+    restarted = gb.load_policy("saved") if saved else shop()
+    with pytest.raises(InputError, match="lacks events from before line 1"):
+        restarted.replay()
+    assert (restarted.replay("gone"), restarted.replay()) == ((4, 3, 0), (8, 6, 0))
+
+
+def test_pieces_may_be_joined_into_the_log():
+    agent = serve(shop(), 4)
+    os.rename("log.jsonl", "log.jsonl.1")
+    gb.save_policy(agent, "saved")
+    serve(agent, 4)
+    Path("log.jsonl").write_text(Path("log.jsonl.1").read_text() + Path("log.jsonl").read_text())
+    os.rename("log.jsonl", "log.jsonl.1")
+    serve(agent, 4)
+    assert gb.load_policy("saved").replay() == (8, 6, 0)
+
+
+def test_a_log_that_was_given_another_name_can_be_rotated():
+    serve(shop(log="first.jsonl"), 4)
+    os.rename("first.jsonl", "log.jsonl")
+    gb.save_policy(agent := shop(), "saved")
+    serve(agent, 4)
+    os.rename("log.jsonl", "log.jsonl.1")
+    assert gb.load_policy("saved").replay() == (8, 6, 0)
+
+
 def test_pieces_from_before_the_save_may_be_deleted():
     other, agent = serve(shop(), 4), serve(shop(), 4)
     os.remove("log.jsonl")
