@@ -135,7 +135,7 @@ def _check_distinct(noun: str, names: list[str]) -> None:
 
 def _check_size(setups: list[Setup], contenders: list[Contender], tuning: int) -> None:
     sizes = [(c.repeats, len(c.settings)) for c in contenders for each in setups if c.enters(each)]
-    runs = sum(repeats + (n > 1) * n * tuning for repeats, n in sizes)
+    runs = sum(repeats + (n * tuning if n > 1 else 0) for repeats, n in sizes)
     if runs > MAX_RUNS:
         raise InputError(f"the experiment has {runs:,} runs, and the limit is {MAX_RUNS:,}")
 

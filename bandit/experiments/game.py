@@ -1,14 +1,15 @@
 """The loop of deciding, revealing and learning, in the largest batches that change nothing."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from time import perf_counter
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from graphopt import FeedbackGraph, InputError
+from graphopt.compiled.events import seconds_waited
 from graphopt.core.scalars import integer
 
 from ..arrays import EVERY, Floats, Integers, Mask
@@ -65,23 +66,23 @@ class Game:
         """Return how many rounds can be played at once."""
         if self._batch_form is None or not (self._steady and self._prompt):
             return 1
-        began = time.perf_counter()  # A policy may refit here, at the start of an epoch.
+        began = _clock()  # A policy may refit here, at the start of an epoch.
         limit = self._batch_form.limit()
-        self.seconds += time.perf_counter() - began
+        self.seconds += _clock() - began
         return min(limit, left)
 
     def _step(self, contexts: Floats, rewards: Floats, graph: FeedbackGraph) -> Choices:
-        began = time.perf_counter()
+        began = _clock()
         choices, learn = self._decide(contexts, graph)
-        decided = time.perf_counter()
+        decided = _clock()
         chances = _rows(graph, choices.actions)
         seen = chances > (0.0 if graph.binary else self._edge_rng.random(chances.shape))
-        revealed = time.perf_counter()
+        revealed = _clock()
         if self._prompt:
             learn(rewards, seen)
         else:
             self._deliver_when_due(partial(learn, rewards, seen))
-        self.seconds += (decided - began) + (time.perf_counter() - revealed)
+        self.seconds += (decided - began) + (_clock() - revealed)
         return choices
 
     def _decide(self, contexts: Floats, graph: FeedbackGraph) -> tuple[Choices, _Learn]:
@@ -98,6 +99,11 @@ class Game:
         if self._round % self._feedback.batch == 0:
             while self._waiting and self._waiting[0][0] <= self._round:
                 self._waiting.popleft()[1]()
+
+
+def _clock() -> float:
+    """Return seconds, on a clock that stands still while a kernel is compiled."""
+    return perf_counter() - seconds_waited()
 
 
 def is_uninformed(policy: object) -> bool:

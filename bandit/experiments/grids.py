@@ -13,7 +13,7 @@ from graphopt import InputError
 from graphopt.core.scalars import text
 
 from ..arguments import located
-from .schema import Table, as_table
+from .schema import Table, as_table, checked_table
 
 MAX_COMBINATIONS = 1000
 MAX_VARIANTS = 64
@@ -48,7 +48,7 @@ def variants(sections: object, key: str) -> list[Variant]:
 
 def combinations(grid: object, key: str) -> list[dict[str, Any]]:
     """List a grid's points, each as ``{"dotted.key": value}``. An empty grid has one point."""
-    axes = dict(_axes(as_table(grid, key), key))
+    axes = dict(_axes(checked_table(grid, key), key))
     size = math.prod(map(len, axes.values()))
     if size > MAX_COMBINATIONS:
         raise InputError(f"{key} has {size:,} combinations, and the limit is {MAX_COMBINATIONS:,}")

@@ -34,7 +34,7 @@ from ..oracles.ridge import JointRidge, Ridge
 from ..policies import registry
 from . import graphs
 from .game import is_uninformed
-from .schema import Table, as_table, check_keys
+from .schema import Table, as_table, check_keys, checked_table
 
 _ARGUMENT = re.compile(r'(\w+)=(True|False|".*?"|\(.*?\)) \(--[^()]*\)')  # With its flag.
 
@@ -137,10 +137,9 @@ def _sklearn(
     log_size: float = 10.0,
     shared: bool = False,
 ) -> Regressor:
-    if not isinstance(parameters, Mapping | None):
-        raise InputError(f"parameters must be a table, not {parameters!r:.60}")
+    parameters = checked_table({} if parameters is None else parameters, "parameters")
     if isinstance(estimator, str):
-        estimator = _named_estimator(estimator, parameters or {}, instance.dimension)
+        estimator = _named_estimator(estimator, parameters, instance.dimension)
     elif parameters:
         raise InputError("parameters go with an estimator's name; set an object's own directly")
     return Regressor(

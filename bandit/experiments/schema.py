@@ -91,10 +91,15 @@ def check_keys(
             raise InputError(f"the key {p.name!r} is missing{hint}")
 
 
-def as_table(value: object, noun: str) -> dict[str, Any]:
-    """Copy a table. A bare kind stands for a table with that kind alone."""
+def checked_table(value: object, name: str) -> dict[str, Any]:
+    """Copy a table, and refuse anything else."""
+    if not isinstance(value, Mapping):
+        raise InputError(f"{name} must be a table, written in braces, not {value!r:.60}")
+    return dict(value)
+
+
+def as_table(value: object, name: str) -> dict[str, Any]:
+    """Copy the table of a kind. A bare kind stands for a table with that key alone."""
     if isinstance(value, str) or callable(value):
         return {"kind": value}
-    if not isinstance(value, Mapping):
-        raise InputError(f"{noun} must be a table, written in braces, not {value!r:.60}")
-    return dict(value)
+    return checked_table(value, name)

@@ -15,7 +15,7 @@ from graphopt.core.scalars import choice, flag, integer, real
 from ..arguments import MAX_HORIZON, located
 from .grids import Variant, combinations, describe, overridden
 from .kinds import ENVIRONMENTS, GRAPHS, ORACLES, POLICIES, PolicyRecipe, Recipe
-from .schema import Distortion, Feedback, Table, as_table, check_keys
+from .schema import Distortion, Feedback, Table, as_table, check_keys, checked_table
 from .simulation import REGRETS
 from .store.sources import file_digest
 
@@ -93,8 +93,9 @@ def setup(variant: Variant, horizon: int, plugged: Table, files: Files) -> Setup
     with located(f"scenario {variant.name!r}"):
         check_keys(table, Feedback, others=_SCENARIO_KEYS)
         feedback = Feedback(**{key: table[key] for key in Feedback._fields if key in table})
+        distort = checked_table(table.get("distort", {}), "distort")
         with located("distort"):
-            check_keys(distort := as_table(table.get("distort", {}), "it"), Distortion)
+            check_keys(distort, Distortion)
             distortion = Distortion(**distort).checked()
         if "environment" not in table:
             raise InputError("the key 'environment' is missing")

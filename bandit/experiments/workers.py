@@ -61,7 +61,7 @@ def perform(task: Task, scenario: Scenario) -> tuple[RunKey, Record]:
     always_compile()  # Kernels round differently as plain Python.
     try:
         with one_blas_thread:  # BLAS rounds differently on different numbers of threads.
-            rehearse(scenario, recipe, horizon)  # Compile off the clock.
+            rehearse(scenario, recipe, horizon)  # So that first imports are not timed.
             outcome = simulate(scenario, recipe, horizon, seed)
         if not np.isfinite(outcome.regret).all():
             raise OverflowError("the regret is not finite; rescale the rewards")

@@ -21,9 +21,9 @@ _OPENING = r"""% Compile this file alone, or \input it in a document that loads 
     \begin{document}}%
   \def\banditclose{\end{document}}%
 \fi
-% A character beyond ASCII, or its code point where pdfLaTeX has no definition of it.
-\def\banditchar#1#2{\ifdefined\Umathcode#1\else\ifcsname u8:\detokenize{#1}\endcsname
-  {\fontencoding{T1}\selectfont#1}\else[U+#2]\fi\fi}
+% A character beyond ASCII, or else its code point where the engine or the font lacks it.
+\def\banditchar#1#2{\ifdefined\Umathcode \iffontchar\font`#1 #1\else[U+#2]\fi\else
+  \ifcsname u8:\detokenize{#1}\endcsname{\fontencoding{T1}\selectfont#1}\else[U+#2]\fi\fi}
 \banditopen
 """
 _SYMBOLS = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ≤≥∞±"

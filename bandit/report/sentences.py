@@ -69,14 +69,14 @@ def headline(tables: Tables) -> str:
 def regret_kind(scenarios: list[Row]) -> str:
     """Say what regret is counted against."""
     kinds = grouped(scenarios, "regret_kind")
-    if len(kinds) < 2:
-        kind = next(iter(kinds), "per-round")
-        return _KINDS.get(kind, kind)
-    *rare, usual = sorted(kinds, key=lambda kind: len(kinds[kind]))
+    *others, usual = sorted(kinds, key=lambda kind: len(kinds[kind]))
+    if not others:
+        return _KINDS[usual]
     mixed = grouped(kinds[usual], "section")  # Any other grid goes by its one name.
-    rows = [row for kind in rare for row in kinds[kind]]
-    names = ", ".join({r["scenario" if r["section"] in mixed else "section"]: 0 for r in rows})
-    return f"{regret_kind(kinds[rare[0]])} in {names}, and elsewhere {regret_kind(kinds[usual])}"
+    names = [r["scenario" if r["section"] in mixed else "section"] for r in kinds[others[0]]]
+    return (
+        f"{_KINDS[others[0]]} in {joined([*dict.fromkeys(names)])}, and elsewhere {_KINDS[usual]}"
+    )
 
 
 def runs_averaged(tables: Tables) -> str:

@@ -47,18 +47,12 @@ class Tables:
         """Each scenario's policies, the best first."""
         overall = {row["policy"]: row for row in self.overall}
         kinds = {row["scenario"]: row["regret_kind"] for row in self.scenarios}
-        rows = (
-            row
-            | {
-                f"overall_{key}": overall[row["policy"]][key]
-                for key in ("rank", "ratio", "verdict")
-            }
-            | {"regret_kind": kinds.get(row["scenario"], "per-round")}
-            for ranked in standings(self).values()
-            for row in ranked
-        )
-        keys = columns(self, "ranking")
-        return [{key: row[key] for key in keys} for row in rows]
+        keys, rows = columns(self, "ranking"), []
+        for row in itertools.chain(*standings(self).values()):
+            cells = {f"overall_{key}": value for key, value in overall[row["policy"]].items()}
+            cells |= row | {"regret_kind": kinds[row["scenario"]]}
+            rows.append({key: cells[key] for key in keys})
+        return rows
 
     @cached_property
     def overall(self) -> list[Row]:
@@ -177,10 +171,8 @@ class _Cell:
     ) -> None:
         self._folder, self._place = folder, (scenario, policy)
         self.entry, site = folder.manifest.policies[policy], folder.manifest.scenarios[scenario]
-        self._names, self._marks = (
-            {"scenario": site.name, "policy": self.entry.name},
-            site.checkpoints,
-        )
+        self._names = {"scenario": site.name, "policy": self.entry.name}
+        self._marks = site.checkpoints
         points = {"scenario": site.grid, "policy": self.entry.grid}
         self._grid = {name: points[o].get(key, math.nan) for (o, key), name in names.items()}
         self.finals: dict[int, float] = {}
@@ -199,10 +191,8 @@ class _Cell:
         records = {} if chosen is None else self._finished("run", chosen, tables)
         self.finals = {repeat: record.regret[-1] for repeat, record in records.items()}
         figures = map(float, estimate(list(self.finals.values())))
-        missing, name = (
-            self.entry.repeats - len(records),
-            "" if chosen is None else settings[chosen],
-        )
+        missing = self.entry.repeats - len(records)
+        name = "" if chosen is None else settings[chosen]
         tables.summary.append(self.row("summary", len(records), *figures, missing, name))
         if records:
             seconds = sum(record.seconds for record in records.values()) / len(records)

@@ -50,8 +50,9 @@ class Folder:
     def keys(self, phase: str, scenario: int, policy: int, setting: int) -> list[RunKey]:
         """List a setting's runs in a phase. A policy with one setting has none in ``tune``."""
         entry = self.manifest.policies[policy]
-        tuning = self.manifest.tuning_repeats * (len(entry.settings) > 1)
-        repeats = entry.repeats if phase == "run" else tuning
+        if phase == "tune" and len(entry.settings) == 1:
+            return []
+        repeats = entry.repeats if phase == "run" else self.manifest.tuning_repeats
         return [RunKey(phase, scenario, policy, setting, repeat) for repeat in range(repeats)]
 
     def chosen(self, scenario: int, policy: int) -> int | None:

@@ -44,7 +44,6 @@ class Checks:
 
     def __init__(self, folder: Folder) -> None:
         self._folder, self._opening = folder, _encoded(folder.manifest)
-        self._kept = False
 
     def add(self, key: RunKey, record: Record) -> None:
         """Take in the first run of a setting in a scenario."""
@@ -58,9 +57,7 @@ class Checks:
                     "%r does not repeat its saved run in %r, so its runs there are done afresh",
                     *(folder.manifest.policies[key.policy].name, scenario.name),
                 )
-                if not self._kept:
-                    _keep(folder.path, self._opening)
-                    self._kept = True
+                _keep(folder.path, self._opening)
             scenario.checks[setting] = check
             _write(folder.path / "manifest.json", _encoded(folder.manifest))
         if folder.load(key) is None:
@@ -68,6 +65,7 @@ class Checks:
 
 
 def _keep(root: Path, content: bytes) -> None:
+    """Put a manifest in the history, unless it is there already."""
     files = (root / "history" / f"manifest-{number}.json" for number in itertools.count(1))
     file = next(f for f in files if not f.exists() or (f.is_file() and f.read_bytes() == content))
     _write(file, content)

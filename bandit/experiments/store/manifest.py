@@ -39,7 +39,7 @@ class ScenarioEntry(Entry, frozen=True):
     key: _Key
     environment: str
     problem: str
-    regret: str
+    regret: Annotated[str, Meta(pattern=r"\A(per-round|best-fixed)\Z")]
     checkpoints: Annotated[list[_Count], _SOME]
     policies: list[Annotated[int, Meta(ge=0)]]
     refusals: dict[str, str]

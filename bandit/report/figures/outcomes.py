@@ -35,14 +35,8 @@ def ranking(tables: Tables, style: Style) -> Figure:
     norm = LogNorm(1, min(max(2, *ratios), _DARKEST), clip=True)
     for _, y, cells in board:
         for row, text in cells:
-            _cell(
-                axes,
-                policies.index(row["policy"]),
-                y,
-                text,
-                row["verdict"],
-                float(norm(row["ratio"])),
-            )
+            x, shade = policies.index(row["policy"]), float(norm(row["ratio"]))
+            _cell(axes, x, y, text, row["verdict"], shade)
     axes.set_yticks(heights, rows)
     axes.set(xlim=(-0.5, len(policies) - 0.5), ylim=(heights[-1] + 0.5, -0.5))
     add_key(figure, style, [], _ranking_note(tables, ranked))
@@ -71,7 +65,7 @@ def _ranking_note(tables: Tables, ranked: dict[str, list[Row]]) -> str:
     if any(map(overruled, ranked.values())):
         note += " A lesser mean of fewer runs is not boxed if it lost on the draws that both faced."
     if any(row["verdict"] == "unclear" for row in tables.ranking + tables.overall):
-        note += " †: paired differences cannot tell it from the best."
+        note += " A † marks one that paired differences cannot tell from the best."
     if len(ranked) > 1 and any(0 < row["scenarios"] < row["out_of"] for row in tables.overall):
         note += " In brackets: over only the scenarios in which it ran."
     if missing := sum(row["missing"] for row in tables.summary):

@@ -87,6 +87,8 @@ def test_a_distortion_changes_what_is_shown_in_its_rounds_but_not_the_regret(mon
         ({"dealy": 1}, "did you mean 'delay'"),
         ({"batch": 0}, "batch must be a whole number from 1"),
         ({"lost": 80}, "lost must be a finite number in"),
+        ({"distort": "rewards"}, "distort must be a table"),
+        ({"grid": "delay"}, "grid must be a table"),
         ({"distort": {"shift": 1}}, "did you mean 'reward_shift'"),
         ({"distort": {"context_scale": "big"}}, "context_scale must be a number"),
         ({"distort": {"context_scale": [1, 2, 3]}}, "has 3 numbers, but a context has 2"),

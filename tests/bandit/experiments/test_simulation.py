@@ -184,3 +184,17 @@ def test_noise_is_the_sd_of_a_reward(kind):
 def test_a_level_above_the_demand_loses_its_cost():
     rewards = Inventory(5, cost=0.2).instance(np.random.default_rng(0)).draw(50).rewards
     assert set((4 * np.diff(rewards)).round(9).flat) == {0.8, -0.2}
+
+
+def test_a_policys_seconds_leave_out_compiling_late_in_the_run(monkeypatch):
+    clock = {"now": 0.0, "compiling": 0.0}
+    monkeypatch.setattr("graphbandit.experiments.game.perf_counter", lambda: clock["now"])
+    monkeypatch.setattr("graphbandit.experiments.game.seconds_waited", lambda: clock["compiling"])
+
+    class Slow(gb.Uniform):
+        def decide(self, context, graph):
+            clock["now"] += 101
+            clock["compiling"] += 100
+            return super().decide(context, graph)
+
+    assert run({"kind": Slow}, horizon=20).seconds == 20
