@@ -1,6 +1,7 @@
 """Time `minimize_dec` on large networks, with uniform losses and one thread.
 
-    python benchmarks/networks.py GRAPHS [products] [million] [clarabel] [growth] [--plot FILE]
+    python benchmarks/networks.py GRAPHS [products] [million] [clarabel] [growth] [stall]
+        [--plot FILE]
 
 GRAPHS is a folder with the three real networks named below. With no part named, all run, in about
 six minutes. A product is the time of one SciPy CSR product of the graph with a vector.
@@ -147,6 +148,22 @@ def growth(plot: Path | None, _: Path) -> Iterator[tuple[str, ...]]:
         draw(curves, plot)
 
 
+def stall(_: Path) -> Iterator[tuple[str, ...]]:
+    """A default call on a graph whose last digits are out of reach."""
+    yield "K", "ending", "time", "gap"
+    size, rng = 50_000, np.random.default_rng(0)
+    ends = rng.integers(size, size=3 * size), np.arange(size).repeat(3)
+    matrix = sparse.csr_array((np.ones(3 * size, bool), ends), shape=(size, size))
+    graph, degrees, began = (
+        FeedbackGraph(matrix, add_self_loops=False),
+        matrix.sum(axis=1),
+        perf_counter(),
+    )
+    result = minimize_dec(graph, losses=degrees / degrees.max(), gamma=1, check=False)
+    took, last = perf_counter() - began, result.attempts[-1]
+    yield f"{size:,}", last.status, duration(took), f"{last.gap:.1e}"
+
+
 def draw(curves: dict[str, dict[int, float]], path: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -167,7 +184,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
-    parts = {"million": million, "products": products, "clarabel": clarabel}
+    parts = {"million": million, "products": products, "clarabel": clarabel, "stall": stall}
     parts["growth"] = partial(growth, arguments.plot)
     warnings.simplefilter("ignore")
     always_compile()

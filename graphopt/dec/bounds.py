@@ -131,5 +131,5 @@ def certify(
         charge(rows, c, priced)
         gain, met = shortfall(rows, primal.p)
     value, upper = upper_bound(G, c, primal, dual.w, eps)
-    lower = lower_bound(G, c, priced, dual, eps) - rows.paid[0]
-    return value, lower if lower < math.inf else -math.inf, upper + gain if met else math.inf
+    lower = lower_bound(G, c, priced, dual, eps)
+    return value, lower, upper + gain if met else math.inf

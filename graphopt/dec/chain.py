@@ -18,8 +18,9 @@ from .bounds import relative_gap
 from .conic import model as conic
 from .limits import Limits, ban_prices, by_keyword
 from .newton import dense as newton
+from .newton.pace import TOO_SLOW
 from .problem import NO_TIME, Candidate, Problem, pose, unpriced
-from .rows import BEST_Y
+from .rows import BEST_Y, Y
 
 # What may factorise a dense K x K matrix takes no more actions, and cvxpy's model no more edges.
 MOST_DENSE_ACTIONS, MOST_CONIC_EDGES = 10_000, 2_000_000
@@ -185,7 +186,7 @@ def _feasible(problem: Problem, limits: Limits, found: Candidate, deadline: Dead
         return found
     from .feasibility import feasible_point
 
-    p = feasible_point(problem.G, limits, problem.labels, deadline)
+    p = feasible_point(problem.G, limits, problem.labels, limits.part(found.numbers, Y), deadline)
     return found if p is None or found.upper < math.inf else unpriced(problem, p)
 
 
@@ -238,9 +239,11 @@ def explain(result: DecResult) -> str:
     """Say what was reached, and how each solver's last attempt ended."""
     last = {attempt.solver: attempt for attempt in result.attempts}
     endings = ", ".join(f"{a.solver}: {a.status}, gap {a.gap:.1e}" for a in last.values())
+    slow = any(attempt.status == TOO_SLOW for attempt in result.attempts)
+    advice = "Raise tol, give a time_limit to go on for longer" if slow else "Raise tol"
     return (
         f"no solver closed the gap: the optimum lies in [{result.lower_bound:.9g}, "
-        f"{result.upper_bound:.9g}] ({endings}). Raise tol, or pass check=False to take the best "
+        f"{result.upper_bound:.9g}] ({endings}). {advice}, or pass check=False to take the best "
         "point, which is also this error's `result`"
     )
 

@@ -21,18 +21,22 @@ from ..core.scalars import listing
 from .limits import Limits, by_keyword
 
 _MISS = 1e-10  # HiGHS's least tolerance. Rows that cannot come this close conflict.
+_LARGE = 1000  # Nodes. Past this the LP is slow, though it names fewer constraints than a ray.
 _OPTIONS = {"primal_feasibility_tolerance": _MISS, "dual_feasibility_tolerance": _MISS}
 
 
 def feasible_point(
-    G: Adjacency, limits: Limits, labels: tuple[Hashable, ...], deadline: Deadline
+    G: Adjacency, limits: Limits, labels: tuple[Hashable, ...], y: Vector, deadline: Deadline
 ) -> Vector | None:
     """Return a distribution within the constraints, that reveals every node if time allows.
 
-    Return None if HiGHS fails, and raise `InputError` if there is no such distribution.
+    `y` holds the failed run's last multipliers. Return None if HiGHS fails, and raise
+    `InputError` if there is no such distribution.
     """
     program = _Program(limits, labels)
     program.check_box()
+    if len(labels) > _LARGE:
+        program.check_ray(y)
     if (p := program.nearest()) is None:
         return None
     reveals = to_scipy(G).T.astype(np.bool_).astype(np.float64)
@@ -67,6 +71,22 @@ class _Program:
             self._refuse(f"at_least adds up to {total:.12g} over {self._nodes(low > 0.0)}")
         if (total := math.fsum(high)) < 1.0 - _MISS:
             self._refuse(f"at_most adds up to only {total:.12g} over {self._nodes(high < 1.0)}")
+
+    def check_ray(self, y: Vector) -> None:
+        """Refuse if y, or just its largest entries, make ``y.(A p - b)`` positive for every p."""
+        limits = self._limits
+        A, banned = rows_matrix(limits.A, len(self._labels)), self._high == 0.0
+        if not np.isfinite(y).all() or y[: limits.inequalities].min(initial=0.0) < 0.0:
+            return
+        weights = abs(y) * (abs(A).sum(axis=1) + abs(limits.b))
+        for share in (1e-1, 1e-2, 1e-4, 1e-8, 0.0):
+            ray = np.where(weights > share * weights.max(initial=0.0), y, 0.0)
+            sizes = abs(A).T @ abs(ray) + abs(limits.b) @ abs(ray)
+            excess = A.T @ ray - limits.b @ ray - _MISS * sizes
+            if excess[~banned].min() > 0.0:
+                marks = {name: x != 0.0 for name, x in by_keyword(limits, ray).items()}
+                marks["at_most"] = marks.get("at_most", False) | (banned & (excess <= 0.0))
+                self._refuse(f"the conflict is in {', and '.join(self._named(marks))}")
 
     def nearest(self) -> Vector | None:
         """Minimise the most by which a row is missed."""

@@ -136,5 +136,7 @@ def ban_prices(G: Adjacency, c: Vector, limits: Limits, dual: Matrix, y: Vector)
     terms = np.array([c, A.T @ y, 2.0 * not_q * alpha, -2.0 * q * beta, -load])
     r, sizes = terms.sum(axis=0), abs(terms).sum(axis=0) + abs(A).T @ abs(y)
     least = np.delete(r, limits.banned).min()
-    needed = least - r + 4.0 * rounding(c.size + y.size) * (sizes + abs(least))
+    needed = (
+        least - r + 4.0 * rounding(c.size + y.size) * (sizes + abs(least) + abs(limits.b) @ abs(y))
+    )
     return np.asarray(np.maximum(needed[limits.banned], 0.0))

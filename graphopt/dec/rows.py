@@ -1,8 +1,8 @@
 """Constraints as the kernels see them: rows ``A p <= b``, then rows ``A p = b``, and bans.
 
 With multipliers ``y``, which are not negative on the inequalities, every feasible p has
-``y.(A p - b) <= 0``. So the lower bound of `bounds` holds with ``c + A.T @ y`` as the actions'
-costs, less ``b.y``. An action that is capped at 0 is *banned*: it has no row, and a cost so high
+``y.(A p - b) <= 0``. So the lower bound of `bounds` holds with ``c + A.T @ y - b.y`` as the
+actions' costs. An action that is capped at 0 is *banned*: it has no row, and a cost so high
 that it never gives the minimum.
 """
 
@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled.jit import inlined_step, step
-from ..compiled.packs import prefix, span
+from ..compiled.packs import lane_max, lanes, prefix, span
 from ..core.arrays import Adjacency, Indices, Vector
-from .vectors import copy, entries, normalise, rounding, spans
+from .vectors import entries, normalise, rounding, spans
 
 # Kernels take the rows as two arrays. `pattern` has these counts, A's indptr and indices, and the
-# banned actions. `numbers` has A's data, and then a table with a column to spare for `paid`.
+# banned actions. `numbers` has A's data, and then a table of these rows, with a spare column.
 COUNT, INEQUALITIES, FEW_FROM, BANS, HEAD = range(5)
-B, Y, BEST_Y, PAID, T, EXCESS, SIZE, W, DT, DY, TY, TABLE = range(12)
+B, Y, BEST_Y, T, EXCESS, SIZE, W, DT, DY, TY, TABLE = range(11)
 NO_PATTERN, NO_NUMBERS = np.zeros(HEAD + 1, np.int32), np.zeros(TABLE)  # No kernel writes to them.
 
 PROHIBITIVE = 1e250
@@ -37,8 +37,8 @@ class Rows(NamedTuple):
     b: Vector
     y: Vector
     best_y: Vector
-    paid: Vector  # One number: b.y, widened.
     t: Vector  # The slacks, which equal b - A p only once the iterate is feasible.
+    # An equality has none, and keeps the scale of its price there.
     excess: Vector  # A p - b
     size: Vector  # |A| p + |b|
     W: Vector
@@ -57,7 +57,7 @@ def open_rows(pattern: Indices, numbers: Vector) -> Rows:
     a = numbers[count:].reshape(TABLE, m + 1)
     return Rows(
         m + head[BANS] > 0, head[INEQUALITIES], head[FEW_FROM], A, banned,
-        prefix(a, B, m), prefix(a, Y, m), prefix(a, BEST_Y, m), prefix(a, PAID, 1),
+        prefix(a, B, m), prefix(a, Y, m), prefix(a, BEST_Y, m),
         prefix(a, T, m), prefix(a, EXCESS, m), prefix(a, SIZE, m), prefix(a, W, m),
         prefix(a, DT, m), prefix(a, DY, m), prefix(a, TY, m),
     )  # fmt: skip
@@ -90,10 +90,11 @@ def shortfall(rows: Rows, p: Vector) -> tuple[float, bool]:
 
 @step
 def charge(rows: Rows, c: Vector, priced: Vector) -> None:
-    """Set priced = c + A.T @ y and paid = b.y, widened. Paid is NaN if y shows that no p fits."""
-    A, eps = rows.A, 2.0 * rounding(c.size + rows.b.size)
+    """Set priced = c + A.T @ y - b.y, widened. It holds a NaN if y shows that no p fits."""
+    A, eps = rows.A, rounding(rows.b.size)
     paid = whole = 0.0
-    copy(c, priced)
+    for i in lanes(c.size):
+        priced[i] = 0.0
     for r in range(rows.b.size):
         y = rows.y[r]
         paid, whole = paid + y * rows.b[r], whole + abs(y * rows.b[r])
@@ -101,10 +102,12 @@ def charge(rows: Rows, c: Vector, priced: Vector) -> None:
             priced[A.indices[k]] += A.data[k] * y - eps * abs(A.data[k] * y)
     for i in range(rows.banned.size):
         priced[rows.banned[i]] = PROHIBITIVE
-    least = math.inf
-    for j in range(c.size):
-        least = min(least, priced[j] - 2.0 * c[j])
-    rows.paid[0] = math.nan if least > paid + 1e-9 * whole + 1.0 else paid + eps * whole
+    paid, least = paid + eps * whole, math.inf
+    for i in lanes(c.size):
+        least = min(least, -lane_max(paid - priced[i], i))
+        priced[i] += c[i] - paid
+    if least > 1e-9 * whole:  # Then y.(A p - b) > 0 for every p.
+        priced[0] = math.nan
 
 
 @inlined_step

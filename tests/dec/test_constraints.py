@@ -193,6 +193,13 @@ def test_bad_constraints_are_refused_by_name(limits, message, solver):
         minimize_dec(STAR, **DATA, **limits, solvers=[solver])
 
 
+def test_a_conflict_on_a_network_is_refused_with_no_linear_program(monkeypatch):
+    monkeypatch.delattr("graphopt.highs.solve")
+    graph = families.random(3000, 0.001, rng=0)
+    with pytest.raises(InputError, match="the conflict is in min_seen for nodes"):
+        minimize_dec(graph, losses=np.linspace(0, 1, 3000), gamma=100, min_seen=0.01)
+
+
 def test_columns_are_refused_where_they_could_be_labels_or_positions():
     graph = FeedbackGraph(np.eye(3), labels=[2, 0, 1])
     data = {"losses": {0: 0, 1: 1, 2: 1}, "gamma": 100}

@@ -16,7 +16,7 @@ from ...compiled.packs import lane_max, lane_sum, lanes, larger, zero_at
 from ...core.arrays import Adjacency, Indices, Vector
 from ..rows import Rows
 from ..vectors import row_product, transposed_product
-from .barrier import complete_rows, products
+from .barrier import complete_rows, products_after
 from .iterate import Iterate
 from .settings import FALL_OF_V
 from .system import Linearisation
@@ -27,7 +27,7 @@ class Scalars(NamedTuple):
 
     k: int  # The row with the largest weight.
     n: int  # How many actions are in play.
-    pairs: int  # How many products must vanish.
+    pairs: int  # How many products_after must vanish.
     met: bool  # Whether p meets the constraints.
     mu: float
     nu: float
@@ -127,7 +127,7 @@ def aim(
     """Set the corrector's targets from the predictor in d. No target goes under `floor`."""
     p, q, falls, mu = x.primal.p, x.dual.q, _reach(x, line, rows, d), at.mu
     primal, dual = 1.0 / max(falls[0], 1.0), 1.0 / max(falls[1], 1.0)
-    after = products(rows, primal, dual) if rows.present else 0.0
+    after = products_after(rows, primal, dual) if rows.present else 0.0
     for i in lanes(p.size):
         levels = (x.s[i] + primal * d.ds[i]) * (q[i] + dual * d.dq[i])
         after += lane_sum(levels + (p[i] + primal * d.dp[i]) * (x.lam[i] + dual * d.dlam[i]), i)

@@ -29,7 +29,7 @@ class Iterate(NamedTuple):
     s: Vector
     lam: Vector
     scratch: Vector
-    priced: Vector  # c + A.T @ y. Without constraints this is c's own memory.
+    priced: Vector  # c + A.T @ y - b.y. Without constraints this is c's own memory.
 
 
 class Best(NamedTuple):
@@ -76,7 +76,7 @@ def offer_dual(
     G: Adjacency, c: Vector, priced: Vector, dual: Dual, rows: Rows, best: Best
 ) -> float:
     """Return the lower bound of a dual point, and keep it if it is the best so far."""
-    lower = lower_bound(G, c, priced, dual, rounding(c.size)) - rows.paid[0]
+    lower = lower_bound(G, c, priced, dual, rounding(c.size))
     if lower > best.bounds[LOWER]:
         best.bounds[LOWER] = lower
         copy(dual.q, best.q)

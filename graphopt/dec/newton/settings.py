@@ -22,8 +22,9 @@ OVERPRICED = 0.25  # An action may retire when its reduced cost is this share of
 FIRST_RETIREMENT, RETIREMENT = 0.2, 0.05
 
 # Under constraints. The start aims this share inside each row, in so many passes a sweep.
-MARGIN, PASSES = 0.2, 3
-FIRST_SLACK = 0.02  # The least share of a row's size at which its slack starts.
-PROXIMITY = 1e-3  # `barrier`'s delta, as a share of t / y for a row with a typical price.
+MARGIN, PASSES = 0.03, 3
+FIRST_SLACK = 0.02  # The share of a row's size at which its slack starts, if it has no price.
+PROXIMITY = 2e-4  # `barrier`'s delta is this share of the gap, over the square of a typical price.
+JUMP = 3.0  # An equality's price moves in a step by at most this many times its scale.
 ROW_RETIREMENT = 0.01  # The share of a row's size that retiring actions may take with them.
 UNTIL_FEASIBLE = 1e-8  # The tolerance whose floor applies while p misses some row.

@@ -22,6 +22,7 @@ from ..vectors import spans
 from .direction import Scalars
 from .gradients import Gradients
 from .iterate import proved
+from .pace import TOO_SLOW, Pace
 from .repair import repair
 from .settings import MAX_ITERATIONS, UNTIL_FEASIBLE
 from .squares import LONG, Squares, empty_columns, pose
@@ -41,10 +42,6 @@ FLOOR_OF_MU, FLOOR_OF_GAP, FLOOR_OF_TOLERANCE = 0.1, 0.07, 0.4
 # One that is recalled while still overpriced by this share comes back without a jolt.
 MARGIN = 0.12
 PREDICTOR_ERROR, CORRECTOR_ERROR = 1.0, 0.2  # The mean of p |residual| allowed, as a share of mu.
-PATIENCE = 30  # A run has stalled once this many steps have not taken a tenth off the gap.
-# It is too slow, and is not repeated, once its solves have spent this many nanoseconds without
-# halving the gap, or on a larger graph this many for each edge and node.
-SLOW, SLOW_EACH, TOO_SLOW = 1e10, 2e4, "too slow"
 
 
 class Manner(NamedTuple):
@@ -98,7 +95,8 @@ def _loop(
     size, rows = work.c.size, work.rows.b.size
     entries = problem.G.data.size + size + int(work.rows.A.indptr[rows])
     D, B = np.zeros(padded(size)), empty_columns(size + rows, entries)
-    gradients, pace = Gradients(size, entries, deadline, rows), _Pace(entries)
+    gradients = Gradients(size, entries, deadline, rows)
+    pace = Pace(entries, problem.tol, limited=deadline.remaining < math.inf)
     for taken in range(MAX_ITERATIONS):
         at, own_gap = _survey(memory, problem.tol, MARGIN)
         value, lower, upper = work.best.bounds.tolist()
@@ -108,7 +106,7 @@ def _loop(
         if not own_gap < math.inf:
             return STATUSES[BREAKDOWN], taken
         # Until it is feasible, the iterate may be far ahead of the best bounds.
-        gap = upper - lower if at.met else min(upper - lower, own_gap)
+        gap = min(upper - lower, own_gap) if work.rows.present else upper - lower
         if verdict := pace.verdict(relative_gap(lower, lower + gap), gradients.work):
             return verdict, taken
         if not deadline.allows(4e-8 * entries):  # The least that a step takes.
@@ -118,37 +116,18 @@ def _loop(
         M = M._replace(B=B._replace(indptr=B.indptr[: columns + 1]), few=few)
         gradients.prepare(M, work.x.primal.p[work.system.played[: at.n]])
         gradients.solve(side, error * PREDICTOR_ERROR * size * at.mu)
-        tol = problem.tol if at.met else min(problem.tol, UNTIL_FEASIBLE)
-        floor = max(
-            FLOOR_OF_GAP * min(gap, own_gap if rows else gap),
-            FLOOR_OF_TOLERANCE * tol * max(lower, 1),
-        )
-        _correct(memory, at, max(FLOOR_OF_MU * at.mu, floor / at.pairs))
+        _correct(memory, at, _floor(at, gap, lower, problem.tol))
         gradients.solve(side, error * CORRECTOR_ERROR * size * at.mu)
         _move(memory, at, STRIDE)
     return STATUSES[PAUSED], MAX_ITERATIONS
 
 
-class _Pace:
-    """Judges whether a run still closes its gap, by its steps and by its work."""
-
-    def __init__(self, entries: int) -> None:
-        self._gaps: list[float] = []
-        self._allowed, self._halved_to, self._halved_at = (
-            max(SLOW, SLOW_EACH * entries),
-            math.inf,
-            0.0,
-        )
-
-    def verdict(self, gap: float, work: float) -> str | None:
-        self._gaps.append(gap)
-        if gap <= 0.5 * self._halved_to:
-            self._halved_to, self._halved_at = gap, work
-        if work - self._halved_at > self._allowed:
-            return TOO_SLOW
-        if len(self._gaps) > PATIENCE and gap > 0.9 * self._gaps[-PATIENCE]:
-            return "stalled"
-        return None
+def _floor(at: Scalars, gap: float, lower: float, tol: float) -> float:
+    """Return the floor under the corrector's target for mu."""
+    allowed = (tol if at.met else min(tol, UNTIL_FEASIBLE)) * max(lower, 1.0)
+    return max(
+        FLOOR_OF_MU * at.mu, max(FLOOR_OF_GAP * gap, FLOOR_OF_TOLERANCE * allowed) / at.pairs
+    )
 
 
 @bare_kernel

@@ -8,7 +8,7 @@ from ...core.arrays import Adjacency, Vector
 from ...core.deadline import GRACE, Deadline
 from ..rows import Rows, ban, project
 from ..vectors import copy, entries, normalise, transposed_product
-from .barrier import centre_rows
+from .barrier import centre_rows, reprice
 from .iterate import LOWER, UPPER, VALUE, Best, Iterate, assess, proved
 from .screening import retire
 from .settings import DAMPING, FIRST_RETIREMENT, MARGIN, PASSES, WARM_FLOOR, WARM_SWEEPS
@@ -43,13 +43,14 @@ def start(G: Adjacency, work: Workspace, tol: float, warm: float, sweeps: int, l
     z, nu = levels(c, x)
     while sweeps > 0 and gap < math.inf and not proved(best, tol):
         sweep(c, x, z, nu)
+        if rows.present:
+            reprice(rows, p, x.scratch)
         gap, sweeps = _assess_inside(G, c, x, rows, best), sweeps - 1
         z, nu = levels(c, x)
     mu = centre(c, x, z, nu, lift)
-    if rows.present:  # With no prices yet, nothing says which actions should retire.
-        ban(rows, p)
+    if rows.present:  # The prices are still too rough to say which actions should retire.
+        project(rows, p, MARGIN, PASSES)
         ban(rows, x.lam)
-        normalise(p)
         centre_rows(rows, p, mu)
     else:
         retire(G, x, rows, nu, FIRST_RETIREMENT, work.recalled)
@@ -129,10 +130,14 @@ def sweep(c: Vector, x: Iterate, z: float, nu: float) -> None:
 
     At the optimum ``g_a = c_a + z`` wherever ``q_a > 0``, and an action's cost equals the worth of
     what it reveals wherever ``p_j > 0``. Each weight moves by the root of the ratio of the two.
+    The costs are left in `scratch`.
     """
     p, g, dual = x.primal.p, x.primal.g, x.dual
     for i in lanes(c.size):
-        cost = c[i] + 2.0 * dual.not_q[i] * dual.alpha[i] + (max(nu, 0.0) + DAMPING)
+        cost = larger(x.priced[i] + max(nu, 0.0), 0.0) + (
+            2.0 * dual.not_q[i] * dual.alpha[i] + DAMPING
+        )
+        x.scratch[i] = cost
         worth = 1.0 - (dual.r[i] + nu) / cost
         need = (g[i] + (max(-z, 0.0) + DAMPING)) / (c[i] + (max(z, 0.0) + DAMPING))
         p[i] *= root(smaller(larger(worth, 0.25), 4.0))

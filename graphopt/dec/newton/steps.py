@@ -33,10 +33,11 @@ def survey(G: Adjacency, work: Workspace, tol: float, margin: float) -> tuple[Sc
         if not recall(G, x.priced, x, nu, mu, margin, work.recalled):
             break
         recalled = True
-    met = True
+    met, pairs = True, c.size + n + rows.inequalities
     if rows.present:
-        met = weigh_rows(rows, c, x.primal.p, mu, max(work.best.bounds[LOWER], 1.0) + abs(gap))
-    pairs = c.size + n + rows.inequalities
+        met = weigh_rows(
+            rows, c, x.primal.p, pairs * mu, max(work.best.bounds[LOWER], 1.0) + abs(gap)
+        )
     return Scalars(linearise(x, work.line), n, pairs, met, mu, nu), gap, recalled
 
 

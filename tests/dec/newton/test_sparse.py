@@ -6,11 +6,11 @@ import pytest
 from numba import njit
 from scipy import sparse
 
-from graphopt import FeedbackGraph, families, minimize_dec, verify
+from graphopt import FeedbackGraph, SolveError, families, minimize_dec, verify
 from graphopt.compiled.packs import padded, span
 from graphopt.core.arrays import Adjacency
 from graphopt.core.deadline import Deadline
-from graphopt.dec.newton import gradients, preconditioner
+from graphopt.dec.newton import gradients, pace, preconditioner
 from graphopt.dec.newton.squares import Squares
 
 CAVES = nx.to_numpy_array(nx.connected_caveman_graph(300, 8))
@@ -135,3 +135,14 @@ def test_a_run_that_jams_on_hubs_is_followed_by_one_that_retires_nothing(monkeyp
         assert verify(result, graph, losses=losses, gamma=1000).faults == ()
         retried += len(result.attempts) == 2
     assert retried
+
+
+def test_a_run_that_works_too_long_on_one_halving_ends_unless_it_has_a_time_limit(monkeypatch):
+    monkeypatch.setattr(pace, "SLOW", 1e6)
+    monkeypatch.setattr(pace, "SLOW_EACH", 0)
+    graph, losses = network("plain")
+    with pytest.raises(SolveError, match=r"too slow.* give a time_limit") as error:
+        minimize_dec(graph, losses=losses, gamma=1e6)
+    assert len(error.value.result.attempts) == 1
+    assert verify(error.value.result, graph, losses=losses, gamma=1e6).faults == ()
+    assert minimize_dec(graph, losses=losses, gamma=1e6, time_limit=600).status == "optimal"
