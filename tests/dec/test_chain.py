@@ -60,7 +60,7 @@ def test_an_absent_solver_is_skipped_in_plain_sight(monkeypatch):
 
 
 def test_a_false_claim_of_success_is_not_believed(monkeypatch):
-    uniform = np.full(12, 1 / 12), np.ones((3, 12))
+    uniform = conic.Answer(np.full(12, 1 / 12), np.ones((3, 12)), np.zeros(0))
     monkeypatch.setattr(conic, "_solve", lambda *_: ("optimal", 5, uniform))
     result = solve(solvers=["clarabel"], check=False)
     assert result.status == "inaccurate"
@@ -102,7 +102,9 @@ def test_a_distant_time_limit_changes_nothing(solver):
 @pytest.mark.parametrize("solver", [*filter(conic.installed, conic.SOLVERS)])
 def test_a_conic_solver_that_would_overrun_is_ended_at_the_limit(solver, monkeypatch):
     graph, losses = families.random(3000, 0.002, rng=0), np.linspace(0, 1, 3000)
-    monkeypatch.setattr(conic, "_Model", lambda *_: pytest.fail("begun where it cannot be ended"))
+    monkeypatch.setattr(
+        conic, "ConeProgram", lambda *_: pytest.fail("begun where it cannot be ended")
+    )
     result = solve(graph, losses=losses, solvers=[solver], time_limit=0.2)
     assert result.status == "time_limit"
     assert [attempt.status for attempt in result.attempts] == ["out of time"]
@@ -111,7 +113,7 @@ def test_a_conic_solver_that_would_overrun_is_ended_at_the_limit(solver, monkeyp
 
 def test_a_conic_solver_that_is_run_apart_gives_its_answer(monkeypatch):
     monkeypatch.setattr(conic, "_longest_stretch", lambda *_: 1e9)
-    monkeypatch.setattr(conic, "_Model", None)
+    monkeypatch.setattr(conic, "ConeProgram", None)
     assert solve(solvers=["clarabel"], time_limit=1000, tol=1e-3).status == "optimal"
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from numba import njit
 
 from graphopt import FeedbackGraph
+from graphopt.compiled.jit import kernel
 from graphopt.compiled.packs import padded, span
 from graphopt.core.graph import rows
 from graphopt.dec import vectors
@@ -12,7 +12,7 @@ from graphopt.dec.newton import assembly, cholesky, direction, iterate, system, 
 from graphopt.dec.rows import NO_NUMBERS, NO_PATTERN, open_rows
 
 
-@njit
+@kernel
 def factor_and_solve(M, n, integers, x):
     if not cholesky.factor(M, n, integers):
         return False

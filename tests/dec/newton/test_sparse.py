@@ -3,10 +3,10 @@
 import networkx as nx
 import numpy as np
 import pytest
-from numba import njit
 from scipy import sparse
 
 from graphopt import FeedbackGraph, SolveError, families, minimize_dec, verify
+from graphopt.compiled.jit import kernel
 from graphopt.compiled.packs import padded, span
 from graphopt.core.arrays import Adjacency
 from graphopt.core.deadline import Deadline
@@ -27,7 +27,7 @@ def random_system(n, length, outer):
     return M, np.eye(n) + B @ B.T + rows[::2, :n].T @ rows[1::2, :n]
 
 
-@njit
+@kernel
 def apply(factor, x):
     result = np.empty_like(x)
     preconditioner.apply(factor, span(x, x.size), span(result, x.size))
