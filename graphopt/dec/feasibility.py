@@ -39,14 +39,20 @@ def feasible_point(
         program.check_ray(y)
     if (p := program.nearest()) is None:
         return None
-    reveals = to_scipy(G).T.astype(np.bool_).astype(np.float64)
+    reveals: Any = to_scipy(G).T.astype(np.bool_).astype(np.float64)
     if (reveals @ p).min() > _MISS:
         return p
     wider = program.most_revealing(reveals, deadline)
     return p if wider is None else wider
 
 
+def _column(size: int, value: float) -> Any:
+    return sparse.csr_array(np.full((size, 1), value))
+
+
 class _Program:
+    """The constraints, as the rows and the bounds of an LP with one extra variable."""
+
     def __init__(self, limits: Limits, labels: tuple[Hashable, ...]) -> None:
         size, given = len(labels), limits.given
         self._limits, self._labels = limits, labels
@@ -90,7 +96,7 @@ class _Program:
 
     def nearest(self) -> Vector | None:
         """Minimise the most by which a row is missed."""
-        A = sparse.hstack([self._A, -np.ones((self._b.size, 1))])
+        A = sparse.hstack([self._A, _column(self._b.size, -1.0)])
         found = self._solve(A, self._b, 1.0, Deadline(None))
         if found is None:
             return None
@@ -102,7 +108,7 @@ class _Program:
     def most_revealing(self, reveals: Any, deadline: Deadline) -> Vector | None:
         """Maximise the least probability with which something that reveals a node is played."""
         count, size = self._A.shape
-        A = sparse.block_array([[self._A, np.zeros((count, 1))], [-reveals, np.ones((size, 1))]])
+        A = sparse.block_array([[self._A, _column(count, 0.0)], [-reveals, _column(size, 1.0)]])
         found = self._solve(A, np.append(self._b, np.zeros(size)), -1.0, deadline)
         if found is None or deadline.passed:
             return None
@@ -123,7 +129,8 @@ class _Program:
         """Return p, the extra variable, the rows' multipliers, and p's reduced costs."""
         size, low = len(self._labels), np.append(self._low, 0.0)
         spare = min(max(1.0 - math.fsum(low), 0.0), math.fsum(self._high - self._low))
-        matrix = sparse.vstack([A, np.append(np.ones(size), 0.0)[None]], format="csr")
+        total = sparse.csr_array(np.append(np.ones(size), 0.0)[None])
+        matrix = sparse.csr_array(sparse.vstack([A, total]))
         model = highs.Model(
             np.append(np.zeros(size), cost),
             Adjacency(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data),
