@@ -1,6 +1,6 @@
 """Time `minimize_dec` beside the conic solvers, and measure its other costs.
 
-    python benchmarks/dec.py [conic] [plain] [batch] [warm] [large] [startup] [--plot FILE]
+    python benchmarks/dec.py [conic] [published] [batch] [warm] [large] [--plot FILE]
 
 With no part named, all run, in about five minutes. Everything but the batch uses one thread.
 """
@@ -12,7 +12,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +32,6 @@ from graphopt.dec.conic.model import installed
 from graphopt.dec.conic.published import PublishedModel
 from graphopt.dec.problem import pose
 
-FIGURE_5 = Path(__file__).parents[1] / "stability_cases" / "figure5.json"
 SIZES = {10: (48, 31), 50: (24, 11), 100: (12, 7), 300: (6, 3)}  # K: instances and passes
 DENSITIES, GAMMAS = (0.03, 0.1, 0.3), (10.0, 100.0, 1000.0)
 BATCHES = [
@@ -147,7 +145,7 @@ def conic(plot: Path | None = None) -> Iterator[tuple[str, ...]]:
         draw(times, plot)
 
 
-def plain() -> Iterator[tuple[str, ...]]:
+def published() -> Iterator[tuple[str, ...]]:
     yield "solver", "re-solving the published model", "graphopt", "ratio"
     cases, model = instances(10, 0.2, 12), PublishedModel(10)
     problems = [pose(case.graph, case.losses, None, case.gamma, 1e-6) for case in cases]
@@ -222,34 +220,10 @@ print(json.dumps([graph.edge_count, result.solver, took, int(peak.split()[1]) / 
 def large() -> Iterator[tuple[str, ...]]:
     yield "K", "edges", "solver", "time", "peak memory of the process"
     for size, factor in ((2000, 0.001), (2000, 0.05), (2000, 1.0), (5000, 0.001), (5000, 0.05)):
-        said = run(sys.executable, "-c", LARGE, str(size), str(factor))
+        command = [sys.executable, "-c", LARGE, str(size), str(factor)]
+        said = subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
         edges, solver, took, peak = json.loads(said)
         yield str(size), f"{edges:,}", solver, duration(took), f"{peak:.0f} MiB"
-
-
-TRIVIAL = "import numba, scipy.sparse\n@numba.njit(cache=True)\ndef f(x):\n    return x + 1\nf(1)\n"
-
-
-def startup() -> Iterator[tuple[str, ...]]:
-    yield "first call, compiling", "later calls", "a trivial cached kernel", "ratio"
-    with tempfile.TemporaryDirectory() as folder:
-        script = Path(folder, "trivial.py")
-        script.write_text(TRIVIAL)
-        command = Path(sys.executable).with_name("graphopt")
-        solve = partial(run, command, "dec", FIGURE_5, NUMBA_CACHE_DIR=folder)
-        trivial = partial(run, sys.executable, script, NUMBA_CACHE_DIR=folder)
-        first, _ = seconds(solve), trivial()
-        own, peer = np.median([(seconds(solve), seconds(trivial)) for _ in range(11)], axis=0)
-    yield duration(first), duration(own), duration(peer), f"{own / peer:.2f}"
-
-
-def run(*command: str | Path, **variables: str) -> str:
-    environment = (
-        os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""} | variables
-    )
-    return subprocess.run(
-        command, env=environment, capture_output=True, text=True, check=True
-    ).stdout
 
 
 def mean(values: Vector | list[float]) -> float:
@@ -299,8 +273,8 @@ def main() -> None:
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
-    parts = {"conic": partial(conic, arguments.plot), "plain": plain, "batch": batch}
-    parts |= {"warm": warm, "large": large, "startup": startup}
+    parts = {"conic": partial(conic, arguments.plot), "published": published, "batch": batch}
+    parts |= {"warm": warm, "large": large}
     always_compile()
     minimize_dec_batch([[1]], losses=[[0]], gamma=1)
     warnings.simplefilter("ignore")

@@ -46,7 +46,7 @@ def ours(graph: FeedbackGraph) -> Run:
     return Run(seconds, result.value if result.status is Status.OPTIMAL else math.nan)
 
 
-def plain(graph: FeedbackGraph) -> Run:
+def peer(graph: FeedbackGraph) -> Run:
     size, cover = len(graph), graph.to_sparse().tocsc()
     ones, infinite = np.ones(size), np.full(size, np.inf)
     highs = highspy.Highs()
@@ -79,7 +79,7 @@ def compare(selected: list[Case]) -> int:
     groups: dict[str, list[float]] = {}
     for case in selected:
         graph = case.load()
-        mine, theirs = best_of(ours, graph), best_of(plain, graph)
+        mine, theirs = best_of(ours, graph), best_of(peer, graph)
         right = agree(mine.value, theirs.value) and agree(mine.value, case.answer or theirs.value)
         wrong += not right
         ratio = theirs.seconds / mine.seconds

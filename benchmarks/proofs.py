@@ -35,9 +35,8 @@ def measure(case: Case, limit: float) -> bool:
         lambda: graphopt.independence_number(graph, time_limit=limit, proof=True)
     )
     if result.status != "optimal":
-        print(
-            f"| {case.name} | {result.lower_bound} to {result.upper_bound} | | | {writing:.3g} | | |"
-        )
+        bounds = f"{result.lower_bound} to {result.upper_bound}"
+        print(f"| {case.name} | {bounds} | | | {writing:.3g} | | |")
         return False
     _, solving = timed(lambda: graphopt.independence_number(graph))
     check, checking = timed(lambda: graphopt.verify(result, graph))

@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/startup.py
 
-Each process of ours gets an empty cache of kernels. A last one solves in a loop until it has compiled.
+Each process of ours gets an empty cache of kernels. The last ones solve in a long loop.
 """
 
 import os

@@ -22,6 +22,7 @@ from graph_folder import cases
 from threadpoolctl import threadpool_limits
 
 from graphopt import FeedbackGraph, Status, lovasz_theta, verify
+from graphopt.compiled.jit import always_compile
 
 GRAPHS = ["C125*", "keller4*", "brock200_1*", "brock400_1*", "sloane_1zc*", "football*", "jazz*"]
 GRAPHS += ["G(100,*", "G(200, 0.1)"]
@@ -63,6 +64,7 @@ def main() -> int:
     parser.add_argument("--tol", type=float, default=1e-4, help="the relative gap to prove")
     parser.add_argument("--limit", type=float, default=15.0, help="seconds for each run")
     args = parser.parse_args()
+    always_compile()
     lovasz_theta(np.eye(5) + np.roll(np.eye(5), 1, axis=1))
     print("| Graph | Nodes | Theta | Check | graphopt (s) | SCS (s) | Its gap | Speed-up |")
     print("|---|--:|--:|---|--:|--:|--:|--:|")

@@ -45,7 +45,7 @@ class Contest(NamedTuple):
     """The two sides, the random graphs to add, and the default limit."""
 
     ours: Callable[[FeedbackGraph, np.ndarray, float], Run]
-    plain: Callable[[FeedbackGraph, np.ndarray, float], Run]
+    peer: Callable[[FeedbackGraph, np.ndarray, float], Run]
     sizes: tuple[int, ...]
     densities: tuple[float, ...]
     limit: float
@@ -58,7 +58,7 @@ def ours(graph: FeedbackGraph, costs: np.ndarray, limit: float) -> Run:
     return Run(time.process_time() - start, result.lower_bound, result.upper_bound)
 
 
-def plain(graph: FeedbackGraph, costs: np.ndarray, limit: float) -> Run:
+def peer(graph: FeedbackGraph, costs: np.ndarray, limit: float) -> Run:
     return run_highs(costs, graph.to_sparse().T.tocsr(), (1.0, np.inf), limit)
 
 
@@ -92,7 +92,7 @@ def compare(contest: Contest, selected: list[Case], whole: bool, limit: float) -
         graph, rng = case.load(), np.random.default_rng(0)
         size = len(graph)
         costs = 1.0 * rng.integers(1, 101, size) if whole else rng.uniform(0.01, 1.0, size)
-        runs = mine, theirs = [side(graph, costs, limit) for side in (contest.ours, contest.plain)]
+        runs = mine, theirs = [side(graph, costs, limit) for side in (contest.ours, contest.peer)]
         right = max(mine.lower, theirs.lower) <= (1 + 1e-6) * min(mine.upper, theirs.upper)
         wrong += not right
         seconds = [run.seconds if run.finished else limit for run in runs]
@@ -126,10 +126,10 @@ def main(contest: Contest, description: str | None) -> int:
     ]
     cycle = FeedbackGraph(np.eye(5) + np.roll(np.eye(5), 1, axis=1))
     warm_up()
-    for solver in (contest.ours, contest.plain):  # Both sides load HiGHS here.
+    for solver in (contest.ours, contest.peer):  # Both sides load HiGHS here.
         solver(cycle, np.linspace(1, 1.1, 5), 1.0)
     return 1 if compare(contest, selected, arguments.whole, arguments.limit) else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(Contest(ours, plain, (100, 200), (0.03, 0.1), limit=10.0), __doc__))
+    sys.exit(main(Contest(ours, peer, (100, 200), (0.03, 0.1), limit=10.0), __doc__))

@@ -34,7 +34,7 @@ def read_back(path):
 
 @pytest.mark.parametrize("quantity", KEYWORDS)
 @settings(max_examples=25)
-@given(graph=graphs(loops=False), rng=generators)
+@given(graph=graphs(self_loops=None), rng=generators)
 def test_the_optimum_is_the_same(quantity, graph, rng, tmp_path_factory):
     size, labels = len(graph), graph.labels
     matrix = graph.to_dense() * rng.uniform(0.1, 1, (size, size))

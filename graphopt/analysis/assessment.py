@@ -163,7 +163,8 @@ def _of_weights(
     if (forbidden := np.flatnonzero((costs == math.inf) & (z > ROUNDING))).size:
         violations.append(f"an infinite cost forbids {listing(labels_at(graph, forbidden))}")
     z[costs == math.inf] = 0.0
-    cover = np.where(mask(graph, problem.get("targets")), graph.to_sparse().T @ z, 1.0)
+    seen = np.asarray(graph.to_sparse().T @ z)
+    cover = np.where(mask(graph, problem.get("targets")), seen, 1.0)
     value = float(costs[z > 0.0] @ z[z > 0.0])
     if cover.min() >= 1.0 - ROUNDING:
         return value / min(float(cover.min()), 1.0), violations

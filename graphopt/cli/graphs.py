@@ -14,7 +14,7 @@ import graphopt
 from ..analysis.catalogue import QUANTITIES
 from ..analysis.saved import as_document, to_json
 from ..analysis.summary import results_of
-from ..core.display import comparison, plain
+from ..core.display import comparison, printable
 from ..core.errors import InputError
 from .inputs import (
     TIME_LIMIT,
@@ -187,4 +187,4 @@ def _print_analysis(analysis: graphopt.Analysis) -> None:
     seen = analysis.observability
     because = f", because of {node_list(seen.nodes)}" if seen.nodes else ""
     for paragraph in (f"Observability: {seen.kind}{because}", *analysis.advice):
-        print("\n" + textwrap.fill(plain(paragraph), 80))
+        print("\n" + textwrap.fill(printable(paragraph), 80))

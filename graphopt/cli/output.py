@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import typer
 
 from ..core.arrays import Vector
-from ..core.display import by_node, largest, plain, summary
+from ..core.display import by_node, largest, printable, summary
 from ..core.results import Status
 
 ONLY_BOUNDS = 3
@@ -15,14 +15,14 @@ MOST_NODES = 200
 
 
 def say(message: str) -> None:
-    print(plain(message), file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:
     """Print aligned columns. No cell is wrapped or cut, so the output can be piped."""
     from rich.cells import cell_len
 
-    cells = [[plain(cell) for cell in row] for row in rows]
+    cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = (cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=True))

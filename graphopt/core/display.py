@@ -22,7 +22,7 @@ class Displayed:
     """A dataclass that prints in a few lines at any size, and turns into a frame."""
 
     def __init_subclass__(cls) -> None:
-        cls.__repr__ = short_repr  # type: ignore[assignment,method-assign]  # `dataclass` keeps it.
+        cls.__repr__ = short_repr  # type: ignore[method-assign]  # `dataclass` keeps it.
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return a frame indexed by node. A set has a row for each member.
@@ -55,7 +55,7 @@ def _abridged(value: object) -> str:
     return repr(value)
 
 
-def plain(text: object) -> str:
+def printable(text: object) -> str:
     """Spell out control characters, so that a name in a file cannot steer what shows it."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
 
@@ -141,9 +141,9 @@ def html_table(rows: Iterable[Sequence[object]]) -> str:
 
 
 def html_paragraphs(texts: Iterable[str]) -> str:
-    return "".join(f"<p {_NO_MATH}>{escape(plain(text))}</p>" for text in texts)
+    return "".join(f"<p {_NO_MATH}>{escape(printable(text))}</p>" for text in texts)
 
 
 def _short(cell: object) -> str:
-    text = plain(cell)
+    text = printable(cell)
     return text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from . import matrices, networks
@@ -286,7 +286,7 @@ def diagonal(graph: FeedbackGraph) -> Vector:
     return matrices.diagonal_of(graph._rows)
 
 
-def labels_at(graph: FeedbackGraph, indices: Indices) -> tuple[Hashable, ...]:
+def labels_at(graph: FeedbackGraph, indices: NDArray[np.integer[Any]]) -> tuple[Hashable, ...]:
     """Name the nodes at these positions."""
     return tuple(map(graph._labels.__getitem__, indices.tolist()))
 

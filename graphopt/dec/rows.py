@@ -100,8 +100,8 @@ def charge(rows: Rows, c: Vector, priced: Vector) -> None:
         paid, whole = paid + y * rows.b[r], whole + abs(y * rows.b[r])
         for k in entries(A, r):
             priced[A.indices[k]] += A.data[k] * y - eps * abs(A.data[k] * y)
-    for i in range(rows.banned.size):
-        priced[rows.banned[i]] = PROHIBITIVE
+    for k in range(rows.banned.size):
+        priced[rows.banned[k]] = PROHIBITIVE
     paid, least = paid + eps * whole, math.inf
     for i in lanes(c.size):
         least = min(least, -lane_max(paid - priced[i], i))

@@ -75,8 +75,8 @@ def minimize_information_ratio(
 
 def _vector(graph: FeedbackGraph, values: VectorLike, name: str) -> Vector:
     """Pass a plain array through, as the kernel checks its entries far faster."""
-    plain = np.dtype(np.float64), (len(graph),), True
-    if type(values) is np.ndarray and (values.dtype, values.shape, values.flags.carray) == plain:
+    usual = np.dtype(np.float64), (len(graph),), True
+    if type(values) is np.ndarray and (values.dtype, values.shape, values.flags.carray) == usual:
         return nonnegative(graph, values, name) if shuffled(graph) else values
     return nonnegative(graph, values, name)
 

@@ -68,7 +68,8 @@ class FeatureSummary(KernelState):
             return fit[:-1, :-1], np.zeros(len(ridge))
         weight = math.sqrt(len(ridge) / max(self._rows, 1))
         root = factor_of(np.vstack([mean, weight * ridge]))
-        return root[:-1, :-1], np.linalg.solve(fit[:-1, :-1], fit[:-1, -1])
+        level = np.linalg.solve(fit[:-1, :-1], fit[:-1, -1])
+        return root[:-1, :-1], level.astype(np.float64, copy=False)
 
     def _ridge(self) -> Matrix:
         """Return the root of a plain ridge penalty on features that are centred and scaled.

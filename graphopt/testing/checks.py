@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..analysis.assessment import judge
 from ..analysis.catalogue import QUANTITIES, solve
@@ -14,7 +14,10 @@ from ..core.graph import FeedbackGraph
 from ..core.scalars import choice, integer, real
 from ..formats.problems.problem import ARGUMENTS, Problem
 from .cases import stability_cases
-from .strategies import problems, st
+from .strategies import problems
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 _REQUIRED = {"losses", "rewards", "gamma"}
 
@@ -29,7 +32,7 @@ def check_solver(
     *,
     tol: float = 1e-4,
     examples: int = 300,
-    inputs: st.SearchStrategy[Any] | None = None,
+    inputs: "SearchStrategy[Any] | None" = None,
 ) -> None:
     """Test a solver on drawn problems, and then on the `stability_cases`.
 

@@ -75,9 +75,10 @@ def graphs(
     1
     """
     low, high = _sizes(min_size, max_size)
-    kinds = {"directed": directed, "probabilities": probabilities, "self_loops": self_loops}
-    chosen = [None if value is None else flag(value, name) for name, value in kinds.items()]
-    shape = _Shape(low, high, *chosen[:3], flag(observable, "observable"), flag(named, "named"))
+    given = {"directed": directed, "probabilities": probabilities, "self_loops": self_loops}
+    given |= {"observable": observable, "named": named}
+    chosen = {name: flag(value, name) for name, value in given.items() if value is not None}
+    shape = _Shape(low, high, **chosen)
     return _graphs(shape).map(lambda drawn: drawn[0])
 
 
@@ -140,7 +141,7 @@ def _graphs(draw: st.DrawFn, shape: _Shape) -> tuple[FeedbackGraph, Indices]:
 
 def _full_matrix(draw: st.DrawFn, shape: _Shape, rng: np.random.Generator) -> Matrix:
     chances, decades = rng.random((2, shape.max_size, shape.max_size))
-    matrix = 1.0 * (chances < draw(_DENSITIES))
+    matrix: Matrix = 1.0 * (chances < draw(_DENSITIES))
     looped = draw(st.sampled_from([1, 0.5, 0])) if shape.self_loops is None else shape.self_loops
     np.fill_diagonal(matrix, chances.diagonal() < looped)
     if (shape.probabilities is None and draw(st.booleans())) or shape.probabilities:

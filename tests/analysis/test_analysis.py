@@ -21,7 +21,7 @@ WEAK = FeedbackGraph([[1, 1, 1], [0, 0, 0], [0, 0, 0]])
 
 
 @settings(max_examples=40)
-@given(graphs() | graphs(loops=False, revealed=False, weighted=True))
+@given(graphs() | graphs(self_loops=None, observable=False, probabilities=True))
 def test_each_field_is_its_functions_answer(graph):
     analysis = analyze(graph)
     for name in ["independence_number", "acyclic_number", *DOMINATION]:

@@ -21,7 +21,7 @@ from graphopt.core.results import InformationRatioResult, ThetaResult
 
 SLACK = Fraction(11, 10**10)
 briefly = settings(max_examples=settings().max_examples // 4)
-small_graphs = graphs(max_size=5, weighted=True, loops=False)
+small_graphs = graphs(max_size=5, probabilities=True, self_loops=None)
 shakes = st.sampled_from([0, 1e-15, 1e-13, 1e-10, 1e-3])
 # Platforms without an extended type check in doubles.
 precisions = st.sampled_from([np.longdouble, np.float64])
@@ -83,7 +83,7 @@ def test_no_false_claim_on_the_lp_is_accepted(graph, spread, shake, rng):
 
 
 @briefly
-@given(graphs(max_size=6, weighted=True, loops=False, revealed=False), generators)
+@given(graphs(max_size=6, probabilities=True, self_loops=None, observable=False), generators)
 def test_a_set_is_accepted_exactly_when_it_fits_the_definition(graph, rng):
     edge, size = graph.to_dense() > 0, len(graph)
     members = np.flatnonzero(rng.random(size) < rng.random())
@@ -102,7 +102,7 @@ def test_a_set_is_accepted_exactly_when_it_fits_the_definition(graph, rng):
 
 
 @briefly
-@given(graphs(max_size=6, loops=False), st.booleans(), generators)
+@given(graphs(max_size=6, self_loops=None), st.booleans(), generators)
 def test_a_small_weighted_set_passes_as_optimal_only_if_it_is(graph, largest, rng):
     edge, size = graph.to_dense() > 0, len(graph)
     worth, wanted = rng.integers(0, 4, size) / 10, rng.random(size) < 0.7

@@ -29,7 +29,11 @@ SOLVERS = [
 ]
 
 
-@given(graphs(weighted=True, loops=False), st.sampled_from([*SOLVERS, "minimize_dec"]), generators)
+@given(
+    graphs(probabilities=True, self_loops=None),
+    st.sampled_from([*SOLVERS, "minimize_dec"]),
+    generators,
+)
 def test_a_saved_result_reads_back_whole_and_verifies(tmp_path, graph, name, rng):
     options = {}
     if name == "minimize_dec":

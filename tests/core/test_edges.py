@@ -18,7 +18,7 @@ from_edges = FeedbackGraph.from_edges
 
 
 @settings(max_examples=30)
-@given(graphs(weighted=True, loops=False))
+@given(graphs(probabilities=True, self_loops=None))
 def test_every_table_of_edges_gives_the_same_graph(graph):
     dense, labels = graph.to_dense(), list(graph.labels)
     triples = [(labels[i], labels[j], dense[i, j]) for i, j in np.argwhere(dense)]
@@ -148,7 +148,7 @@ def test_igraph_follows_the_rules_of_networkx():
         FeedbackGraph(igraph.Graph(2, vertex_attrs={"name": ["a", "a"]}))
 
 
-@given(graphs(weighted=True, loops=False, revealed=False), generators)
+@given(graphs(probabilities=True, self_loops=None, observable=False), generators)
 def test_subgraph_and_reveals_agree_with_the_matrix(graph, rng):
     kept = rng.permutation(len(graph))[: rng.integers(len(graph)) + 1]
     names, dense = [graph.labels[i] for i in kept], graph.to_dense()

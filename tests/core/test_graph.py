@@ -13,7 +13,7 @@ from graphopt.core.graph import columns
 from graphopt.core.vectors import positions, vector
 
 
-@given(graphs(weighted=True, loops=False, revealed=False))
+@given(graphs(probabilities=True, self_loops=None, observable=False))
 def test_every_source_gives_the_same_graph(graph):
     dense = graph.to_dense()
     network = nx.from_numpy_array(dense, create_using=nx.DiGraph, nodelist=list(graph.labels))
@@ -34,7 +34,7 @@ def test_every_source_gives_the_same_graph(graph):
         assert np.array_equal(transpose.toarray(), dense.T)
 
 
-@given(graphs(loops=False, revealed=False))
+@given(graphs(self_loops=None, observable=False))
 def test_the_complement_flips_pairs_and_keeps_loops(graph):
     dense = graph.to_dense()
     assert np.array_equal(

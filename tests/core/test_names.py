@@ -25,7 +25,7 @@ ROWS = [{"a": 0.5, "b": 0.7, "hub": 0.0}, {"b": 0.1, "hub": 0.9, "a": 0.0}]
 
 
 @settings(max_examples=25)
-@given(graphs(weighted=True), generators)
+@given(graphs(probabilities=True), generators)
 def test_a_frame_is_the_same_graph_in_any_order_of_columns(graph, rng):
     labels = list(graph.labels)
     frame = pd.DataFrame(graph.to_dense(), labels, labels).iloc[:, rng.permutation(len(graph))]

@@ -45,7 +45,13 @@ def feasible_limits(kind, graph, rng):
 
 @st.composite
 def problems(draw, max_size=8, exponents=(-2, 6)):
-    graph = draw(graphs(max_size=max_size, weighted=draw(st.booleans()), loops=draw(st.booleans())))
+    graph = draw(
+        graphs(
+            max_size=max_size,
+            probabilities=draw(st.booleans()),
+            self_loops=draw(st.sampled_from([True, None])),
+        )
+    )
     rng, gamma = draw(generators), 10 ** draw(st.floats(*exponents))
     data = {"losses": rng.random(len(graph)), "gamma": gamma}
     return graph, data, feasible_limits(draw(st.sampled_from(KINDS)), graph, rng)

@@ -13,7 +13,13 @@ from graphopt import FeedbackGraph, families, minimize_dec, verify
 
 @st.composite
 def problems(draw, max_size=10, exponents=(-6, 12)):
-    graph = draw(graphs(max_size=max_size, weighted=draw(st.booleans()), loops=draw(st.booleans())))
+    graph = draw(
+        graphs(
+            max_size=max_size,
+            probabilities=draw(st.booleans()),
+            self_loops=draw(st.sampled_from([True, None])),
+        )
+    )
     rng, size = draw(generators), len(graph)
     shapes = [rng.random(size), rng.integers(3, size=size) / 2, 10 ** rng.uniform(-12, 0, size)]
     return graph, shapes[draw(st.integers(0, 2))], 10 ** draw(st.floats(*exponents))

@@ -33,7 +33,8 @@ def cheapest(edges, costs, wanted):
 
 
 @given(
-    graphs(max_size=12) | graphs(max_size=12, weighted=True, loops=False, revealed=False),
+    graphs(max_size=12)
+    | graphs(max_size=12, probabilities=True, self_loops=None, observable=False),
     generators,
     st.sampled_from([None, None, 0]),
 )

@@ -24,7 +24,9 @@ from graphopt import (
 )
 from graphopt.domination import coverage, search
 
-any_graph = graphs(max_size=9) | graphs(max_size=9, weighted=True, loops=False, revealed=False)
+any_graph = graphs(max_size=9) | graphs(
+    max_size=9, probabilities=True, self_loops=None, observable=False
+)
 
 
 def exact_sum(numbers):

@@ -34,7 +34,7 @@ def instance(graph, rng):
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-@given(graph=graphs(loops=False), rng=generators)
+@given(graph=graphs(self_loops=None), rng=generators)
 def test_it_is_worth_the_same_as_a_prohibitive_cost(solver, graph, rng):
     costs, targets = instance(graph, rng)
     result = solver(graph, costs=costs, targets=targets)

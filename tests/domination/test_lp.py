@@ -34,7 +34,9 @@ KNOWN = {
     "inventory": (families.inventory(9), 1),
     "one node": ([[0.25]], 4),
 }
-any_graph = graphs(max_size=14, loops=False) | graphs(max_size=14, weighted=True, loops=False)
+any_graph = graphs(max_size=14, self_loops=None) | graphs(
+    max_size=14, probabilities=True, self_loops=None
+)
 
 
 def extras(graph, rng, decades=2):
@@ -79,14 +81,14 @@ def test_the_bounds_meet(graph, rng, decades):
 
 
 @pytest.mark.parametrize("method", METHODS[:3])
-@given(graph=graphs(min_size=8, max_size=25, weighted=True, loops=False), rng=generators)
+@given(graph=graphs(min_size=8, max_size=25, probabilities=True, self_loops=None), rng=generators)
 def test_each_exact_method_copes_with_faint_edges(method, graph, rng):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(methods, "plan", lambda *_: [method])
         assert fractional_domination(graph, **extras(graph, rng)).status is Status.OPTIMAL
 
 
-@given(graphs(loops=False), generators)
+@given(graphs(self_loops=None), generators)
 def test_the_value_is_scipys(graph, rng):
     options = extras(graph, rng)
     demand = [-float(label in options["targets"]) for label in graph.labels]

@@ -51,7 +51,7 @@ def assert_optimum_is_kept(matrix, problem, actions, nodes, fixed):
 
 
 @pytest.mark.parametrize("rule", [free_actions, dominated_nodes, dominated_actions, lone_pairs])
-@given(graph=graphs(loops=False), rng=generators)
+@given(graph=graphs(self_loops=None), rng=generators)
 def test_each_rule_alone_keeps_the_optimum_and_its_dual(rule, graph, rng):
     matrix, problem = instance(graph, rng)
     fixed = origin(problem)
@@ -60,7 +60,7 @@ def test_each_rule_alone_keeps_the_optimum_and_its_dual(rule, graph, rng):
     assert_optimum_is_kept(matrix, problem, actions.live, nodes.live, fixed)
 
 
-@given(graphs(max_size=25, loops=False), generators)
+@given(graphs(max_size=25, self_loops=None), generators)
 def test_the_rules_together_keep_the_optimum_and_leave_nothing_dominated(graph, rng):
     matrix, problem = instance(graph, rng)
     actions, nodes, fixed = reductions.reduce(problem, Deadline(None))

@@ -24,7 +24,7 @@ from graphopt.domination.search import Search
 from graphopt.independence import acyclic, acyclic_number as acyclic_solver
 
 FUNCTIONS = [domination_number, weak_domination_number, acyclic_number]
-any_graph = graphs() | graphs(loops=False) | graphs(loops=False, weighted=True)
+any_graph = graphs() | graphs(self_loops=None) | graphs(self_loops=None, probabilities=True)
 
 
 def weakly_observable(edges):
@@ -85,7 +85,7 @@ def test_the_queens_problem_needs_the_search():
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
-@given(graph=graphs(max_size=14, loops=False), rng=generators)
+@given(graph=graphs(max_size=14, self_loops=None), rng=generators)
 def test_relabelling_changes_nothing(function, graph, rng):
     assert function(graph).value == function(relabelled(graph, rng)).value
 
@@ -129,7 +129,7 @@ def test_the_witness_and_the_bounds_are_rechecked(monkeypatch):
         acyclic_number(nx.cycle_graph(3, nx.DiGraph))
 
 
-@given(graphs(loops=False, revealed=False, weighted=True))
+@given(graphs(self_loops=None, observable=False, probabilities=True))
 def test_observability_follows_the_definition(graph):
     edges = graph.to_dense() > 0
     hidden, weak = np.flatnonzero(~edges.any(axis=0)).tolist(), weakly_observable(edges)

@@ -16,7 +16,7 @@ from graphopt import InputError, Status, minimize_information_ratio
 
 
 @settings(max_examples=40)
-@given(graphs(max_size=15, weighted=True), generators)
+@given(graphs(max_size=15, probabilities=True), generators)
 def test_the_value_is_cvxpys(graph, rng):
     regrets, gains = rng.uniform(0.05, 1, (2, len(graph))) ** [[1], [2]]
     p = cp.Variable(len(graph), nonneg=True)
@@ -37,7 +37,7 @@ def exact_optimum(regrets, information):
 
 
 @given(
-    graphs(weighted=True, loops=False, revealed=False),
+    graphs(probabilities=True, self_loops=None, observable=False),
     generators,
     st.sampled_from([0, 1e-15, 1, 10, 60]),
     st.sampled_from([0, 0.2]),

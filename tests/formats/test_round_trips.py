@@ -92,7 +92,7 @@ def damaged(draw, contents):
 @given(data=st.data(), packed=st.booleans(), line_end=st.sampled_from([b"\n", b"\r\n", b"\r"]))
 def test_a_graph_survives_its_file(save, writer, data, packed, line_end):
     format, directed, weighted, write = WRITERS[writer]
-    shape = {"directed": None if directed else False, "weighted": weighted, "loops": False}
+    shape = {"directed": None if directed else False, "probabilities": weighted, "self_loops": None}
     matrix = data.draw(graphs(**shape)).to_dense()
     contents = write(matrix)
     if not format.startswith("np"):

@@ -15,7 +15,7 @@ from strategies import generators, graphs, relabelled, with_extra_edge
 from graphopt import FeedbackGraph, InputError, Status, independence_number, lovasz_theta, verify
 from graphopt.independence import portfolio as component, solver, warming
 
-any_graph = graphs(max_size=11, weighted=True, loops=False, revealed=False)
+any_graph = graphs(max_size=11, probabilities=True, self_loops=None, observable=False)
 
 
 def brute_force(graph):
@@ -81,7 +81,7 @@ def test_alpha_equals_brute_force_and_the_witness_is_independent(shortcut, graph
     assert not (inside - np.diag(inside.diagonal())).any()
 
 
-@given(graphs(max_size=90, loops=False), generators)
+@given(graphs(max_size=90, self_loops=None), generators)
 def test_relabelling_keeps_alpha_and_an_edge_costs_at_most_one(graph, rng):
     alpha = independence_number(graph).value
     assert independence_number(relabelled(graph, rng)).value == alpha

@@ -63,7 +63,7 @@ def test_a_conic_solver_agrees(density):
 
 
 @settings(max_examples=60)
-@given(graphs(max_size=16, weighted=True, loops=False, revealed=False))
+@given(graphs(max_size=16, probabilities=True, self_loops=None, observable=False))
 def test_the_matrices_prove_the_bounds_with_or_without_time(graph):
     solved, rushed = lovasz_theta(graph), lovasz_theta(graph, time_limit=0)
     assert solved.status == Status.OPTIMAL

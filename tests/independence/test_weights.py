@@ -34,7 +34,7 @@ from graphopt.independence.weighted.units import Units
 from graphopt.independence.weighted.workspace import GAIN, HEADROOM, NODES, Stage, replay, workspace
 
 NEVER = Deadline(None)
-any_graph = graphs(max_size=12, weighted=True, loops=False, revealed=False)
+any_graph = graphs(max_size=12, probabilities=True, self_loops=None, observable=False)
 
 
 def simple(source):

@@ -1,6 +1,5 @@
 """What every oracle makes of the batches that people really pass."""
 
-
 import joblib
 import numpy as np
 import pandas as pd
