@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import graphopt
-from graphopt.testing import check_solver, stability_cases
+from graphopt.testing import check_solver, dec_problems, stability_cases
 
 
 def with_cvxpy(
@@ -36,7 +36,7 @@ def main() -> None:
     answer = with_cvxpy(case.graph, **case.arguments)
     print(graphopt.assess("dec", answer, case.graph, **case.arguments))
     try:
-        check_solver(with_cvxpy, "dec")
+        check_solver(with_cvxpy, "dec", inputs=dec_problems(max_size=4))
     except AssertionError as failure:
         print(failure)
     check_solver(graphopt.minimize_dec, "dec", examples=30)

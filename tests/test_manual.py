@@ -18,6 +18,7 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 UPGRADES = {
     "bandits.md": {"option=1, seed=0": 'option=1, seed=0, ties="first"'},
     "formats.md": {'read_graph("towns.gml"': 'read_graph("towns.gml", weight=False'},
+    "information.md": {"array([0.24, 0.76])": "array([0.56, 0.44])"},  # IDS has a new recipe.
 }
 
 

@@ -126,7 +126,7 @@ def test_costs_and_targets_are_part_of_the_problem():
         ({"nodes": ("a", "z")}, "'z', which is not a node"),
         ({"value": 3, "lower_bound": 3, "upper_bound": 3}, "the witness has 2 nodes"),
         ({"indices": np.array([0, 1])}, "indices are not"),
-        ({"upper_bound": 9, "status": Status.TIME_LIMIT}, "graph has 5 nodes"),
+        ({"upper_bound": 9, "status": Status.TIME_LIMIT}, "no set has over 5 nodes"),
         ({"upper_bound": 1}, "over upper_bound"),
         ({"upper_bound": 3}, "bounds differ"),
         ({"quantity": "domination_number", "nodes": ("a", "b")}, "reveals 'd'"),
@@ -138,11 +138,11 @@ def test_a_false_witness_is_a_fault(change, fault):
     assert fault in verify(replace(result, **change), CYCLE).faults[0]
 
 
-def test_a_result_that_numbered_a_frames_nodes_verifies_with_a_warning():
+def test_a_result_that_numbered_a_frames_nodes_is_not_matched_by_position():
     frame = pd.DataFrame(np.tri(2), index=["leaf", "hub"], columns=["leaf", "hub"])
     for solver in (graphopt.fractional_domination, graphopt.domination_number):
-        with pytest.warns(graphopt.InputWarning, match="by position"):
-            assert verify(solver(np.tri(2)), frame)
+        assert not verify(solver(np.tri(2)), frame)
+        assert verify(solver(np.tri(2)), frame.to_numpy())
 
 
 def named(label):
@@ -249,7 +249,7 @@ def test_an_exploration_set_survives_a_file(tmp_path, method):
         ({"lower_bound": 7.0}, "bounds differ"),
         ({"lower_bound": 9.0}, "is over upper_bound"),
         ({"nodes": ("a", "d")}, "lacks the action with the smallest gap, 'b'"),
-        ({"nodes": ("b",)}, "uncovered is wrong about 'd', 'e'"),
+        ({"nodes": ("b",)}, "no member of the set reveals 'd', 'e'"),
         ({"nodes": ("b",), "uncovered": ("d", "e")}, "no member of the set reveals 'd', 'e'"),
         ({"uncovered": ("a",)}, "uncovered is wrong about 'a'"),
         ({"indices": np.array([1, 4])}, "indices are not"),

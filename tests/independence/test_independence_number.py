@@ -155,7 +155,7 @@ def test_a_component_too_large_to_search_goes_to_highs(monkeypatch):
     source = nx.grid_2d_graph(5, 31, periodic=True)
     monkeypatch.setattr(component, "_SEARCH_SIZE", 0)
     monkeypatch.setattr(component, "Search", None)
-    monkeypatch.setattr(component, "_FEW_CUT", 0)
+    monkeypatch.setattr("graphopt.independence.search.communities._FEW_CUT", 0)
     result = independence_number(source)
     check_witness(source, result)
     assert result.value == result.upper_bound == 62

@@ -253,7 +253,7 @@ def test_a_header_of_numbers_is_settled_by_a_key(tmp_path):
     [
         ("one,other\nA,B\nB,C\n", "header = true", "header = true"),
         ("w,x,y,z\np,A,B,q\nq,B,C,p\n", r"columns = \[", 'header = true, columns = ["x", "y"]'),
-        ("source,target,probability\nA,B,0.5\nB,C,0.5\n", "weight to false", "weight = false"),
+        ("source,target,probability\nA,B,0.5\nB,C,0.5\n", "edge probabilities", "weight = false"),
         ("source,target\nA,B\nb,C\n", "exact_names = false", "exact_names = false"),
     ],
 )

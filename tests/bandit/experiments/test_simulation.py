@@ -170,7 +170,7 @@ def test_time_is_that_spent_in_the_policy(monkeypatch):
         clock[0] += 1.0
         observe(self, *rounds)
 
-    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("graphbandit.experiments.game.perf_counter", lambda: clock[0])
     monkeypatch.setattr(OraclePolicy, "_observe", slow)
     assert run({"kind": "greedy"}, horizon=30).seconds == 30.0
 
