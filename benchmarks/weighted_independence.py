@@ -8,8 +8,8 @@ FOLDER is as for independence.py. There are three tables, all in CPU seconds.
 Dense: DIMACS clique graphs from anywhere under FOLDER, where node i, counting from 1, weighs
 i mod 200 + 1. `networkx.max_weight_clique` is cut off at 20 times graphopt's time, or the limit.
 
-Geometric: random graphs of mean degree ten. KaMIS is on neither PyPI nor conda-forge, so its time
-is quoted from one earlier run, on another graph of that kind.
+Geometric: random graphs of mean degree ten, beside the KaMIS group's cyclic struction, from
+`pip install chszlablib`. KaMIS's branch and reduce in that package is hundreds of times slower.
 
 The folder's graphs, with weights from 1 to 200, against highspy with one row for each edge. A side
 that does not finish counts as the limit, and graphs that neither finishes stay out of the mean.
@@ -34,7 +34,6 @@ from scipy.spatial import KDTree
 from graphopt import FeedbackGraph, independence_number, read_graph, verify, warm_up
 
 DENSE = {"brock200_1": 2821, "p_hat300-3": 3774, "p_hat500-2": 3920, "sanr200_0.9": 5126}
-KAMIS_SECONDS = {20_000: 0.11}
 
 
 def ours(graph: FeedbackGraph, weights: np.ndarray, limit: float) -> tuple[float, float, float]:
@@ -94,6 +93,17 @@ def by_highspy(graph: FeedbackGraph, weights: np.ndarray, limit: float) -> tuple
     return seconds, -info.objective_function_value, -info.mip_dual_bound
 
 
+def by_kamis(matrix: sparse.csr_array, weights: np.ndarray) -> tuple[float, int | None]:
+    """Return the seconds of its reductions with struction, and the weight if they leave nothing."""
+    from chszlablib import Graph, LearnAndReduceKernel
+
+    graph = Graph.from_csr(matrix.indptr, matrix.indices, node_weights=weights)
+    reducer = LearnAndReduceKernel(graph, config="cyclic_fast", gnn_filter="never")
+    start = time.process_time()
+    reducer.kernelize()
+    return time.process_time() - start, None if reducer.kernel_nodes else reducer.offset_weight
+
+
 def dense_row(path: Path, limit: float) -> bool:
     graph, optimum = read_graph(path), DENSE[path.stem]
     weights = np.arange(1, len(graph) + 1) % 200 + 1
@@ -114,11 +124,12 @@ def geometric_row(size: int) -> bool:
         (10 / np.pi / size) ** 0.5, output_type="ndarray"
     )
     matrix = sparse.csr_array((np.ones(len(pairs)), pairs.T), shape=(size, size))
-    graph = FeedbackGraph(matrix + matrix.T, add_self_loops=True)
-    seconds, lower, upper = ours(graph, rng.integers(1, 201, size), 60.0)
-    check = "ok" if lower == upper else "OPEN"
-    print(f"| {size:,} | {upper:.0f} | {check} | {seconds:.3f} | {KAMIS_SECONDS.get(size, '')} |")
-    return lower == upper
+    matrix, weights = matrix + matrix.T, rng.integers(1, 201, size)
+    seconds, lower, upper = ours(FeedbackGraph(matrix, add_self_loops=True), weights, 60.0)
+    theirs, weight = by_kamis(matrix, weights)
+    check = "ok" if lower == upper == weight else "WRONG"
+    print(f"| {size:,} | {upper:.0f} | {check} | {seconds:.3f} | {theirs:.3f} |", flush=True)
+    return check == "ok"
 
 
 def folder_row(name: str, graph: FeedbackGraph, limit: float) -> tuple[bool, float]:
@@ -157,7 +168,7 @@ def main() -> int:
     print("| Graph | Optimum | Check | graphopt | networkx | Speed-up |\n|---|--:|---|--:|--:|--:|")
     paths = [path for name in DENSE for path in args.folder.rglob(f"{name}.clq")]
     checks = [dense_row(path, args.limit) for path in paths if wanted(path.name)]
-    print("\n| Geometric | Optimum | Check | graphopt | KaMIS, quoted |\n|--:|--:|---|--:|--:|")
+    print("\n| Geometric | Optimum | Check | graphopt | KaMIS |\n|--:|--:|---|--:|--:|")
     checks += [geometric_row(size) for size in (20_000, 200_000) if wanted(f"geometric {size}")]
     print("\n| Graph | Nodes | Upper bound | Check | graphopt | highspy | Speed-up |")
     print("|---|--:|--:|---|--:|--:|--:|")
