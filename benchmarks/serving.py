@@ -129,8 +129,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "decisions.jsonl")
         for table in (speed(log, count, clock), memory(log, count), evaluation(log, count, clock)):
-            for i, row in enumerate(table):
-                print(f"| {' | '.join(row)} |" + ("\n" + "|---" * len(row) + "|") * (i == 0))
+            header, *rows = table
+            for row in (header, ["---"] * len(header), *rows):
+                print(f"| {' | '.join(row)} |")
             print(flush=True)
 
 

@@ -20,7 +20,7 @@ from graphopt.core.scalars import integer, listing, real
 from ..arrays import EVERY, Among, Floats, Integers, Mask
 from .bounded import BoundedPolicy
 from .decisions import Choices
-from .inputs import graph_on_actions, matrix_of, permuted
+from .inputs import graph_on_actions, permuted, seen_chances
 from .rows import carried
 
 _SECONDS = 10.0  # For each NP-hard number. Past that, the best set found will do for tuning.
@@ -45,7 +45,7 @@ class _ExponentialWeights(BoundedPolicy):
     def _play(self, q: Floats, gamma: float, explored: Among, graph: FeedbackGraph) -> Choices:
         p = (1 - gamma) * q
         p[explored] += gamma / p[explored].size
-        return Choices(self._draw(p[None]), p[None], chances=(p @ matrix_of(graph))[None])
+        return Choices(self._draw(p[None]), p[None], chances=seen_chances(graph, p)[None])
 
     def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
         if choices.chances is None or choices.chances.shape != seen.shape:

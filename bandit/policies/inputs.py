@@ -7,12 +7,12 @@ the actions in the order of the first graph that has them, and later graphs are 
 from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from graphopt import FeedbackGraph, InputError
 from graphopt.core.array_checks import finite_array, subset_mask
+from graphopt.core.graph import per_graph
 from graphopt.core.names import (
     Names,
     are_numbered,
@@ -28,8 +28,7 @@ from graphopt.core.scalars import LARGEST_DATUM, datum, integer, listing
 from ..arrays import Floats, Integers, Mask
 from ..oracles.batches import ordered, own_names
 
-_DENSE = 512  # Up to this many actions, a dense matrix is small, and faster to use.
-_MATRICES: WeakKeyDictionary[FeedbackGraph, Any] = WeakKeyDictionary()
+_DENSE = 256  # Up to this many actions, a dense matrix is small, and faster to use.
 
 
 def named_context(
@@ -78,12 +77,16 @@ def check_action_names(own: Names, labels: Names) -> None:
         )
 
 
+@per_graph
 def matrix_of(graph: FeedbackGraph) -> Any:
     """Return a graph's matrix, dense only if it is small. It is shared: do not write to it."""
-    matrix = _MATRICES.get(graph)
-    if matrix is None:
-        matrix = _MATRICES[graph] = graph.to_dense() if len(graph) <= _DENSE else graph.to_sparse()
-    return matrix
+    return graph.to_dense() if len(graph) <= _DENSE else graph.to_sparse()
+
+
+def seen_chances(graph: FeedbackGraph, distribution: Floats) -> Floats:
+    """Return ``G'p``, each action's chance of being seen."""
+    chances: Floats = _transposed(graph).dot(distribution)
+    return chances
 
 
 def checked_rewards(rewards: Mapping[int, float], size: int) -> tuple[Floats, Mask]:
@@ -129,6 +132,11 @@ def permuted(graph: FeedbackGraph, key: int) -> tuple[FeedbackGraph, Integers]:
     """
     old = np.random.default_rng(key).permutation(len(graph))
     return FeedbackGraph(matrix_of(graph)[old][:, old], add_self_loops=False), old
+
+
+@per_graph
+def _transposed(graph: FeedbackGraph) -> Any:
+    return matrix_of(graph).T
 
 
 @lru_cache(maxsize=16)  # As for `restricted`.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -17,10 +16,8 @@ from graphopt.core.scalars import choice
 from ..arguments import located
 from ..arrays import Floats, Integers
 from ..log.records import Edges, Name
-from ..policies.inputs import restricted
+from ..policies.inputs import restricted, seen_chances
 from .features import as_list, distinct, label
-
-_DENSE = 128  # Up to this many actions, a dense product is faster than SciPy's.
 
 
 class Cover(NamedTuple):
@@ -76,8 +73,8 @@ class Actions:
 
     def by_key(self, values: Floats) -> dict[str, float]:
         """Name the probabilities that are not 0. Rounding may have carried one past 1."""
-        chances = np.minimum(values, 1.0).tolist()
-        return dict(compress(zip(self.keys, chances, strict=True), chances))
+        pairs = zip(self.keys, values.tolist(), strict=True)
+        return {key: chance if chance < 1.0 else 1.0 for key, chance in pairs if chance}
 
     def offer(self, available: object) -> Integers | None:
         """Return the ascending positions of the actions on offer, or ``None`` for all."""
@@ -101,9 +98,9 @@ class Actions:
         return _cover(graph, None if offer is None else offer.tobytes(), self.floor)
 
 
-def seen_chances(graph: FeedbackGraph, distribution: Floats, offer: Integers | None) -> Floats:
-    """Return ``G'p`` on the graph among the actions on offer, and 0 for the others."""
-    chances: Floats = _transposed(graph).dot(distribution)
+def offered_chances(graph: FeedbackGraph, distribution: Floats, offer: Integers | None) -> Floats:
+    """Return the chances of being seen of the actions on offer, and 0 for the others."""
+    chances = seen_chances(graph, distribution)
     if offer is None:
         return chances
     offered = np.zeros(chances.size)
@@ -182,11 +179,6 @@ def _remembered(graph: FeedbackGraph, keys: tuple[str, ...]) -> FeedbackGraph:
     return _on(named_graph(graph, keys), keys)
 
 
-@lru_cache(maxsize=16)
-def _transposed(graph: FeedbackGraph) -> Any:
-    return graph.to_dense().T.copy() if len(graph) <= _DENSE else graph.to_sparse().T
-
-
 @lru_cache(maxsize=64)
 def _cover(graph: FeedbackGraph, offer: bytes | None, floor: float) -> Cover:
     positions = np.arange(len(graph)) if offer is None else np.frombuffer(offer, np.intp)
@@ -194,7 +186,7 @@ def _cover(graph: FeedbackGraph, offer: bytes | None, floor: float) -> Cover:
         best = graphopt.fractional_domination(graph if offer is None else restricted(graph, offer))
     shares = np.zeros(len(graph))
     shares[positions] = best.weights / best.weights.sum()
-    chances = seen_chances(graph, shares, positions)
+    chances = offered_chances(graph, shares, positions)
     if (least := chances[positions].min()) < floor * (1 - 1e-9):
         raise InputError(
             f"min_probability is {floor:g}, but on this graph no way of playing gives "

@@ -22,7 +22,7 @@ from .choosing import built_policy, columns_for
 from .features import Features, as_list
 from .learner import Learner
 from .locks import ForkSafeLock
-from .pending import pending
+from .pending import forgotten
 from .replay import LogReplay, Replayed
 from .tables import replay_table
 
@@ -198,17 +198,15 @@ class Agent:
         if not isinstance(key, str):
             raise InputError(f"choice must be what decide returned, or its id, not {choice!r:.60}")
         with self._lock:
-            decided, earlier, complete = pending(self._learner, self._journal.path, key, kept)
-            new = self._learner.checked_rewards(decided, earlier, rewards)
-            if new and not complete:
-                raise InputError(
-                    f"decision {decided.id} may already have these rewards, and is too old to tell "
-                    "without the log that has it; give the agent a log, and keep its pieces"
-                )
-            with self._journal:
+            learner, journal = self._learner, self._journal
+            decided, earlier = learner.recent.get(key) or forgotten(
+                learner, journal.path, key, kept, rewards
+            )
+            new = learner.new_rewards(decided, earlier, rewards)
+            with journal:
                 self._lock.changing = True
-                restart = self._learner.learn(decided, earlier, new)
-                self._record(Feedback(*self._journal.stamp(), decided.id, new, restart, decided))
+                restart = learner.learn(decided, earlier, new)
+                self._record(Feedback(*journal.stamp(), decided.id, new, restart, decided))
 
     def estimates(self, context: Any = None) -> dict[Name, float]:
         """Return each action's expected reward in a context. Nothing is logged or changed.

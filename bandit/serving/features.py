@@ -59,13 +59,13 @@ class Features:
         vector = [0.0] * (len(self.columns) - 1) + [1.0]
         for name, place in self._places.items():
             value = row.get(name)
-            if isinstance(place, dict):
+            if not isinstance(place, int):
                 try:
                     value, at = place[value]
                     vector[at] = 1.0
                 except (KeyError, TypeError):
                     value = None if is_missing(value) else self._refuse_category(name, value)
-            elif type(value) is float and -LARGEST_DATUM <= value <= LARGEST_DATUM:
+            elif type(value) is float and abs(value) <= LARGEST_DATUM:
                 vector[place] = value
             elif is_missing(value):
                 value, vector[self._flags[name]] = None, 1.0

@@ -20,7 +20,7 @@ from ..log.records import Context, Event, Feedback, Name, Rewards, Round
 from ..log.rotation import Bookmark
 from ..policies.decisions import Choices, Decision
 from ..policies.policy import BatchForm, BatchPolicy, batch_form
-from .actions import Actions, key_of, seen_chances
+from .actions import Actions, key_of, offered_chances
 from .features import Features
 
 REMEMBERED = 1000  # The decisions that are kept in memory. Older ones are read from the log.
@@ -130,36 +130,35 @@ class Learner:
         """
         cover = self.actions.cover(graph, offer) if self.actions.floor else None  # It may refuse.
         action, distribution = self._decide(vector, graph, offer)
-        chances = None if distribution is None else seen_chances(graph, distribution, offer)
+        chances = None if distribution is None else offered_chances(graph, distribution, offer)
         if cover is not None:
             share = cover.least_share(0.0 if chances is None else chances)
             if (draw := self.rng.random()) < share:  # One draw a round, as `skip_draws` takes.
                 action = int(cover.sums.searchsorted(draw / share * cover.sums[-1], "right"))
             if share and distribution is not None:
                 distribution = (1 - share) * distribution + share * cover.shares
-                chances = seen_chances(graph, distribution, offer)
+                chances = offered_chances(graph, distribution, offer)
         return action, distribution, chances
 
-    def checked_rewards(self, decided: Round, earlier: Rewards, given: Any) -> Rewards:
+    def new_rewards(self, decided: Round, earlier: Rewards, given: Any) -> Rewards:
         """Return the rewards that are new for a decision. A retry may repeat them."""
         pairs = given.items() if hasattr(given, "items") else [(decided.action, given)]
-        position = self.actions.position
-        rewards: Rewards = {}
-        for name, value in pairs:
+        position, known = self.actions.position, earlier.copy()
+        for name, reward in pairs:
             key = name if type(name) is str else key_of(name)
             if key not in position and key not in self.retired:
                 self.actions.find(key)
-            reward = value  # The usual case is spared the making of a message.
-            if type(value) is not float or not -LARGEST_DATUM <= value <= LARGEST_DATUM:
-                reward = datum(value, f"the reward of {name!r}")
-            if (first := earlier.get(key, rewards.get(key, reward))) != reward:
+            # The usual case is spared the making of a message.
+            if not (type(reward) is float and abs(reward) <= LARGEST_DATUM):
+                reward = datum(reward, f"the reward of {name!r}")
+            if (first := known.setdefault(key, reward)) != reward:
                 raise InputError(
                     f"decision {decided.id} already has the reward {first:g} for {name!r}, "
                     f"which cannot be changed to {reward:g}"
                 )
-            if key not in earlier:
-                rewards[key] = reward
-        return rewards
+        for key in earlier:
+            del known[key]
+        return known
 
     def learn(self, decided: Round, earlier: Rewards, rewards: Rewards) -> bool:
         """Teach the rewards of the actions that remain. Return whether the policy restarted."""
@@ -259,24 +258,24 @@ class Learner:
             decision = Decision(action, decided.probability, None, vector, known, decided.id)
             self.policy.learn(decision, rewards)
             return
-        values, seen = np.zeros((1, len(keys))), np.zeros((1, len(keys)), dtype=np.bool_)
+        values, seen = np.zeros(len(keys)), np.zeros(len(keys), np.bool_)
         for at, reward in rewards.items():
-            values[0, at], seen[0, at] = reward, True
+            values[at], seen[at] = reward, True
         choices = Choices(np.array([action]), None, ticket=decided.id)
-        self.form.observe(vector[None], choices, values, seen)
+        self.form.observe(vector[None], choices, values[None], seen[None])
 
     def _decide(
         self, vector: Floats, graph: FeedbackGraph, offer: Integers | None
     ) -> tuple[int, Floats | None]:
-        options = {} if offer is None else {"available": offer}
+        if self.form is not None and offer is None:
+            actions, distributions = self.form.choose(vector[None], graph, EVERY)[:2]
+            return actions.item(), None if distributions is None else distributions[0]
         if self.form is not None:
-            if offer is None:
-                actions, distributions = self.form.choose(vector[None], graph, EVERY)[:2]
-                return actions.item(), None if distributions is None else distributions[0]
-            decision = self.policy.decide(vector, graph, **options)
+            decision = self.policy.decide(vector, graph, available=offer)
             return decision.action, decision.distribution
-        kind = type(self.policy).__name__
-        if options:
+        kind, options = type(self.policy).__name__, {}
+        if offer is not None:
+            options = {"available": offer}
             try:
                 inspect.signature(self.policy.decide).bind(vector, graph, **options)
             except TypeError:

@@ -1,7 +1,6 @@
-"""Finding the decision that feedback answers: in memory, in the caller's hands, or in the log."""
+"""Finding a decision that has left an agent's memory: in the caller's hands, or in the log."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from graphopt import InputError
 
@@ -11,23 +10,24 @@ from ..log.rotation import pieces
 from .learner import Learner
 
 
-class Pending(NamedTuple):
-    """A decision, the rewards that it is known to have, and whether those are all that it has."""
+def forgotten(
+    learner: Learner, log: Path | None, identifier: str, kept: Round | None, given: object
+) -> tuple[Round, Rewards]:
+    """Return a decision and its rewards so far. ``kept`` is its record, if the caller has that.
 
-    decided: Round
-    earlier: Rewards
-    complete: bool = True
-
-
-def pending(learner: Learner, log: Path | None, identifier: str, kept: Round | None) -> Pending:
-    """Return the decision with an id. ``kept`` is its record, if the caller has that."""
-    if identifier in learner.recent:
-        return Pending(*learner.recent[identifier])
+    If not all its rewards can be found, those ``given`` now are refused unless they are repeats.
+    """
     decided = kept or _logged(learner, log, identifier)
     if not learner.is_answered(decided):  # As most late feedback is, which so needs no search.
-        return Pending(decided, {})
+        return decided, {}
     records = list(history(pieces(log, learner.included.runs), identifier))
-    return Pending(decided, learner.earlier(records), any(type(r) is Round for r in records))
+    earlier = learner.earlier(records)
+    if Round not in map(type, records) and learner.new_rewards(decided, earlier, given):
+        raise InputError(
+            f"decision {identifier} may already have these rewards, and is too old to tell "
+            "without the log that has it; give the agent a log, and keep its pieces"
+        )
+    return decided, earlier
 
 
 def _logged(learner: Learner, log: Path | None, identifier: str) -> Round:
