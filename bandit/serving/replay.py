@@ -46,7 +46,7 @@ class LogReplay:
     """
 
     def __init__(self, learner: Learner, pieces: list[Path], own: bool, live: bool) -> None:
-        self._learner, self._pieces, self._own = learner, pieces, own
+        self._learner, self._pieces, self._own, self._live = learner, pieces, own, live
         self._files: dict[int, BinaryIO] = {}  # They stay open, in case of a rotation meanwhile.
         self._new = bytearray()  # The places of the start records and the new events.
         self._places: dict[str, bytes] = {}  # By id, of each decision and its feedback.
@@ -93,7 +93,9 @@ class LogReplay:
             line, end, packed = place.line + 1, place.offset + place.size, _PLACE.pack(i, *place)
             if isinstance(record, Start):
                 self._meet(piece_id(record))  # Pieces may have been joined.
-                if whole and after_save and i and record.previous not in self._met:
+                # A live agent may itself have written the pieces before the oldest that is left.
+                chained = record.previous in self._met or (self._live and i == 0)
+                if whole and after_save and not chained:
                     raise _lacking(f"events from before line {place.line} of {path}")
                 self._new += packed
             elif self._is_new(record, packed):

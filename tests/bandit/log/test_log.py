@@ -394,6 +394,17 @@ def test_a_missing_piece_is_noticed_though_each_has_a_process_of_its_own(saved):
     assert (restarted.replay("gone"), restarted.replay()) == ((4, 3, 0), (8, 6, 0))
 
 
+def test_only_an_agent_that_wrote_the_oldest_piece_may_do_without_it():
+    agent = serve(shop(), 4)
+    os.rename("log.jsonl", "log.jsonl.1")
+    serve(shop(), 4)
+    os.remove("log.jsonl.1")
+    assert agent.replay() == (4, 3, 0)
+    with pytest.raises(InputError, match="lacks events from before line 1"):
+        (restarted := shop()).replay()
+    assert (restarted.replay(restarted.log), restarted.replay()) == ((4, 3, 0), (0, 0, 0))
+
+
 def test_pieces_may_be_joined_into_the_log():
     agent = serve(shop(), 4)
     os.rename("log.jsonl", "log.jsonl.1")
