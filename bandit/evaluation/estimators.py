@@ -19,7 +19,7 @@ from ..serving.agent import Agent
 from .reward_models import LearntModel, own_model
 from .sources import History, log_history, table_history
 from .targets import as_target
-from .weights import FEW, Terms, check_weights, silent_share, weigh
+from .weights import MAX_UNKNOWN, Terms, check_weights, silent_share, weigh
 
 _Z = 1.959963984540054  # The normal quantile of a 95% interval.
 
@@ -157,7 +157,7 @@ def _estimates(terms: Terms, history: History, fill: float | None, skip: bool) -
     if least == most:  # Nothing tells how large another reward might be.
         low, high = -math.inf, math.inf
     total, unsupported = float(terms.weight.sum()), float(terms.unsupported.mean())
-    if unsupported > FEW or not total:
+    if unsupported > MAX_UNKNOWN or not total:
         raise InputError(
             f"{history.name} has too few rewards for the target's choices, of which "
             f"{unsupported:.0%} had no chance of being seen (unsupported), so it tells only that "

@@ -14,9 +14,9 @@ from ..log.records import Context
 from ..oracles.scaled import ScaledRidge
 from ..serving.actions import key_of
 from ..serving.features import Features
-from .sources import History, Played
+from .sources import History, LoggedRound
 
-RewardModel: TypeAlias = Callable[[list[Played]], list[dict[str, float]]]
+RewardModel: TypeAlias = Callable[[list[LoggedRound]], list[dict[str, float]]]
 
 
 class LearntModel:
@@ -31,7 +31,7 @@ class LearntModel:
         self._oracle = ScaledRidge(len(history.actions), len(columns), numbers.tolist())
         self._least, self._most = math.inf, -math.inf
 
-    def __call__(self, block: list[Played]) -> list[dict[str, float]]:
+    def __call__(self, block: list[LoggedRound]) -> list[dict[str, float]]:
         contexts = np.array([self._vector(each.context) for each in block])
         fit = self._oracle.predict(contexts)
         if self._least <= self._most:

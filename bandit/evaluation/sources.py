@@ -16,12 +16,12 @@ from ..arguments import located
 from ..log.reader import read, warn_of_cuts
 from ..log.records import Change, Context, Cut, Declared, Feedback, Name, Rewards, Round, Start
 from ..serving.learner import Learner
-from ..serving.tables import Kinds, digested, given_rows, outcome, read_rounds, rows
+from ..serving.tables import Kinds, extend_digest, given_rows, outcome, read_rounds, rows
 
 _PROPENSITIES = {"propensity", "propensityscore", "pscore", "probability", "actionprobability"}
 
 
-class Played(NamedTuple):
+class LoggedRound(NamedTuple):
     """A round. ``available`` is ``None`` if all were offered, and ``rewards`` if none came."""
 
     place: str
@@ -52,7 +52,7 @@ class History:
     """
 
     name: str
-    rounds: Iterable[Played] = ()
+    rounds: Iterable[LoggedRound] = ()
     count: int = 0
     learnt: int = 0
     actions: dict[str, int] = field(default_factory=dict)
@@ -117,8 +117,8 @@ def table_history(
         context = {k: cell for k, cell in row.items() if k not in (action, reward, propensity)}
         rewards = None if value is None else {key: value}
         history.rewards.extend((rewards or {}).values())
-        played.append(Played(place, context, names, None, key, {key: chance}, rewards))
-        if learner is not None and (digest := digested(digest, key, value)) in learner.tables:
+        played.append(LoggedRound(place, context, names, None, key, {key: chance}, rewards))
+        if learner is not None and (digest := extend_digest(digest, key, value)) in learner.tables:
             history.learnt = len(played)
     names[:] = history.actions  # Every round offered them all.
     history.rounds, history.count = played[history.learnt :], len(played) - history.learnt
@@ -146,15 +146,16 @@ def _shows_only_its_action(decided: Round) -> bool:
 
 def _log_rounds(
     path: Path, history: History, wanted: dict[str, str], given: dict[str, Rewards]
-) -> Iterator[Played]:
+) -> Iterator[LoggedRound]:
     current: dict[str, list[Name]] = {}  # Each session's actions at this point.
     for (line, _, _), record in read(path):
         if isinstance(record, Start | Change):
             current[record.session] = record.actions
         elif isinstance(record, Round) and record.id in wanted:
             offered = record.available or current.get(record.session) or [*history.actions]
-            shown = wanted.pop(record.id), record.chances or {}, given.pop(record.id, None)
-            yield Played(f"{path}, line {line}", record.context, offered, record.available, *shown)
+            place, action = f"{path}, line {line}", wanted.pop(record.id)
+            shown = record.chances or {}, given.pop(record.id, None)
+            yield LoggedRound(place, record.context, offered, record.available, action, *shown)
 
 
 def _propensity_column(table: Table | list[dict[Any, Any]], name: str) -> str:

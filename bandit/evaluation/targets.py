@@ -15,10 +15,10 @@ from ..log.records import Declared
 from ..policies.policy import BatchPolicy
 from ..serving.actions import key_of
 from ..serving.learner import Learner
-from .sources import Played
+from .sources import LoggedRound
 
 Shares: TypeAlias = dict[str, float]  # By action. What they lack of 1, no log could show.
-Target: TypeAlias = Callable[[Played], Shares]
+Target: TypeAlias = Callable[[LoggedRound], Shares]
 
 
 def as_target(given: Any, actions: Collection[str], features: Declared) -> Target:
@@ -30,7 +30,7 @@ def as_target(given: Any, actions: Collection[str], features: Declared) -> Targe
     if callable(given):
         asks = _asks_for_available(given)
 
-        def target(played: Played) -> Shares:
+        def target(played: LoggedRound) -> Shares:
             options = {"available": tuple(played.offered)} if asks else {}
             return _shares(given(dict(played.context), **options), actions)
 
@@ -73,7 +73,7 @@ def _frozen(learner: Learner, actions: Collection[str], features: Declared) -> T
     if learner.form is not None:
         learner.form.limit()  # An epoch that is due begins now, and not again in each copy.
 
-    def target(played: Played) -> Shares:
+    def target(played: LoggedRound) -> Shares:
         # An action that the log never had was not ruled out, unless the round lists its own.
         closed = set(own.keys if played.available else actions) - set(map(str, played.offered))
         if not (offered := [key for key in own.keys if key not in closed]):

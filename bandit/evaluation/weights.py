@@ -16,10 +16,10 @@ from graphopt import InputError
 from ..arguments import located
 from ..arrays import Floats
 from .reward_models import RewardModel
-from .sources import History, Played
+from .sources import History, LoggedRound
 from .targets import Shares, Target
 
-FEW = 0.05  # The share of rounds that may be unknown, at the price of a wider interval.
+MAX_UNKNOWN = 0.05  # The share of rounds that may be unknown, at the price of a wider interval.
 _BLOCK = 64  # The most rounds between the reward model's updates.
 _SILENCE = (
     "Give the reward that silence means, as in unanswered=0 (--unanswered 0), if only sales or "
@@ -79,7 +79,7 @@ def weigh(history: History, target: Target, model: RewardModel, fill: float | No
 def silent_share(terms: Terms, history: History) -> float:
     """Return the share of the target's rounds with no feedback, and refuse more than a few."""
     weights, rounds = terms.own[terms.silent > 0], terms.silent.size
-    if max(weights.size - 1, weights.sum() - weights.max(initial=0)) > FEW * rounds:
+    if max(weights.size - 1, weights.sum() - weights.max(initial=0)) > MAX_UNKNOWN * rounds:
         raise InputError(
             f"{history.name} has no feedback for {weights.size:,} of {rounds:,} decisions. "
             f'{_SILENCE}. Or pass unanswered="skip", if the rewards have no bearing on that'
@@ -106,7 +106,7 @@ def check_weights(terms: Terms, history: History) -> None:
 
 
 def _sums(
-    played: Played, shares: Shares, fit: dict[str, float], history: History
+    played: LoggedRound, shares: Shares, fit: dict[str, float], history: History
 ) -> tuple[float, ...]:
     rewards, is_log = played.rewards or {}, history.least_propensity is None
     weight = weighted = corrected = rare = spread = 0.0

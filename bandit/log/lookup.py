@@ -22,7 +22,7 @@ def history(pieces: Sequence[Path], identifier: str) -> Iterator[Round | Feedbac
     if decided is not None:
         yield decided
     for path in pieces[first:]:
-        for _, record in _mentions(path, identifier, offset, math.inf):
+        for _, record in _records_with_id(path, identifier, offset, math.inf):
             if isinstance(record, Feedback):
                 yield record
         offset = 0
@@ -40,13 +40,13 @@ def _located(
         spans.append((0, math.inf))
     for span in spans:
         for i in reversed(range(len(pieces))):
-            for offset, record in _mentions(pieces[i], identifier, *span):
+            for offset, record in _records_with_id(pieces[i], identifier, *span):
                 if isinstance(record, Round):
                     return i, offset, record
     return 0, 0, None
 
 
-def _mentions(
+def _records_with_id(
     path: Path, identifier: str, offset: int, stop: float
 ) -> Iterator[tuple[int, Round | Feedback]]:
     """Yield the records with an id, each after the offset of its block of lines."""

@@ -31,10 +31,10 @@ _encode = msgspec.json.Encoder().encode
 _MARK = b"\n" + _encode(Cut()) + b"\n"
 
 
-class Journal:
+class LogWriter:
     """One agent's numbering of its events, and the file that they go to, if any.
 
-    An event is made and written inside ``with journal:``. Entering does all that can be refused, so
+    An event is made and written inside ``with writer:``. Entering does all that can be refused, so
     a log that cannot be opened changes nothing. Should the write itself fail, the record waits, and
     no later event begins until it has gone out.
     """
@@ -93,10 +93,10 @@ class Journal:
             with suppress(OSError, InputError), self:
                 self._sync()
 
-    def moved(self, path: Path | None) -> "Journal":
-        """Return a journal for another file, which takes any record that could not go here."""
+    def moved(self, path: Path | None) -> "LogWriter":
+        """Return a writer for another file, which takes any record that could not go here."""
         self.flush()
-        other = Journal(path, self._describe)
+        other = LogWriter(path, self._describe)
         other._waiting = self._waiting if path else None
         try:
             with other:

@@ -13,7 +13,7 @@ import numpy as np
 
 from graphopt.least_squares import LeastSquares
 
-from ..log.coverage import EventSet
+from ..log.event_sets import EventSet
 from ..log.records import Rewards, Round
 from ..log.rotation import pieces
 from ..oracles.finite import FiniteClass

@@ -15,7 +15,7 @@ _HOMES = {
     "BatchPolicy": ("graphbandit.policies.oracle_policy", "OraclePolicy"),  # Each had an oracle.
     "OraclePolicy": ("graphbandit.policies.oracle_policy", "OraclePolicy"),
     "Choices": ("graphbandit.policies.decisions", "Choices"),
-    "Included": ("graphbandit.log.coverage", "EventSet"),
+    "Included": ("graphbandit.log.event_sets", "EventSet"),
     "Round": ("graphbandit.log.records", "Round"),
 }
 

@@ -135,7 +135,8 @@ class AdaCB(OraclePolicy):
         self._epochs.enter(contexts)
 
     def _reindex(self, sources: Integers) -> None:
-        self._oracle = self._epochs.reindex(sources)
+        self._epochs.reindex(sources)
+        self._oracle = self._epochs.oracle
         self._context_shape = self._oracle.context_shape or self._context_shape
 
 

@@ -52,6 +52,11 @@ class Epochs:
         self._disagreement = 1.0  # The share of contexts with several candidates under F_m.
         self._next_disagreements = 0
 
+    @property
+    def oracle(self) -> Oracle:
+        """The oracle that learns, of which each epoch's fit is a copy."""
+        return self._oracle
+
     def fork(self) -> Self:
         """Return a twin that can `enter` one round and leave this schedule alone."""
         self._follow_schedule()  # What is due is done once, and not in each twin.
@@ -94,8 +99,8 @@ class Epochs:
             candidates = candidates[:, available] | absent
         return candidates, candidates.sum(axis=1)
 
-    def reindex(self, sources: Integers) -> Oracle:
-        """Carry every fit over to other actions, and return the oracle that learns."""
+    def reindex(self, sources: Integers) -> None:
+        """Carry every fit over to other actions."""
         self.update_oracle()
         fits = self._oracle, self.fit, self._plausible, self._next_plausible
         moved: list[Any] = [None if fit is None else reindexed(fit, sources) for fit in fits]
@@ -103,7 +108,6 @@ class Epochs:
             self._count_disagreements(self._next_plausible)
         self._log_term += moved[0].log_size - self._oracle.log_size
         self._oracle, self.fit, self._plausible, self._next_plausible = moved
-        return cast(Oracle, moved[0])
 
     def gamma(self, sizes: Integers) -> Floats:
         """Line 17, for exploration sets of these sizes."""

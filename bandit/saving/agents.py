@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from graphopt import InputError
 from graphopt.core.files import checked_path
 
-from ..log.coverage import EventSet
+from ..log.event_sets import EventSet
 from ..log.records import Declared, Edges, Name, Rewards, Round
 from ..log.rotation import Bookmark, first_start, piece_id, pieces
 from ..policies.policy import BatchPolicy

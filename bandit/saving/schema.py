@@ -108,7 +108,7 @@ def _sound_epochs(s: State) -> bool:
 
 def _takes_contexts(s: State) -> bool:
     """A built-in oracle trusts its policy to have checked each context's shape."""
-    inner = s["_epochs"]._oracle if "_epochs" in s else s["_oracle"]
+    inner = s["_epochs"].oracle if "_epochs" in s else s["_oracle"]
     wanted = inner.context_shape
     return wanted is None or tuple(np.atleast_1d(wanted)) == s["_context_shape"]
 
@@ -264,7 +264,7 @@ _POLICIES = [
             "policy",
             _POLICY | {"_epochs": CATALOGUE.reader("epochs")} | fields,
             _takes_contexts,
-            lambda s: {"_oracle": s["_epochs"]._oracle},
+            lambda s: {"_oracle": s["_epochs"].oracle},
         )
         for cls, fields in _IN_EPOCHS.items()
     ),

@@ -16,13 +16,13 @@ from graphopt.core.scalars import integer, listed, real, text
 from ..log.reader import is_log
 from ..log.records import Change, Declared, Feedback, Name, Round
 from ..log.rotation import first_start, piece_id, pieces
-from ..log.writer import Journal
+from ..log.writer import LogWriter
 from .actions import Actions, checked_names, named_graph, to_edges
-from .choosing import built_policy, columns_for
 from .features import Features, as_list
+from .late_feedback import find_decision
 from .learner import Learner
 from .locks import ForkSafeLock
-from .pending import forgotten
+from .policy_setup import built_policy, columns_for
 from .replay import LogReplay, Replayed
 from .tables import replay_table
 
@@ -85,7 +85,7 @@ class Agent:
     """
 
     _learner: Learner
-    _journal: Journal
+    _writer: LogWriter
     _lock: ForkSafeLock
     _process: int
 
@@ -114,8 +114,8 @@ class Agent:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            self._journal.flush()
-            learner, log = self._learner.copy(), self._journal.path
+            self._writer.flush()
+            learner, log = self._learner.copy(), self._writer.path
             if log is not None:
                 learner.awaited = piece_id(first_start(log)) or learner.awaited
             return {"learner": learner, "log": log}
@@ -136,14 +136,14 @@ class Agent:
     @property
     def log(self) -> PathLike | None:
         """The log's path. Set it to write to another file, or to none."""
-        return self._journal.given
+        return self._writer.given
 
     @log.setter
     def log(self, path: PathLike | None) -> None:
         checked = None if path is None else checked_path(path, "log")
         with self._lock:
-            before, self._journal = self._journal.path, self._journal.moved(checked)
-            if before not in (None, self._journal.path):
+            before, self._writer = self._writer.path, self._writer.moved(checked)
+            if before not in (None, self._writer.path):
                 self._learner.awaited = None  # It was a piece of the other log.
 
     def decide(
@@ -161,18 +161,18 @@ class Agent:
             The graph for this round alone.
         """
         with self._lock:
-            learner, journal = self._learner, self._journal
+            learner, writer = self._learner, self._writer
             if self._process != os.getpid():
                 self._process = os.getpid()
                 learner.draw_afresh()
             actions = learner.actions
             values, vector = learner.encode(context)
             offer, graph = actions.offer(available), actions.round_graph(graph)
-            with journal:
+            with writer:
                 at, distribution, chances = learner.play(vector, graph, offer)
                 decided = Round(
-                    *journal.stamp(),
-                    id=journal.identifier(),
+                    *writer.stamp(),
+                    id=writer.identifier(),
                     context=values,
                     available=None if offer is None else [actions.names[i] for i in offer.tolist()],
                     action=actions.names[at],
@@ -198,15 +198,15 @@ class Agent:
         if not isinstance(key, str):
             raise InputError(f"choice must be what decide returned, or its id, not {choice!r:.60}")
         with self._lock:
-            learner, journal = self._learner, self._journal
-            decided, earlier = learner.recent.get(key) or forgotten(
-                learner, journal.path, key, kept, rewards
+            learner, writer = self._learner, self._writer
+            decided, earlier = learner.recent.get(key) or find_decision(
+                learner, writer.path, key, kept, rewards
             )
             new = learner.new_rewards(decided, earlier, rewards)
-            with journal:
+            with writer:
                 self._lock.changing = True
                 restart = learner.learn(decided, earlier, new)
-                self._record(Feedback(*journal.stamp(), decided.id, new, restart, decided))
+                self._record(Feedback(*writer.stamp(), decided.id, new, restart, decided))
 
     def estimates(self, context: Any = None) -> dict[Name, float]:
         """Return each action's expected reward in a context. Nothing is logged or changed.
@@ -280,15 +280,15 @@ class Agent:
                 raise
             finally:
                 if self._learner.actions.keys != before.actions.keys:
-                    self._journal.announce()
+                    self._writer.announce()
 
     def _begin(self, learner: Learner, log: Path | None) -> None:
-        self._learner, self._journal = learner, Journal(log, self._described)
+        self._learner, self._writer = learner, LogWriter(log, self._described)
         self._lock, self._process = ForkSafeLock(), os.getpid()
         self._live = False  # Whether it has made an event since it was built or loaded.
 
     def _replay(self, source: Any, action: str, reward: str) -> Replayed:
-        learner, log = self._learner, self._journal.path
+        learner, log = self._learner, self._writer.path
         own_pieces = pieces(log, learner.included.runs)
         if source is None:
             if log is None:
@@ -309,15 +309,15 @@ class Agent:
         before = list(self.actions)
         known = None if graph is None else named_graph(graph, tuple(map(str, names)))
         edges = None if known is None else to_edges(known)
-        with self._journal:
+        with self._writer:
             self._lock.changing = True
             self._learner.change(names, known)
-            self._record(Change(*self._journal.stamp(), before, names, edges))
+            self._record(Change(*self._writer.stamp(), before, names, edges))
 
     def _record(self, event: Round | Feedback | Change) -> None:
         self._learner.include(event)
         self._live = True
-        self._journal.write(event)
+        self._writer.write(event)
 
     def _described(self) -> tuple[list[Name], Declared]:
         return list(self.actions), self._learner.features.declared

@@ -15,7 +15,7 @@ from graphopt import FeedbackGraph, InputError
 from graphopt.core.scalars import LARGEST_DATUM, datum
 
 from ..arrays import EVERY, Floats, Integers
-from ..log.coverage import EventSet
+from ..log.event_sets import EventSet
 from ..log.records import Context, Event, Feedback, Name, Rewards, Round
 from ..log.rotation import Bookmark
 from ..policies.decisions import Choices, Decision

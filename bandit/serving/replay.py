@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 from graphopt import InputError
 
 from ..arguments import located
-from ..log.coverage import EventSet
+from ..log.event_sets import EventSet
 from ..log.lookup import history
 from ..log.reader import read_on, warn_of_cuts
 from ..log.records import Change, Cut, Event, Feedback, Rewards, Round, Start, decode, opened
@@ -36,9 +36,9 @@ class Replayed(NamedTuple):
 class LogReplay:
     """One pass over a log's pieces finds the events that are new, and a second teaches them.
 
-    In an agent's ``own`` log, the last word on each action stands. An agent that has only fallen
+    In an agent's ``own`` log, the last change of each action stands. An agent that has only fallen
     behind makes every change again, and so ends exactly as the writer did. One that is ``live``,
-    or has events from further on, goes straight to the last word: another worker's removing an
+    or has events from further on, goes straight to the last change: another worker's removing an
     action and bringing it back must not wipe what this one has learnt.
 
     Changes in another log are followed only from the same actions, so that an old log cannot undo
@@ -52,12 +52,12 @@ class LogReplay:
         self._places: dict[str, bytes] = {}  # By id, of each decision and its feedback.
         self._known = EventSet(learner.included.runs)
         self._latest: dict[str, int] = {}  # Each session's last new event.
-        self._overtaken = math.inf if live else 0  # How much of `_new` precedes a known event.
-        self._last_word: dict[str, bool] = {}  # Whether an action is there after its last change.
+        self._exact_from = math.inf if live else 0  # The last known event's place in `_new`.
+        self._stays: dict[str, bool] = {}  # Whether an action is there after its last change.
         self._last_graph: Change | None = None
         self._listed: set[str] | None = None  # The log's actions, as last stated.
-        self._strangers: dict[str, str] = {}  # Actions that the agent lacks, and where they came.
-        self._met: set[str | None] = {None, *learner.bookmarks}  # Pieces that were read, by id.
+        self._unknown: dict[str, str] = {}  # Actions that the agent lacks, and where they came.
+        self._pieces_read: set[str | None] = {None, *learner.bookmarks}
         self._bookmarks: dict[str, Bookmark] = {}
         self._resumed = self._orphans = False
         self._decisions = self._rewards = self._skipped = 0
@@ -67,20 +67,20 @@ class LogReplay:
         with ExitStack() as stack:
             for i, path in enumerate(self._pieces):
                 self._files[i] = stack.enter_context(opened(path))
-                self._survey(i, whole)
+                self._scan(i, whole)
             if whole and self._learner.awaited is not None:
                 raise _lacking("the piece that was being written at the save")
             for at, (i, line, offset, size) in enumerate(_PLACE.iter_unpack(self._new)):
                 with located(where := f"{self._pieces[i]}, line {line}"):
-                    self._take(self._record_at(i, offset, size), where, at >= self._overtaken)
+                    self._apply(self._record_at(i, offset, size), where, at >= self._exact_from)
         self._finish()
         return Replayed(self._decisions, self._rewards, self._skipped)
 
-    def _survey(self, i: int, whole: bool) -> None:
+    def _scan(self, i: int, whole: bool) -> None:
         file, path, cuts = self._files[i], self._pieces[i], []
         # Other sessions' events that were gone by the time of the save are no loss of a restart.
         name, after_save = piece_id(first_start(path)), self._learner.awaited is None
-        self._meet(name)
+        self._note_piece(name)
         mark = self._learner.bookmarks.get(name or "")
         if mark is None or checksum(file, mark.offset) != mark.checksum:
             mark, self._listed = Bookmark(1, 0, 0), set()
@@ -92,9 +92,9 @@ class LogReplay:
                 continue
             line, end, packed = place.line + 1, place.offset + place.size, _PLACE.pack(i, *place)
             if isinstance(record, Start):
-                self._meet(piece_id(record))  # Pieces may have been joined.
+                self._note_piece(piece_id(record))  # Pieces may have been joined.
                 # A live agent may itself have written the pieces before the oldest that is left.
-                chained = record.previous in self._met or (self._live and i == 0)
+                chained = record.previous in self._pieces_read or (self._live and i == 0)
                 if whole and after_save and not chained:
                     raise _lacking(f"events from before line {place.line} of {path}")
                 self._new += packed
@@ -113,8 +113,8 @@ class LogReplay:
         if name is not None and (check := checksum(file, end)) is not None:
             self._bookmarks[name] = Bookmark(line, end, check)
 
-    def _meet(self, piece: str | None) -> None:
-        self._met.add(piece)
+    def _note_piece(self, piece: str | None) -> None:
+        self._pieces_read.add(piece)
         if piece == self._learner.awaited:
             self._learner.awaited = None
 
@@ -124,14 +124,14 @@ class LogReplay:
             self._places[event.id] = self._places.get(event.id, b"") + place
         elif isinstance(event, Change):
             before, after = set(map(str, event.before)), set(map(str, event.actions))
-            self._last_word |= {key: key in after for key in before ^ after}
+            self._stays |= {key: key in after for key in before ^ after}
             if event.graph is not None:
                 self._last_graph = event
         if self._learner.included.has(event.session, event.n):
-            self._overtaken = max(self._overtaken, len(self._new) // _PLACE.size)
+            self._exact_from = max(self._exact_from, len(self._new) // _PLACE.size)
         return not self._known.has(event.session, event.n)
 
-    def _take(self, record: Start | Round | Feedback | Change, where: str, exact: bool) -> None:
+    def _apply(self, record: Start | Round | Feedback | Change, where: str, exact: bool) -> None:
         learner, keys = self._learner, []
         if isinstance(record, Start):
             self._start(record)
@@ -149,7 +149,7 @@ class LogReplay:
             return
         for key in keys:
             if key not in learner.actions.position and key not in learner.retired:
-                self._strangers.setdefault(key, where)
+                self._unknown.setdefault(key, where)
         learner.include(record)
 
     def _start(self, record: Start) -> None:
@@ -168,8 +168,8 @@ class LogReplay:
         gone, new, had = before - self._listed, self._listed - before, {*learner.actions.keys}
         graph = record.graph
         if self._own and not exact:
-            gone = {key for key in gone if not self._last_word[key]}
-            new = {key for key in new if self._last_word[key]}
+            gone = {key for key in gone if not self._stays[key]}
+            new = {key for key in new if self._stays[key]}
             graph = graph if record == self._last_graph else None
         if self._own or before == had:
             kept = [name for name in learner.actions.names if str(name) not in gone]
@@ -177,12 +177,12 @@ class LogReplay:
             learner.change(kept + added, None if graph is None else from_edges(graph))
         for key in gone - {*learner.actions.keys}:
             learner.retired.add(key)
-            self._strangers.pop(key, None)
+            self._unknown.pop(key, None)
 
     def _feedback(self, record: Feedback) -> bool:
         """Learn the rewards that are no repeats. Return whether their decision is known."""
         learner = self._learner
-        decided, earlier = learner.recent.get(record.id) or self._forgotten(record)
+        decided, earlier = learner.recent.get(record.id) or self._find_decision(record)
         new = {key: reward for key, reward in record.rewards.items() if key not in earlier}
         used = 0
         if decided is not None:
@@ -192,7 +192,7 @@ class LogReplay:
         self._skipped += len(new) - used
         return decided is not None
 
-    def _forgotten(self, record: Feedback) -> tuple[Round | None, Rewards]:
+    def _find_decision(self, record: Feedback) -> tuple[Round | None, Rewards]:
         """Return a decision that has left the memory, and the rewards that the learner has."""
         learner, places = self._learner, _PLACE.iter_unpack(self._places[record.id])
         records = [self._record_at(i, offset, size) for i, _, offset, size in places]
@@ -209,9 +209,9 @@ class LogReplay:
     def _finish(self) -> None:
         learner = self._learner
         if self._own:  # The program was started again without them.
-            learner.retired |= self._strangers.keys() - learner.actions.keys
-        elif self._strangers:
-            key, where = next(iter(self._strangers.items()))
+            learner.retired |= self._unknown.keys() - learner.actions.keys
+        elif self._unknown:
+            key, where = next(iter(self._unknown.items()))
             raise InputError(
                 f"{where}: unknown action {key!r}. If it has gone, "
                 "give the agent that action for the replay, and remove it afterwards"

@@ -40,7 +40,7 @@ def replay_table(learner: Learner, table: Any, action: str, reward: str) -> Repl
             vector = learner.encode({name: row[name] for name in features})[1]
             recalls = hasattr(policy, "recall")
             decision = policy.recall(vector, at) if recalls else Decision(at, context=vector)
-            decisions, digest = decisions + 1, digested(digest, key, value)
+            decisions, digest = decisions + 1, extend_digest(digest, key, value)
             if value is not None and key in learner.retired:
                 skipped += 1
             elif value is not None:
@@ -57,7 +57,7 @@ def outcome(row: Row, action: str, reward: str) -> tuple[str, float | None]:
     return key_of(row[action]), None if row[reward] is None else datum(row[reward], "the reward")
 
 
-def digested(digest: str, action: str, reward: float | None) -> str:
+def extend_digest(digest: str, action: str, reward: float | None) -> str:
     """Extend the digest of a table's first rows, by which they are known again, by one more."""
     return f"{zlib.crc32(repr((digest, action, reward)).encode()):08x}"
 
@@ -86,7 +86,7 @@ def rows(table: Any, kinds: Kinds, others: bool = False) -> Iterator[tuple[str, 
         places = [f"row {i} (counted from 0)" for i in range(len(given))]
         columns = {name: [row.get(name) for row in given] for name in (names if others else kinds)}
         for name in columns.keys() & kinds.keys():
-            columns[name] = _meant(columns[name], kinds[name])
+            columns[name] = _parsed(columns[name], kinds[name])
     for i, place in enumerate(places):
         cells = ((name, column[i]) for name, column in columns.items())
         yield place, {name: None if is_missing(cell) else cell for name, cell in cells}
@@ -119,7 +119,7 @@ def _refuse_lacking(lacking: list[str], columns: Iterable[Any]) -> None:
 def _column(table: Table, name: str, options: list[Any] | None) -> list[Any]:
     if options is None:
         return list(table.numbers([name], missing=True)[:, 0].tolist())
-    return _meant(table.text(name, missing=True), options)
+    return _parsed(table.text(name, missing=True), options)
 
 
 def _any_column(table: Table, name: str) -> list[Any]:
@@ -128,12 +128,12 @@ def _any_column(table: Table, name: str) -> list[Any]:
     return [cell or None for cell in table.text(name, missing=True)]
 
 
-def _meant(cells: list[Any], options: list[Any] | None) -> list[Any]:
+def _parsed(cells: list[Any], options: list[Any] | None) -> list[Any]:
     """Return the option or the number that each text spells, NaN for a hole, or else the cell."""
     texts = {_spelling(str(option)): option for option in options or ()}
     wholes = {option: option for option in options or () if not isinstance(option, str)}
 
-    def meant(cell: str) -> Any:
+    def parse(cell: str) -> Any:
         if (text := _spelling(cell)) in texts:
             return texts[text]
         with suppress(ValueError, KeyError):  # A column of whole numbers with holes has 1.0 for 1.
@@ -141,8 +141,8 @@ def _meant(cells: list[Any], options: list[Any] | None) -> list[Any]:
             return value if options is None else wholes[value]
         return math.nan if text.lower() in _NO_VALUE else cell
 
-    meanings = {cell: meant(cell) for cell in {cell for cell in cells if isinstance(cell, str)}}
-    return [meanings[cell] if isinstance(cell, str) else cell for cell in cells]
+    values = {cell: parse(cell) for cell in {cell for cell in cells if isinstance(cell, str)}}
+    return [values[cell] if isinstance(cell, str) else cell for cell in cells]
 
 
 def _spelling(text: str) -> str:

@@ -10,7 +10,7 @@ from ..log.rotation import pieces
 from .learner import Learner
 
 
-def forgotten(
+def find_decision(
     learner: Learner, log: Path | None, identifier: str, kept: Round | None, given: object
 ) -> tuple[Round, Rewards]:
     """Return a decision and its rewards so far. ``kept`` is its record, if the caller has that.
