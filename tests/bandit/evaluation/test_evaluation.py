@@ -157,6 +157,26 @@ def test_a_few_rounds_that_still_wait_widen_the_interval():
     assert waiting.low == pytest.approx(0.96 * skipped.low)
 
 
+def test_no_more_than_5_percent_may_be_silent_or_unsupported():
+    with pytest.raises(InputError, match="no feedback for 7 of 100"):
+        gb.evaluate(written([(0, {"a": 1}, None if t < 7 else {"a": t}) for t in range(100)]), "a")
+    with pytest.raises(InputError, match="6% had no chance"):
+        gb.evaluate(written([(0, {"a": 1}, {"a": t}) for t in range(100)]), {"a": 0.94, "c": 0.06})
+
+
+def test_the_learnt_model_keeps_to_the_range_of_the_rewards():
+    rounds = [(t / 9, {"a": 1, "b": 1}, {"a": t / 9}) for t in range(10)]
+    log = written([*rounds, (1e6, {"a": 0.5, "b": 1}, {"b": 0})])
+    assert gb.evaluate(log, "a").doubly_robust == pytest.approx((5 + 1) / 11)
+
+
+def test_of_two_workers_rewards_for_one_decision_the_first_stands():
+    one, two = (gb.Agent(["a"], policy="uniform", log="log.jsonl") for _ in range(2))
+    one.learn(choice := one.decide(), 1)
+    two.learn(choice.id, 5)
+    assert gb.evaluate("log.jsonl", "a").value == 1
+
+
 def test_silence_is_weighed_by_the_targets_share_in_it():
     table = [{"action": "b", "reward": t % 2, "propensity": 0.96} for t in range(960)]
     table += [

@@ -150,6 +150,34 @@ def test_a_retry_that_came_before_the_replay_is_learnt_once(monkeypatch):
     assert (restarted.replay(), lessons(restarted)) == ((1, 0, 0), [1, 0])
 
 
+def test_a_decision_whose_reward_came_before_the_replay_awaits_nothing():
+    choice, restarted = shop("ids").decide(), shop("ids")
+    restarted.learn(choice.id, 1.0)
+    assert restarted.replay() == (1, 0, 0)
+    assert restarted._learner.policy._pending.plans is None
+
+
+def test_of_two_workers_rewards_for_one_decision_the_first_stands(monkeypatch):
+    monkeypatch.setattr(learner, "REMEMBERED", 2)
+    one, two, rebuilt = shop("greedy"), shop("greedy"), shop("greedy")
+    one.learn(choice := one.decide(), 1.0)
+    two.learn(choice.id, 5.0)
+    one.decide(), one.decide()
+    assert rebuilt.replay() == (3, 1, 0)
+    with pytest.raises(InputError, match="already has the reward 1 "):
+        rebuilt.learn(choice.id, 5.0)
+
+
+def test_a_reward_without_its_decision_is_learnt_once_that_has_been_replayed():
+    (agent := shop()).learn(agent.decide(), 1.0)
+    start, decision, feedback = Path("log.jsonl").read_text().splitlines(keepends=True)
+    Path("early.jsonl").write_text(start + decision)
+    Path("late.jsonl").write_text(start.replace('"time":', '"time":1') + feedback)
+    rebuilt = shop(log=None)
+    found = [rebuilt.replay(f"{name}.jsonl") for name in ("late", "early", "late")]
+    assert found == [(0, 0, 1), (1, 0, 0), (0, 1, 0)]
+
+
 @pytest.mark.parametrize("policy", ["uniform", "squarecb", "greedy"])
 def test_a_restart_does_not_make_the_same_draws_again(policy):
     settings = {"policy": policy, "min_probability": 0.2, "seed": 0}
@@ -470,6 +498,17 @@ def test_a_log_that_was_edited_is_read_from_its_start():
     serve(writer, 8)
     lines = Path("log.jsonl").read_text().splitlines(keepends=True)
     Path("log.jsonl").write_text("".join(lines[:2] + lines[6:]))
+    assert reader.replay() == (8, 6, 0)
+
+
+def test_an_edit_is_noticed_though_a_line_ends_where_the_replay_stopped():
+    writer, reader = serve(shop(), 8), shop()
+    reader.replay()
+    read = Path("log.jsonl").read_bytes()
+    serve(writer, 8)
+    first, rest = Path("log.jsonl").read_bytes().removeprefix(read).split(b"\n", 1)
+    head = read.splitlines(keepends=True)[0] + first
+    Path("log.jsonl").write_bytes(head.ljust(len(read) - 1) + b"\n" + rest)
     assert reader.replay() == (8, 6, 0)
 
 

@@ -197,6 +197,15 @@ def test_a_save_in_mid_batch_goes_on_identically(oracle, tmp_path):
     assert np.array_equal(*ends)
 
 
+def test_large_plans_that_are_never_answered_are_given_up(monkeypatch):
+    monkeypatch.setattr("graphbandit.policies.ids.pending._MOST_NUMBERS", 1000)
+    policy, sizes = gb.IDS(gb.JointRidge(20, 9), seed=0), []
+    for context in np.random.default_rng(0).random((20, 20, 9)):
+        policy.decide(context, np.ones((20, 20)))
+        sizes.append(len(pickle.dumps(policy)))
+    assert sizes[-1] - sizes[9] < 8 * 20 * 9  # Ten more decisions take less than one plan.
+
+
 def test_waiting_decisions_follow_their_actions_to_new_positions():
     policy = gb.IDS(gb.Ridge(3, 1), ties="first", seed=0)
     for action in [0] * 9 + [1] * 9:

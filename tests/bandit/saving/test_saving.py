@@ -1,5 +1,6 @@
 """Every built-in policy and oracle goes on identically, and a bad file is refused."""
 
+import base64
 import copy
 import hashlib
 import json
@@ -230,6 +231,14 @@ def test_fields_that_disagree_are_refused(fault, tmp_path):
     state = saved_state("squarecb", tmp_path)
     with pytest.raises(InputError, match="is damaged"):
         gb.load_policy(rewritten(tmp_path / "saved", state | fault))
+
+
+@pytest.mark.parametrize("number", [np.nan, np.inf])
+def test_an_array_that_is_not_finite_is_refused(number, tmp_path):
+    state = saved_state("ftrl", tmp_path)
+    state["losses"]["data"] = base64.b64encode(np.full(K, number).tobytes()).decode()
+    with pytest.raises(InputError, match="losses: it holds a number that is not finite"):
+        gb.load_policy(rewritten(tmp_path / "saved", state))
 
 
 def test_a_field_that_is_lacking_is_named(tmp_path):
