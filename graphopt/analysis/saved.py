@@ -67,12 +67,12 @@ def load_result(path: PathLike) -> Any:
 def _read(source: Source) -> Any:
     document = read_object(source, "a saved result is one JSON object; give each a file of its own")
     if "format_version" not in document or "quantity" not in document:
-        raise source.error(
+        raise InputError(
             "this is not a saved result, as it lacks quantity or format_version; "
             "save the output of dec, explore, independence, theta or domination with --json"
         )
     if document["format_version"] != FORMAT_VERSION:
-        raise source.error(
+        raise InputError(
             f"format_version is {document['format_version']!r:.20}, and this release reads "
             f"{FORMAT_VERSION}; upgrade graphopt"
         )
@@ -80,7 +80,7 @@ def _read(source: Source) -> Any:
         name = choice(document["quantity"], "quantity", QUANTITIES)
         return _restore(getattr(graphopt, QUANTITIES[name].result), document)
     except ValueError as error:
-        raise source.error(f"the result is malformed: {error}".replace("`$.", "`")) from None
+        raise InputError(f"the result is malformed: {error}".replace("`$.", "`")) from None
 
 
 def as_document(result: Any) -> dict[str, Any]:

@@ -58,7 +58,8 @@ def is_measure(name: Hashable) -> bool:
     """Whether a name says that its numbers are no probabilities, however small."""
     if _ORDINAL.fullmatch(squashed(name)) or squashed(name) in _DIRECTIONS:
         return True
-    return any(map(_MEASURE_WORD.fullmatch, _words(name)))
+    words = _words(name)
+    return any(map(_MEASURE_WORD.fullmatch, words)) and not any(map(is_probability, words))
 
 
 def is_end(name: Hashable) -> bool:
@@ -168,6 +169,7 @@ def heads_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 
 def words_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> list[str]:
+    row = row[:-1] if len(row) > 2 and row[-1] == "0" else row  # As pandas heads a Series.
     if any(map(is_number, row)):
         return []
     named = [j for j, cell in enumerate(row[:50]) if cell.lower() not in _NO_NAMES]

@@ -20,13 +20,14 @@ from .edge_columns import (
     one_way_edges,
     recurs,
     states_direction,
+    words_above_numbers,
 )
 from .edges import Edges, Rules, assemble, check_last_edge
 from .errors import InputError
 from .names import is_frame, is_instance
-from .networks import attribute_columns, is_network, numbers, probabilities
+from .networks import attribute_columns, edge_values, is_network
 from .scalars import flag, listing
-from .spelling import keyword, one_spelling
+from .spelling import is_number, keyword, one_spelling
 
 _Columns: TypeAlias = dict[Hashable, list[Any]]
 
@@ -53,48 +54,48 @@ def from_table(source: Any, options: TableOptions) -> tuple[Adjacency, Sequence[
     for name, value in zip(options._fields[:5], options, strict=False):
         if value is not None:
             flag(value, name)
-    rules = Rules(options.directed, options.add_self_loops, options.weight)
-    edges = _edges(source, options, rules)
+    edges, weight = _edges(source, options)
+    rules = Rules(options.directed, options.add_self_loops, weight)
     return assemble(edges, rules).matrix, edges.labels
 
 
-def _edges(source: Any, options: TableOptions, rules: Rules) -> Edges:
+def _edges(source: Any, options: TableOptions) -> tuple[Edges, Hashable | None]:
+    """Return the edges, and ``weight`` as it applies to their columns."""
     if is_instance(source, "polars", "LazyFrame"):
         source = source.collect()
     framed = is_frame(source)
     table = _frame_columns(source) if framed else _row_columns(source)
-    if options.columns is None and _is_sideways(table):
+    height = len(next(iter(table.values()), ()))
+    if options.columns is None and 3 in table and (not framed or height <= len(table)):
         raise InputError(
-            f"edges is 2 rows of {len(table)} integers. If one has the tails and one the heads, "
-            f"pass zip(*edges); if each is an edge, {keyword('columns', (0, 1))}"
+            f"edges has {len(table)} columns with no names. For a row of tails and one of heads, "
+            "pass zip(*edges); for a matrix, call FeedbackGraph(edges); if each row is an edge, "
+            f"pass {keyword('columns', (0, 1))}"
         )
     table = _with_header(table, options)
     if options.totals:
         table = {name: cells[:-1] for name, cells in table.items()}
     third_is_end = isinstance(options.columns, tuple | list) and 2 in options.columns
     framed |= isinstance(source, list) and any(isinstance(row, Mapping) for row in source[:1])
-    weight = _weight_column(table, rules.weight, framed or third_is_end)
+    weight = _weight_column(table, options.weight, framed or third_is_end)
     tail, head = _end_columns(table, weight, options.columns)
-    tails, heads = table.pop(tail), table.pop(head)
-    edges = _numbered(tails, heads, options)
+    edges = _numbered(table.pop(tail), table.pop(head), options)
     if options.totals is None and options.nodes is None:
         check_last_edge(edges, keyword)
-    if weight is not None:
-        edges = replace(edges, weights=probabilities(tails, heads, table[weight], rules.weight))
-        if rules.weight is None and tails and not np.any(edges.weights):
-            raise InputError(
-                "the third member of each edge is 0, as a multigraph's keys are. To ignore it, "
-                f"pass weight=False; if it is a probability, {keyword('weight', weight)}"
-            )
-    elif rules.weight is None:
-        edges = replace(edges, values={name: numbers(cells) for name, cells in table.items()})
-    return edges if rules.directed is not None else _with_direction(edges, source, head, table)
-
-
-def _is_sideways(table: _Columns) -> bool:
-    if len(table) < 4 or 3 not in table:
-        return False
-    return all(len(cells) == 2 and {*map(type, cells)} == {int} for cells in table.values())
+    edges = replace(edges, values=edge_values(table, weight))
+    if (
+        options.weight is None
+        and weight is not False
+        and weight in table
+        and not edges.values[weight].any()
+    ):
+        raise InputError(
+            "the third member of each edge is 0, as a multigraph's keys are. To ignore it, "
+            f"pass weight=False; if it is a probability, {keyword('weight', weight)}"
+        )
+    if options.directed is None:
+        edges = _with_direction(edges, source, head, table)
+    return edges, weight
 
 
 def _frame_columns(frame: Any) -> _Columns:
@@ -146,9 +147,11 @@ def _with_header(table: _Columns, options: TableOptions) -> _Columns:
     if names[:2] in _UNNAMED:
         if options.header and rows:
             return {cells[0]: cells[1:] for cells in table.values()}
-        named = rows and named_ends(rows[0]) and any(map(is_end, rows[0]))
-        if options.header is None and named and rows[1:] and not recurs(rows[0], rows[1:]):
-            raise header_error(rows[0], "it names a source and a target", keyword)
+        if options.header is None and rows[1:] and not recurs(rows[0][:2], rows[1:]):
+            if named_ends(rows[0]) and any(map(is_end, rows[0])):
+                raise header_error(rows[0], "it names a source and a target", keyword)
+            if rows[2:] and len(words_above_numbers(rows[0], rows[1:])) > 1:
+                raise header_error(rows[0], "it has words above numbers", keyword)
     elif options.header is False:
         return {j: [_like(name, x), *x] for j, (name, x) in enumerate(table.items())}
     elif options.header is None and options.columns is None and not named_ends(names):
@@ -156,6 +159,8 @@ def _with_header(table: _Columns, options: TableOptions) -> _Columns:
         nodes = {str(cell) for name in names[:2] for cell in table[name]}
         if nodes.intersection(words[:2]) and not heads_numbers(words, rows):
             raise header_error(names, "a node has the same name", keyword)
+        if all(isinstance(x, str) and is_number(x) for x in names[:2]) and words[:2] != ["0", "1"]:
+            raise header_error(names, "the columns are named by numbers", keyword)
     return table
 
 
@@ -171,24 +176,17 @@ def _weight_column(table: _Columns, weight: Hashable | None, framed: bool) -> Ha
     """Find the column of probabilities. A triple's is its third member, or that beside its ends."""
     names = list(table)
     if weight is False or not table[names[0]]:
-        return None
-    if weight in names:
-        return weight
-    attributes = names[:2] == [0, 1] and names[2:] != [2]
-    if len(names) == 3 and not (framed or attributes):
-        if weight is None or names[2] == 2:
-            return next((name for name in reversed(names) if not is_end(name)), None)
-    elif weight is not None and len(names) == 2 and not framed:
-        raise InputError(f"weight={weight!r} names nothing, as the edges are pairs")
-    if weight is not None:
-        raise InputError(f"weight={weight!r} is not among the columns {listing(names, 20)}")
-    return None
+        return False
+    triples = len(names) == 3 and not framed and (names[:2] != [0, 1] or names[2] == 2)
+    if triples and weight not in names and (weight is None or names[2] == 2):
+        return next((name for name in reversed(names) if not is_end(name)), None)
+    return weight
 
 
 def _end_columns(
     table: _Columns, weight: Hashable | None, columns: Sequence[Hashable] | None
 ) -> Sequence[Hashable]:
-    names = [name for name in table if name != weight]
+    names = [name for name in table if weight is False or name != weight]
     if columns is not None:
         pair = isinstance(columns, tuple | list) and len(columns) == 2 and columns[0] != columns[1]
         if not pair or any(name not in names for name in columns):

@@ -15,6 +15,7 @@ from .arrays import Adjacency, Indices, Mask, Vector
 from .edge_columns import is_measure, is_probability, is_weight
 from .errors import InputError
 from .matrices import check_entries, from_edges, from_trusted
+from .scalars import listing
 from .spelling import Spell, is_total, keyword, totals_error
 
 # What the source says. The caller's `directed` overrides all but "undirected".
@@ -29,15 +30,14 @@ class Edges:
     tails: Indices
     heads: Indices
     direction: Direction
-    weights: Vector | None = None  # Known to be probabilities.
+    weights: Vector | None = None  # A matrix's entries.
     # The other columns or attributes, with NaN for what is no number. One that was not read,
     # since it can hold neither probabilities nor zeros that matter, is empty.
     values: Mapping[Hashable, Vector] = field(default_factory=dict)
     is_matrix: bool = False  # Its diagonal is written out, and no entry repeats.
     node_weights: Vector | None = None
     notes: Sequence[str] = ()  # What was skipped or assumed.
-    # Where the nodes are not just the ids as written, the argument that would make them so.
-    literal: tuple[str, object] | None = None
+    reordered: bool = False  # Whether ids such as 2.0 and 10.0 sort otherwise as they are written.
 
     def directed_where(self, one_way: Mask) -> "Edges":
         """Give each edge its own direction. Among arcs, an undirected edge becomes one each way."""
@@ -76,22 +76,23 @@ class Rules(NamedTuple):
 class Assembled(NamedTuple):
     matrix: Adjacency
     own_loops: int  # How many self-loops the source itself has.
-    column: Hashable | None  # The one that was obeyed, though the caller did not name it.
+    column: Hashable | None  # The one that was obeyed.
 
 
 def assemble(edges: Edges, rules: Rules) -> Assembled:
     """Obey what the edges state, and refuse what they leave in doubt."""
     tails, heads, weights, size = edges.tails, edges.heads, edges.weights, len(edges.labels)
     directed, values, column = _is_directed(edges, rules), weights, None
-    if weights is None and rules.weight is None:
-        column = _obeyed_column(edges, rules)
+    if weights is None and rules.weight is not False and tails.size:
+        column = _obeyed_column(edges, rules) if rules.weight is None else _named(edges, rules)
     if column is not None:
         values = edges.values[column]
-        if rules.probabilities and _are_chances(values):
+        if rules.weight is not None or (rules.probabilities and _are_probabilities(values)):
             weights = values
     loops, ruled_out = tails == heads, np.empty(0, np.int32)
     if values is not None and not values.all():
-        if _are_chances(values):  # A count of 0 says nothing of what an action shows of itself.
+        # A count of 0 says nothing of what an action shows of itself.
+        if _are_probabilities(values):
             ruled_out = tails[loops & (values == 0)]
         # Other zeros stay among the probabilities, where they may clash with a repeat.
         kept = (values != 0) if weights is None else (values != 0) | ~loops
@@ -107,18 +108,19 @@ def assemble(edges: Edges, rules: Rules) -> Assembled:
         matrix = from_trusted(sparse.csr_array((weights, (tails, heads)), shape=(size, size)))
     else:
         matrix = from_edges(edges.labels, tails, heads, weights, directed=directed)
-    if weights is not None:
-        advice = f", or pass {rules.spell('weight', False)} to take every edge as 1"
-        check_entries(matrix, edges.labels, "" if edges.is_matrix else advice)
+    if edges.weights is not None:
+        check_entries(matrix, edges.labels)
     return Assembled(matrix, int(np.count_nonzero(looped)), column)
 
 
-def check_last_edge(edges: Edges, spell: Spell) -> None:
-    """Refuse a last edge with an end such as Total, which no other edge has."""
-    for end in (*edges.tails[-1:], *edges.heads[-1:]):
-        name = edges.labels[end]
-        if is_total(str(name)) and end not in edges.tails[:-1] and end not in edges.heads[:-1]:
-            raise totals_error(f"is headed {name!r}", spell)
+def check_last_edge(edges: Edges, spell: Spell, *, apart: bool = False) -> None:
+    """Refuse a last edge with new names, if one is such as Total, or if its line stands apart."""
+    ends = [end for end in (*edges.tails[-1:], *edges.heads[-1:]) if type(edges.labels[end]) is str]
+    new = [edges.labels[i] for i in ends if i not in edges.tails[:-1] and i not in edges.heads[:-1]]
+    if totals := [name for name in new if is_total(str(name))]:
+        raise totals_error(f"is headed {totals[0]!r}", spell)
+    if apart and len(new) == 2:
+        raise totals_error(f"stands apart, and {listing(new)} are in no other edge", spell)
 
 
 def self_loop_error(found: str, spell: Spell) -> InputError:
@@ -162,21 +164,38 @@ def _is_directed(edges: Edges, rules: Rules) -> bool:
     return bool(both)  # Where all come both ways, with equal values, the matrix is symmetric.
 
 
+def _named(edges: Edges, rules: Rules) -> Hashable:
+    """Find the column that the caller named."""
+    if rules.weight not in edges.values:
+        found = f"only {listing(list(edges.values), 20)}" if edges.values else "no values"
+        raise InputError(f"weight={rules.weight!r} names nothing, as the edges have {found}")
+    _check_probabilities(edges, rules.weight, rules.spell)
+    return rules.weight
+
+
+def _check_probabilities(edges: Edges, name: Hashable, spell: Spell) -> None:
+    values = edges.values[name]
+    if not _are_probabilities(values):
+        k = int(((values >= 0) & (values <= 1)).argmin())
+        tail, head = edges.labels[edges.tails[k]], edges.labels[edges.heads[k]]
+        raise InputError(
+            f"there is {'no number' if np.isnan(values[k]) else values[k]} on the edge from "
+            f"{tail!r} to {head!r}, but probabilities under {name!r} must lie in [0, 1]; correct "
+            f"it, or pass {spell('weight', False)} to take every edge as 1"
+        )
+
+
 def _obeyed_column(edges: Edges, rules: Rules) -> Hashable | None:
     """Find a column that is named as probabilities, or else a weight, whose zeros are no edges."""
     named = [name for name in edges.values if is_probability(name)]
     ignore = f"{rules.spell('weight', False)} to take every edge as 1"
     if len(named) == 1:
-        values = edges.values[named[0]]
-        if rules.probabilities and not _are_chances(values):
-            k = int(((values >= 0) & (values <= 1)).argmin())
-            tail, head = edges.labels[edges.tails[k]], edges.labels[edges.heads[k]]
-            fault = f"the {named[0]!r} of the edge from {tail!r} to {head!r} is no number in [0, 1]"
-            raise InputError(f"{fault}; correct it, or pass {ignore}")
+        if rules.probabilities:
+            _check_probabilities(edges, named[0], rules.spell)
         return named[0]
     for name, values in edges.values.items():
         known = values[~np.isnan(values)]
-        if not known.size or is_measure(name) or not _are_chances(known):
+        if not known.size or is_measure(name) or not _are_probabilities(known):
             continue
         fractions = rules.probabilities and (known % 1).any()
         # A bare list with one column of 0 and 1 may be a whole matrix, stacked.
@@ -203,5 +222,5 @@ def _is_stacked(edges: Edges, name: Hashable) -> bool:
     return pairs.size in counts and np.unique(pairs).size == pairs.size
 
 
-def _are_chances(values: Vector) -> bool:
+def _are_probabilities(values: Vector) -> bool:
     return bool(((values >= 0) & (values <= 1)).all())

@@ -31,7 +31,7 @@ def check_size(nodes: int, entries: int, subject: str = "graph") -> None:
         )
 
 
-def check_entries(matrix: Adjacency, labels: Sequence[Hashable], advice: str = "") -> None:
+def check_entries(matrix: Adjacency, labels: Sequence[Hashable]) -> None:
     valid = (matrix.data >= 0.0) & (matrix.data <= 1.0)
     if np.count_nonzero(valid) < valid.size:
         k = valid.argmin()
@@ -39,7 +39,7 @@ def check_entries(matrix: Adjacency, labels: Sequence[Hashable], advice: str = "
         value = "NaN" if np.isnan(matrix.data[k]) else matrix.data[k]
         raise InputError(
             f"graph has {value} on the edge from {tail!r} to {head!r}; "
-            f"entries are probabilities and must lie in [0, 1]{advice}"
+            "entries are probabilities and must lie in [0, 1]"
         )
 
 

@@ -1,13 +1,12 @@
 """The graphs of networkx and igraph, and the attributes of their edges."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .arrays import Adjacency, Vector
-from .edges import Edges, Rules, assemble, self_loop_error
+from .edges import Direction, Edges, Rules, assemble, self_loop_error
 from .errors import InputError
 from .matrices import row_of_entries
 from .names import is_instance
@@ -32,13 +31,8 @@ def from_network(source: Any, rules: Rules) -> tuple[Adjacency, Sequence[Hashabl
     if rules.add_self_loops is None and 0 < loops < size:
         found = f"only {loops} of the graph's {size} nodes have a self-loop"
         raise self_loop_error(found, rules.spell)
-    edges = Edges(labels, tails, heads, "directed" if source.is_directed() else "undirected")
-    if rules.weight is None:
-        edges = replace(edges, values={name: numbers(cells) for name, cells in columns.items()})
-    elif rules.weight is not False:
-        cells = columns.get(rules.weight, [None] * tails.size)
-        named = ([labels[i] for i in side.tolist()] for side in (tails, heads))
-        edges = replace(edges, weights=probabilities(next(named), next(named), cells, rules.weight))
+    direction: Direction = "directed" if source.is_directed() else "undirected"
+    edges = Edges(labels, tails, heads, direction, values=edge_values(columns, rules.weight))
     return assemble(edges, rules).matrix, labels
 
 
@@ -64,25 +58,12 @@ def attribute_columns(attributes: Sequence[Mapping[Any, Any]]) -> dict[Hashable,
         raise InputError("some edges end in a mapping and some do not; give each one") from None
 
 
-def numbers(cells: Sequence[Any]) -> Vector:
-    """Convert a column, with NaN for each cell that is no number."""
-    return np.fromiter(map(_number, cells), np.float64, len(cells))
-
-
-def probabilities(
-    tails: Sequence[Hashable], heads: Sequence[Hashable], cells: Sequence[Any], weight: Hashable
-) -> Vector:
-    """Convert a column that must have a number for each edge."""
-    values = numbers(cells)
-    if (holes := np.isnan(values)).any():
-        k = int(holes.argmax())
-        need = "there must be" if weight is None else f"weight={weight!r} must name"
-        fault = "lacks it" if cells[k] is None else f"has {cells[k]!r:.60}"
-        raise InputError(
-            f"{need} a number on every edge, but the edge from {tails[k]!r} to {heads[k]!r} "
-            f"{fault}; to take every edge as 1, pass weight=False"
-        )
-    return values
+def edge_values(columns: Mapping[Hashable, list[Any]], weight: Hashable) -> dict[Hashable, Vector]:
+    """Convert the columns that ``weight`` leaves in play, with NaN for a cell that is no number."""
+    return {
+        name: np.fromiter(map(_number, cells if weight in (None, name) else ()), np.float64)
+        for name, cells in columns.items()
+    }
 
 
 def _number(cell: Any) -> float:

@@ -22,8 +22,8 @@ _DECIMAL = re.compile(r"\0([-+]?\d{1,15}(?:\.\d*)?)(?=\0)")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 # "Total sales" and "Total (3)" head totals, but "Total Recall" is a name.
 _TOTAL = re.compile(
-    r"[\W_]*(?:(?i:(?:grand|sub)?[ -]?totals?|sum)(?: [a-z(].*)?"
-    r"|(?i:all|overall|average|gesamt|summe|totale|totaal|somme|suma))[\W_]*"
+    r"[\W_]*(?:(?i:(?:grand|sub)?[ -]?totals?|sum)(?: [a-z(].*| [A-Z]{2}.*)?"
+    r"|(?i:all|overall|average|mean|gesamt|summe|totale|totaal|somme|suma))[\W_]*"
 )
 
 
@@ -75,8 +75,8 @@ def is_total(text: str) -> bool:
 
 def totals_error(evidence: str, spell: Spell) -> InputError:
     return InputError(
-        f"the last row {evidence}. If it holds totals, pass {spell('totals', True)} to leave it "
-        f"out; if it is data, {spell('totals', False)}"
+        f"the last row {evidence}. If it holds totals or a note, pass {spell('totals', True)} to "
+        f"leave it out; if it is data, {spell('totals', False)}"
     )
 
 
@@ -100,7 +100,7 @@ def one_spelling(
             f"or if it is a name, pass {keep}"
         )
     folded = " ".join(unicodedata.normalize("NFKC", joined).casefold().split())
-    keys: Sequence[object] = folded.replace(".\0", "\0").split("\0")[1:-1]
+    keys: Sequence[object] = [key.strip().removesuffix(".") for key in folded.split("\0")[1:-1]]
     if len(keys) != len(names):  # A name holds the separator itself.
         keys = texts
     if numbers:

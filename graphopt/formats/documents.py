@@ -5,15 +5,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from ..core.errors import InputError
-from .source import Source
-
-T = TypeVar("T")
+from .source import Source, line_error
 
 _LONGEST_INTEGER = 10**4300
 
@@ -24,26 +22,18 @@ def read_object(source: Source, expected: str) -> dict[str, Any]:
     if "\xa0" in text:  # Text copied from a page is indented with no-break spaces.
         text = re.sub(r'("(?:[^"\\]|\\.)*+"?)|\xa0', lambda found: found[1] or " ", text)
     try:
-        with source.blamed():
-            document = json.loads(text, object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         advice = "" if text.lstrip()[:1] == "{" and error.msg != "Extra data" else f"; {expected}"
         message = f"this is not valid JSON at column {error.colno}: {error.msg}{advice}"
-        raise source.error(message, error.lineno) from None
+        raise line_error(message, error.lineno) from None
     except InputError:
         raise
-    except (RecursionError, ValueError):
-        raise source.error("the JSON is nested too deeply, or has too long a number") from None
+    except ValueError:
+        raise InputError("the JSON has too long a number") from None
     if not isinstance(document, dict):
-        raise source.error(expected)
+        raise InputError(expected)
     return document
-
-
-def convert(source: Source, document: dict[str, Any], kind: type[T]) -> T:
-    try:
-        return msgspec.convert(document, kind)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise source.error(str(error).replace("`$.", "`")) from None
 
 
 def stored_label(label: object) -> object:

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..core.errors import InputError
+from ..core.errors import InputError, warn
 from ..core.graph import FeedbackGraph
 from ..core.scalars import choice, flag, text
 from .edges import Options, build
@@ -14,13 +14,12 @@ from .source import PathLike, counted, opened, option
 
 @dataclass(frozen=True)
 class GraphFile:
-    """A file's graphs, its format, and one line that says how it was read."""
+    """A file's graphs, and one line that says how it was read."""
 
     path: PathLike
     graphs: tuple[FeedbackGraph, ...]
-    format: str
     description: str
-    literal: tuple[str, object] | None  # As in `Edges`.
+    reordered: bool  # As in `Edges`.
 
     @property
     def graph(self) -> FeedbackGraph:
@@ -129,21 +128,21 @@ def read_file(path: PathLike, *, probabilities: bool = True, **keywords: Any) ->
 
     For a quantity in which every edge counts alike, ``probabilities=False`` asks nothing of them.
     """
-    options = _checked(keywords)
+    options = checked_options(keywords)
     with opened(path) as source:
-        format, title, parsed = parse(source, options)
-        if options.directed and parsed[0].direction == "undirected":
-            unused = option("directed", True)
-            source.warn(f"the file says that it is undirected, so {unused} is unused")
-        built = [build(source, edges, options, probabilities=probabilities) for edges in parsed]
+        title, parsed = parse(source, options)
+        built = [build(edges, options, probabilities) for edges in parsed]
+    if options.directed and parsed[0].direction == "undirected":
+        warn(
+            f"{path}: the file says that it is undirected, so {option('directed', True)} is unused"
+        )
     graphs, (contents, *_) = zip(*built, strict=True)
     if len(graphs) > 1:
         contents = f"{counted(len(graphs), 'graph')}, the first with {contents}"
-    description = f"Read {source.path} as {title}: {contents}"
-    return GraphFile(path, graphs, format, description, parsed[0].literal)
+    return GraphFile(path, graphs, f"Read {path} as {title}: {contents}", parsed[0].reordered)
 
 
-def _checked(keywords: dict[str, Any]) -> Options:
+def checked_options(keywords: dict[str, Any]) -> Options:
     for name, value in keywords.items():
         choice(name, "keyword", Options.__dataclass_fields__)
         if value is None or (name == "weight" and value is False):

@@ -66,16 +66,16 @@ _TGF = re.compile(rb"(?:\d++(?: ++[^\s\d].*)?\n)++#\s*\n\d")
 _NETWORKX_STAMP = re.compile(rb"#.*\n# GMT \w{3} \w{3} ")
 
 
-def parse(source: Source, options: Options) -> tuple[str, str, list[Edges]]:
-    """Return a file's format, that format's title, and the edges of each graph."""
+def parse(source: Source, options: Options) -> tuple[str, list[Edges]]:
+    """Return the title of a file's format, and the edges of each graph."""
     name = options.format or announced_format(source) or _apparent_format(source, options)
     format = _FORMATS[name]
     for keyword in ("weight", "label", *_LAYOUT.split()):
         if getattr(options, keyword) is not None and keyword not in format.keywords.split():
             flag = keyword.replace("_", "-")
-            raise source.error(f"{keyword} (--{flag}) does not apply to {format.title}")
+            raise InputError(f"{keyword} (--{flag}) does not apply to {format.title}")
     try:
-        return name, format.title, format.parse(source, options)
+        return format.title, format.parse(source, options)
     except InputError as error:
         if name != _SUFFIXES.get(source.suffix) or options.format or options.weight:
             raise
@@ -105,16 +105,16 @@ def _apparent_format(source: Source, options: Options) -> str:
     data, foreign = source.data, _FOREIGN.match(source.data)
     if foreign or source.suffix == ".tgf" or _TGF.match(data):
         kind = str(foreign.lastgroup).replace("_", " ") if foreign else "TGF"
-        raise source.error(f"this is a {kind} file; the graph formats are {', '.join(FORMATS)}")
+        raise InputError(f"this is a {kind} file; the graph formats are {', '.join(FORMATS)}")
     if any(getattr(options, keyword) is not None for keyword in _LAYOUT.split()):
         return "edgelist"
     if _NETWORKX_STAMP.match(data):
         advice = f"pass {option('format', 'adjlist')} or {AS_EDGES}"
-        raise source.error(f"this begins as networkx's adjacency lists do; {advice}")
+        raise InputError(f"this begins as networkx's adjacency lists do; {advice}")
     lines = data[: data.find(b"\n", 200)].split(b"\n")
     if data.startswith(HEADER) or all(map(is_graph6, lines)):
         if all(line[1:-1].count(b"|") == 1 for line in lines):
             advice = f"pass {option('format', 'graph6')} or {AS_EDGES}"
-            raise source.error(f"the lines fit graph6, but each has a bar; {advice}")
+            raise InputError(f"the lines fit graph6, but each has a bar; {advice}")
         return "graph6"
     return "matrix" if is_matrix(source) else "edgelist"

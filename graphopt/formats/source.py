@@ -9,10 +9,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
-from ..core.errors import InputError, warn
-from ..core.files import PathLike as PathLike
+import numpy as np
+
+from ..core.errors import InputError
+from ..core.files import PathLike as PathLike, checked_path
 from ..core.spelling import keyword
 
 MAX_BYTES = 2 * 2**30
@@ -26,23 +29,21 @@ _NOT_TEXT = 'this is not UTF-8 text, plain or gzipped; save it so (in Excel, as 
 class Source:
     """One file, read whole. ``raw`` has its bytes, unpacked if it was gzipped."""
 
-    def __init__(self, path: PathLike) -> None:
-        if not isinstance(path, str | os.PathLike) or "\0" in str(path):
-            raise InputError(f"path must be the name of a file, not {path!r:.60}")
-        self.path = Path(path)
-        self.suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         try:
-            with self.path.open("rb") as file:
-                self.check_bytes(os.fstat(file.fileno()).st_size)
-                self.raw = self._drain(file, MAX_BYTES)
+            with path.open("rb") as file:
+                check_bytes(os.fstat(file.fileno()).st_size)
+                self.raw = _read(file, MAX_BYTES)
             if self.raw.startswith(b"\x1f\x8b"):
                 usual = max(_SMALL_BYTES, _MAX_SHRINKAGE * len(self.raw))
-                self.raw = self._drain(gzip.GzipFile(fileobj=io.BytesIO(self.raw)), usual)
+                self.raw = _read(gzip.GzipFile(fileobj=io.BytesIO(self.raw)), usual)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise self.error(f"the gzip file is damaged or cut short ({error})") from None
+            raise InputError(f"the gzip file is damaged or cut short ({error})") from None
         except (OSError, UnicodeError) as error:
             reason = str(getattr(error, "strerror", error))
-            raise self.error(f"cannot read the file: {reason.lower()}") from None
+            raise InputError(f"cannot read the file: {reason.lower()}") from None
 
     @property
     def text(self) -> str:
@@ -50,7 +51,7 @@ class Source:
         try:
             return self.raw.decode("utf-8-sig")
         except UnicodeDecodeError as error:
-            raise self.error(_NOT_TEXT, error.object.count(b"\n", 0, error.start) + 1) from None
+            raise line_error(_NOT_TEXT, line_at(error.object, error.start)) from None
 
     @cached_property
     def data(self) -> bytes:
@@ -59,54 +60,61 @@ class Source:
         if not data.isascii():
             data = self.text.replace("\xa0", " ").replace("\ufeff", "").encode()
         if b"\0" in data:
-            raise self.error(_NOT_TEXT, data.count(b"\n", 0, data.index(b"\0")) + 1)
+            raise line_error(_NOT_TEXT, line_at(data, data.index(b"\0")))
         if b"\r" in data:  # Text mode on Windows turns CR LF into CR CR LF.
             data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if not data or data.isspace():
-            raise self.error("the file is empty")
+            raise InputError("the file is empty")
         return data if data.endswith(b"\n") else data + b"\n"
 
-    def error(self, message: str, line: int | None = None) -> InputError:
-        place = f"{self.path}, line {line}" if line else self.path
-        return InputError(f"{place}: {message}")
+    def lines_above(self, line: int) -> list[str]:
+        return [text.decode() for text in islice(io.BytesIO(self.data), line - 1)]
 
-    def warn(self, message: str, line: int | None = None) -> None:
-        warn(str(self.error(message, line)))
 
-    @contextmanager
-    def blamed(self, line: int | None = None) -> Iterator[None]:
-        """Name the file in the errors of checks that know nothing of files."""
-        try:
-            yield
-        except InputError as error:
-            raise self.error(str(error), line) from None
+def _read(file: io.BufferedIOBase, usual: int) -> bytes:
+    """Read in pieces, as neither a pipe nor a gzip tells its size."""
+    contents = io.BytesIO()
+    while contents.write(file.read(2**24)):
+        check_bytes(contents.tell())
+        if contents.tell() > usual and not _DENSE.match(contents.getbuffer()[: 2**22]):
+            raise InputError(
+                f"the file unpacks past the limit of {_MAX_SHRINKAGE} times its size, so its "
+                "lines must repeat; drop the repeats, or unpack it first"
+            )
+    return contents.getvalue()
 
-    def check_bytes(self, size: int) -> None:
-        if size > MAX_BYTES:
-            raise self.error(f"the contents are past the limit of {MAX_BYTES:,} bytes, unpacked")
 
-    def _drain(self, file: io.BufferedIOBase, usual: int) -> bytes:
-        """Read in pieces, as neither a pipe nor a gzip tells its size."""
-        contents = io.BytesIO()
-        while contents.write(file.read(2**24)):
-            self.check_bytes(contents.tell())
-            if contents.tell() > usual and not _DENSE.match(contents.getbuffer()[: 2**22]):
-                raise self.error(
-                    f"the file unpacks past the limit of {_MAX_SHRINKAGE} times its size, so its "
-                    "lines must repeat; drop the repeats, or unpack it first"
-                )
-        return contents.getvalue()
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"the contents are past the limit of {MAX_BYTES:,} bytes, unpacked")
 
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[Source]:
-    """Read a file, and name it if what is made of it exhausts the memory or the stack."""
-    try:
+    """Read a file, and name it in the errors that arise from its contents."""
+    with errors_of(path := checked_path(path)):
         yield Source(path)
+
+
+@contextmanager
+def errors_of(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        mark = "," if str(error).startswith("line ") else ":"
+        raise InputError(f"{path}{mark} {error}") from None
     except MemoryError:
         raise InputError(f"{path}: there is not enough memory to read the file") from None
     except RecursionError:
         raise InputError(f"{path}: the contents are nested too deeply") from None
+
+
+def line_error(message: str, line: int | np.integer) -> InputError:
+    return InputError(f"line {line}: {message}")
+
+
+def line_at(data: bytes, offset: int) -> int:
+    return data.count(b"\n", 0, offset) + 1
 
 
 def option(name: str, value: object) -> str:

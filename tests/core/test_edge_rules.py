@@ -101,11 +101,12 @@ def test_probabilities_and_zeros_are_obeyed_but_counts_are_not(read, tmp_path, c
 
 
 @sources
-def test_other_fractions_need_a_choice(read, tmp_path):
-    table = edges("ab ac", weight=[0.5, 1])
-    with pytest.raises(InputError, match=r'weight="weight".*weight=False'):
+@pytest.mark.parametrize("name", ["weight", "prob_per_step"])
+def test_other_fractions_need_a_choice(read, tmp_path, name):
+    table = edges("ab ac", **{name: [0.5, 1]})
+    with pytest.raises(InputError, match=f'weight="{name}".*weight=False'):
         read(table, tmp_path)
-    assert read(table, tmp_path, weight="weight").to_dense()[0].tolist() == [1, 0.5, 1]
+    assert read(table, tmp_path, weight=name).to_dense()[0].tolist() == [1, 0.5, 1]
 
 
 @tables

@@ -74,6 +74,10 @@ def test_the_edges_of_a_directed_graph_stay_directed():
         ([("source", "target"), ("a", "b")], {"header": True}, ("a", "b")),
         (pd.DataFrame({"1": [2], "2": [3]}), {"header": False}, (1, 2, 3)),
         (pd.DataFrame({"1": [2], "2": [3]}), {"header": True}, (2, 3)),
+        (pd.DataFrame({"1": [3], "4": [5]}), {"header": True}, (3, 5)),
+        ([("shop", "mate"), ("1", "2"), ("2", "3")], {"header": True}, ("1", "2", "3")),
+        ([("a", "b"), ("b ", "c")], {"exact_names": False}, ("a", "b", "c")),
+        (np.eye(4, dtype=int), {"columns": (0, 1)}, (0, 1)),
         ([("a", "b"), ("Total", "")], {"totals": True}, ("a", "b")),
         (list(nx.MultiGraph([(0, 1)]).edges), {"weight": False}, (0, 1)),
         ([(0, 1, 12)], {"weight": False}, (0, 1)),
@@ -117,12 +121,16 @@ def test_the_ends_are_found_in_an_index_and_in_named_tuples():
         ([(0, 1), (1, None)], {}, "edge 1 (counting from 0) lacks an end"),
         (pd.DataFrame({"a": [0, 1], "b": [1, np.nan]}), {}, "edge 1 (counting from 0) lacks"),
         (pd.DataFrame({"a": [0, 1], "b": [1, None]}, dtype="Int64"), {}, "lacks an end"),
-        (pl.DataFrame({"a": [0], "b": [1], "p": [None]}), {"weight": "p"}, "0 to 1 lacks it"),
-        (pd.DataFrame({"a": [0], "b": [1]}), {"weight": "p"}, "not among the columns"),
+        (
+            pl.DataFrame({"a": [0], "b": [1], "p": [None]}),
+            {"weight": "p"},
+            "no number on the edge from 0 to 1",
+        ),
+        (pd.DataFrame({"a": [0], "b": [1]}), {"weight": "p"}, "names nothing"),
         (pd.DataFrame({"a": [0], "p": [1]}), {"weight": "p"}, "a column for each end"),
-        ([(0, 1)], {"weight": "p"}, "the edges are pairs"),
+        ([(0, 1)], {"weight": "p"}, "names nothing"),
         ([("a", "b", 2)], {"directed": True}, "2.0 on the edge from 'a' to 'b'"),
-        ([("a", "b", "often")], {}, "has 'often'"),
+        ([("a", "b", "often")], {}, "no number on the edge from 'a' to 'b'"),
         ([(0, 1, 0.5), (1, 0, 0.25)], {"directed": False}, "two weights"),
         ([("a", "b"), ("b", "")], {}, "lacks an end"),
         ([(0, 1)], {"columns": (0, 2)}, "columns must be two of 0, 1"),
@@ -142,7 +150,7 @@ def test_igraph_follows_the_rules_of_networkx():
     assert np.array_equal(star.to_dense(), families.star(3).to_dense())
     assert FeedbackGraph(igraph.Graph.from_networkx(nx.path_graph("ba"))).labels == ("b", "a")
     assert FeedbackGraph(igraph.Graph(2)).edge_count == 0
-    with pytest.raises(InputError, match="from 0 to 1 lacks it"):
+    with pytest.raises(InputError, match="names nothing"):
         FeedbackGraph(igraph.Graph.Star(3), weight="p")
     with pytest.raises(InputError, match="'a' repeats"):
         FeedbackGraph(igraph.Graph(2, vertex_attrs={"name": ["a", "a"]}))

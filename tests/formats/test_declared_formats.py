@@ -48,9 +48,10 @@ WEIGHTED = [
     ],
 )
 def test_isolated_nodes_are_kept(save, format, name, text):
+    plain = {"weight": False, "add_self_loops": True}
     for path in save(text, name), save(gzip.compress(text.encode()), name + ".gz"):
-        file = read_file(path, weight=False, add_self_loops=True)
-        assert file.format == format
+        file = read_file(path, **plain)
+        assert file.description == read_file(path, format=format, **plain).description
         assert file.graphs[0].labels == (1, 2, 3, 4)
         assert file.graphs[0].to_dense().tolist() == PATH_AND_ISOLATED
 
@@ -121,11 +122,11 @@ def test_many_graphs_need_read_graphs(save):
         ("g", "p edge 4 2\ne 1 2\ne 2", "line 3: expected an edge"),
         ("g", "p edge 4 2\ne 0 2\ne 2 3\n", "line 2: '0' is not a node"),
         ("g", "p edge 4 1\np edge 4 1\ne 2 3\n", "line 2"),
-        ("g", "e 1 2\ne 2 3\n", "line 1: .*--columns 2,3"),
+        ("g", "e 1 2\ne 2 3\n", "--columns 2,3"),
         ("g", "p cnf 4 1\n1 2 0\n", "for a graph, not 'p cnf"),
         ("g", "p edge 0 0\n", "empty"),
-        ("g", f"p edge {10**12} 1\ne 1 2\n", "line 1: .*1,000,000,000,000 nodes.*limit"),
-        ("g", f"p td 5 {10**12}\n1 2\n", "line 1: .*limit"),
+        ("g", f"p edge {10**12} 1\ne 1 2\n", "1,000,000,000,000 nodes.*limit"),
+        ("g", f"p td 5 {10**12}\n1 2\n", "limit"),
         ("g", "p td 4 2\n1 2\n2 5\n", "line 3: '5' is not a node"),
         ("g.graph", f"{10**12} 1\n2\n1\n", "limit"),
         (
@@ -155,9 +156,10 @@ def test_many_graphs_need_read_graphs(save):
         ("g.g6", "~~~~~~~~\n", "limit"),
         ("g.s6", ":Fa@x^\n", "sparse6"),
         ("g.gml", GML[:-30], r"line \d: this is not valid GML"),
-        ("g", GRAPHML[:-12], "line 4: this is not valid GraphML"),
+        ("g", GRAPHML[:-12], "not valid GraphML: .*line 4"),
         ("g", '{"graph": [[1]]}', "JSON"),
-        ("g", "*Vertices 2\n*Edges\n1 3\n", "an edge ends at '3'"),
+        ("g", "*Vertices 2\n*Edges\n1 3\n", "no node has: '3'"),
+        ("g", "*Vertices 2\n*Edges\n1 2\n2", "lacks an end"),
         ("g", "*Vertices 2\n*Vector\n1\n3\n", "vector section"),
         ("g", "<gexf><meta/></gexf>", "cannot read this as GEXF"),
         ("g.sif", "a b\n", "line 1: expected a node, a relation"),
@@ -222,7 +224,7 @@ def test_a_skew_symmetric_matrix_holds_no_probabilities(save, body):
     path = save(MTX + body % "real skew-symmetric")
     graph = read_graph(path, add_self_loops=True)
     assert graph.to_dense().tolist() == [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
-    with pytest.raises(InputError, match="negative entries"):
+    with pytest.raises(InputError, match="names nothing"):
         read_graph(path, weight="p")
 
 

@@ -44,7 +44,8 @@ def arcs(graph):
         "weight,to_id,from_id\n5,2,10\n5,7,2\n5,-1,7\n",
         "time,u,v\n5,10,2\n6,2,7\n9,7,-1\n",
         "who,whom,start,end\n10,2,5,6\n2,7,5,6\n7,-1,5,6\n",
-        "id,left,right\n1,10,2\n2,2,7\n3,7,-1\n",
+        "left,right,0\n10,2,4\n2,7,4\n7,-1,4\n",
+        ",Unnamed: 0,left,right\n0,0,10,2\n1,1,2,7\n2,2,7,-1\n",
         ",0,1\n0,10,2\n1,2,7\n2,7,-1\n",
         "Exported,2024\nx,y\n10,2\n2,7\n7,-1\n",
         ",left,right\n0,10,2\n1,2,7\n2,7,-1\n",
@@ -128,7 +129,7 @@ def test_a_named_weight_is_a_probability(save, text, weight):
     [
         ("1 2\n2 3\n4", None, "line 3: .* both ends"),
         ("# c\n1 2\n2 3 4\n5 6\n6 7\n", None, "line 3: .* same columns"),
-        ("a,b\n,2\n2,3\n3,4\n", None, "line 2: .* empty in column 1; .* both ends"),
+        ("a,b\n,2\n2,3\n3,4\n", None, "line 2: an end is empty"),
         ("34\n1 2\n2 3\n", None, "line 1"),
         ("Ann Bo\nBo Cy\nNew York Bo\n", None, "line 3: .* quote"),
         ('a,b\nb,"c\nc,d\n', None, "line 2: .* not closed"),
@@ -140,12 +141,12 @@ def test_a_named_weight_is_a_probability(save, text, weight):
         ("1 2;\n2 3;\n3 4;\n", None, "'2;' is not a node"),
         ("a b,\nb c,\nc d\n", None, "'b,' is not a node"),
         ("# nothing\n", None, "no data"),
-        ("1 2\n2 3\n", "w", "no edge weights"),
+        ("1 2\n2 3\n", "w", "names nothing"),
         ("1 2 0.5\n2 3 7\n", "w", "line 2: 7 is not a probability"),
         ("1 2 0.5\n2 3 nan\n", "w", "line 2: nan is not a probability"),
         ("1 2 0.5\n1 2 0.25\n", "w", "two weights"),
         ("a,b,weight\n1,2,1\n", "wieght", "did you mean 'weight'"),
-        ("1 2 0.5 3\n2 3 1 3\n", "w", "--weight 3"),
+        ("1 2 0.5 3\n2 3 1 3\n", "w", "choices are: 1, 2, 3, 4"),
     ],
 )
 def test_a_malformed_list_is_reported(save, text, weight, message):
@@ -156,7 +157,7 @@ def test_a_malformed_list_is_reported(save, text, weight, message):
 DOUBTS = [
     ("Host,Guest\nAl,Bo\n", "--header", {"header": True}, "Al>Bo"),
     ("Host,Guest\nAl,Bo\n", "--no-header", {"header": False}, "Host>Guest Al>Bo"),
-    ("0,1\nAl,Bo\n", "line 1: .*--header", {"header": True}, "Al>Bo"),
+    ("0,1\nAl,Bo\n", "--header", {"header": True}, "Al>Bo"),
     ("AKT1 AKT2\nTP53 MYC\n", "--no-header", {"header": False}, "AKT1>AKT2 TP53>MYC"),
     ("Al,Bo,far\nBo,Cy,3\n", "word above numbers", {"header": False}, "Al>Bo Bo>Cy"),
     ("a,b,n\nAl,Bo,?\nCy,Di,3\nDi,Ed,4\n", "title", {"header": False}, "a>b Al>Bo Cy>Di Di>Ed"),
@@ -167,7 +168,14 @@ DOUBTS = [
     ("Al,Bo\nuser,item\nBo,Cy\n", "title", {"header": False}, "Al>Bo user>item Bo>Cy"),
     ("Friends of Bo\nBo Al\nAl Cy\nCy Bo\n", "title", {"header": False}, "Bo>Al Al>Cy Cy>Bo"),
     ("# Nodes: 4 Edges: 3\n1 2\n2 3\n", "cut short", {"header": False}, "1>2 2>3"),
-    ("# Nodes: 4 Edges: 1\n10 20\n", "ids of the rest", {"header": False}, "10>20"),
+    ("# Nodes: 4 Edges: 1\n10 20\n", "declares 4 nodes", {"header": False}, "10>20"),
+    ("# Nodes: 2 Edges: 1\n1 2\n2 3\n", "declares 2 nodes", {"header": False}, "1>2 2>3"),
+    ("# Nodes: 1,005 Edges: 2,000\n1 2\n", "2,000 edges", {"header": False}, "1>2"),
+    ("shop,mate,0\nAl,Bo,3\nBo,Cy,1\n", "--header", {"header": True}, "Al>Bo Bo>Cy"),
+    ("id,a,b\n1,10,2\n2,2,7\n", "--columns a,b", {"columns": ("a", "b")}, "10>2 2>7"),
+    ("a,b\nb,c\n\nSource: survey, May\n", "--totals", {"totals": True}, "a>b b>c"),
+    ("a,b,3\nb,c,4\nTotal,-,7\n", "--totals", {"totals": True}, "a>b b>c"),
+    ("1 2 {'p': 0.5}\n2 3\n", "--no-weight", {"weight": False}, "1>2 2>3"),
     ("% sym dynamic\n1 2 +1\n1 2 -1\n", "remove an edge", {"header": False}, "1>2"),
     ("1,Al,Bo\n2,Bo,Cy\n", "--columns 2,3", {"columns": (2, 3)}, "Al>Bo Bo>Cy"),
     ("Al likes Bo\nBo likes Cy\n", "--columns 1,3", {"columns": (1, 3)}, "Al>Bo Bo>Cy"),
@@ -214,7 +222,7 @@ def test_a_doubt_is_an_error_that_one_argument_settles(save, text, message, opti
     "text", ["node,Quay,Hill,Old Town\n", ",Quay,Hill\n", "5,6,1 6,7,1\n7,8,1 8,9,1\n"]
 )
 def test_a_line_that_is_no_single_edge_is_refused(save, text):
-    with pytest.raises(InputError, match="line 1"):
+    with pytest.raises(InputError, match="--columns"):
         read_graph(save(text))
 
 
@@ -421,3 +429,10 @@ def test_four_edges_under_four_names_are_no_matrix(save):
 def test_weights_in_the_range_of_the_ids_are_no_end(save):
     text = "".join(f"{u} {v} {(u * v) % 97 + 1}\n" for u in range(4) for v in range(u + 1, 100))
     assert read_graph(save(text)).labels == tuple(range(100))
+
+
+def test_one_row_of_names_may_be_a_header_alone(save):
+    path = save("node,Quay,Hill,Pier\n", "graph.csv")
+    with pytest.raises(InputError, match=r"only row may be a header.*columns=\(1, 2\)"):
+        read_graph(path)
+    assert read_graph(path, columns=(1, 2)).labels == ("Quay", "node")

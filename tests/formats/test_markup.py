@@ -118,7 +118,7 @@ def test_graphml_data_that_is_not_used_does_no_harm(save):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ('<node id="a"/><edge source="a" target="b"/>', "no <node> has.*'b'"),
+        ('<node id="a"/><edge source="a" target="b"/>', "no node has.*'b'"),
         (AB + '<node id="a"/>', "share an id.*'a'"),
     ],
 )
@@ -134,7 +134,7 @@ def test_ids_that_graphml_forbids_need_a_choice(save, body, message):
         (graphml(AB + '<edge source="a"/>'), "has no target"),
         (graphml("<node/>"), "has no id"),
         (graphml(AB + '<edge source="a" target="b" directed="yes"/>'), "directed='yes'"),
-        (graphml(AB, default="both"), "edgedefault is 'both'"),
+        (graphml(AB, default="both"), "edgedefault 'both'"),
         (graphml(AB + '<hyperedge><endpoint node="a"/></hyperedge>'), "hyperedge"),
         (graphml('<node id="a"><locator href="other.xml"/></node>'), "locator"),
         ('<?xml version="1.0"?><svg><graph/></svg>', "not GraphML"),
@@ -142,8 +142,8 @@ def test_ids_that_graphml_forbids_need_a_choice(save, body, message):
         (GML % (1, "x", ""), "expected a key and its value, not 'x'"),
         (GML % (1, "x 1 2 3", ""), "expected a key and its value, not '2'"),
         (GML % (2, "", ""), "must be 0 or 1"),
-        (GML.replace("id 1", "id 0") % (1, "", ""), "an id of its own"),
-        (GML.replace("id 1", "id 2") % (1, "", ""), "target '1' is no node's id"),
+        (GML.replace("id 1", "id 0") % (1, "", ""), "share an id"),
+        (GML.replace("id 1", "id 2") % (1, "", ""), "no node has: '1'"),
         (GML % (1, "", "") + "\n]", "line 2: .*not ']'"),
         pytest.param("graph [ " * 5000, "never closed", id="deep"),
     ],

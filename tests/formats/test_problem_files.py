@@ -54,20 +54,14 @@ def test_a_graph_file_is_read_as_read_graph_reads_it(save, text):
     assert problem.arguments["losses"].tolist() == [-1, -3]
 
 
-@pytest.mark.parametrize(
-    ("text", "key", "value", "labels"),
-    [
-        ("2.0,10.0,7\n", "exact_names", True, ("10.0", "2.0")),
-        ("# id source target\n7 1 2\n", "columns", [1, 2], (1, 7)),
-        ("# Nodes: 3 Edges: 1\n1 3\n", "header", False, (1, 3)),
-    ],
-)
-def test_a_stored_list_never_moves_to_other_nodes(save, text, key, value, labels):
-    named = dict.fromkeys(map(str, graphopt.read_graph(save(text, "edges.txt")).labels), 1)
-    with pytest.raises(InputError, match=f'set "{key}" to'):
+def test_a_stored_list_never_moves_to_other_nodes(save):
+    save("2.0,10.0,7\n", "edges.txt")
+    with pytest.raises(InputError, match='set "exact_names" to true'):
         read_problem(save(changed(graph="edges.txt")))
-    assert read_problem(save(changed(graph="edges.txt", **{key: value}))).graph.labels == labels
-    assert len(read_problem(save(changed(graph="edges.txt", rewards=named))).graph) == len(named)
+    as_text = read_problem(save(changed(graph="edges.txt", exact_names=True)))
+    assert as_text.graph.labels == ("10.0", "2.0")
+    named = read_problem(save(changed(graph="edges.txt", rewards={"10": 1, "2": 3})))
+    assert named.arguments["losses"].tolist() == [-3, -1]
 
 
 def test_a_problem_that_counts_every_edge_asks_nothing_of_probabilities(save):
@@ -109,7 +103,7 @@ def test_keywords_override_the_file(save):
         (changed(at_most={"1": 5}), "at_most is 5.0 at node 1"),
         (changed(constraints=[{"coefficients": {"7": 1}}]), "'7', which is not a node"),
         (changed(constraints=[{"coefficients": [1, 1], "ub": 1}]), "unknown field `ub`"),
-        (changed(graph={"nodes": 2, "edges": [[0, 2, 1]]}), "must be under 2"),
+        (changed(graph={"nodes": 2, "edges": [[0, 2, 1]]}), "edges name 2"),
         (changed(labels=["a"]), "labels"),
         (changed(format_version=2), "format_version"),
         (changed()[:-1] + ', "gamma": 1}', "'gamma' comes more than once"),

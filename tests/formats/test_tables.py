@@ -56,7 +56,7 @@ def test_a_table_of_many_blocks_keeps_its_order(save):
         ("x,y\n1,2\n3,4\n5,6\n3,4,5\n", "line 5: .*3 cells"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "line [12]"),
         ("x,y\n1,2\n3", "line 3: '3' is 1 cell"),
-        ("x,yy\n1,2\n", "no column is named 'y'.*did you mean 'yy'"),
+        ("x,yy\n1,2\n", "unknown column 'y'.*did you mean 'yy'"),
         ("x,y,x\n1,2,3\n", "2 columns are named 'x'"),
         ("0.5,2\n3,4\n", "line 1: the table needs a header"),
         ("x,y\n", "no rows"),
@@ -77,6 +77,7 @@ def test_a_bad_table_is_reported(save, text, message):
         (["Bo", "Ann Lee"], "id,node,reward_sd,reward\n1,Ann Lee,9,2\n2,Bo,9,0.5\n"),
         (["Bo", "Ann Lee"], "arm,p_value,mean\nAnn Lee,9,2\nBo,9,0.5\n"),
         (["Bo", "Ann Lee"], "node,reward_sd,mean\nAnn Lee,9,2\nBo,9,0.5\nTotal,18,2.5\n"),
+        (["Bo", "Ann Lee"], ",index,0\n0,Ann Lee,2\n1,Bo,0.5\n"),
         (["Bo", "Ann Lee"], ",0\nAnn Lee,2\nBo,0.5\n"),
         (["Bo", "Ann Lee"], ",who,score\n0,Ann Lee,2\n1,Bo,0.5\n"),
         ([7, 0], "0 2\n7 0.5\n"),
@@ -94,7 +95,7 @@ def test_rewards_go_by_name(save, labels, text):
         ("1\n2\n", "line 1: each line needs a node and its reward"),
         ("Ann,1\n", "no value for node 'Bob'"),
         ("Ann,1\nBobb,2\n", "line 2: 'Bobb' is not a node.*did you mean 'Bob'"),
-        ("Ann,1\nBob,2\nAnn,3\n", "line 3: 'Ann' already has a reward on line 1"),
+        ("Ann,1\nBob,2\nAnn,3\n", "line 3: 'Ann' already came on line 1"),
         ("Ann,n/a\nBob,2\n", "line 1: 'n/a'"),
         ("node,loss\nAnn,1\nBob,2\n", "negate it"),
         ("node,mean_loss,plays\nAnn,1,5\nBob,2,5\n", "Name their two columns"),
@@ -174,7 +175,7 @@ def test_listed_nodes_may_be_numbers(save):
         ("node\n", "names no node"),
         ("Quay\nQuay\n", "line 2: 'Quay' already"),
         ("Quay,2\nOld Town,1\nPier 2,0\n", "line 1: 2 must be 0 or 1.*'Quay'"),
-        ("node,keep\nQuay,no\nOld Town,yes\n", "line 2: no must be 0 or 1.*'Quay'"),
+        ("node,keep\nQuay,no\nOld Town,yes\n", "line 2: 'no' is not a finite number.*'Quay'"),
         ("Old Town,1\nPier 2,0\n", "no value for node 'Quay'"),
     ],
 )
@@ -224,7 +225,7 @@ def test_a_table_checks_its_arguments(save):
     for read in table.numbers, table.text:
         with pytest.raises(InputError, match="missing must be true or false"):
             read("y", missing="false")
-        with pytest.raises(InputError, match="no column is named"):
+        with pytest.raises(InputError, match="unknown column"):
             read(None)
 
 
@@ -288,6 +289,9 @@ def test_a_category_is_not_taken_for_totals(save, kinds):
     "text",
     [
         "item,x\na,1.11\nb,2.22\nc,3.33\nd,6.67\n",
+        "item,x,y\na,1,0.5\nb,2,1\nc,4,2\nd,7,1.17\n",
+        "item,x\na,1\nb,2\nc,6\nMean,3\n",
+        "item,x\na,1\nb,2\nc,6\nTOTAL SALES,10\n",
         "id,x\n1,10\n2,20\n3,40\n4,70\n",
         "item,x\na,1\nb,2\nc,6\nTotal,9\nAverage,3\n",
     ],

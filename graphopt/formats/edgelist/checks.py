@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from ...core.edge_columns import header_error, heads_numbers, named_ends, words_above_numbers
-from ...core.edges import Edges, check_last_edge
+from ...core.edges import Edges
 from ...core.errors import InputError
 from ...core.scalars import listing
 from ...core.spelling import HOLES, SPREADSHEET_ERROR, is_number, is_value
 from ..edges import Options
-from ..source import option
+from ..source import Source, line_at, line_error, option
 from ..text.delimited import Layout, cells_of
 from .columns import Columns
 
@@ -20,28 +20,25 @@ _TAG = re.compile(rb"^(?!%b)[#%%]\w.*" % SPREADSHEET_ERROR.encode(), re.MULTILIN
 _AS_NAME = f"if it is a name, pass {option('exact_names', True)}"
 
 
-def check_reading(layout: Layout, columns: Columns, edges: Edges, options: Options) -> None:
+def check_reading(
+    source: Source, layout: Layout, columns: Columns, edges: Edges, options: Options
+) -> None:
     """Refuse a reading that may be wrong, unless the caller has settled the matter."""
-    source, header = layout.source, columns.header
     names = set(map(str, edges.labels)) if isinstance(edges.labels[0], str) else set()
     if broken := [name for name in names if "\n" in name]:
-        raise source.error(f"the name {broken[0]!r:.60} runs over a line end; close its quotes")
-    with source.blamed():
-        if names and options.totals is None:
-            check_last_edge(edges, option)
-        if names and not options.exact_names:
-            _check_ids(edges)
+        raise InputError(f"the name {broken[0]!r:.60} runs over a line end; close its quotes")
+    if names and not options.exact_names:
+        _check_ids(edges)
     if names and options.comments is None:
-        _check_comments(layout, columns, names)
+        _check_comments(source.data, layout, columns, names)
     if options.header is None:
         _check_titles(layout, columns, names)
-    with source.blamed((header or columns.body[0]).number):
-        if not header and options.columns is None:
-            _check_one_edge(columns.body[0].cells, edges)
-        if not header and options.header is None:
-            _check_first_edge(columns, edges)
-        elif header:
-            _check_header(columns, edges, names, options)
+    if columns.header:
+        _check_header(columns, edges, names, options)
+    elif options.header is None:
+        _check_first_edge(columns, edges)
+    if not columns.header and options.columns is None:
+        _check_one_edge(columns.body[0].cells, edges)
 
 
 def _check_header(columns: Columns, edges: Edges, names: set[str], options: Options) -> None:
@@ -62,8 +59,8 @@ def _check_one_edge(cells: list[str], edges: Edges) -> None:
     several = any(" " in cell and all(map(is_number, cell.split())) for cell in cells[2:])
     if alone or several:
         raise InputError(
-            f"{listing(cells):.200} is more than one edge. Give each edge a line, or a matrix its "
-            f"rows; to take just the first two cells, pass {option('columns', (1, 2))}"
+            f"the row {listing(cells):.200} is more than one edge. Give each edge a line, or a "
+            f"matrix its rows; to take just the first two cells, pass {option('columns', (1, 2))}"
         )
 
 
@@ -78,8 +75,9 @@ def _check_first_edge(columns: Columns, edges: Edges) -> None:
     elif set(words_above_numbers(cells, below)) - set(cells[:2]):
         raise header_error(cells, "it has a word above numbers", option)
     elif rest and not np.isin(others, ends).any():
-        # A number or a date in the first row, above others, shows that it is an edge.
-        rows = [[cell[:1].isdigit() or is_value(cell) for cell in row] for row in (cells, *below)]
+        # A number or a date above others shows an edge. But pandas calls a column of values 0.
+        top = cells[:-1] if cells[-1] == "0" else cells
+        rows = [[cell[:1].isdigit() or is_value(cell) for cell in row] for row in (top, *below)]
         if not any(map(all, zip(*rows, strict=False))):
             raise header_error(cells, "its names never come again", option)
 
@@ -100,26 +98,20 @@ def _check_ids(edges: Edges) -> None:
 
 
 def _check_titles(layout: Layout, columns: Columns, names: set[str]) -> None:
-    for line, _, cells in columns.titles:
+    for line, _, cells in layout.sample[: layout.sample.index(columns.header or columns.body[0])]:
         fits = len(cells) == len(columns.names) and all(cells)
         names_a_node = names.intersection(cells) and (fits or not columns.header)
         if names_a_node or (names and fits and not named_ends(columns.names)):
-            raise layout.source.error(
-                f"{listing(cells):.200} may be a title, or part of the edges. An edge needs "
-                f"{len(columns.names)} cells, below any header; to skip this line, pass "
-                f"{option('header', bool(columns.header))}",
-                line,
-            )
+            found = f"{listing(cells):.200} may be a title, or an edge that is out of place"
+            skip = option("header", bool(columns.header))
+            raise line_error(f"{found}; to skip this line, pass {skip}", line)
 
 
-def _check_comments(layout: Layout, columns: Columns, names: set[str]) -> None:
+def _check_comments(data: bytes, layout: Layout, columns: Columns, names: set[str]) -> None:
     """Refuse a comment that reads like an edge from a hashtag to a node."""
-    data = layout.source.data
     for comment in _TAG.finditer(data, 0, data.index(b"\n", max(0, *map(data.rfind, b"#%")))):
         cells = cells_of(comment[0].decode(), layout.separator)
         if len(cells) == len(columns.names) and cells[0][1:] not in names and names & set(cells):
-            raise layout.source.error(
-                f"{listing(cells):.200} may be a comment or an edge. For comments, pass "
-                f"{option('comments', True)}; for edges, {option('comments', False)}",
-                data.count(b"\n", 0, comment.start()) + 1,
-            )
+            found = f"{listing(cells):.200} may be a comment or an edge"
+            advice = f"pass {option('comments', True)} or {option('comments', False)}"
+            raise line_error(f"{found}; {advice}", line_at(data, comment.start()))

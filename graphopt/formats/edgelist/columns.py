@@ -3,16 +3,15 @@
 import re
 from dataclasses import dataclass
 
-from ...core.edge_columns import find_ends, heads_numbers, is_end, named_ends, recurs, squashed
-from ...core.scalars import listing
+from ...core.edge_columns import find_ends, heads_numbers, is_end, named_ends, recurs
+from ...core.errors import InputError
 from ...core.spelling import is_count, is_number, is_plain_integer
-from ..edges import Options, check_unweighted
-from ..source import counted, option
+from ..edges import Options
+from ..source import Source, option
 from ..text.cells import SPACES
 from ..text.delimited import Layout, Line, find_column
 
-_ROW_NUMBERS = ("id", "index", "row", "no", "edge", "edgeid")
-_UNNAMED = "Unnamed: 0"  # An index that pandas wrote, read back as a column and wrote again.
+_NO_NAME = ("", "Unnamed: 0")  # As pandas heads its index, and that column once read back.
 _MAX_TITLES = 20
 
 
@@ -20,122 +19,104 @@ _MAX_TITLES = 20
 class Columns:
     """``body`` has the first lines of edges. A column with no name is called by its number."""
 
-    body: list[Line]
     header: Line | None
-    titles: list[Line]
+    body: list[Line]
     names: list[str]
     tail: int
     head: int
     weight: int | None
-    others: list[int]
-    commented: bool  # Whether the names come from a comment.
+    others: list[int]  # Those beside the ends, and the weight among them.
 
-    def notes(self) -> list[str]:
-        notes = [f"{counted(len(self.titles), 'title line')} skipped"] if self.titles else []
-        if self.header or (self.tail, self.head) != (0, 1):
-            notes.append(f"edges from {self.names[self.tail]!r} to {self.names[self.head]!r}")
-        if self.weight is not None:
-            notes.append(f"{self.names[self.weight]!r} as probabilities")
-        if self.others:
-            notes.append(f"other columns: {listing([self.names[j] for j in self.others])}")
-        return notes
+    def sample(self, j: int) -> list[str]:
+        return [line.cells[j] for line in self.body if j < len(line.cells)]
 
 
-def find_columns(layout: Layout, options: Options) -> Columns:
-    place, start = _header_and_start(layout, options)
-    header, body = None if place is None else layout.sample[place], layout.sample[start:]
+def find_columns(source: Source, layout: Layout, options: Options) -> Columns:
+    header, body = _header_and_body(layout, options)
     if not body:
-        raise layout.source.error("the file has a header but no edges", layout.sample[-1].number)
-    width = max(len(body[0].cells) if header and not is_sizes(header) else layout.width, 2)
-    written = header.cells if header else _commented_header(layout, body[0], options)
-    if header and is_sizes(header):
-        written = []
-    elif len(written) == width - 1 and _counts_rows(body):
+        raise InputError("the file has a header but no edges")
+    width = max(len(body[0].cells) if header else layout.width, 2)
+    written = header.cells if header else _commented_header(source, layout, body[0], options)
+    if len(written) == width - 1 and is_count([line.cells[0] for line in body]):
         written = ["", *written]  # R gives its row numbers no cell in the header.
-    width = max(width, len(written))
-    names = [name or str(j) for j, name in enumerate([*written, *[""] * width][:width], 1)]
-    free = list(range(min(_margin(written, body), width - 2), width))
-    weight = _weight_column(layout, names, free, options)
-    free = [j for j in free if j != weight]
+    names = [name or str(j) for j, name in enumerate(written + [""] * (width - len(written)), 1)]
+    # On the left, a column with no name is an index, or with no header, an empty margin.
+    rows = [written] if written else [line.cells for line in body]
+    margin = min(next((j for j, x in enumerate(row) if x not in _NO_NAME), 0) for row in rows)
+    free = list(range(min(margin, len(names) - 2), len(names)))
+    weight = _weight_column(names, free, options)
     if options.columns is None:
-        with layout.source.blamed((header or body[0]).number):
-            tail, head = _ends(layout, body, names, free, options)
+        tail, head = _ends(layout, body, names, [j for j in free if j != weight], options)
     else:
-        tail, head = (find_column(layout.source, str(name), names) for name in options.columns)
+        tail, head = (find_column(str(name), names) for name in options.columns)
     if len({tail, head, weight}) < 3:
-        raise layout.source.error("the two ends and the weight must be different columns")
+        raise InputError("the two ends and the weight must be different columns")
     others = [j for j in free if j not in (tail, head)]
-    titles = layout.sample[: start if place is None else place]
-    commented = bool(written) and not header
-    return Columns(body, header, titles, names, tail, head, weight, others, commented)
+    return Columns(header, body, names, tail, head, weight, others)
 
 
 def _ends(
     layout: Layout, body: list[Line], names: list[str], free: list[int], options: Options
 ) -> list[int]:
     first, *below = (line.cells for line in body)
-    unsettled = options.header is None and below and all(map(str.isdigit, names))
+    unsettled = options.header is None and all(map(str.isdigit, names))
     if unsettled and len(first) == len(names) > 2 and not any(x[:1].isdigit() for x in first):
+        if not below:
+            advice = f"if it is an edge, pass {option('columns', (1, 2))}"
+            raise InputError(f"the only row may be a header, with nothing below it; {advice}")
         # The row may be a header. Asking for the ends by its names settles that too.
         names = names if recurs(first, below) else first
-    block = next(layout.rows(body[0])) if len(free) > 2 else None
-    ends = find_ends(
-        [names[j] for j in free], lambda k: block.column(free[k]).texts() if block else [], option
-    )
+    block = next(layout.rows(body[0]))
+    ends = find_ends([names[j] for j in free], lambda k: block.column(free[k]).texts(), option)
     return [free[k] for k in ends]
 
 
-def is_sizes(line: Line) -> bool:
-    """Whether a header is the numbers of nodes and edges, and no names."""
-    return all(map(is_plain_integer, line.cells)) and not is_count(line.cells)
-
-
-def _weight_column(
-    layout: Layout, names: list[str], free: list[int], options: Options
-) -> int | None:
-    if len(free) < 3:
-        check_unweighted(layout.source, options)
-    if not isinstance(options.weight, str):
+def _weight_column(names: list[str], free: list[int], options: Options) -> int | None:
+    """Find the column that ``weight`` names. Any name serves for one value that has none."""
+    if not isinstance(options.weight, str) or len(free) < 3:
         return None
-    if options.weight.isdigit() or not all(map(str.isdigit, names)):
-        return find_column(layout.source, options.weight, names)
-    if len(free) == 3:  # Any name serves for the one value.
+    if len(free) == 3 and all(map(str.isdigit, names)) and not options.weight.isdigit():
         return max(j for j in free if names[j] not in map(str, options.columns or ()))
-    advice = f"give the number of one, as in {option('weight', names[free[2]])}"
-    message = f"weight is {options.weight!r}, but the columns have no names"
-    raise layout.source.error(f"{message}; {advice}")
+    return find_column(options.weight, names)
 
 
-def _margin(names: list[str], body: list[Line]) -> int:
-    """Count the columns on the left that are empty, or that number the rows."""
-    first = names[0] if names else ""
-    if first == _UNNAMED or (squashed(first) in _ROW_NUMBERS and _counts_rows(body)):
-        return 1
-    rows = [names] if names else [line.cells for line in body]
-    return min(next(j for j, cell in enumerate(cells) if cell) for cells in rows)
-
-
-def _counts_rows(body: list[Line]) -> bool:
-    return is_count([line.cells[0] for line in body])
-
-
-def _header_and_start(layout: Layout, options: Options) -> tuple[int | None, int]:
-    """Return the places in the sample of the header, if any, and of the first edge."""
-    rows, width = [line.cells for line in layout.sample], max(layout.width, 2)
+def _header_and_body(layout: Layout, options: Options) -> tuple[Line | None, list[Line]]:
+    """The header is the first row that shows itself to be one, above any row of numbers."""
+    lines, rows = layout.sample, [line.cells for line in layout.sample]
     # A row that could be an edge or part of one is never a title; the full reading judges it.
-    start = next((r for r, row in enumerate(rows) if _may_be_edge(layout, row, width)), 0)
-    if options.header is False:
-        return None, start
+    start = next((r for r, row in enumerate(rows) if _may_be_edge(layout, row)), 0)
     for r, row in enumerate(rows[:_MAX_TITLES]):
-        below = rows[r + 1 :]
-        if r >= start and _heads_index(row, below):
-            return r, r + 1
-        named = named_ends(row) and (any(map(is_end, row)) or not _is_like(row, rows[:r] + below))
-        if (named or _is_asked_for(row, options) or heads_numbers(row, below)) and _fits(layout, r):
-            return r, r + 1
+        if options.header is not False and _is_header(layout, rows, r, options):
+            return lines[r], lines[r + 1 :]
         if all(is_number(cell) for cell in row if cell):
             break
-    return (start, start + 1) if options.header else (None, start)
+    if not options.header:
+        return None, lines[start:]
+    # Integers name no columns. They may be the numbers of nodes and edges.
+    return None if all(map(is_plain_integer, rows[start])) else lines[start], lines[start + 1 :]
+
+
+def _may_be_edge(layout: Layout, row: list[str]) -> bool:
+    width = max(layout.width, 2)
+    fits = len(row) == width if layout.separator == SPACES else 1 < len(row) <= width
+    return fits or all(is_number(cell) for cell in row if cell)
+
+
+def _is_header(layout: Layout, rows: list[list[str]], r: int, options: Options) -> bool:
+    """Whether a row fits those below, and names the ends, heads numbers or heads an index."""
+    row, below = rows[r], rows[r + 1 :]
+    index = [cells[0] for cells in below]
+    if layout.separator == SPACES:
+        fits = len(row) == layout.width or (len(row) == layout.width - 1 and is_count(index))
+    else:  # Its last columns may be empty in the rows below.
+        text = layout.data[layout.sample[-1].offset :][: 2**16].partition(b"\n")[0]
+        fits = len(row) <= max(layout.width, text.count(layout.separator.encode()) + 1)
+    if len(row) < 2 or not fits:
+        return False
+    if row[0] in _NO_NAME and len(row) > 2 and index and all(map(is_plain_integer, index)):
+        return is_count(index) or not any(map(is_number, row))  # A sorted frame keeps its index.
+    named = named_ends(row) and (any(map(is_end, row)) or not _is_like(row, rows[:r] + below))
+    return named or _is_asked_for(row, options) or heads_numbers(row, below)
 
 
 def _is_like(row: list[str], others: list[list[str]]) -> bool:
@@ -150,10 +131,9 @@ def _is_asked_for(row: list[str], options: Options) -> bool:
     return bool(asked) and set(asked) <= set(map(str.casefold, row))
 
 
-def _commented_header(layout: Layout, first: Line, options: Options) -> list[str]:
+def _commented_header(source: Source, layout: Layout, first: Line, options: Options) -> list[str]:
     """Return the names in a comment just above the edges, as SNAP, STRING and NumPy write them."""
-    above = layout.source.data.split(b"\n", first.number - 1)[-2:-1] if first.number < 100 else []
-    text = b"".join(above).decode().strip()
+    text = "".join(source.lines_above(first.number)[-1:]).strip()
     if options.header is False or not text.startswith(("#", "%")):
         return []
     spaced = layout.separator not in text.replace(" ", "")
@@ -162,29 +142,3 @@ def _commented_header(layout: Layout, first: Line, options: Options) -> list[str
         return []
     asked = options.weight in names or _is_asked_for(names, options)
     return names if asked or named_ends(names) or not spaced else []
-
-
-def _heads_index(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row is pandas' header, which leaves the index without a real name."""
-    (corner, *names), index = row, [other[0] for other in below]
-    if corner not in ("", _UNNAMED) or not index:
-        return False
-    # A frame that was filtered or sorted keeps its rows' numbers. Its columns may be numbered too.
-    worded = len(names) > 1 and not any(map(is_number, names))
-    return is_count(index) or (worded and all(map(is_plain_integer, index)))
-
-
-def _fits(layout: Layout, r: int) -> bool:
-    """Whether a row has no more cells than the lines below, and at most one fewer."""
-    size = len(layout.sample[r].cells)
-    below = layout.sample[r + 1 :] or layout.sample[r:]
-    if layout.separator == SPACES:
-        return size == layout.width or (1 < size == layout.width - 1 and _counts_rows(below))
-    text = layout.data[below[0].offset : layout.data.index(b"\n", below[0].offset)]
-    return 1 < size <= max(layout.width, text.count(layout.separator.encode()) + 1)
-
-
-def _may_be_edge(layout: Layout, row: list[str], width: int) -> bool:
-    if all(is_number(cell) for cell in row if cell):
-        return True
-    return len(row) == width or (layout.separator != SPACES and 1 < len(row) < width)

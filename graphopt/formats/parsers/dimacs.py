@@ -9,17 +9,19 @@ import numpy as np
 
 from ...core.arrays import Indices, Mask, Vector
 from ...core.edges import Direction, Edges
-from ..edges import UNWEIGHTED, Options, check_count, check_declared, check_unweighted
-from ..source import Source
+from ...core.errors import InputError, warn
+from ...core.matrices import check_size
+from ..edges import Options, check_count
+from ..source import Source, line_error
 from ..text.cells import Cells, Rows, split
-from ..text.values import probabilities, values_of
+from ..text.values import values_of
 
 
 class _Body:
     """The edges below a header, gathered block by block."""
 
-    def __init__(self, source: Source, options: Options, nodes: int) -> None:
-        self.source, self.options, self.nodes = source, options, nodes
+    def __init__(self, nodes: int, options: Options) -> None:
+        self.nodes, self.weight = nodes, options.weight
         self.ends = [np.empty((2, 0), np.int32)]
         self.values: list[Vector] = []
         self.node_weights: Vector | None = None
@@ -27,18 +29,13 @@ class _Body:
     def positions(self, cells: Cells) -> Indices:
         ids, plain = cells.integers()
         if (wrong := ~plain | (ids < 1) | (ids > self.nodes)).any():
-            k = int(wrong.argmax())
-            message = f"{cells.text(k)!r:.40} is not a node; the header numbers them 1 to"
-            raise self.source.error(f"{message} {self.nodes}", cells.line(k))
+            message = f"{cells[wrong].texts()[0]!r:.40} is not a node; the header numbers them"
+            raise line_error(f"{message} 1 to {self.nodes}", cells.lines[wrong][0])
         return (ids - 1).astype(np.int32)
 
     def add(self, tails: Indices, heads: Cells, values: Cells | None) -> None:
         self.ends.append(np.stack([tails, self.positions(heads)]))
-        if values is None:
-            check_unweighted(self.source, self.options)
-        elif self.options.weight:
-            self.values.append(probabilities(self.source, values, UNWEIGHTED))
-        elif self.options.weight is None:
+        if values is not None and self.weight is not False:
             self.values.append(values_of(values))
 
     def weigh(self, nodes: Indices, weights: Cells) -> None:
@@ -46,55 +43,49 @@ class _Body:
             self.node_weights = np.ones(self.nodes)  # As DIMACS has it for a node with no line.
         self.node_weights[nodes] = values_of(weights)
 
-    def expect(self, rows: Rows, valid: Mask, form: str) -> None:
-        if not valid.all():
-            r = int(valid.argmin())
-            found = " ".join(rows.texts(r))
-            raise self.source.error(f"expected {form}, not {found!r:.60}", rows.line(r))
-
     def edges(self, direction: Direction) -> Edges:
         tails, heads = np.concatenate(self.ends, axis=1)
         edges = Edges(range(1, self.nodes + 1), tails, heads, direction)
         if self.node_weights is not None:
-            note = f"for its node weights, pass --weights {self.source.path}"
+            note = "for its node weights, pass the file as --weights too"
             edges = replace(edges, node_weights=self.node_weights, notes=[note])
-        if not self.values:
-            return edges
-        values = np.concatenate(self.values)
-        if self.options.weight:
-            return replace(edges, weights=values)
-        return replace(edges, values={"edge data": values})
+        if self.values:
+            edges = replace(edges, values={self.weight or "edge data": np.concatenate(self.values)})
+        return edges
+
+
+def _expect(rows: Rows, valid: Mask, form: str) -> None:
+    if not valid.all():
+        r = int(valid.argmin())
+        raise line_error(f"expected {form}, not {' '.join(rows.texts(r))!r:.60}", rows.lines[r])
 
 
 def parse_dimacs(source: Source, options: Options, *, lettered: bool = True) -> list[Edges]:
     """Parse ``p edge n m``, then ``e u v`` for an edge or ``a u v`` for an arc. PACE: ``u v``."""
     form = r"p (?!cnf |hs )\S+ (\d{1,99}) (\d{1,99})", "a header such as 'p edge 34 78'"
-    (nodes, declared), line, blocks = _header(source, b"c#%", *form)
+    (nodes, declared), blocks = _header(source, b"c#%", *form)
     one_way = options.directed or re.search(rb"\n[ \t]*a[ \t]", source.data[: 2**20])
-    check_declared(source, nodes, declared * (1 if one_way else 2), line)
-    body, kinds, first = _Body(source, options, nodes), set[str](), int(lettered)
+    check_size(nodes, declared * (1 if one_way else 2))
+    body, kinds, first = _Body(nodes, options), set[str](), int(lettered)
     for rows in blocks:
         rows, edge = rows[rows.widths > 0], f"an edge such as {'e 1 2' if lettered else '1 2'!r}"
         if lettered:
             letter = rows.column(0)
             known = letter.begin_with(b"eandvx") & (letter.ends == letter.starts + 1)
-            body.expect(rows, known, edge)
+            _expect(rows, known, edge)
             kinds |= {kind for kind in "ea" if letter.begin_with(kind.encode()).any()}
             if len(weighed := rows[letter.begin_with(b"n")]):
                 body.weigh(body.positions(weighed.column(1)), weighed.column(2))
             rows = rows[letter.begin_with(b"ea")]
-        body.expect(rows, (rows.widths == 2 + first) | (rows.widths == 2 + 2 * first), edge)
+        _expect(rows, (rows.widths == 2 + first) | (rows.widths == 2 + 2 * first), edge)
         if len(rows):
             values = rows.column(3) if (rows.widths == 4).any() else None
             body.add(body.positions(rows.column(first)), rows.column(first + 1), values)
     if kinds >= {"a", "e"}:
-        raise source.error("the file has both edges ('e') and arcs ('a'); use one kind")
+        raise InputError("the file has both edges ('e') and arcs ('a'); use one kind")
     edges = body.edges("directed" if "a" in kinds else "usually undirected")
     if "e" in kinds and 2 * edges.tails.size == declared:  # As in the colouring benchmarks.
-        source.warn(
-            f"the header declares {declared:,} edges and the file has half as many, so it "
-            "was taken to count each edge twice"
-        )
+        warn(f"{source.path}: its header of {declared:,} edges was taken to count each edge twice")
     # Other writers list each edge both ways, and count it once.
     elif not (lettered and edges.tails.size == 2 * declared and _one_way(edges) is None):
         check_count(source, edges.tails.size, declared, "edge")
@@ -104,18 +95,17 @@ def parse_dimacs(source: Source, options: Options, *, lettered: bool = True) -> 
 def parse_metis(source: Source, options: Options) -> list[Edges]:
     """Parse ``n m [fmt [ncon]]``, then a line of neighbours for each node, blank if it has none."""
     form = r"(\d{1,99}) (\d{1,99})(?: 0*([01]{1,3})(?: (\d{1,9}))?)?", "a header such as '34 78 0'"
-    (nodes, declared, flags, node_weights), line, blocks = _header(source, b"%", *form)
-    check_declared(source, nodes, 2 * declared, line)
+    (nodes, declared, flags, node_weights), blocks = _header(source, b"%", *form)
+    check_size(nodes, 2 * declared)
     skipped, step = flags // 100 + flags // 10 % 10 * (node_weights or 1), 1 + flags % 10
-    row = "the node's weights, then its neighbours" if skipped else "its neighbours"
-    if step == 2:
-        row += " with weights"
-    body, lines = _Body(source, options, nodes), list[int]()
+    row = "its neighbours with weights" if step == 2 else "its neighbours"
+    row = f"the node's weights, then {row}" if skipped else row
+    body, lines = _Body(nodes, options), list[int]()
     for block in blocks:
         rows, extra = block[: nodes - len(lines)], block[nodes - len(lines) :]
-        body.expect(extra, extra.widths == 0, f"the end after {nodes:,} nodes")
+        _expect(extra, extra.widths == 0, f"the end after {nodes:,} nodes")
         degrees, odd = np.divmod(rows.widths - skipped, step)
-        body.expect(rows, (degrees >= 0) & (odd == 0), row)
+        _expect(rows, (degrees >= 0) & (odd == 0), row)
         owners = np.arange(len(lines), len(lines) + len(rows), dtype=np.int32)
         if flags // 10 % 10 and node_weights <= 1:  # It comes after the node's size, if any.
             body.weigh(owners, rows.column(flags // 100))
@@ -130,7 +120,7 @@ def parse_metis(source: Source, options: Options) -> list[Edges]:
     if k is not None:
         tail, head = edges.tails[k] + 1, edges.heads[k] + 1
         message = f"node {tail} lists {head}, but node {head} does not list {tail}"
-        raise source.error(f"{message}; METIS needs each edge at both ends", lines[tail - 1])
+        raise line_error(f"{message}; METIS needs each edge at both ends", lines[tail - 1])
     if edges.tails.size != 2 * declared:
         check_count(source, found // 2, declared, "edge")
     return [edges]
@@ -138,17 +128,17 @@ def parse_metis(source: Source, options: Options) -> list[Edges]:
 
 def _header(
     source: Source, comments: bytes, pattern: str, form: str
-) -> tuple[list[int], int, Iterator[Rows]]:
-    """Return the numbers on the first line that is no comment, its place, and the lines below."""
+) -> tuple[list[int], Iterator[Rows]]:
+    """Return the numbers on the first line that is no comment, and the lines below."""
     blocks = (rows[~rows.column(0).begin_with(comments)] for rows in split(source.data))
     for rows in blocks:
         if rows.widths.any():
             r = int((rows.widths > 0).argmax())
             if not (numbers := re.fullmatch(pattern, text := " ".join(rows.texts(r)))):
-                raise source.error(f"expected {form} for a graph, not {text!r:.60}", rows.line(r))
+                raise line_error(f"expected {form} for a graph, not {text!r:.60}", rows.lines[r])
             below = filter(len, chain([rows[r + 1 :]], blocks))
-            return [int(number) for number in numbers.groups("0")], rows.line(r), below
-    raise source.error("the file has only comments")
+            return [int(number) for number in numbers.groups("0")], below
+    raise InputError("the file has only comments")
 
 
 def _one_way(edges: Edges) -> int | None:

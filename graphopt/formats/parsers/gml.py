@@ -12,9 +12,9 @@ from typing import NamedTuple
 from ...core.edges import Edges
 from ...core.errors import InputError
 from ..edges import Options
-from ..source import Source
+from ..source import Source, line_error
 from ..text.values import normalised
-from .markup import FLAGS, Attributes, Edge, Markup, markup_edges
+from .markup import FLAGS, Attributes, Edge, markup_edges
 
 _GAP = r"(?:\s|#.*)*+"
 _WORD = r'[^\s"#\[\]]++'
@@ -37,13 +37,12 @@ class _List(NamedTuple):
 
 def parse_gml(source: Source, options: Options) -> list[Edges]:
     text = source.data.decode()
-    graphs = [_graph(source, text, top) for top in _lists(source, text) if top.key == "graph"]
-    if not graphs:
-        raise source.error("this is not valid GML, as it has no 'graph [ ... ]'")
-    return [markup_edges(source, graph, options) for graph in graphs]
+    if graphs := [_graph(text, top, options) for top in _lists(text) if top.key == "graph"]:
+        return graphs
+    raise InputError("this is not valid GML, as it has no 'graph [ ... ]'")
 
 
-def _lists(source: Source, text: str) -> Iterator[_List]:
+def _lists(text: str) -> Iterator[_List]:
     """Yield the outermost lists. What lies deeper than a node or an edge is passed over."""
     stack = [_List("", 0, {}, [])]
     for step in re.finditer(_STEP % (_GEPHI_VALUE if _GEPHI.match(text) else ""), text):
@@ -53,11 +52,11 @@ def _lists(source: Source, text: str) -> Iterator[_List]:
         elif key:
             values = stack[-1].values
             if key in values and key in _STRUCTURE and 1 < len(stack) < 4:
-                raise _invalid(source, text, step.start(1), f"{key!r} comes twice in one list")
+                raise _invalid(text, step.start(1), f"{key!r} comes twice in one list")
             values[key] = f"{values[key]}, {_value(value)}" if key in values else _value(value)
         elif stray or (close and len(stack) == 1):
             found = f"expected a key and its value, not {stray or close!r:.60}"
-            raise _invalid(source, text, step.end(), found)
+            raise _invalid(text, step.end(), found)
         elif close:
             closed = stack.pop()
             if len(stack) == 1:
@@ -65,7 +64,7 @@ def _lists(source: Source, text: str) -> Iterator[_List]:
             elif len(stack) == 2:
                 stack[-1].lists.append(closed)
     if len(stack) > 1:
-        raise _invalid(source, text, len(text) - 1, "a '[' is never closed; it may be cut short")
+        raise _invalid(text, len(text) - 1, "a '[' is never closed; it may be cut short")
 
 
 def _value(text: str) -> str:
@@ -74,25 +73,23 @@ def _value(text: str) -> str:
     return str(int(text)) if re.fullmatch(r"[-+]?[0-9]{1,99}", text) else normalised(text)
 
 
-def _graph(source: Source, text: str, top: _List) -> Markup:
+def _graph(text: str, top: _List, options: Options) -> Edges:
     if (directed := FLAGS.get(top.values.get("directed", "0").lower())) is None:
-        raise _invalid(source, text, top.offset, "the graph's 'directed' must be 0 or 1")
+        raise _invalid(text, top.offset, "the graph's 'directed' must be 0 or 1")
     if "node" in top.values or "edge" in top.values:
-        raise _invalid(source, text, top.offset, "each node and edge must be a list in brackets")
-    graph = Markup(made_up_ids=text.startswith("graph [\n"))  # Other writers name their Creator.
-    for _, offset, values, _ in (each for each in top.lists if each.key == "node"):
-        if "id" not in values or graph.nodes.setdefault(values["id"], values) is not values:
-            raise _invalid(source, text, offset, "each node needs an id of its own")
-    for _, offset, values, _ in (each for each in top.lists if each.key == "edge"):
-        for end in "source", "target":
-            if values.get(end) not in graph.nodes:
-                found = f"{values[end]!r:.60} is no node's id" if end in values else "is missing"
-                raise _invalid(source, text, offset, f"the edge's {end} {found}")
-        stated = values.get("directed", "").lower() in FLAGS
-        one_way = FLAGS[values.pop("directed").lower()] if stated else directed
-        graph.edges.append(Edge(values.pop("source"), values.pop("target"), one_way, values))
-    return graph
+        raise _invalid(text, top.offset, "each node and edge must be a list in brackets")
+    nodes, edges = [], []
+    for key, offset, values, _ in top.lists:
+        if key == "node" and "id" in values:
+            nodes.append((values["id"], values))
+        elif key == "edge" and "source" in values and "target" in values:
+            one_way = FLAGS.get(values.pop("directed", "").lower(), directed)
+            edges.append(Edge(values.pop("source"), values.pop("target"), one_way, values))
+        elif key in ("node", "edge"):
+            raise _invalid(text, offset, "a node needs an id, and an edge a source and a target")
+    # Writers other than networkx name their Creator.
+    return markup_edges(nodes, edges, options, made_up_ids=text.startswith("graph [\n"))
 
 
-def _invalid(source: Source, text: str, offset: int, reason: str) -> InputError:
-    return source.error(f"this is not valid GML: {reason}", text.count("\n", 0, offset) + 1)
+def _invalid(text: str, offset: int, reason: str) -> InputError:
+    return line_error(f"this is not valid GML: {reason}", text.count("\n", 0, offset) + 1)

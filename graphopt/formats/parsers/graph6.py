@@ -9,8 +9,10 @@ import re
 import numpy as np
 
 from ...core.edges import Edges
-from ..edges import Options, check_declared, check_unweighted
-from ..source import Source
+from ...core.errors import InputError
+from ...core.matrices import check_size
+from ..edges import Options
+from ..source import Source, line_error
 
 HEADER = b">>graph6<<"
 _BIAS = 63
@@ -18,11 +20,10 @@ _LINE = re.compile(rb"(?:~~([?-~]{6})|~([?-~]{3})|([?-}]))([?-~]*+)")  # The siz
 
 
 def parse_graph6(source: Source, options: Options) -> list[Edges]:
-    check_unweighted(source, options)
     lines = (line.strip().removeprefix(HEADER) for line in source.data.split(b"\n"))
-    if graphs := [_decode(source, text, line) for line, text in enumerate(lines, 1) if text]:
+    if graphs := [_decode(text, line) for line, text in enumerate(lines, 1) if text]:
         return graphs
-    raise source.error("the file has a header but no graph")
+    raise InputError("the file has a header but no graph")
 
 
 def is_graph6(text: bytes) -> bool:
@@ -37,15 +38,15 @@ def _size(parts: re.Match[bytes]) -> tuple[int, int]:
     return nodes, parts.start(4) + (nodes * (nodes - 1) // 2 + 5) // 6
 
 
-def _decode(source: Source, text: bytes, line: int) -> Edges:
+def _decode(text: bytes, line: int) -> Edges:
     if not (parts := _LINE.fullmatch(text)):
         message = "graph6 has only the characters '?' to '~'; sparse6 and digraph6 are not read"
-        raise source.error(message, line)
+        raise line_error(message, line)
     (nodes, length), digits = _size(parts), np.frombuffer(parts[4], np.uint8) - np.uint8(_BIAS)
-    check_declared(source, nodes, 2 * int(np.bitwise_count(digits).sum()), line)
+    check_size(nodes, 2 * int(np.bitwise_count(digits).sum()))
     if len(text) != length:
         message = f"a graph6 line for {nodes:,} nodes has {length:,} characters, not {len(text):,}"
-        raise source.error(message, line)
+        raise line_error(message, line)
     bits = np.unpackbits(digits[:, None], axis=1)[:, 2:].ravel()
     pairs = np.flatnonzero(bits[: nodes * (nodes - 1) // 2])
     before = np.arange(nodes) * np.arange(-1, nodes - 1) // 2  # Pairs in the earlier columns.

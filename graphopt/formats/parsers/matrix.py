@@ -9,13 +9,15 @@ import numpy as np
 from ...core.arrays import Indices, Vector
 from ...core.edge_columns import named_ends
 from ...core.edges import Edges
-from ...core.scalars import listing
+from ...core.errors import InputError
+from ...core.matrices import check_size
+from ...core.names import order
 from ...core.spelling import is_count, is_value, value_of
-from ..edgelist.parser import graph_layout
-from ..edges import AS_EDGES, AS_MATRIX, Options, check_declared, check_written
-from ..source import Source, counted
-from ..text.cells import column_texts
-from ..text.delimited import SAMPLE_ROWS, Layout, Line
+from ..edgelist.parser import without_comments
+from ..edges import AS_EDGES, AS_MATRIX, Options, check_written
+from ..source import Source, counted, line_error
+from ..text.cells import Integers, column_texts
+from ..text.delimited import SAMPLE_ROWS, Layout, Line, find_layout
 from ..text.values import as_labels, probabilities
 
 _EDGES = f"if the file is an edge list, pass {AS_EDGES}"
@@ -23,31 +25,29 @@ _EDGES = f"if the file is an edge list, pass {AS_EDGES}"
 
 def parse_matrix(source: Source, options: Options) -> list[Edges]:
     """Parse a square of probabilities, with names above it, to its left, both or neither."""
-    layout = graph_layout(source, Options())
-    check_written(source, layout.data, b"\n \t,;|", b'0.eE+-"FALSfals')  # Zeros, and False.
+    layout = find_layout(without_comments(source.data))
+    check_written(layout.data, b"\n \t,;|", b'0.eE+-"FALSfals')  # Zeros, and False.
     lines = _grid(layout)
     down = column_texts(layout.rows(lines[0]), 0)
     width = max(len(line.cells) for line in lines[:2])
     top, left = _margins([line.cells for line in lines], len(down), width)
     size = width - left
-    check_declared(source, size, 0, lines[0].number)
+    check_size(size, 0)
     tails, heads, values = _entries(layout, lines[0], top, left, size)
     across = lines[0].cells[-size:] if top else []
     if top and len(across) < size:
-        raise source.error(f"the header names {len(across)} of the {size} columns", lines[0].number)
-    labels, order = _labels(source, down[top:] if left else across, across, size, lines[0].number)
-    titles = layout.sample.index(lines[0])
-    notes = [f"separated by {layout.separators}"]
-    if titles:
-        notes.append(f"{counted(titles, 'title line')} skipped")
-    if places := [place for place, named in (("row", top), ("column", left)) if named]:
-        notes.append(f"names from the first {' and '.join(places)}")
-    return [Edges(labels, tails, order[heads], "directed", values, is_matrix=True, notes=notes)]
+        raise line_error(f"the header names {len(across)} of the {size} columns", lines[0].number)
+    labels, places = _labels(down[top:] if left else across, across, size)
+    heads = places.astype(np.int32)[heads]
+    notes = layout.notes(lines[0])
+    if sides := [side for side, named in (("row", top), ("column", left)) if named]:
+        notes.append(f"names from the first {' and '.join(sides)}")
+    return [Edges(labels, tails, heads, "directed", values, is_matrix=True, notes=notes)]
 
 
 def is_matrix(source: Source) -> bool:
     """Tell a matrix from an edge list, or refuse a file that could be either."""
-    rows = [line.cells for line in _grid(graph_layout(source, Options()))]
+    rows = [line.cells for line in _grid(find_layout(without_comments(source.data)))]
     if _names_agree(rows):
         return True
     width = max(map(len, rows))
@@ -70,7 +70,7 @@ def is_matrix(source: Source) -> bool:
     counts = size > 3 or (size == 3 and grid == [list(x) for x in zip(*grid, strict=False)])
     if unit.all() or counts:
         message = f"these rows of {size} numbers could be an adjacency matrix or an edge list"
-        raise source.error(f"{message}; pass {AS_MATRIX} or {AS_EDGES}")
+        raise InputError(f"{message}; pass {AS_MATRIX} or {AS_EDGES}")
     return False
 
 
@@ -115,36 +115,29 @@ def _entries(
     """Return the rows, columns and values of the entries that are not zero."""
     places, weights, height, line = [], [], 0, first.number
     for block in layout.rows(first):
-        rows, line = block[block.lines >= first.number + top], block.line(-1)
-        layout.check_width(rows, left + size, f"as in the rest of the matrix; {_EDGES}")
+        rows, line = block[block.lines >= first.number + top], block.lines[-1]
+        layout.check_width(rows, left + size, f"Fill the matrix, or {_EDGES}")
         advice = f"write 1 for an edge, or scale the matrix; {_EDGES}"
-        values = probabilities(layout.source, rows.columns(np.arange(left, left + size)), advice)
+        values = probabilities(rows.columns(np.arange(left, left + size)), advice)
         places.append(height * size + np.flatnonzero(values))
         weights.append(values[values != 0])
         height += len(rows)
     if height != size:
         shape = f"{counted(height, 'row')} and {counted(size, 'column')}"
-        raise layout.source.error(f"the matrix has {shape}, but must be square; {_EDGES}", line)
+        raise line_error(f"the matrix has {shape}, but must be square; {_EDGES}", line)
     tails, heads = np.divmod(np.concatenate(places), size)
     return tails.astype(np.int32), heads.astype(np.int32), np.concatenate(weights)
 
 
-def _labels(
-    source: Source, down: list[str], across: list[str], size: int, line: int
-) -> tuple[Sequence[Hashable], Indices]:
+def _labels(down: list[str], across: list[str], size: int) -> tuple[Sequence[Hashable], Integers]:
     """Return the labels in the rows' order, and the position among them of each column."""
-    order = np.arange(size, dtype=np.int32)
     if not down:
-        return range(size), order
+        return range(size), np.arange(size)
     for name, count in chain(Counter(down).items(), Counter(across).items()):
         if count > 1 or not name:
             found = f"{name!r} comes {count} times" if name else "one is empty"
-            raise source.error(f"each node needs a name of its own, but {found}", line)
+            raise InputError(f"each node needs a name of its own, but {found}")
     if across and is_count(down) and set(across).isdisjoint(down):
-        return as_labels(across), order
-    if across and set(across) != set(down):
-        strays = sorted(set(across) ^ set(down))
-        message = f"the rows and columns must have the same names, but {listing(strays)} differ"
-        raise source.error(message, line)
-    position = {name: i for i, name in enumerate(down)}
-    return as_labels(down), np.array([position[name] for name in across or down], dtype=np.int32)
+        return as_labels(across), np.arange(size)
+    columns = order(across or down, down, "the columns", "the rows", "give both the same names")
+    return as_labels(down), np.argsort(np.arange(size)[columns])

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from ...core.edges import Edges
-from ..edges import Options, check_unweighted
-from ..source import Source
+from ..edges import Options
+from ..source import Source, line_error
 from ..text.values import as_labels, normalised
 
 
 def parse_neighbours(source: Source, options: Options, *, related: bool) -> list[Edges]:
     """If ``related``, as in SIF, a line's second cell is the kind of its edges and no node."""
-    check_unweighted(source, options)
     text = normalised(source.data.decode())
     separator = "\t" if related and "\t" in text else None  # Then names may hold spaces.
     code: dict[str, int] = {}
@@ -22,7 +21,7 @@ def parse_neighbours(source: Source, options: Options, *, related: bool) -> list
         if not cells or cells[0].startswith("#"):
             continue
         if related and len(cells) == 2:
-            raise source.error(f"expected a node, a relation and nodes, not {line!r:.60}", number)
+            raise line_error(f"expected a node, a relation and nodes, not {line!r:.60}", number)
         tail = code.setdefault(cells[0], len(code))
         ends += [(tail, code.setdefault(name, len(code))) for name in cells[1 + related :]]
     names: list[Any] = as_labels(list(code))

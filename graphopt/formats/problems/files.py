@@ -1,29 +1,22 @@
 """Reading and saving problem files."""
 
-from __future__ import annotations
-
-import json
-import math
-from collections import Counter
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 import numpy as np
-from scipy import sparse
 
-from ...core import matrices
 from ...core.constraints import linear_rows, rows_matrix
 from ...core.errors import InputError
 from ...core.files import PathLike, checked_path, write_file
-from ...core.graph import FeedbackGraph, labels_at
+from ...core.graph import FeedbackGraph
+from ...core.matrices import check_size
 from ...core.scalars import choice, real
-from ...core.vectors import by_label, positions, shuffled, vector
-from ..documents import convert, read_object, restored_labels
+from ...core.vectors import by_label, shuffled, vector
+from ..documents import read_object, restored_labels
 from ..edges import Options, build
-from ..graphs import read_file
+from ..graphs import checked_options, read_file
 from ..parsers.npy import matrix_edges
 from ..source import Source, opened
 from ..text.values import label_finder
@@ -50,17 +43,13 @@ def read_problem(path: PathLike, **options: Any) -> Problem:
     >>> round(graphopt.minimize_dec(problem.graph, **problem.arguments).value, 5)
     0.1
     """
-    for key in options:
-        choice(key, "keyword", Options.__dataclass_fields__)
+    given = {key: x for key, x in vars(checked_options(options)).items() if x is not None}
     with opened(path) as source:
-        given = {key: value for key, value in options.items() if value is not None}
         keys = replace(_keys(source), **given)
         graph, reading = _graph(source, keys)
-    with source.blamed():
         optimum = None if keys.optimum is None else real(keys.optimum, "optimum")
-        arguments, candidates = _arguments(graph, keys), None
-        if keys.candidates is not None:
-            candidates = _nodes(graph, keys.candidates, "candidates")
+        arguments = _arguments(graph, keys)
+    candidates = arguments.pop("candidates", None)
     return Problem(graph, arguments, keys.quantity, optimum, keys.description, candidates, reading)
 
 
@@ -92,12 +81,11 @@ def _is_problem_file(path: Path) -> bool:
 
 
 _Values: TypeAlias = list[float] | dict[str, float]
-_Position: TypeAlias = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
 class _Edges(msgspec.Struct, forbid_unknown_fields=True):
-    nodes: _Position
-    edges: list[tuple[_Position, _Position, float]]
+    nodes: int
+    edges: list[tuple[int, int, float]]
 
 
 class _Row(msgspec.Struct, forbid_unknown_fields=True):
@@ -131,61 +119,49 @@ class _Keys(Options):
 
 def _keys(source: Source) -> _Keys:
     document = read_object(source, _EXPECTED)
-    with source.blamed():
-        for key in document:
-            choice(key, "key", _Keys.__dataclass_fields__)
-    return convert(source, document, _Keys)
+    for key in document:
+        choice(key, "key", _Keys.__dataclass_fields__)
+    try:
+        return msgspec.convert(document, _Keys)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(str(error).replace("`$.", "`")) from None
 
 
 def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:
     options = {key: getattr(keys, key) for key in Options.__dataclass_fields__}
     if isinstance(keys.graph, str):
         if keys.labels is not None:
-            raise source.error("labels is for a matrix, but graph is a file, which has its own")
+            raise InputError("labels is for a matrix, but graph is a file, which has its own")
         path = source.path.parent / keys.graph.replace("\\", "/")  # As typed on Windows.
         chances = keys.quantity in ("dec", "fractional_domination")
         file = read_file(path, probabilities=chances, **options)
-        if file.literal:
-            _check_list(source, keys, len(file.graph), *file.literal)
+        if file.reordered and isinstance(keys.rewards or keys.losses, list):
+            raise InputError(
+                f"the list of values may follow ids such as 2.0 in {keys.graph}, sorted as text. "
+                'If so, set "exact_names" to true; if not, give an object by label'
+            )
         return file.graph, file.description
     for key, value in options.items():
         if value is not None and key not in ("directed", "add_self_loops"):
-            raise source.error(f"{key} is for a graph file, but graph is a matrix")
-    with source.blamed():
-        matrix = _sparse(keys.graph) if isinstance(keys.graph, _Edges) else keys.graph
-    graph, summary = build(source, matrix_edges(source, matrix), keys)
+            raise InputError(f"{key} is for a graph file, but graph is a matrix")
+    matrix: Any = keys.graph
+    if isinstance(matrix, _Edges):
+        check_size(matrix.nodes, len(matrix.edges))
+        matrix = FeedbackGraph.from_edges(
+            matrix.edges, nodes=range(matrix.nodes), directed=True, add_self_loops=False
+        ).to_sparse()
+    graph, summary = build(matrix_edges(matrix), keys)
     if keys.labels is not None:
-        with source.blamed():
-            graph = FeedbackGraph(graph, labels=restored_labels(keys.labels))
+        graph = FeedbackGraph(graph, labels=restored_labels(keys.labels))
     return graph, f"Read {source.path} as a problem with a matrix: {summary}"
-
-
-def _check_list(source: Source, keys: _Keys, size: int, key: str, literal: object) -> None:
-    """Stored lists of rewards follow the graph file's ids as written, and must not move."""
-    values = keys.losses if keys.rewards is None else keys.rewards
-    if isinstance(values, list) and not (key == "header" and len(values) == size):
-        raise source.error(
-            f"the list of values may follow the ids of {keys.graph} as written, which are not its "
-            f'nodes in order. If so, set "{key}" to {json.dumps(literal)}; if not, give an object '
-            "by label"
-        )
-
-
-def _sparse(graph: _Edges) -> sparse.csr_array[np.float64]:
-    matrices.check_size(graph.nodes, len(graph.edges))
-    table = np.array(graph.edges, dtype=np.float64).reshape(-1, 3)
-    tails, heads = table[:, :2].T.astype(np.int32, order="C")
-    if table[:, :2].max(initial=0) >= graph.nodes:
-        raise InputError(f"an edge's ends are positions, and must be under {graph.nodes}")
-    return matrices.to_scipy(
-        matrices.from_edges(range(graph.nodes), tails, heads, table[:, 2].copy(), directed=True)
-    )
 
 
 def _arguments(graph: FeedbackGraph, keys: _Keys) -> dict[str, Any]:
     names = dict.fromkeys(name for each in ARGUMENTS.values() for name in each)
     stated = {name: value for name in names if (value := getattr(keys, name)) is not None}
     check_names(keys.quantity, stated)
+    if keys.candidates is not None:
+        stated["candidates"] = keys.candidates
     arguments = {name: _argument(graph, name, value) for name, value in stated.items()}
     if "rewards" in arguments:
         losses = 0.0 - vector(graph, arguments.pop("rewards"), "rewards")
@@ -195,8 +171,9 @@ def _arguments(graph: FeedbackGraph, keys: _Keys) -> dict[str, Any]:
 
 def _argument(graph: FeedbackGraph, name: str, value: Any) -> Any:
     """Turn a key's value into the solver's keyword."""
-    if name == "targets":
-        return _nodes(graph, value, name)
+    if name in ("targets", "candidates"):
+        known, find = set(graph.labels), label_finder(graph.labels)
+        return checked(graph, name, [x if x in known else find(x) for x in restored_labels(value)])
     if name == "constraints":
         return _constraints(graph, value)
     if isinstance(value, float):
@@ -206,20 +183,13 @@ def _argument(graph: FeedbackGraph, name: str, value: Any) -> Any:
 
 def _values(graph: FeedbackGraph, values: Any, name: str) -> Any:
     """Take a list by position, whatever the labels are, and an object by name."""
-    listed = values.values() if isinstance(values, dict) else values
-    numbers = [math.inf if value is None else value for value in listed]
     if isinstance(values, list):
-        return by_label(graph, np.array(numbers)) if len(numbers) == len(graph) else numbers
-    nodes = list(map(label_finder(graph.labels), values))
-    if len(set(nodes)) < len(nodes):
-        raise InputError(f"{name} has two spellings of {Counter(nodes).most_common(1)[0][0]!r}")
-    return dict(zip(nodes, numbers, strict=True))
-
-
-def _nodes(graph: FeedbackGraph, names: list[Any], name: str) -> tuple[Hashable, ...]:
-    known, find = set(graph.labels), label_finder(graph.labels)
-    nodes = [node if node in known else find(node) for node in restored_labels(names)]
-    return labels_at(graph, positions(graph, tuple(nodes), name))
+        return by_label(graph, [np.inf if x is None else x for x in values])
+    find = label_finder(graph.labels)
+    by_node = {find(key): np.inf if x is None else x for key, x in values.items()}
+    if twice := [key for key in values if values[key] not in (None, by_node[find(key)])]:
+        raise InputError(f"{name} has two spellings of {find(twice[0])!r}")
+    return by_node
 
 
 def _constraints(graph: FeedbackGraph, stated: list[_Row]) -> list[Any]:

@@ -1,9 +1,6 @@
 """A problem, and the text of its file."""
 
-from __future__ import annotations
-
 import json
-import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -59,10 +56,10 @@ class Problem:
     {
       "quantity": "domination_number",
       "graph": [
-        [1, 1],
-        [0, 1]
+        [1.0, 1.0],
+        [0.0, 1.0]
       ],
-      "costs": [2, 1],
+      "costs": [2.0, 1.0],
       "format_version": 1
     }
     """
@@ -95,7 +92,9 @@ def check_names(quantity: str, arguments: Mapping[str, Any]) -> None:
 
 
 def checked(graph: FeedbackGraph, name: str, value: Any) -> Any:
-    """Return an argument as a number, or as a vector in label order."""
+    """Return an argument as a number, a vector in label order, or a tuple of labels."""
+    if name in ("targets", "candidates"):
+        return labels_at(graph, positions(graph, value, name))
     if name in AMOUNTS or (name in UNLIMITED and np.isscalar(value)):
         return real(value, name, 0, None if name in AMOUNTS else 1)
     if name in UNLIMITED:
@@ -107,6 +106,8 @@ def _document(problem: Problem) -> dict[str, Any]:
     graph = as_graph(problem.graph)
     arguments = {name: value for name, value in problem.arguments.items() if value is not None}
     check_names(problem.quantity, arguments)
+    if problem.candidates is not None:
+        arguments["candidates"] = problem.candidates
     numbered = all(type(label) is int and label == i for i, label in enumerate(graph.labels))
     document = {
         "description": None if problem.description is None else str(problem.description),
@@ -115,8 +116,7 @@ def _document(problem: Problem) -> dict[str, Any]:
         "add_self_loops": None if graph.self_loop_count else False,
         "labels": None if numbered else stored_label(graph.labels),
         **{name: _stored(graph, name, value) for name, value in arguments.items()},
-        "candidates": _stored(graph, "candidates", problem.candidates),
-        "optimum": None if problem.optimum is None else _number(real(problem.optimum, "optimum")),
+        "optimum": None if problem.optimum is None else real(problem.optimum, "optimum"),
         "format_version": 1,
     }
     return {key: value for key, value in document.items() if value is not None}
@@ -124,21 +124,19 @@ def _document(problem: Problem) -> dict[str, Any]:
 
 def _stored_graph(graph: FeedbackGraph) -> Any:
     if len(graph) <= _MOST_ROWS:
-        return [_numbers(row) for row in graph.to_dense()]
+        return graph.to_dense().tolist()
     G = graph.to_sparse().tocoo()
-    edges = zip(G.row.tolist(), G.col.tolist(), _numbers(G.data), strict=True)
+    edges = zip(G.row.tolist(), G.col.tolist(), G.data.tolist(), strict=True)
     return {"nodes": len(graph), "edges": list(edges)}
 
 
 def _stored(graph: FeedbackGraph, name: str, value: Any) -> Any:
-    if value is None:
-        return None
-    if name in ("targets", "candidates"):
-        return stored_label(labels_at(graph, positions(graph, value, name)))
     if name == "constraints":
         return list(_stored_rows(graph, value))
     found = checked(graph, name, value)
-    return _number(found) if isinstance(found, float) else _numbers(found)
+    if isinstance(found, np.ndarray):
+        return [None if number == np.inf else number for number in found.tolist()]
+    return stored_label(found)
 
 
 def _stored_rows(graph: FeedbackGraph, constraints: Any) -> Iterator[dict[str, Any]]:
@@ -149,21 +147,11 @@ def _stored_rows(graph: FeedbackGraph, constraints: Any) -> Iterator[dict[str, A
     distinct = len(set(names)) == len(names)
     for i, sides in enumerate(zip(found.lower.tolist(), found.upper.tolist(), strict=True)):
         at = slice(indptr[i], indptr[i + 1])
-        row: Any = dict(zip([names[j] for j in indices[at]], _numbers(data[at]), strict=True))
+        row: Any = dict(zip([names[j] for j in indices[at]], data[at].tolist(), strict=True))
         if not distinct:
-            row = _numbers(np.bincount(indices[at], data[at], len(graph)))
+            row = np.bincount(indices[at], data[at], len(graph)).tolist()
         limits = zip(("at_least", "at_most"), sides, strict=True)
-        yield {"coefficients": row} | {key: _number(x) for key, x in limits if math.isfinite(x)}
-
-
-def _numbers(array: Any) -> list[float | None]:
-    return [_number(float(value)) for value in array.tolist()]
-
-
-def _number(value: float) -> float | None:
-    if value == math.inf:
-        return None
-    return int(value) if value.is_integer() and abs(value) < 1e6 else value
+        yield {"coefficients": row} | {key: x for key, x in limits if np.isfinite(x)}
 
 
 def _layout(key: str, value: Any) -> str:

@@ -4,16 +4,18 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
-from ...core.arrays import Matrix, Vector
+from ...core.arrays import Matrix
 from ...core.errors import InputError
 from ...core.scalars import flag, listing
 from ...core.spelling import HOLES, TRUTH, is_count, is_number, is_total, is_value, totals_error
-from ..source import PathLike, Source, counted, opened, option
-from ..text.cells import Cells, Rows, column_texts
+from ..source import PathLike, Source, counted, errors_of, line_error, opened, option
+from ..text.cells import Rows, column_texts
 from ..text.delimited import Layout, Line, find_column, find_layout
 from ..text.values import parse_numbers, values_of
 
@@ -24,11 +26,8 @@ class Table:
     ``columns`` holds the header's names, and ``len(table)`` counts the rows below it.
     """
 
-    def __init__(self, layout: Layout, names: list[str], blocks: list[Rows]) -> None:
-        self._source = layout.source
-        self._grouping = layout.grouping
-        self._names = names
-        self._blocks = blocks
+    def __init__(self, path: Path, separator: str, names: list[str], blocks: list[Rows]) -> None:
+        self._path, self._separator, self._names, self._blocks = path, separator, names, blocks
         self._lines = np.concatenate([rows.lines for rows in blocks])
 
     def __len__(self) -> int:
@@ -53,32 +52,30 @@ class Table:
         With ``missing``, an empty cell, or one such as ``NA`` or ``null``, is NaN and no error.
         """
         names = [names] if isinstance(names, str) or not np.iterable(names) else list(names)
-        texts = [text for name in names for text in self._cells(name)]
-        allowed = flag(missing, "missing")
-        holes = [k for k, text in enumerate(texts) if text.lower() in HOLES] if allowed else []
-        for k in holes:
-            texts[k] = "0"
-        values = parse_numbers(
-            texts,
-            lambda k, reason: self._error(names[k // len(self)], k % len(self), reason),
-            self._grouping,
-        )
+        with errors_of(self._path):
+            texts = [text for name in names for text in self._cells(name)]
+            allowed = flag(missing, "missing")
+            holes = [k for k, text in enumerate(texts) if text.lower() in HOLES] if allowed else []
+            for k in holes:
+                texts[k] = "0"
+            values = parse_numbers(texts, partial(self._error, names), self._separator)
         values[holes] = np.nan
         return np.ascontiguousarray(values.reshape(len(names), len(self)).T)
 
     def text(self, name: str, *, missing: bool = False) -> list[str]:
         """Return the named column as text. Only with ``missing`` may a cell be empty."""
-        texts = self._cells(name)
-        if not flag(missing, "missing") and "" in texts:
-            raise self._error(name, texts.index(""), "the cell is empty; fill it in")
+        with errors_of(self._path):
+            texts = self._cells(name)
+            if not flag(missing, "missing") and "" in texts:
+                raise self._error([name], texts.index(""), "the cell is empty; fill it in")
         return texts
 
     def _cells(self, name: str) -> list[str]:
-        j = find_column(self._source, str(name), self._names, numbered=False)
-        return column_texts(self._blocks, j)
+        return column_texts(self._blocks, find_column(str(name), self._names, numbered=False))
 
-    def _error(self, name: str, row: int, reason: str) -> InputError:
-        return self._source.error(f"in column {name!r}, {reason}", int(self._lines[row]))
+    def _error(self, names: list[str], cell: int, reason: str) -> InputError:
+        column, row = divmod(cell, len(self))
+        return line_error(f"in column {names[column]!r}, {reason}", self._lines[row])
 
 
 def read_table(path: PathLike, *, header: bool | None = None, totals: bool | None = None) -> Table:
@@ -120,10 +117,10 @@ def read_table(path: PathLike, *, header: bool | None = None, totals: bool | Non
 
 
 def _table(source: Source, header: bool | None, totals: bool | None) -> Table:
-    layout = find_layout(source, source.data)
+    layout = find_layout(source.data)
     first = first_row(layout)
     if header is None and _is_data(first, layout.sample[-1]):
-        raise source.error(
+        raise line_error(
             f"the table needs a header of names, but begins with {listing(first.cells)}. If those "
             f"are names, pass {option('header', True)}; if data, {option('header', False)}",
             first.number,
@@ -136,20 +133,18 @@ def _table(source: Source, header: bool | None, totals: bool | None) -> Table:
         names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
     name, count = Counter(filter(None, names)).most_common(1)[0]
     if count > 1:
-        raise source.error(f"{count} columns are named {name!r}; rename them", first.number)
+        raise line_error(f"{count} columns are named {name!r}; rename them", first.number)
     body = [rows for rows in body if len(rows)]
     if sum(map(len, body)) <= bool(totals):
-        raise source.error("the table has a header but no rows", first.number)
+        raise line_error("the table has a header but no rows", first.number)
     if totals:
         body[-1] = body[-1][:-1]
         while len(body[-1]) > 1 and _heading_of_totals(body):  # As Total above Average.
             body[-1] = body[-1][:-1]
     elif totals is None and (evidence := _sign_of_totals(names, body)):
-        raise source.error(str(totals_error(evidence, option)), body[-1].line(-1))
-    table = Table(layout, names, body)
-    notes = f"separated by {layout.separators}; starting on line {first.number}"
-    if unnamed := [j for j, name in enumerate(names[: len(first.cells)], 1) if not name]:
-        notes += f"; ignored for want of a name: column {listing(unnamed)}"
+        raise line_error(str(totals_error(evidence, option)), body[-1].lines[-1])
+    table = Table(source.path, layout.separator, names, body)
+    notes = "; ".join([*layout.notes(first), f"columns {listing(table.columns)}"])
     rows = counted(len(table), "row")
     logging.getLogger("graphopt").info("Read %s as a table: %s (%s)", source.path, rows, notes)
     return table
@@ -172,16 +167,13 @@ def first_row(layout: Layout) -> Line:
 def table_rows(layout: Layout, first: Line) -> list[Rows]:
     """Return the rows from the first on, without comments, each checked to be as wide as it."""
     blocks = list(layout.rows(first))
-    if not blocks:
-        raise layout.source.error("the file has no data, only empty cells")
-    width = int(blocks[0].filled()[0])
-    advice = f"as on line {first.number}. Quote any cell that holds a separator"
+    width = len(first.cells)
     for b, rows in enumerate(blocks):
         comment = rows.column(0).begin_with(b"#") & (rows.filled() < width)
         for r in np.flatnonzero(comment & (rows.widths >= width) & (rows.filled() > 1)).tolist():
             comment[r] = " " in rows.texts(r)[0]  # After #N/A or #tag, it is a row with holes.
         blocks[b] = rows[~comment]
-        layout.check_width(blocks[b], width, advice)
+        layout.check_width(blocks[b], width, "Quote any cell that holds a separator")
     return blocks
 
 
@@ -199,22 +191,17 @@ def _sign_of_totals(names: list[str], body: list[Rows]) -> str | None:
     last, summed = body[-1].texts(-1), False
     named = [j for j, name in enumerate(names) if name and not name.startswith("Unnamed: ")]
     for j in (j for j in named if is_number(last[j])):
-        (total,) = values_of(body[-1][-1:].column(j))
-        above = _summands([rows.column(j) for rows in body], total)
-        places = len(re.sub(r"^[^.,]*.?", "", last[j]))  # The rows above may have been rounded.
-        if np.isclose(above.sum(), total, rtol=1e-6, atol=10.0**-places if places > 1 else 0):
+        values = np.concatenate([values_of(rows.column(j)) for rows in body])
+        above = values[:-1][np.isfinite(values[:-1])]
+        places = len(re.sub(r"^[^.,]*.?", "", last[j]))  # The numbers may have been rounded.
+        agrees = partial(np.isclose, values[-1], rtol=1e-6, atol=10.0**-places if places > 1 else 0)
+        if agrees(above.sum()):
             summed |= above.size >= 3 and bool(np.count_nonzero(above) >= 2)
+        elif places > 1 and agrees(above.sum() / max(above.size, 1)):
+            continue  # A row of totals may have the average of some columns.
         elif last[named[0]] and not is_count(body[0][:100].column(j).texts()):
-            return None  # Only row numbers, or the averages of a row with no label, may differ.
+            return None  # Only row numbers, or the cells of a row with no label, may differ.
     return "equals the sum of the rows above it" if summed else None
-
-
-def _summands(column: list[Cells], total: float) -> Vector:
-    """Return the numbers above the last, or only the first few if those are too much already."""
-    above = values_of(column[0][:-1][:100])
-    if not above.sum() > 2 * total or any(cells.begin_with(b"-\xe2").any() for cells in column):
-        above = np.concatenate([values_of(cells) for cells in column])[:-1]
-    return above.compress(np.isfinite(above))
 
 
 def _is_data(line: Line, last: Line) -> bool:

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import Mask
-from ..source import Source
+from ..source import line_at, line_error
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Integers: TypeAlias = NDArray[np.int64]
@@ -45,12 +45,6 @@ class Cells:
 
     def __getitem__(self, which: slice | Mask | Integers) -> Cells:
         return Cells(self.data, self.starts[which], self.ends[which], self.lines[which])
-
-    def line(self, k: int) -> int:
-        return int(self.lines[k])
-
-    def text(self, k: int) -> str:
-        return self.data[self.starts[k] : self.ends[k]].tobytes().decode()
 
     def texts(self) -> list[str]:
         spans = self.ends - self.starts + 1
@@ -102,9 +96,6 @@ class Rows:
         kept = self.first[which], self.widths[which], self.lines[which]
         return Rows(self.data, self.starts, self.ends, *kept)
 
-    def line(self, r: int) -> int:
-        return int(self.lines[r])
-
     def texts(self, r: int) -> list[str]:
         return self[r : r + 1 or None].cells().texts()
 
@@ -142,7 +133,7 @@ def column_texts(blocks: Iterable[Rows], j: int) -> list[str]:
 
 def split(data: bytes, separator: str = SPACES, start: int = 0) -> Iterator[Rows]:
     """Cut the lines from an offset on, blank ones too, at a separator."""
-    line = data.count(b"\n", 0, start) + 1
+    line = line_at(data, start)
     while start < len(data):
         stop = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
         block = np.frombuffer(data, np.uint8, stop - start, start)
@@ -152,11 +143,11 @@ def split(data: bytes, separator: str = SPACES, start: int = 0) -> Iterator[Rows
         start, line = stop, line + last.size
 
 
-def split_quoted(source: Source, data: bytes, separator: str, start: int) -> Iterator[Rows]:
+def split_quoted(data: bytes, separator: str, start: int) -> Iterator[Rows]:
     """Cut like `split`, where a cell in double quotes may hold separators and line ends."""
     for rows in split(data, separator, start):
         if (unquoted := _unquoted(rows)) is None:
-            yield from _split_by_csv(source, data, separator, start)
+            yield from _split_by_csv(data, separator, start)
             return
         yield unquoted
         start += rows.data.size
@@ -174,8 +165,8 @@ def _unquoted(rows: Rows) -> Rows | None:
     return replace(rows, starts=starts + wrapped, ends=ends - wrapped)
 
 
-def _split_by_csv(source: Source, data: bytes, separator: str, start: int) -> Iterator[Rows]:
-    records = _records(source, data[start:], separator, data.count(b"\n", 0, start) + 1)
+def _split_by_csv(data: bytes, separator: str, start: int) -> Iterator[Rows]:
+    records = _records(data[start:], separator, line_at(data, start))
     while batch := list(islice(records, _BLOCK_ROWS)):
         lines, rows = zip(*batch, strict=True)
         joined = "\0".join(map("\0".join, rows)) + "\0"
@@ -185,9 +176,7 @@ def _split_by_csv(source: Source, data: bytes, separator: str, start: int) -> It
         yield Rows(block, starts, ends, widths.cumsum() - widths, widths, np.array(lines))
 
 
-def _records(
-    source: Source, data: bytes, separator: str, first_line: int
-) -> Iterator[tuple[int, list[str]]]:
+def _records(data: bytes, separator: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
     mark = re.escape(separator).encode()
     if separator == SPACES:
         data = data.replace(b"\t", b" ")
@@ -203,7 +192,7 @@ def _records(
             line = first_line + reader.line_num
     except csv.Error as error:
         message = f'a quoted cell is not closed properly ({error}); inside one, write " as ""'
-        raise source.error(message, line) from None
+        raise line_error(message, line) from None
 
 
 def _words(block: Bytes) -> tuple[Integers, Integers, Integers]:

@@ -4,14 +4,13 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
-from ...core.edge_columns import named_ends
-from ...core.scalars import listing
+from ...core.errors import InputError
+from ...core.scalars import choice, listing
 from ...core.spelling import is_number
-from ..source import Source, counted
+from ..source import counted, line_at, line_error
 from .cells import SPACES, Rows, split_quoted
 from .values import normalised
 
@@ -36,7 +35,6 @@ class Line(NamedTuple):
 class Layout:
     """A text, its separator, and a sample of its first lines that are not blank."""
 
-    source: Source
     data: bytes
     separator: str
     sample: list[Line]
@@ -47,76 +45,56 @@ class Layout:
         widths = [len(line.cells) for line in self.sample[len(self.sample) // 3 :]]  # Past titles.
         return max(widths, key=lambda width: (width > 1, widths.count(width)))
 
-    @property
-    def separators(self) -> str:
-        return SEPARATORS[self.separator]
-
-    @property
-    def grouping(self) -> str:
-        """The marks that might group thousands. Where semicolons separate cells, points do."""
-        return ",." if self.separator == ";" else ","
+    def notes(self, first: Line) -> list[str]:
+        """Say how the text is read, from this line on."""
+        notes = [f"separated by {SEPARATORS[self.separator]}"]
+        if titles := self.sample.index(first):
+            notes.append(f"{counted(titles, 'title line')} skipped")
+        return notes
 
     def rows(self, start: Line) -> Iterator[Rows]:
         """Yield the rows that are not blank, from a line of the sample on."""
-        for rows in split_quoted(self.source, self.data, self.separator, start.offset):
+        for rows in split_quoted(self.data, self.separator, start.offset):
             filled = rows.filled() > 0
             if filled.any():
                 yield rows if filled.all() else rows[filled]
 
-    def check_width(self, rows: Rows, width: int, advice: str, *needed: int) -> None:
-        """Refuse a row of another width, or one that is empty in a column that is needed."""
-        wrong = (rows.widths < width) | (rows.filled() > width)
-        for j in needed:
-            wrong |= rows.column(j).empty()
-        if wrong.any():
+    def check_width(self, rows: Rows, width: int, advice: str) -> None:
+        if (wrong := (rows.widths < width) | (rows.filled() > width)).any():
             r = int(wrong.argmax())
-            fault = f"is {counted(int(rows.widths[r]), 'cell')} separated by {self.separators}"
-            if rows.widths[r] >= width >= rows.filled()[r]:
-                fault = f"is empty in column {next(j for j in needed if not rows.texts(r)[j]) + 1}"
-            message = f"{listing(rows.texts(r)):.200} {fault}; a row needs {width} cells, {advice}"
-            raise self.source.error(message, rows.line(r))
+            found = f"{listing(rows.texts(r)):.200} is {counted(int(rows.widths[r]), 'cell')}"
+            need = f"a row needs {width}, separated by {SEPARATORS[self.separator]}"
+            raise line_error(f"{found}; {need}. {advice}", rows.lines[r])
 
 
-def find_layout(source: Source, data: bytes) -> Layout:
+def find_layout(data: bytes) -> Layout:
     """Find the separator of a text, unless Excel's ``sep=`` line gives it."""
     declared = _DECLARATION.match(data)
-    lines = list(_first_lines(data, declared.end() if declared else 0))
-    texts = [text for _, _, text in lines]
-    separator = declared[1].decode() if declared else _separator(texts)
-    sample = [Line(number, offset, cells_of(text, separator)) for number, offset, text in lines]
-    sample = [line for line in sample if line.cells]
+    texts = dict(_first_lines(data, declared.end() if declared else 0))
+    separator = declared[1].decode() if declared else _separator(list(texts.values()))
+    rows = {offset: cells_of(text, separator) for offset, text in texts.items()}
+    sample = [Line(line_at(data, offset), offset, cells) for offset, cells in rows.items() if cells]
     if not sample:
-        raise source.error("the file has no data, only comments or empty cells")
-    return Layout(source, data, separator, sample)
+        raise InputError("the file has no data, only comments or empty cells")
+    return Layout(data, separator, sample)
 
 
-def find_column(source: Source, name: str, names: list[str], *, numbered: bool = True) -> int:
+def find_column(name: str, names: list[str], *, numbered: bool = True) -> int:
     """Look a column up by its name, in any letter case, or if ``numbered`` by its place from 1."""
-    positions = {column: j for j, column in enumerate(names) if column}
-    if name in positions:
-        return positions[name]
-    if numbered and name in map(str, range(1, len(names) + 1)):
-        return int(name) - 1
-    folded = normalised(name).strip().casefold()
-    alike = [j for column, j in positions.items() if column.casefold() == folded]
-    if len(alike) == 1:
-        return alike[0]
-    spellings = {column.casefold(): column for column in positions}
-    nearest = get_close_matches(folded, spellings, n=1)
-    hint = f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
-    known = listing(list(positions), 12)
-    raise source.error(f"no column is named {name!r:.60}; the choices are {known}{hint}")
+    if name not in names:
+        if numbered and name in map(str, range(1, len(names) + 1)):
+            return int(name) - 1
+        alike = [each for each in names if each.casefold() == normalised(name).strip().casefold()]
+        name = alike[0] if len(alike) == 1 else name
+    return names.index(choice(name, "column", filter(None, names)))
 
 
-def _first_lines(data: bytes, start: int) -> Iterator[tuple[int, int, str]]:
-    number, position, count, size = 1, 0, 0, 0
-    for match in _TEXT_LINE.finditer(data, start):
-        if not match[0].strip(b" \t;,"):
-            continue
-        number += data.count(b"\n", position, match.start())
-        position, count, size = match.start(), count + 1, size + len(match[0])
-        yield number, position, normalised(match[0].decode())
-        if count == SAMPLE_ROWS or (size > _SAMPLE_BYTES and count >= 12):
+def _first_lines(data: bytes, start: int) -> Iterator[tuple[int, str]]:
+    """Yield the offset and the text of each line of the sample."""
+    lines = (line for line in _TEXT_LINE.finditer(data, start) if line[0].strip(b" \t;,"))
+    for count, line in enumerate(lines, 1):
+        yield line.start(), normalised(line[0].decode())
+        if count == SAMPLE_ROWS or (line.end() > _SAMPLE_BYTES and count >= 12):
             return
 
 
@@ -135,24 +113,20 @@ def cells_of(text: str, separator: str) -> list[str]:
 
 
 def _separator(texts: list[str]) -> str:
+    """Choose the mark that is on the most lines, if it divides half of them, or else spaces."""
+    texts = [_QUOTED.sub("cell", text) for text in texts]
     body = texts[len(texts) // 3 :]  # Past any titles.
     numeric = [text for text in body if len(row := text.split()) > 1 and all(map(is_number, row))]
     if 2 * len(numeric) > len(body):
         # Columns of numbers may be aligned with any mix of spaces and tabs.
         tabbed = all(cells_of(text.strip(), "\t") == text.split() for text in numeric)
-        spaced_header = any("\t" not in text and named_ends(text.split()) for text in texts[:1])
+        spaced_header = "\t" not in texts[0] and len(texts[0].split()) == len(numeric[0].split())
         return "\t" if tabbed and not spaced_header else SPACES
     found = [mark for mark in "\t;,|" if _divides(mark, body)]
     if "," in found[1:] and not _divides(",", [re.sub(r"\d,\d", "", text) for text in body]):
         found.remove(",")  # They are decimal commas.
-    return max(found, key=lambda mark: _agreement(mark, texts), default=SPACES)
+    return max(found, key=lambda mark: sum(mark in text for text in texts), default=SPACES)
 
 
 def _divides(separator: str, texts: list[str]) -> bool:
-    marked = [text for text in texts if separator in _QUOTED.sub("", text)]
-    return 2 * sum(len(cells_of(text, separator)) > 1 for text in marked) >= len(texts) > 0
-
-
-def _agreement(separator: str, texts: list[str]) -> int:
-    """Count the lines that this separator divides."""
-    return sum(len(cells_of(text + separator + "end", separator)) > 2 for text in texts)
+    return 2 * sum(separator in text.rstrip(separator + " ") for text in texts) >= len(texts) > 0

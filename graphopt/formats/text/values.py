@@ -10,7 +10,7 @@ import numpy as np
 from ...core.arrays import Vector
 from ...core.errors import InputError
 from ...core.spelling import edge_value, is_plain_integer, value_of
-from ..source import Source
+from ..source import line_error
 from .cells import Cells
 
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -47,10 +47,16 @@ def normalised(name: str) -> str:
 
 
 def label_finder(labels: Sequence[Hashable]) -> Callable[[Hashable], Hashable]:
-    """Look names up by their exact spelling, then their normal one. Others stay as they are."""
+    """Look names up by their exact spelling, then their normal one, in which 7.0 is 7."""
     exact = {str(label): label for label in labels}
     normal = {normalised(text): label for text, label in exact.items()}
-    return lambda name: exact.get(str(name), normal.get(normalised(str(name)), name))
+
+    def find(name: Hashable) -> Hashable:
+        if (text := str(name)) in exact:
+            return exact[text]
+        return normal.get(re.sub(r"^(-?\d+)[.,]0+$", r"\1", normalised(text)), name)
+
+    return find
 
 
 def as_labels(ids: Sequence[str]) -> list[Hashable]:
@@ -59,29 +65,29 @@ def as_labels(ids: Sequence[str]) -> list[Hashable]:
 
 
 def parse_numbers(
-    texts: list[str], fail: Callable[[int, str], InputError], grouping: str
+    texts: list[str], fail: Callable[[int, str], InputError], separator: str
 ) -> Vector:
     """Convert cells that share one decimal mark. ``fail(k, reason)`` blames cell ``k``.
 
-    ``grouping`` has the marks that might group thousands, which makes 1,250 ambiguous.
+    A comma might group thousands, and between semicolons so might a point.
     """
     values = _floats(texts, value_of)
     if not (finite := np.isfinite(values)).all():
         k = int(finite.argmin())
         advice = "is not a finite number; write a plain one, such as 1234.5"
         raise fail(k, f"{texts[k]!r:.60} {advice}" if texts[k] else "a number is missing")
-    if any(mark in "".join(texts) for mark in grouping):
+    if any(mark in "".join(texts) for mark in (",." if separator == ";" else ",")):
         _check_decimal_marks(texts, fail)
     return values
 
 
-def probabilities(source: Source, cells: Cells, advice: str) -> Vector:
+def probabilities(cells: Cells, advice: str) -> Vector:
     """Convert cells that must each hold a number in [0, 1]."""
     values = values_of(cells)
     if (outside := ~((values >= 0) & (values <= 1))).any():
         k = int(outside.argmax())
-        message = f"{cells.text(k) or 'an empty cell':.60} is not a probability in [0, 1]"
-        raise source.error(f"{message}; {advice}", cells.line(k))
+        message = f"{cells.texts()[k] or 'an empty cell':.60} is not a probability in [0, 1]"
+        raise line_error(f"{message}; {advice}", cells.lines[k])
     return values
 
 
