@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.array_checks import real_array
 from ..core.arrays import Vector
@@ -15,11 +16,12 @@ from ..core.constraints import KEYWORDS, checked_constraints
 from ..core.display import Displayed, figure
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph, GraphLike, as_graph, labels_at
+from ..core.names import Frame, are_placeholders, is_frame, match, order, unpack
 from ..core.results import Result
 from ..core.scalars import choice, listing
-from ..core.vectors import positions, vector
+from ..core.vectors import positions, shuffled, vector
 from . import constraints
-from .catalogue import QUANTITIES, quantity_of, solve
+from .catalogue import QUANTITIES, quantity_of, require_arguments, solve
 from .certificates import Refuted, mask
 
 ROUNDING = 1e-6
@@ -90,6 +92,7 @@ def assess(
     problem = {name: value for name, value in problem.items() if value is not None}
     for name in problem:
         choice(name, f"argument of {quantity}", entry.arguments)
+    require_arguments(quantity, problem)
     loops = False if entry.packing else None
     graph = as_graph(graph, add_self_loops=loops, probabilities=entry.uses_probabilities)
     settings = {"tol": problem.pop("tol")} if "tol" in problem else {}
@@ -104,7 +107,7 @@ def judge(point: Any, best: Any, graph: FeedbackGraph, problem: dict[str, Any]) 
     entry = QUANTITIES[quantity_of(best)]
     name = next(name for name in _POINTS if hasattr(best, name))
     if isinstance(point, type(best)):
-        point = getattr(point, name) if name == "nodes" else _by_label(point, name, graph)
+        point = getattr(point, name) if name == "nodes" else _by_label(point, name)
     with np.errstate(all="ignore"):
         value, violations = _POINTS[name](point, best, graph, problem)
     optimum = best.value if isinstance(best, Result) else best.cost
@@ -115,11 +118,10 @@ def judge(point: Any, best: Any, graph: FeedbackGraph, problem: dict[str, Any]) 
     return Assessment(not violations, value, optimum, gap, tuple(violations), best)
 
 
-def _by_label(result: Any, name: str, graph: FeedbackGraph) -> Any:
+def _by_label(result: Any, name: str) -> Any:
     values = getattr(result, name)
     if name == "primal":
-        order = positions(graph, result.labels, "the result").argsort()
-        return values[np.ix_(order, order)]
+        return Frame(values, result.labels, result.labels)
     return dict(zip(result.labels, values, strict=True))
 
 
@@ -162,7 +164,7 @@ def _of_weights(
     costs = vector(graph, problem.get("costs", 1.0), "costs", default=1.0, infinite=True)
     if (forbidden := np.flatnonzero((costs == math.inf) & (z > ROUNDING))).size:
         violations.append(f"an infinite cost forbids {listing(labels_at(graph, forbidden))}")
-    z[costs == math.inf] = 0.0
+    z[(costs == math.inf) & (z <= ROUNDING)] = 0.0
     seen = np.asarray(graph.to_sparse().T @ z)
     cover = np.where(mask(graph, problem.get("targets")), seen, 1.0)
     value = float(costs[z > 0.0] @ z[z > 0.0])
@@ -176,7 +178,7 @@ def _of_weights(
 def _of_matrix(
     point: Any, best: Any, graph: FeedbackGraph, problem: dict[str, Any]
 ) -> tuple[float, list[str]]:
-    X, size = real_array(point, "point").astype(np.float64), len(graph)
+    X, size = _matrix_by_node(graph, point).astype(np.float64), len(graph)
     if X.shape != (size, size) or not np.isfinite(X).all():
         raise InputError(f"point must be a {size} x {size} matrix of finite numbers")
     edge = graph.to_dense() > 0.0
@@ -189,6 +191,24 @@ def _of_matrix(
     }
     wrong = [f"the matrix misses being {k} by {v:.3g}" for k, v in misses.items() if v > ROUNDING]
     return float(X.sum()), wrong
+
+
+def _matrix_by_node(graph: FeedbackGraph, point: Any) -> NDArray[Any]:
+    """Put both axes in the graph's order. Rows without names follow the columns."""
+    if is_frame(point):
+        point = unpack(point)
+    if not isinstance(point, Frame):
+        if shuffled(graph):
+            raise InputError(
+                "point has no names, and the graph's nodes are numbered out of order; "
+                "pass pandas.DataFrame(point, index=nodes, columns=nodes)"
+            )
+        return real_array(point, "point")
+    cells, rows, columns = point
+    if len(rows) == len(columns) and are_placeholders(rows) and match(rows, columns) is None:
+        rows = columns
+    cells = real_array(cells, "point")[order(rows, graph.labels, "the rows of point")]
+    return cells[:, order(columns, graph.labels, "the columns of point")]
 
 
 def _clipped(graph: FeedbackGraph, point: Any) -> tuple[Vector, list[str]]:

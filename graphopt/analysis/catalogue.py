@@ -55,6 +55,20 @@ QUANTITIES = {
 }
 
 
+_NEEDED = {
+    "dec": ("gamma",),
+    "max_coverage": ("budget",),
+    "information_ratio": ("regrets", "gains"),
+    "exploration_set": ("gaps",),
+}
+
+
+def require_arguments(name: str, problem: dict[str, Any]) -> None:
+    """Refuse a problem that lacks an argument for which there is no default."""
+    if missing := [key for key in _NEEDED.get(name, ()) if key not in problem]:
+        raise InputError(f"give the {' and the '.join(missing)} of this problem of {name}")
+
+
 def quantity_of(result: Any) -> str:
     """Return the name of the entry that a result answers."""
     name = getattr(result, "quantity", "exploration_set")

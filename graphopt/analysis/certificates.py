@@ -54,9 +54,9 @@ class Refuted(Exception):
 def prove_dec(
     result: DecResult,
     graph: FeedbackGraph,
+    gamma: float,
     losses: VectorLike | None = None,
     rewards: VectorLike | None = None,
-    gamma: float | None = None,
     **limits: Any,
 ) -> Proof:
     """Bound the convex program by a distribution p, and by a dual point (q, alpha, beta, y)."""
@@ -140,14 +140,9 @@ def prove_cover(
 
 
 def prove_ratio(
-    result: InformationRatioResult,
-    graph: FeedbackGraph,
-    regrets: VectorLike | None = None,
-    gains: VectorLike | None = None,
+    result: InformationRatioResult, graph: FeedbackGraph, regrets: VectorLike, gains: VectorLike
 ) -> Proof:
     """Bound (p.D)^2 / (p.I) by a distribution p, and by a t in x^2 / y >= 2 t x - t^2 y."""
-    if regrets is None or gains is None:
-        raise InputError("give the regrets and the gains that defined the information ratio")
     regret = prices(graph, regrets, "regrets").astype(PRECISE)
     information = graph.to_sparse().astype(PRECISE) @ prices(graph, gains, "gains")
     p = _distribution(_point(result, "probabilities", graph), "probabilities")

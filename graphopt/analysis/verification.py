@@ -22,7 +22,7 @@ from ..core.graph import FeedbackGraph, GraphLike, as_graph
 from ..core.results import NodeSetResult, Result, Status
 from ..core.scalars import listing, positive
 from ..core.vectors import VectorLike, positions
-from .catalogue import QUANTITIES, Quantity, quantity_of, solve
+from .catalogue import QUANTITIES, Quantity, quantity_of, require_arguments, solve
 from .certificates import SLACK, Proof, Refuted
 
 if TYPE_CHECKING:
@@ -116,6 +116,7 @@ def verify(
     problem = {name: value for name, value in given.items() if value is not None}
     if unused := [name for name in problem if name not in quantity.arguments]:
         raise InputError(f"{unused[0]} is no part of this result's problem; drop it")
+    require_arguments(quantity_of(result), problem)
     loops = False if quantity.packing else None
     graph = as_graph(graph, add_self_loops=loops, probabilities=quantity.uses_probabilities)
     tol = positive(tol, "tol") if tol is not None and "tol" in quantity.arguments else quantity.tol

@@ -92,7 +92,7 @@ def prove_weakly_dominating(result: NodeSetResult, graph: FeedbackGraph) -> Proo
 def prove_coverage(
     result: NodeSetResult,
     graph: FeedbackGraph,
-    budget: float | None = None,
+    budget: float,
     costs: VectorLike | None = None,
     values: VectorLike | None = None,
 ) -> Proof:
@@ -109,14 +109,12 @@ def prove_coverage(
 def prove_exploration(
     result: ExplorationSet,
     graph: FeedbackGraph,
-    gaps: VectorLike | None = None,
+    gaps: VectorLike,
     candidates: Iterable[Hashable] | None = None,
     gamma: float = 0.0,
     costs: VectorLike | None = None,
 ) -> Proof:
     """The best action is a member, and `uncovered` lists just the candidates that none reveals."""
-    if gaps is None:
-        raise InputError("give the gaps for which the set was chosen")
     gap, wanted = prices(graph, gaps, "gaps"), mask(graph, candidates, "candidates")
     price = prices(graph, costs, "costs") + real(gamma, "gamma", 0) * (gap - gap.min())
     chosen, best = _members(result, graph), int(np.where(price < np.inf, gap, np.inf).argmin())

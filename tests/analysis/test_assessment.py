@@ -5,6 +5,7 @@ import math
 import exact
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from strategies import generators
@@ -99,3 +100,38 @@ def test_what_is_no_point_or_no_argument_is_refused():
         assess("independence_number", ["z"], PATH)
     with pytest.raises(InputError, match="did you mean 'weights'"):
         assess("independence_number", ["a"], PATH, weight=[1] * 4)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "missing"),
+    [
+        ("dec", "gamma"),
+        ("max_coverage", "budget"),
+        ("information_ratio", "regrets and the gains"),
+        ("exploration_set", "gaps"),
+    ],
+)
+def test_a_missing_argument_is_asked_for(quantity, missing):
+    with pytest.raises(InputError, match=f"give the {missing} of"):
+        assess(quantity, [], STAR)
+
+
+def test_a_matrix_goes_by_its_names_and_needs_them_on_nodes_out_of_order():
+    X = np.outer([1, 1, 0, 0], [1, 1, 0, 0]) / 2
+    for index in (list("cabd"), None):
+        found = assess("lovasz_theta", pd.DataFrame(X, index, list("cabd")), PATH)
+        assert (found.feasible, found.value) == (True, 2)
+    with pytest.raises(InputError, match="do not match"):
+        assess("lovasz_theta", pd.DataFrame(X, list("wxyz"), list("wxyz")), PATH)
+    shuffled = nx.path_graph([0, 2, 1, 3])
+    with pytest.raises(InputError, match="out of order"):
+        assess("lovasz_theta", X, shuffled)
+    assert assess("lovasz_theta", pd.DataFrame(X), shuffled).feasible
+    assert assess("lovasz_theta", graphopt.lovasz_theta(shuffled), shuffled).gap < 1e-3
+
+
+def test_a_cover_that_plays_a_forbidden_action_has_that_one_violation():
+    costs = [math.inf, 1, 1, 1]
+    found = assess("fractional_domination", [1, 0, 0, 0], STAR, costs=costs)
+    assert (found.value, found.violations) == (math.inf, ("an infinite cost forbids 0",))
+    assert assess("fractional_domination", [1e-9, 1, 1, 1], STAR, costs=costs).value == 3

@@ -200,7 +200,7 @@ def test_an_information_ratio_verifies_from_a_file(tmp_path, regrets, gains, val
     loaded = graphopt.load_result(tmp_path / "ratio.json")
     assert verify(loaded, np.eye(2), regrets=regrets, gains=gains).faults == ()
     assert not verify(loaded, np.eye(2), regrets=[2, 1], gains=[1, 1])
-    with pytest.raises(graphopt.InputError, match="give the regrets and the gains"):
+    with pytest.raises(graphopt.InputError, match="give the gains"):
         verify(loaded, np.eye(2), regrets=regrets)
 
 
