@@ -12,14 +12,14 @@ from ..analysis.catalogue import QUANTITIES, solve
 from ..core.errors import InputError
 from ..core.graph import FeedbackGraph
 from ..core.scalars import choice, integer, real
-from ..formats.problems.problem import ARGUMENTS, Problem
+from ..formats.problems.problem import AMOUNTS, ARGUMENTS, Problem
 from .cases import stability_cases
 from .strategies import problems
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-_REQUIRED = {"losses", "rewards", "gamma"}
+_REQUIRED = {"losses", "rewards", *AMOUNTS}
 
 
 class _Failure(AssertionError):
@@ -44,10 +44,11 @@ def check_solver(
     ----------
     solver
         Called as ``solver(graph, **arguments)`` with a `FeedbackGraph`, and returns a point as
-        `assess` takes it. The convex program's arguments are ``losses`` and ``gamma``. Optional
-        ones, such as ``weights``, ``costs`` or ``at_most``, come only if its signature names them.
+        `assess` takes it. The convex program's arguments are ``losses`` and ``gamma``, and a
+        coverage has a ``budget``. Optional ones, such as ``weights``, ``costs`` or ``at_most``,
+        come only if its signature names them, and always if it gives them no default.
     quantity
-        ``"dec"``, ``"fractional_domination"``, ``"domination_number"``,
+        ``"dec"``, ``"fractional_domination"``, ``"domination_number"``, ``"max_coverage"``,
         ``"weak_domination_number"``, ``"independence_number"`` or ``"acyclic_number"``.
     tol
         The relative error allowed. For the convex program it is of ``max(optimum, 1 / gamma)``.
@@ -55,7 +56,7 @@ def check_solver(
         How many problems to draw.
     inputs
         A strategy for the only problems to try, such as ``dec_problems(max_gamma=100)``. For the
-        other quantities, one for graphs will do, such as ``graphs(directed=False)``.
+        quantities that need no argument, one for graphs will do: ``graphs(directed=False)``.
 
     Raises
     ------
@@ -73,6 +74,7 @@ def check_solver(
 
     quantity, tol = choice(quantity, "quantity", ARGUMENTS), real(tol, "tol", 0)
     optional = _optional_keywords(solver, quantity)
+    needed = {key for key, always in optional.items() if always}
     failures: list[_Failure] = []
 
     @settings(
@@ -95,21 +97,27 @@ def check_solver(
         check()
         if inputs is None:
             for case in stability_cases().values():
-                if case.quantity == quantity and case.arguments.keys() <= {*_REQUIRED, *optional}:
+                fits = needed <= case.arguments.keys() <= {*_REQUIRED, *optional}
+                if case.quantity == quantity and fits:
                     check.hypothesis.inner_test(case)  # type: ignore[attr-defined]
     if failures:
         raise AssertionError(str(failures[-1])) from failures[-1].__cause__
 
 
-def _optional_keywords(solver: object, quantity: str) -> list[str]:
+def _optional_keywords(solver: object, quantity: str) -> dict[str, bool]:
+    """Return those that the solver names, each with whether it cannot do without."""
     if not callable(solver):
         raise InputError(f"solver must be a function of a graph, not {solver!r:.60}")
-    named = inspect.signature(solver).parameters
-    return [key for key in ARGUMENTS[quantity] if key in named and key not in _REQUIRED]
+    try:
+        named = inspect.signature(solver).parameters
+    except ValueError:  # A compiled function may have no signature.
+        return {}
+    keys = [key for key in ARGUMENTS[quantity] if key in named and key not in _REQUIRED]
+    return {key: named[key].default is inspect.Parameter.empty for key in keys}
 
 
 def _as_problem(drawn: object, quantity: str) -> Problem:
-    if isinstance(drawn, FeedbackGraph) and quantity != "dec":
+    if isinstance(drawn, FeedbackGraph) and _REQUIRED.isdisjoint(ARGUMENTS[quantity]):
         return Problem(drawn, {}, quantity)
     if isinstance(drawn, Problem) and drawn.quantity == quantity:
         return drawn

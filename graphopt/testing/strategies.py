@@ -4,8 +4,8 @@ Everything is drawn for a full set of nodes, of which some are then kept. So a f
 shrinks by losing nodes, while the edges and the numbers of the others stay as they were.
 """
 
-from collections.abc import Collection, Hashable
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,8 @@ try:
 except ModuleNotFoundError as error:
     error.add_note("graphopt.testing needs hypothesis, which the extra `testing` installs")
     raise
+
+_Keywords: TypeAlias = dict[str, bool]  # Optional arguments, and whether every problem has each.
 
 _SEEDS = st.integers(0, 2**32 - 1)
 _DENSITIES = st.sampled_from([0.0, 0.3, 0.1, 0.2, 0.4, 0.7, 1.0])
@@ -97,11 +99,11 @@ def dec_problems(
     >>> len(problem.graph), sorted(problem.arguments)
     (1, ['gamma', 'losses'])
     """
-    keywords = KEYWORDS if flag(constrained, "constrained") else ()
+    keywords = dict.fromkeys(KEYWORDS, False) if flag(constrained, "constrained") else {}
     return _dec(_Shape(*_sizes(min_size, max_size)), real(max_gamma, "max_gamma", 1), keywords)
 
 
-def problems(quantity: str, keywords: Collection[str]) -> st.SearchStrategy[Problem]:
+def problems(quantity: str, keywords: _Keywords) -> st.SearchStrategy[Problem]:
     """Draw problems of a quantity, with some of these optional arguments."""
     if quantity == "dec":
         return _dec(_Shape(max_size=10), 1e9, keywords)
@@ -156,7 +158,7 @@ def _by_node(draw: st.DrawFn, values: st.SearchStrategy[Any], shape: _Shape, kep
 
 
 @st.composite
-def _dec(draw: st.DrawFn, shape: _Shape, max_gamma: float, keywords: Collection[str]) -> Problem:
+def _dec(draw: st.DrawFn, shape: _Shape, max_gamma: float, keywords: _Keywords) -> Problem:
     gamma = 10.0 ** draw(st.integers(0, int(np.log10(max_gamma))) | st.integers(-3, 0))
     gamma = min(gamma * draw(st.just(1.0) | st.floats(1, 10)), max_gamma)
     losses = [draw(_LOSSES) for _ in range(shape.max_size)]
@@ -165,7 +167,7 @@ def _dec(draw: st.DrawFn, shape: _Shape, max_gamma: float, keywords: Collection[
     if keywords:
         shares = _by_node(draw, st.integers(1, 20), shape, kept)
         offered = _constraints(draw, graph, shares / shares.sum())
-        arguments |= {key: offered[key] for key in keywords if draw(st.booleans())}
+        arguments |= {key: offered[key] for key in keywords if keywords[key] or draw(st.booleans())}
     return Problem(graph, arguments)
 
 
@@ -185,11 +187,11 @@ def _constraints(draw: st.DrawFn, graph: FeedbackGraph, inside: Vector) -> dict[
 
 
 @st.composite
-def _on_graph(draw: st.DrawFn, shape: _Shape, quantity: str, keywords: Collection[str]) -> Problem:
+def _on_graph(draw: st.DrawFn, shape: _Shape, quantity: str, keywords: _Keywords) -> Problem:
     graph, kept = draw(_graphs(shape))
-    arguments = {}
-    for key in keywords:
-        if draw(st.booleans()):
+    arguments: dict[str, Any] = {"budget": draw(_PRICES)} if quantity == "max_coverage" else {}
+    for key, always in keywords.items():
+        if always or draw(st.booleans()):
             values = _by_node(draw, st.booleans() if key == "targets" else _PRICES, shape, kept)
             arguments[key] = np.flatnonzero(values).tolist() if key == "targets" else values
     return Problem(graph, arguments, quantity)

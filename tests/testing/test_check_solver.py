@@ -16,6 +16,7 @@ SOLVERS = {
         "weak_domination_number",
         "independence_number",
         "acyclic_number",
+        "max_coverage",
     )
 } | {"dec": graphopt.minimize_dec}
 
@@ -85,6 +86,29 @@ def test_optional_arguments_come_only_if_the_solver_names_them(failure):
         lambda graph, costs=None: graphopt.domination_number(graph), "domination_number"
     )
     assert list(case.arguments) == ["costs"]
+
+
+def test_an_argument_with_no_default_always_comes():
+    def cheapest(graph, costs):
+        return graphopt.fractional_domination(graph, costs=costs)
+
+    def capped(graph, losses, gamma, at_most):
+        return graphopt.minimize_dec(graph, losses=losses, gamma=gamma, at_most=at_most)
+
+    check_solver(cheapest, "fractional_domination", examples=10)
+    check_solver(capped, "dec", examples=10)
+
+
+def test_a_solver_with_no_signature_is_tried(failure):
+    assert "raised TypeError" in failure(max, "acyclic_number", examples=1)[0]
+
+
+def test_a_coverage_is_drawn_with_a_budget(failure):
+    fault, case = failure(lambda graph, budget: [], "max_coverage")
+    assert fault.startswith("The answer is worth 0, but the optimum is 1.")
+    assert (len(case.graph), case.arguments) == (1, {"budget": 1})
+    with pytest.raises(graphopt.InputError, match="inputs must draw problems"):
+        check_solver(graphopt.max_coverage, "max_coverage", inputs=graphs())
 
 
 def test_tol_and_inputs_set_what_must_hold(failure):
