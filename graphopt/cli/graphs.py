@@ -14,6 +14,7 @@ import graphopt
 from ..analysis.catalogue import QUANTITIES
 from ..analysis.saved import as_document, to_json
 from ..analysis.summary import results_of
+from ..analysis.verification import optimum_fault
 from ..core.display import comparison, printable
 from ..core.errors import InputError
 from .inputs import (
@@ -30,8 +31,9 @@ from .inputs import (
     load_graph_problems,
     load_graphs,
     load_tables,
+    overridden,
 )
-from .output import finish, node_list, print_result, print_table
+from .output import finish, node_list, print_result, print_table, refute
 from .progress import announcing_compilation, showing_bounds
 
 TOLERANCE = QUANTITIES["fractional_domination"].tol
@@ -107,8 +109,9 @@ def coverage(
     graph: GraphPath,
     reading: Reading,
     budget: Annotated[
-        float, Option(metavar="NUMBER", help="The most to spend. Without --costs, the set's size.")
-    ],
+        float | None,
+        Option(metavar="NUMBER", help="The most to spend. Without --costs, the set's size."),
+    ] = None,
     costs: Costs = None,
     values: Values = None,
     time_limit: TimeLimit = TIME_LIMIT,
@@ -121,7 +124,7 @@ def coverage(
               graphopt coverage shops.csv --budget 500 --costs rents.csv --values visitors.csv
     """
     tables = {"costs": costs, "values": values}
-    _answer("max_coverage", graph, reading, tables, json, budget=budget, time_limit=time_limit)
+    _answer("max_coverage", graph, reading, tables, json, budget, time_limit=time_limit)
 
 
 def analyze(
@@ -163,22 +166,28 @@ def _answer(
     reading: Reading,
     tables: dict[str, Path | None],
     json: bool,
+    budget: float | None = None,
     **options: object,
 ) -> NoReturn:
     """Solve one of the quantities on each graph of the file, and print the results."""
-    problems, solve = load_graph_problems(path, reading, name), getattr(graphopt, name)
-    graphs = [problem.graph for problem in problems]
-    given = [problem.arguments | load_tables(problem.graph, **tables) for problem in problems]
+    problems = [
+        overridden(problem, **load_tables(problem.graph, **tables), budget=budget)
+        for problem in load_graph_problems(path, reading, name)
+    ]
+    if name == "max_coverage" and "budget" not in problems[0].arguments:
+        raise InputError(f"{path} states no budget; give one, such as --budget 5")
+    solve = getattr(graphopt, name)
     with announcing_compilation(), showing_bounds() as progress:
-        if len(graphs) == 1 and "progress" in inspect.signature(solve).parameters:
+        if len(problems) == 1 and "progress" in inspect.signature(solve).parameters:
             options["progress"] = progress
-        results = [solve(g, **own | options) for g, own in zip(graphs, given, strict=True)]
+        results = [solve(problem.graph, **problem.arguments, **options) for problem in problems]
     if json:
         print(*(to_json(as_document(result)) for result in results), sep="\n")
     elif len(results) > 1:
         print_table(comparison("graph", {str(i): r for i, r in enumerate(results, 1)}))
     else:
         print_result(results[0])
+    refute(optimum_fault(problems[0], results[0]))  # A problem file has one graph.
     finish(results)
 
 

@@ -140,12 +140,21 @@ def with_grouped_options(command: Callable[..., None]) -> Callable[..., None]:
 def load_graph_problems(
     path: Path, reading: Reading, quantity: str, *, only_one: bool = False
 ) -> list[Problem]:
-    """Read a file of graphs, or a problem file, whose arguments count if it is of this quantity."""
+    """Read a file of graphs, or a problem file, of whose arguments those of this quantity count."""
     if not is_problem_file(path):
         graphs = load_graphs(path, reading.suiting(QUANTITIES[quantity]), only_one=only_one)
         return [Problem(graph, {}, quantity) for graph in graphs]
     problem = _read_problem(path, reading)
-    return [problem if problem.quantity == quantity else Problem(problem.graph, {}, quantity)]
+    if problem.quantity == quantity:
+        return [problem]
+    shared = problem.arguments.keys() & QUANTITIES[quantity].arguments
+    return [Problem(problem.graph, {key: problem.arguments[key] for key in shared}, quantity)]
+
+
+def overridden(problem: Problem, **options: Any) -> Problem:
+    """Lay the options that were given over a problem's arguments, which voids its optimum."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return replace(problem, arguments=problem.arguments | given, optimum=None) if given else problem
 
 
 def load_graphs(path: Path, reading: Reading, *, only_one: bool = False) -> list[FeedbackGraph]:
@@ -183,9 +192,7 @@ def load_problem(
         raise InputError(f"{error}. For a graph file, add --rewards and --gamma") from None
     if problem.quantity != "dec":
         raise InputError(f"{path} states a problem of {problem.quantity}, which has no rewards")
-    if gamma is None:
-        return problem
-    return replace(problem, arguments=problem.arguments | {"gamma": gamma}, optimum=None)
+    return overridden(problem, gamma=gamma)
 
 
 def _read_problem(path: Path, reading: Reading) -> Problem:

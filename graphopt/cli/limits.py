@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from ..core.spelling import is_number, value_of
 from ..core.vectors import by_label, positions
 from ..formats import Problem
 from ..formats.text.values import label_finder
+from .inputs import overridden
 from .output import print_table
 
 MOST_ROWS = 10
@@ -47,8 +47,7 @@ def with_limits(problem: Problem, **options: list[str] | None) -> Problem:
                 )
             places = positions(graph, [find(node)], option) if named else slice(None)
             values[places] = value_of(number)
-        arguments = problem.arguments | {name: by_label(graph, values)}
-        problem = replace(problem, arguments=arguments, optimum=None)
+        problem = overridden(problem, **{name: by_label(graph, values)})
     return problem
 
 

@@ -10,7 +10,7 @@ from ..core.arrays import Vector
 from ..core.display import by_node, largest, printable, summary
 from ..core.results import Status
 
-ONLY_BOUNDS = 3
+REFUTED, ONLY_BOUNDS = 1, 3
 MOST_NODES = 200
 
 
@@ -50,6 +50,13 @@ def node_list(nodes: Sequence[Hashable]) -> str:
     shown = ", ".join(map(str, nodes[:MOST_NODES])) or "none"
     rest = len(nodes) - MOST_NODES
     return shown if rest <= 0 else f"{shown} and {rest:,} more, which --json lists"
+
+
+def refute(fault: str | None) -> None:
+    """End the command if there is a fault."""
+    if fault:
+        say(fault)
+        raise typer.Exit(REFUTED)
 
 
 def finish(results: Iterable[Any]) -> NoReturn:

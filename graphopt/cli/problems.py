@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 import graphopt
 
@@ -39,9 +39,8 @@ from .limits import (
     sensitivity_document,
     with_limits,
 )
-from .output import finish, node_list, print_result, print_table, print_weights, say
+from .output import finish, node_list, print_result, print_table, print_weights, refute
 from .progress import announcing_compilation, showing_bounds
-from .verify import REFUTED
 
 
 def dec(
@@ -102,9 +101,7 @@ def dec(
             _compare(loaded, result, tol, time_limit, json)
         else:
             _show(loaded, result, tol, sensitivity, json)
-    if fault := optimum_fault(loaded, result):
-        say(fault)
-        raise Exit(REFUTED)
+    refute(optimum_fault(loaded, result))
     finish([result])
 
 

@@ -34,12 +34,11 @@ from .inputs import (
     load_problem,
     load_table,
     load_tables,
+    overridden,
 )
 from .limits import AtLeast, AtMost, MinSeen, with_limits
-from .output import print_table
+from .output import REFUTED, print_table, refute
 from .progress import announcing_compilation
-
-REFUTED = 1
 
 _TABLES = ("weights", "costs", "targets", "values", "regrets", "gains")
 
@@ -71,9 +70,7 @@ class Stated:
         found = _problem(path, reading, quantity, self.rewards, self.gamma)
         found = with_limits(found, **{name: getattr(self, name) for name in UNLIMITED})
         given = load_tables(found.graph, **{name: getattr(self, name) for name in _TABLES})
-        if self.budget is not None:
-            given["budget"] = self.budget
-        return replace(found, arguments=found.arguments | given, optimum=None) if given else found
+        return overridden(found, **given, budget=self.budget)
 
 
 def verify(
@@ -142,6 +139,7 @@ def assess(
         rows += [("violation", violation) for violation in found.violations]
         rows += [("value", figure(found.value)), ("optimum", optimum), ("gap", figure(found.gap))]
         print_table(rows)
+    refute(optimum_fault(loaded, found.best))
     raise Exit(0 if found.feasible else REFUTED)
 
 

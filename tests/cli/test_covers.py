@@ -54,3 +54,33 @@ def test_tol_reaches_the_lp_and_verify_and_progress_is_shown(run):
     assert run("verify large.txt answer.json --tol 0.02")[0] == 0
     assert run("verify large.txt answer.json")[0] == 1
     assert "--tol is for the LP" in run("domination shops.csv --integer --tol 0.1")[2]
+
+
+def state(**keys):
+    Path("problem.json").write_text(json.dumps({"graph": "shops.csv", **keys}))
+
+
+def test_the_budget_comes_from_the_problem_file_or_is_asked_for(run):
+    state(quantity="max_coverage", budget=1, optimum=3)
+    assert run("coverage problem.json --json")[1]["value"] == 3
+    status, answer, _ = run("coverage problem.json --budget 2 --json")
+    assert (status, answer["value"]) == (0, 4)
+    for line in ("coverage shops.csv", "assess max_coverage shops.csv answer.json"):
+        status, _, err = run(line)
+        assert (status, "budget" in err) == (2, True)
+
+
+def test_a_problem_files_costs_count_for_every_quantity_that_takes_them(run):
+    state(quantity="domination_number", costs={"Quay": None, "Hill": 2, "Mill": 3, "Farm": 1})
+    assert run("domination problem.json --json")[1]["value"] == pytest.approx(3)
+    assert run("verify problem.json answer.json")[0] == 0
+    assert run("coverage problem.json --budget 1 --json")[1]["nodes"] == ["Farm"]
+    assert run("independence problem.json --json")[1]["value"] == 2
+
+
+@pytest.mark.parametrize(("optimum", "status"), [(2, 0), (1, 1)])
+def test_a_stated_optimum_outside_the_bounds_fails_every_command(run, optimum, status):
+    state(quantity="domination_number", optimum=optimum)
+    assert run("domination problem.json --integer --json")[0] == status
+    assert run("assess domination_number problem.json answer.json")[0] == status
+    assert run("domination problem.json --integer --costs rents.csv")[0] == 0
