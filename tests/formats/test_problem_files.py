@@ -195,3 +195,9 @@ def test_files_of_format_1_keep_their_meaning(name, value):
     problem = read_problem(Path(__file__).parent / "problems.v1" / f"{name}.json")
     result = graphopt.minimize_dec(problem.graph, **problem.arguments)
     assert result.value == pytest.approx(value, rel=1e-5)
+
+
+def test_an_infinite_cap_is_saved_as_no_cap(tmp_path):
+    arguments = {"losses": [0, 1], "gamma": 1, "at_most": np.inf}
+    save_problem(Problem(FeedbackGraph(np.eye(2)), arguments), tmp_path / "case.json")
+    assert read_problem(tmp_path / "case.json").arguments["at_most"] == 1

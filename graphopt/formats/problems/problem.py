@@ -95,10 +95,11 @@ def checked(graph: FeedbackGraph, name: str, value: Any) -> Any:
     """Return an argument as a number, a vector in label order, or a tuple of labels."""
     if name in ("targets", "candidates"):
         return labels_at(graph, positions(graph, value, name))
-    if name in AMOUNTS or (name in UNLIMITED and np.isscalar(value)):
-        return real(value, name, 0, None if name in AMOUNTS else 1)
+    if name in AMOUNTS:
+        return real(value, name, 0)
     if name in UNLIMITED:
-        return limit(graph, value, name)
+        limits = limit(graph, value, name)
+        return limits.item(0) if np.isscalar(value) else limits
     return vector(graph, value, name, infinite=name == "costs")
 
 
