@@ -128,6 +128,17 @@ def by_keyword(limits: Limits, y: Vector) -> dict[str, Vector]:
     return prices
 
 
+def by_row(limits: Limits, prices: dict[str, Vector]) -> Vector:
+    """Undo `by_keyword`. Of a row's two sides, the one that does not bind comes out negative."""
+    parts = [np.zeros(0)]
+    for keyword, chosen, sign, *_ in limits.groups:
+        if keyword == "fixed":
+            parts.append(prices["at_most"][chosen] - prices["at_least"][chosen])
+        else:
+            parts.append(prices[keyword][chosen] * (sign if keyword == "constraints" else 1.0))
+    return np.concatenate(parts)
+
+
 def ban_prices(G: Adjacency, c: Vector, limits: Limits, dual: Matrix, y: Vector) -> Vector:
     """Return the least multipliers at which no banned action gives the lower bound's minimum."""
     (q, alpha, beta), A = dual, rows_matrix(limits.A, c.size)

@@ -17,6 +17,7 @@ from ..core.graph import GraphLike
 from ..core.matrices import row_of_entries, to_scipy
 from ..core.results import DecResult
 from ..core.vectors import VectorLike
+from .limits import by_keyword, by_row
 from .problem import Problem, judge, pose, warm_points
 
 if TYPE_CHECKING:
@@ -97,13 +98,18 @@ def sensitivity(
 
 
 def _check_answers(result: DecResult, problem: Problem) -> None:
-    given = () if problem.limits is None else problem.limits.given
-    keywords = {name for name, part in zip(KEYWORDS, given, strict=False) if part is not None}
-    if odd := keywords ^ set(result.prices or ()):
-        raise InputError(f"give {min(odd)} exactly if the result was solved with it")
-    found = judge(problem, result.probabilities, result.dual)
+    """Refuse a result whose points do not give its value and its lower bound on this problem."""
+    limits, prices, gamma = problem.limits, result.prices or {}, problem.gamma
+    expected = {} if limits is None else by_keyword(limits, np.zeros(limits.b.size))
+    for name in KEYWORDS:
+        if np.shape(prices.get(name, 0)) != np.shape(expected.get(name, 0)):
+            raise InputError(f"{name} differs from what the result was solved with; give the same")
+    y = None if limits is None else gamma * by_row(limits, prices)
+    found = judge(problem, result.probabilities, result.dual, y)
     slack = 1e-9 * found.value + 2.0 * (found.upper - found.value)
-    if not abs(found.value - problem.gamma * result.value) <= slack < np.inf:
+    gap = gamma * (result.upper_bound - result.lower_bound)
+    same_value = abs(found.value - gamma * result.value) <= slack < np.inf
+    if not (same_value and max(found.lower, 0.0) >= gamma * result.lower_bound - gap - slack):
         raise InputError(
             "result answers another problem; give the graph, the losses or rewards, gamma and "
             "the constraints that it was solved with"

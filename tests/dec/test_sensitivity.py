@@ -38,6 +38,28 @@ def test_the_result_of_another_problem_is_refused(change):
         sensitivity(minimize_dec(G, **data), G, **data | change)
 
 
+def row(**sides):
+    return {"constraints": [{"coefficients": {0: 1}, **sides}]}
+
+
+@pytest.mark.parametrize(
+    ("solved", "asked"),
+    [
+        ({"at_most": 0.6}, {"at_most": 0.7}),
+        ({"min_seen": 0.4}, {"min_seen": 0.3}),
+        ({"at_least": {0: 0.5}, "at_most": {0: 0.5}}, {"at_least": {0: 0.5}, "at_most": 1}),
+        (row(at_least=0.1, at_most=0.6), row(at_least=0.1, at_most=0.7)),
+        (row(at_most=0.6), {"constraints": 2 * row(at_most=0.6)["constraints"]}),
+    ],
+)
+def test_the_result_under_tighter_constraints_is_refused(solved, asked):
+    data = {"graph": np.eye(2), "losses": [0, 1], "gamma": 100}
+    result = minimize_dec(**data, **solved)
+    assert sensitivity(result, **data, **solved).gamma < 0
+    with pytest.raises(InputError, match="solved with"):
+        sensitivity(result, **data, **asked)
+
+
 @pytest.mark.parametrize("limits", LIMITS)
 @pytest.mark.parametrize("gamma", [1, 1e3, 1e6])
 def test_the_model_reaches_the_optimum_at_the_solvers_defaults(gamma, limits):
