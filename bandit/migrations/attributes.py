@@ -4,7 +4,7 @@ Each step knows an old state by what it has or lacks, and leaves a present one a
 """
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,7 +15,7 @@ from graphopt.least_squares import LeastSquares
 
 from ..log.event_sets import EventSet
 from ..log.records import Rewards, Round
-from ..log.rotation import pieces
+from ..log.rotation import first_start, pieces
 from ..oracles.finite import FiniteClass
 from ..oracles.regressor import Regressor
 from ..oracles.ridge import JointRidge, Ridge
@@ -42,6 +42,16 @@ def upgraded(cls: type, state: Any) -> Any:
         if issubclass(cls, base) and isinstance(state, dict):
             state = step(state)
     return state
+
+
+def found_log(log: Path | str, sessions: Collection[str], folder: Path) -> Path:
+    """Return a log whose path was from a working folder: today's, or else that of the save."""
+
+    def evidence(place: Path) -> tuple[bool, bool]:
+        starts = list(map(first_start, pieces(place, sessions)))
+        return any(start and start.session in sessions for start in starts), bool(starts)
+
+    return max(Path(log), folder / log, key=evidence)
 
 
 def agent_fields(

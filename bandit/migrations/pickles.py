@@ -4,10 +4,12 @@ import io
 import pickle
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from ..saving.schema import CATALOGUE
-from .attributes import upgraded
+from ..serving.agent import Agent
+from .attributes import found_log, upgraded
 
 # Where the classes are that are neither public nor saved as JSON, by their names in pickles.
 _HOMES = {
@@ -16,6 +18,7 @@ _HOMES = {
     "OraclePolicy": ("graphbandit.policies.oracle_policy", "OraclePolicy"),
     "Choices": ("graphbandit.policies.decisions", "Choices"),
     "Included": ("graphbandit.log.event_sets", "EventSet"),
+    "Replayed": ("graphbandit.serving.replay", "Replayed"),
     "Round": ("graphbandit.log.records", "Round"),
 }
 
@@ -27,6 +30,7 @@ class Unpickler(pickle._Unpickler):
     """
 
     stack: list[Any]
+    folder: Path  # Of the file, where an agent's log may lie.
     dispatch = pickle._Unpickler.dispatch.copy()
 
     def find_class(self, module: str, name: str) -> Any:
@@ -43,11 +47,16 @@ class Unpickler(pickle._Unpickler):
         return super().find_class(*_HOMES.get(name, (f"{package}.environments.{rest}", name)))
 
     def _build(self) -> None:
-        self.stack[-1] = upgraded(type(self.stack[-2]), self.stack[-1])
+        built, state = self.stack[-2:]
+        if isinstance(built, Agent) and state["log"] is not None:
+            state["log"] = found_log(state["log"], state["learner"].included.runs, self.folder)
+        self.stack[-1] = upgraded(type(built), state)
         pickle._Unpickler.dispatch[pickle.BUILD[0]](self)  # type: ignore[arg-type]
 
     dispatch[pickle.BUILD[0]] = _build  # type: ignore[assignment]
 
 
-def loads(data: bytes) -> Any:
-    return Unpickler(io.BytesIO(data)).load()
+def loads(data: bytes, folder: Path) -> Any:
+    unpickler = Unpickler(io.BytesIO(data))
+    unpickler.folder = folder
+    return unpickler.load()

@@ -120,7 +120,7 @@ def _is_save(path: Path) -> bool:
 def _unpickled(data: bytes, scope: Scope, path: Path) -> Any:
     from ..migrations.pickles import loads
 
-    scope.loads = loads
+    scope.loads = lambda content: loads(content, path.parent)
     loaded = unpickle(data, "its policy", scope)
     if not _holds_policy(loaded):
         raise InputError(f"{path} holds a {type(loaded).__name__}, not a policy or an oracle")

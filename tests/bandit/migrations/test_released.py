@@ -148,6 +148,30 @@ def test_a_save_and_its_log_are_replayed_and_evaluated(elsewhere, released, monk
     assert agent.estimates(released.VISITORS[1])["cake"] > expected["fit"][1][1]
 
 
+def test_another_agents_log_in_the_working_folder_is_passed_over(released):
+    ARCHIVES["2356402"].extractall("shop", ["logging.json", "decisions.jsonl"])
+    gb.Agent(["quay"], log="decisions.jsonl").decide()
+    assert gb.load_policy("shop/logging.json").log == Path("shop/decisions.jsonl")
+
+
+def test_a_pickled_agent_finds_its_log_from_another_folder(released, monkeypatch):
+    Path("shop").mkdir()
+    agent = gb.Agent(["quay", "hill"], log="shop/decisions.jsonl")
+    agent.decide()
+    state = agent.__getstate__() | {"log": Path("decisions.jsonl")}  # As 2356402 pickled it.
+    monkeypatch.setattr(gb.Agent, "__getstate__", lambda _: state)
+    Path("shop/agent.pickle").write_bytes(pickle.dumps(agent))
+    agent.decide()
+    assert gb.load_policy("shop/agent.pickle", trust_pickle=True).replay().decisions == 1
+
+
+def test_a_pickle_may_hold_what_a_replay_returned(released):
+    counts = b"cgraphbandit.serving.replaying\nReplayed\n(K\x03K\x02K\x01tR"
+    policy = pickle.dumps(gb.Uniform(2), 2)[:-1]
+    Path("both.pickle").write_bytes(policy + counts + b"\x86.")  # A pair of the two.
+    assert gb.load_policy("both.pickle", trust_pickle=True)[1].rewards == 2
+
+
 def test_a_save_whose_log_is_nowhere_does_not_replay_nothing(released):
     with pytest.raises(InputError, match="the log lacks"):
         load("2356402", "logging.json").replay()
