@@ -1,5 +1,6 @@
 """The pieces into which a log was rotated, and how far each has been read."""
 
+import gzip
 import zlib
 from collections.abc import Collection
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 from graphopt import InputError
 
 from .reader import read
-from .records import Start
+from .records import UNREADABLE, Start, decode
 
 _CHECKED = 512  # Bytes before a bookmark, which must be unchanged for it to hold.
 
@@ -32,6 +33,11 @@ def checksum(file: BinaryIO, offset: int) -> int | None:
 def piece_id(start: Start | None) -> str | None:
     """Name a piece by its first start record, which stays when the file is renamed or copied."""
     return None if start is None else f"{start.session}@{start.time}"
+
+
+def piece_time(piece: str) -> float:
+    """Return when a piece was begun, from its `piece_id`."""
+    return float(piece.rpartition("@")[2])
 
 
 def first_start(path: Path) -> Start | None:
@@ -63,3 +69,14 @@ def pieces(log: Path | None, sessions: Collection[str]) -> list[Path]:
     found.pop(piece_id(first_start(log)), None)
     older = [path for _, path in sorted(found.values())]
     return [*older, log] if log.exists() else older
+
+
+def gzipped_starts(log: Path) -> dict[Path, Start]:
+    """Return the first record of each piece that was gzipped, as logrotate may do."""
+    starts = {}
+    for path in log.parent.glob("*.gz"):
+        if path.name.startswith(log.name.partition(".")[0]):
+            with suppress(OSError, EOFError, zlib.error, *UNREADABLE), gzip.open(path) as file:
+                if type(start := decode(file.readline())) is Start and start.log == log.name:
+                    starts[path] = start
+    return starts

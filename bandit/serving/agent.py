@@ -293,7 +293,7 @@ class Agent:
         if source is None:
             if log is None:
                 raise InputError("the agent has no log of its own; name a file to replay")
-            return LogReplay(learner, own_pieces, True, self._live).run(whole=True)
+            return LogReplay(learner, own_pieces, True, self._live).run(log)
         if isinstance(source, str | os.PathLike):
             source = checked_path(source, "source")
             if log is not None and source.resolve() == log.resolve():
@@ -302,7 +302,7 @@ class Agent:
                     return Replayed(0, 0, 0)
             if is_log(source):
                 own = source.resolve() in map(Path.resolve, own_pieces)
-                return LogReplay(learner, [source], own, self._live).run(whole=False)
+                return LogReplay(learner, [source], own, self._live).run()
         return replay_table(learner, source, action, reward)
 
     def _change(self, names: list[Name], graph: Any) -> None:

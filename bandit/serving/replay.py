@@ -13,7 +13,7 @@ from ..log.event_sets import EventSet
 from ..log.lookup import history
 from ..log.reader import read_on, warn_of_cuts
 from ..log.records import Change, Cut, Event, Feedback, Rewards, Round, Start, decode, opened
-from ..log.rotation import Bookmark, checksum, first_start, piece_id
+from ..log.rotation import Bookmark, checksum, first_start, gzipped_starts, piece_id, piece_time
 from .actions import checked_names, from_edges
 from .learner import Learner
 
@@ -62,14 +62,17 @@ class LogReplay:
         self._resumed = self._orphans = False
         self._decisions = self._rewards = self._skipped = 0
 
-    def run(self, whole: bool) -> Replayed:
-        """Teach the learner. With ``whole``, refuse pieces from which events are missing."""
+    def run(self, log: Path | None = None) -> Replayed:
+        """Teach the learner. If the pieces are to be the whole of a ``log``, refuse a gap."""
+        whole, awaited = log is not None, self._learner.awaited
         with ExitStack() as stack:
             for i, path in enumerate(self._pieces):
                 self._files[i] = stack.enter_context(opened(path))
                 self._scan(i, whole)
             if whole and self._learner.awaited is not None:
                 raise _lacking("the piece that was being written at the save")
+            if log is not None and (awaited or not self._learner.included.runs):
+                self._refuse_gzipped(log, piece_time(awaited) if awaited else -math.inf)
             for at, (i, line, offset, size) in enumerate(_PLACE.iter_unpack(self._new)):
                 with located(where := f"{self._pieces[i]}, line {line}"):
                     self._apply(self._record_at(i, offset, size), where, at >= self._exact_from)
@@ -112,6 +115,12 @@ class LogReplay:
         warn_of_cuts(path, cuts)
         if name is not None and (check := checksum(file, end)) is not None:
             self._bookmarks[name] = Bookmark(line, end, check)
+
+    def _refuse_gzipped(self, log: Path, since: float) -> None:
+        """The newest piece leaves no gap when it goes, since no later record names it."""
+        for path, start in gzipped_starts(log).items():
+            if start.time > since and piece_id(start) not in self._pieces_read:
+                raise _lacking(f"the events in {path}")
 
     def _note_piece(self, piece: str | None) -> None:
         self._pieces_read.add(piece)

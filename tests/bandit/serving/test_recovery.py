@@ -1,5 +1,6 @@
 """An agent outlives kills, and any mixture of its calls."""
 
+import gzip
 import json
 import os
 import pickle
@@ -18,7 +19,7 @@ from hypothesis import settings, strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, consumes, precondition, rule
 
 import graphbandit as gb
-from graphopt import FeedbackGraph, InputWarning
+from graphopt import FeedbackGraph, InputError, InputWarning
 from graphopt.compiled.forks import compiler_lock
 
 FEATURES = {"age": float, "device": ["phone", "desk"]}
@@ -321,3 +322,30 @@ class Service(RuleBasedStateMachine):
 
 TestService = Service.TestCase
 TestService.settings = settings(max_examples=settings().max_examples // 6, stateful_step_count=30)
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_restart_misses_a_newest_piece_that_was_gzipped(tmp_path, saved):
+    log, packed = tmp_path / "log.jsonl", tmp_path / "log.jsonl.1.gz"
+    agent = gb.Agent(["a", "b"], log=log)
+    gb.save_policy(agent, tmp_path / "saved")
+    agent.decide()
+    log.rename(tmp_path / "log.jsonl.2")
+    agent.decide()
+    packed.write_bytes(gzip.compress(log.read_bytes()))
+    log.unlink()
+    again = gb.load_policy(tmp_path / "saved") if saved else gb.Agent(["a", "b"], log=log)
+    with pytest.raises(InputError, match=r"lacks the events in .*log\.jsonl\.1\.gz"):
+        again.replay()
+    packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
+    assert again.replay().decisions == 2
+
+
+def test_a_gzipped_piece_from_before_the_save_is_not_needed(tmp_path):
+    agent = gb.Agent(["a", "b"], log=(log := tmp_path / "log.jsonl"))
+    agent.decide()
+    (tmp_path / "log.jsonl.1.gz").write_bytes(gzip.compress(log.read_bytes()))
+    log.unlink()
+    gb.save_policy(agent, tmp_path / "saved")
+    agent.decide()
+    assert restart(tmp_path).replay().decisions == 0
