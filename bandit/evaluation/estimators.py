@@ -43,7 +43,8 @@ class Evaluation:
     plain
         The inverse propensity estimate, ``sum(w r) / rounds``.
     doubly_robust
-        ``(sum(pi f) + sum(w (r - f))) / rounds``, for a model f of the rewards.
+        ``(sum(pi f) + sum(w (r - f))) / rounds``, for a model f of the rewards. Where
+        ``unanswered`` fills in side rewards, f is that reward, and the three estimates are equal.
     effective_size
         ``sum(W)**2 / sum(W**2)``, where W is a round's total weight.
     unsupported
@@ -80,7 +81,8 @@ def evaluate(
     ----------
     log
         The file that an `Agent` wrote. Or a table with a row for each round: a file, a frame or a
-        list of mappings. Its other columns are the context.
+        list of mappings. Its other columns are the context. In a file, one that holds only numbers
+        is read as numbers, so ``007`` is 7.
     target
         An action's name, or ``{name: probability}``, or a function from a context to either. One
         with a parameter ``available`` is also given the round's actions. Or an `Agent`, which is
@@ -110,9 +112,10 @@ def evaluate(
     >>> result.plain, round(result.value, 3)
     (0.625, 0.667)
     """
-    if isinstance(unanswered, str) and unanswered != "skip":
+    skip = isinstance(unanswered, str) and unanswered == "skip"
+    if isinstance(unanswered, str | bool) and not skip:  # False is no way to say 0.
         raise InputError(f'unanswered must be "skip" or a reward, not {unanswered!r:.60}')
-    fill = None if unanswered in (None, "skip") else datum(unanswered, "unanswered")
+    fill = None if unanswered is None or skip else datum(unanswered, "unanswered")
     learner = target.__getstate__()["learner"] if isinstance(target, Agent) else None
     learnt = learner if learner is not None and getattr(learner.policy, "learns", True) else None
     source = checked_path(log, "log") if isinstance(log, str | os.PathLike) else log
@@ -123,9 +126,14 @@ def evaluate(
         named = None if propensity is None else text(propensity, "propensity")
         history = table_history(source, learner, *columns, named)
     _check_rounds(history, fill)
+    if model is not None and fill is not None and not history.played_only:
+        raise InputError(
+            f"a model needs to know which rewards were seen, and {history.name} does not say that "
+            "of the side rewards that unanswered fills in; leave out model"
+        )
     policy = as_target(learner or target, history.actions, history.features)
     fit = LearntModel(history) if model is None else own_model(model, history.actions)
-    return _estimates(weigh(history, policy, fit, fill), history, fill, skip=unanswered == "skip")
+    return _estimates(weigh(history, policy, fit, fill), history, fill, skip)
 
 
 def _check_rounds(history: History, fill: float | None) -> None:

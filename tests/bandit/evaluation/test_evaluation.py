@@ -425,3 +425,16 @@ def test_the_command_takes_a_table_and_what_silence_means():
     assert json.loads(run("--unanswered", "0").output)["value"] == pytest.approx(1 / 3)
     assert json.loads(run("--unanswered", "skip").output)["value"] == 1
     assert "must be skip or a reward" in str(run("--unanswered", "none").exception)
+
+
+@pytest.mark.parametrize("given", [False, True, np.zeros(2)])
+def test_unanswered_is_a_reward_or_skip(given):
+    with pytest.raises(InputError, match="unanswered must be"):
+        gb.evaluate(written(ROUNDS), "a", unanswered=given)
+
+
+def test_filled_side_rewards_leave_no_place_for_a_model():
+    result = gb.evaluate(written(ROUNDS), "a", unanswered=0)
+    assert result.value == result.plain == result.doubly_robust == (1 / 0.5 + 3 / 0.25) / 4
+    with pytest.raises(InputError, match="leave out model"):
+        gb.evaluate(written(ROUNDS), "a", unanswered=0, model=lambda _: {"a": 1})
