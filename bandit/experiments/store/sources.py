@@ -125,8 +125,11 @@ def _functions(value: Any) -> list[FunctionType]:
 
 
 def _code_digest(function: FunctionType) -> str:
+    """Digest a function's code, and the defaults of its parameters that are numbers or text."""
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    written = [repr(value) for value in defaults if isinstance(value, str | int | float | None)]
     # Later versions of marshal's format depend on reference counts.
-    return hashlib.sha256(marshal.dumps(function.__code__, 2)).hexdigest()
+    return hashlib.sha256(marshal.dumps((function.__code__, written), 2)).hexdigest()
 
 
 def _read(file: Path) -> tuple[str, set[str]]:

@@ -96,11 +96,12 @@ def test_the_version_of_a_library_that_it_imports_counts(tmp_path, played, modul
     assert len(played) == 4
 
 
-def test_code_without_a_file_counts_by_its_functions(tmp_path, played):
+@pytest.mark.parametrize("helper", ["(): return {}", "(x={}): return x", "(*, x={}): return x"])
+def test_code_without_a_file_counts_by_its_functions(tmp_path, played, helper):
     counts = []
     for rare in (1, 1, 2):
         names = {"__name__": "notebook"}
-        exec(FIXED.replace("ACTION", "0") + f"def helper(): return {rare}", names)
+        exec(FIXED.replace("ACTION", "0") + "def helper" + helper.format(rare), names)
         regret(experiment(names["Fixed"]), tmp_path, jobs=1)
         counts.append(len(played))
     assert counts == [2, 2, 4]
