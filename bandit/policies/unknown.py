@@ -108,6 +108,12 @@ class UnknownGraph:
             self._sums[rows] += 1.0
             weights[rows, :, 0] += fired
 
+    def estimates(self, context: Any) -> Floats:
+        """Return each action's expected reward in a context, from the policy within."""
+        if not hasattr(self._policy, "estimates"):
+            raise InputError(f"{type(self._policy).__name__} has no method estimates(context)")
+        return np.asarray(self._policy.estimates(context))
+
     def predict_graph(self, context: Any) -> FeedbackGraph:
         """Return the graph on which the policy would decide in this context."""
         x = _features(named_context(context, self._names, self._labels or range(self._size))[0])

@@ -119,3 +119,9 @@ def test_refused_calls_change_nothing():
         with pytest.raises(InputError, match=message):
             call()
     assert pickle.dumps((row, whole)) == before
+
+
+def test_the_estimates_are_those_of_the_policy_within():
+    policy = gb.SquareCBUG(gb.Ridge(2, 1), seed=0)
+    policy.learn(policy.decide([1.0]), {0: 1.0, 1: 3.0})
+    assert policy.estimates([1.0]) == pytest.approx([0.5, 1.5])
