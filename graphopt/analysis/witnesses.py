@@ -53,6 +53,8 @@ def _checked_bound(proof: IndependenceProof, graph: FeedbackGraph, tails: Any, h
         bound = check(labels, edges, proof.labels, proof.steps)
     except ProofError as error:
         raise Refuted(str(error)) from None
+    except TypeError as error:
+        raise Refuted(f"the proof's labels or steps are malformed: {error}") from None
     if bound != proof.bound:
         raise Refuted(f"the proof's steps give the bound {bound}, and not {proof.bound!r:.20}")
     return bound

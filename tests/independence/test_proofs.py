@@ -183,6 +183,13 @@ def test_no_damage_to_a_proof_or_its_graph_lets_a_false_bound_pass(rng):
 PETERSEN = nx.relabel_nodes(nx.petersen_graph(), dict(enumerate("abcdefghij")))
 
 
+@pytest.mark.parametrize("damage", [{"labels": None}, {"labels": ([],)}, {"steps": None}])
+def test_a_proof_of_the_wrong_form_is_a_fault(damage):
+    result = independence_number(PETERSEN, proof=True)
+    (fault,) = verify(replace(result, proof=replace(result.proof, **damage)), PETERSEN).faults
+    assert "malformed" in fault
+
+
 def test_verify_names_the_step_and_holds_the_claims_to_the_proof():
     result = independence_number(PETERSEN, proof=True)
     broken = replace(result.proof, steps=(("clique", 0, 2), *result.proof.steps))
