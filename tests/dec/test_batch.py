@@ -90,6 +90,7 @@ def test_a_stacked_batch_holds_what_the_list_does(form, size, threads):
         ({"gamma": [1, 0]}, "problem 1: gamma must be"),
         ({"gamma": [1, np.inf]}, "problem 1: gamma must be"),
         ({"losses": np.eye(2, 3)}, "needs .n, 2."),
+        ({"losses": [0, 1]}, "losses must be a list of vectors"),
         ({"graphs": np.array([np.eye(2), 2 * np.eye(2)])}, "problem 1: graph has 2.0"),
         ({"graphs": np.array([np.eye(2), [[1, 0], [1, 0]]])}, "problem 1: no action reveals"),
         ({"graphs": np.array([np.eye(2), 1 - np.eye(2)])}, "problem 1: the matrix has no self"),

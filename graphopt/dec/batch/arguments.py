@@ -34,7 +34,7 @@ class Batch:
         ):
             rows = [rows] * len(gamma)
         listlike = isinstance(rows, Sequence | np.ndarray) or is_frame(rows)
-        if not listlike or getattr(rows, "ndim", 1) == 0:
+        if not listlike or getattr(rows, "ndim", 1) == 0 or _is_vector(rows):
             raise InputError(f"{self._name} must be a list of vectors, not {rows!r:.60}")
         self.count, self._rows, self._tol = len(rows), rows, tol
         if is_series(graphs):
