@@ -66,7 +66,8 @@ def ids_kinds(catalogue: Catalogue, oracle_fields: Fields, policy_fields: Fields
         Kind(
             RewardSummary,
             "rewards",
-            {"_summary": array("float64", "7"), "_extremes": array("float64", "2K", holes=True)},
+            {"_summary": array("float64", "7"), "_extremes": array("float64", "2K", holes=True)}
+            | {"_lags": row(_real, _real, _real)},
             lambda s: s["_summary"][[0, 2]].min() >= 0,  # A count and a variance.
         ),
         Kind(
@@ -80,7 +81,7 @@ def ids_kinds(catalogue: Catalogue, oracle_fields: Fields, policy_fields: Fields
             Pending,
             "pending",
             {"_notes": many(row(_ticket, _note), OrderedDict), "_longest": optional(_count)}
-            | {"_plans": many(row(_ticket, _plan), OrderedDict)},
+            | {"_plans": many(row(_ticket, _plan), OrderedDict), "_newest": _count},
             lambda s: s["_plans"].keys() <= s["_notes"].keys(),
             lambda s: {"_numbers": sum(map(plan_size, s["_plans"].values()))},
         ),

@@ -29,6 +29,7 @@ class Pending:
         self._plans: OrderedDict[Ticket, Plan] = OrderedDict()
         self._numbers = 0
         self._longest: int | None = None
+        self._newest = 0  # The last round whose decision has been answered.
 
     @property
     def plans(self) -> Iterable[Plan] | None:
@@ -57,6 +58,13 @@ class Pending:
     def note(self, ticket: Ticket | None) -> Note | None:
         return None if ticket is None else self._notes.get(ticket)
 
+    def lag(self, ticket: Ticket | None) -> int:
+        """Return by how many rounds a later decision's feedback has overtaken this one's."""
+        if ticket is None or not self._notes:
+            return 0
+        note = self._notes.get(ticket) or next(iter(self._notes.values()))  # It is older still.
+        return max(self._newest - note[0], 0)
+
     def answer(self, ticket: Ticket | None, rewards: int, now: int) -> Plan | None:
         """Count some rewards as come, and return the plan that they end, if any."""
         if ticket is None or ticket not in self._notes:
@@ -66,7 +74,7 @@ class Pending:
             self._notes[ticket] = made, leader, tide, awaited - rewards
         else:
             del self._notes[ticket]
-        self._longest = max(self._longest or 0, now - made)
+        self._longest, self._newest = max(self._longest or 0, now - made), max(self._newest, made)
         return self._release(ticket)
 
     def expire(self, now: int) -> Iterator[Plan]:

@@ -151,17 +151,18 @@ class IDS(OraclePolicy):
         return Choices(np.array([action]), p[None], ticket=self._round)
 
     def _observe(self, contexts: Floats, choices: Choices, rewards: Floats, seen: Mask) -> None:
-        actions = seen[0].nonzero()[0]
+        actions, ticket = seen[0].nonzero()[0], choices.ticket
         if not self._side_observations:
             actions = actions[actions == choices.actions[0]]
-        if (note := self._pending.note(choices.ticket)) is None:
+        if (note := self._pending.note(ticket)) is None:
             leader, tide = int(self._oracle.predict(contexts).argmax()), self._oracle.tide
         else:
             leader, tide = note[1:3]
-        changed = actions.size > 0 and self._learn(
-            self._oracle.rows(contexts[0], actions, tide), actions, rewards[0][actions], leader
-        )
-        if (plan := self._pending.answer(choices.ticket, actions.size, self._round)) is not None:
+        changed = False
+        if actions.size:
+            rows, lag = self._oracle.rows(contexts[0], actions, tide), self._pending.lag(ticket)
+            changed = self._learn(rows, actions, rewards[0][actions], leader, lag)
+        if (plan := self._pending.answer(ticket, actions.size, self._round)) is not None:
             self._oracle.expect(plan, undo=True)
         if changed:
             self._oracle.clear()
@@ -235,14 +236,20 @@ class IDS(OraclePolicy):
             return rows[shown], np.zeros_like(shown), chances
         return rows, shown if isinstance(available, slice) else available[shown], chances
 
-    def _learn(self, rows: Floats, actions: Integers, rewards: Floats, leader: int) -> bool:
+    def _learn(
+        self, rows: Floats, actions: Integers, rewards: Floats, leader: int, lag: int
+    ) -> bool:
         """Take in one round's rewards, and return whether they show a change."""
-        summary = self._rewards.fence(actions, rewards)
+        summary = self._rewards.fence(actions, rewards, lag)
         self._oracle.scale = summary.scale or self._oracle.scale
         surprises = self._oracle.take_in(rows, actions, rewards)  # It may refuse.
         if summary.has_new_unit(self._rewards):  # The tide's prior is in that unit.
             self._oracle.refit()
         self._rewards = summary
+        if summary.sorted_by_delay:  # A run of low rewards then shows only their order.
+            if isinstance(self._oracle, PooledRidge):
+                self._oracle.tide = 0.0
+            return False
         return self._changes.alarmed(actions, surprises, leader)
 
     def _visible(self, graph: FeedbackGraph) -> FeedbackGraph:

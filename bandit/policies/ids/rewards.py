@@ -22,6 +22,8 @@ from ..rows import carried
 
 _ENOUGH = 30  # The rewards after which their range is trusted.
 _REACH = 10.0  # The fence lies this many ranges beyond the least and the highest reward.
+_SHORT_LAG = 16  # Rounds. Sorted over so few, rewards make no run that passes for a change.
+_CORRELATED = 0.1  # A weaker correlation of lags and rewards hardly disturbs their order.
 _UNKNOWN = -1e300  # The highest reward of an action whose rewards the policy was not shown.
 
 
@@ -38,6 +40,7 @@ class RewardSummary(KernelState):
         self._summary = np.zeros(7)
         self._extremes = np.full((2, tried.size), np.nan)
         self._extremes[1, tried] = _UNKNOWN
+        self._lags = 0.0, 0.0, 0.0  # The sums of each reward's lag, its square, and lag x reward.
 
     @property
     def varied(self) -> bool:
@@ -63,8 +66,19 @@ class RewardSummary(KernelState):
         """The highest reward, if two actions have paid just that, as with clicks or ratings."""
         return self._summary.item(HIGHEST) if self.at_highest > 1 and self.varied else math.inf
 
-    def fence(self, actions: Integers, rewards: Floats) -> Self:
-        """Clip wild rewards in place, and return the summary with them.
+    @property
+    def sorted_by_delay(self) -> bool:
+        """Whether a reward's lag tells its size, as when sales come at once and zeros at night."""
+        lags, squares, products = self._lags
+        if not lags:
+            return False
+        count, mean, variance = (self._summary.item(i) for i in (COUNT, MEAN, VARIANCE))
+        spread = math.sqrt(max(squares - lags * lags / count, 0.0) * variance)
+        # The correlation must be 3 sds from 0, and large enough to matter.
+        return abs(products - lags * mean) > spread * max(3.0, _CORRELATED * math.sqrt(count))
+
+    def fence(self, actions: Integers, rewards: Floats, lag: int) -> Self:
+        """Clip wild rewards in place, and return the summary with them and their `Pending.lag`.
 
         An action whose rewards were all equal is not fenced, so a lottery's first prize passes,
         unless the other actions show that rewards have a ceiling.
@@ -73,6 +87,10 @@ class RewardSummary(KernelState):
         after._summary, after._extremes = self._summary.copy(), self._extremes.copy()
         reach = _REACH if self._summary[COUNT] >= _ENOUGH else math.inf
         summarise(after._summary, after._extremes, actions, rewards, reach)
+        after._lags = lags, squares, products = self._lags
+        if lag > _SHORT_LAG:
+            added = lag * rewards.size
+            after._lags = lags + added, squares + lag * added, products + lag * float(rewards.sum())
         return after
 
     def has_new_unit(self, before: "RewardSummary") -> bool:

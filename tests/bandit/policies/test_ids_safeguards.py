@@ -233,3 +233,39 @@ def test_a_malformed_belief_is_refused(belief):
 
     with pytest.raises(InputError, match="belief must be"):
         gb.IDS(Broken(2, 1)).decide([1.0], np.eye(2))
+
+
+def play_late(policy, rewards, due):
+    """Give each reward in the round that ``due(round, reward)`` names."""
+    graph, waiting, actions = families.bandit(rewards.shape[1]), {}, []
+    for t, row in enumerate(rewards):
+        actions.append((made := policy.decide([1.0], graph)).action)
+        waiting.setdefault(due(t, row[made.action]), []).append((made, row[made.action]))
+        for decision, reward in waiting.pop(t, ()):
+            policy.learn(decision, {decision.action: reward})
+    return np.array(actions)
+
+
+@pytest.mark.parametrize(
+    "due",
+    [
+        lambda t, sold: t if sold else t + 300,
+        lambda t, sold: t if sold else t // 500 * 500 + 499,
+        lambda t, sold: t if sold else t // 2000 * 2000 + 1999,
+        lambda t, sold: t + 300 if sold else t,
+    ],
+    ids=["zeros at a timeout", "zeros at night", "more zeros than notes", "late sales"],
+)
+def test_rewards_that_their_delays_have_sorted_are_no_change(due):
+    policy = gb.IDS(gb.Ridge(3, 1), seed=0)
+    play_late(policy, coins([0.05, 0.1, 0.3], 4000), due)
+    assert policy.restarts == 0
+    assert policy.estimates([1.0])[2] == pytest.approx(0.3, abs=0.06)
+
+
+def test_a_change_is_noticed_through_random_delays():
+    policy, rng = gb.IDS(gb.Ridge(2, 1), seed=0), np.random.default_rng(0)
+    rewards = np.vstack([coins([0.8, 0.4], 2000), coins([0.2, 0.6], 1000)])
+    actions = play_late(policy, rewards, lambda t, _: t + rng.integers(100))
+    assert policy.restarts > 0
+    assert actions[-500:].mean() > 0.8
