@@ -1,6 +1,7 @@
 """Ordinary tables with a row for each round, and learning from them."""
 
 import math
+import random
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,6 +16,7 @@ from graphopt.core.scalars import datum, listed
 
 from ..arguments import located
 from ..policies.decisions import Decision
+from ..policies.ids import IDS
 from .actions import key_of
 from .features import as_row, frame_rows, is_missing
 from .learner import Learner
@@ -32,22 +34,25 @@ def replay_table(learner: Learner, table: Any, action: str, reward: str) -> Repl
     if action == reward or {action, reward} & {*features}:
         raise InputError(f"action={action!r}, reward={reward!r} and the features must all differ")
     kinds: Kinds = {action: [*learner.actions.names, *learner.retired], reward: None, **features}
-    decisions, rewards, skipped, digest = 0, 0, 0, ""
+    played, skipped, digest = [], 0, ""
     for place, row in rows(table, kinds):
         with located(place):
             key, value = outcome(row, action, reward)
             at = 0 if key in learner.retired else learner.actions.find(key)
             vector = learner.encode({name: row[name] for name in features})[1]
+        digest = extend_digest(digest, key, value)
+        skipped += value is not None and key in learner.retired
+        played.append((place, vector, at, None if key in learner.retired else value))
+    if isinstance(policy, IDS):  # It would take a table that is sorted by reward for a change.
+        random.Random(0).shuffle(played)
+    for place, vector, at, value in played:
+        with located(place):
             recalls = hasattr(policy, "recall")
             decision = policy.recall(vector, at) if recalls else Decision(at, context=vector)
-            decisions, digest = decisions + 1, extend_digest(digest, key, value)
-            if value is not None and key in learner.retired:
-                skipped += 1
-            elif value is not None:
+            if value is not None:
                 policy.learn(decision, {at: value})
-                rewards += 1
     learner.tables |= {digest}
-    return Replayed(decisions, rewards, skipped)
+    return Replayed(len(played), sum(value is not None for *_, value in played), skipped)
 
 
 def outcome(row: Row, action: str, reward: str) -> tuple[str, float | None]:

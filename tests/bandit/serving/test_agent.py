@@ -423,3 +423,11 @@ def test_threads_share_an_agent(tmp_path):
     assert (len(set(ids)), rebuilt.replay()) == (200, (200, 200, 0))
     assert rebuilt.actions == agent.actions
     assert rebuilt.estimates({"age": 9}) == agent.estimates({"age": 9})
+
+
+def test_a_table_may_be_sorted_by_its_rewards():
+    counts = {("a", 0): 900, ("b", 0): 700, ("a", 1): 100, ("b", 1): 300}
+    table = [{"action": a, "reward": r} for (a, r), n in counts.items() for _ in range(n)]
+    agent = gb.Agent(["a", "b"])
+    assert agent.replay(table) == (2000, 2000, 0)
+    assert agent.estimates() == pytest.approx({"a": 0.1, "b": 0.3}, abs=0.02)
