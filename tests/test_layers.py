@@ -50,6 +50,7 @@ SHARED = (
     "graphopt.core.array_checks.",
     "graphopt.core.constraints.",
     "graphopt.core.errors.",
+    "graphopt.core.graph.per_graph.",
     "graphopt.core.sparse_checks.",
     "graphopt.formats.read_file.",
     "graphopt.core.files.",
