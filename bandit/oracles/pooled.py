@@ -63,6 +63,8 @@ class PooledRidge(CheckedOracle):
         Whether all actions have one model, and then the features, as in `JointRidge`.
     """
 
+    clears = True
+
     def __init__(
         self,
         source: CheckedOracle,

@@ -67,8 +67,9 @@ def ids_kinds(catalogue: Catalogue, oracle_fields: Fields, policy_fields: Fields
             RewardSummary,
             "rewards",
             {"_summary": array("float64", "7"), "_extremes": array("float64", "2K", holes=True)}
-            | {"_lags": row(_real, _real, _real)},
-            lambda s: s["_summary"][[0, 2]].min() >= 0,  # A count and a variance.
+            | {"_lags": row(_real, _real, _real), "_ends": optional(many(_real))},
+            _sound_rewards,
+            lambda _: {"spoilt": False},
         ),
         Kind(
             ChangeDetector,
@@ -122,6 +123,11 @@ def _sound_ridge(s: State) -> bool:
     if s["joint"]:
         wanted = 1, None if s["_features"] else (actions, e - 1)
     return (models, s["context_shape"]) == wanted and s["_contexts"].dimension == e - 1
+
+
+def _sound_rewards(s: State) -> bool:
+    count, variance = s["_summary"][[0, 2]]
+    return min(count, variance) >= 0 and (s["_ends"] is None or len(s["_ends"]) == min(count, 4))
 
 
 def _sound_policy(s: State) -> bool:

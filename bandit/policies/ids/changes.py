@@ -34,9 +34,12 @@ class ChangeDetector(KernelState):
         most = settle_bets(self._wealth, self._habits, actions, surprises, leader)
         if most <= 10 * self._rewards**1.5:
             return False
+        self.alarm()
+        return True
+
+    def alarm(self) -> None:
         self._wealth.fill(1.0)
         self.alarms += 1
-        return True
 
     def suspicions(self, among: Among) -> Floats:
         """Return the boldest bets on a rise. They are 1 where nothing is suspected."""

@@ -56,6 +56,7 @@ class OwnBeliefs(KernelState):
     feature_names = property(lambda self: getattr(self.oracle, "feature_names", None))
     action_names = property(lambda self: getattr(self.oracle, "action_names", None))
     learns = property(lambda self: getattr(self.oracle, "learns", True))
+    clears = property(lambda self: hasattr(self.oracle, "cleared"))
 
     def __init__(self, oracle: BeliefOracle) -> None:
         self.oracle: Any = trusting_copy(oracle)
@@ -90,8 +91,7 @@ class OwnBeliefs(KernelState):
 
     def take_in(self, rows: Floats, actions: Integers, rewards: Floats) -> Floats:
         """Learn one round's rewards, and return by how many sds each beat its prediction."""
-        clears = hasattr(self.oracle, "cleared")
-        errors = rewards - self.oracle.predict(rows)[0][actions] if clears else 0.0 * rewards
+        errors = rewards - self.oracle.predict(rows)[0][actions] if self.clears else 0.0 * rewards
         table, seen = np.zeros((1, self.counts.size)), np.zeros((1, self.counts.size), np.bool_)
         table.put(actions, rewards)
         seen.put(actions, True)

@@ -82,7 +82,8 @@ class IDS(OraclePolicy):
         super().__init__(model, side_observations, seed, ties)
         counts = self._oracle.counts
         self._round = int(counts.max())
-        self._rewards = RewardSummary(np.broadcast_to(counts > 0, self._size))
+        review = self._oracle.clears and not counts.any()  # A restart would cost the earlier data.
+        self._rewards = RewardSummary(np.broadcast_to(counts > 0, self._size), review)
         self._changes = ChangeDetector(self._size, int(counts.sum()))
         self._pending = Pending()
         self._latest: tuple[FeedbackGraph | None, Among, Floats, int] | None = None
@@ -90,7 +91,7 @@ class IDS(OraclePolicy):
 
     @property
     def restarts(self) -> int:
-        """How often the policy has found that the rewards changed, and begun to learn afresh."""
+        """How often the policy has begun to learn afresh, for a change or an early wild reward."""
         return self._changes.alarms
 
     def recall(
@@ -239,13 +240,17 @@ class IDS(OraclePolicy):
     def _learn(
         self, rows: Floats, actions: Integers, rewards: Floats, leader: int, lag: int
     ) -> bool:
-        """Take in one round's rewards, and return whether they show a change."""
+        """Take in one round's rewards, and return whether they call for a restart."""
         summary = self._rewards.fence(actions, rewards, lag)
         self._oracle.scale = summary.scale or self._oracle.scale
         surprises = self._oracle.take_in(rows, actions, rewards)  # It may refuse.
         if summary.has_new_unit(self._rewards):  # The tide's prior is in that unit.
             self._oracle.refit()
         self._rewards = summary
+        if summary.spoilt:  # The fit and the rewards' variance would never recover.
+            self._rewards = RewardSummary(np.zeros(self._size, np.bool_), review=False)
+            self._changes.alarm()
+            return True
         if summary.sorted_by_delay:  # A run of low rewards then shows only their order.
             if isinstance(self._oracle, PooledRidge):
                 self._oracle.tide = 0.0

@@ -22,6 +22,7 @@ from ..rows import carried
 
 _ENOUGH = 30  # The rewards after which their range is trusted.
 _REACH = 10.0  # The fence lies this many ranges beyond the least and the highest reward.
+_WILD = 100.0  # A reward that came before the fence is wild so many ranges beyond the others.
 _SHORT_LAG = 16  # Rounds. Sorted over so few, rewards make no run that passes for a change.
 _CORRELATED = 0.1  # A weaker correlation of lags and rewards hardly disturbs their order.
 _UNKNOWN = -1e300  # The highest reward of an action whose rewards the policy was not shown.
@@ -34,13 +35,22 @@ class RewardSummary(KernelState):
     ----------
     tried
         The actions of which the oracle had rewards beforehand. Each is unpaid until it pays.
+    review
+        Whether to look back at the first rewards, which no fence could stop, for a wild one.
+
+    Attributes
+    ----------
+    spoilt
+        Whether that review has found one.
     """
 
-    def __init__(self, tried: Mask) -> None:
+    def __init__(self, tried: Mask, review: bool) -> None:
         self._summary = np.zeros(7)
         self._extremes = np.full((2, tried.size), np.nan)
         self._extremes[1, tried] = _UNKNOWN
         self._lags = 0.0, 0.0, 0.0  # The sums of each reward's lag, its square, and lag x reward.
+        self._ends: list[float] | None = [] if review else None  # The two least and two highest.
+        self.spoilt = False
 
     @property
     def varied(self) -> bool:
@@ -91,6 +101,9 @@ class RewardSummary(KernelState):
         if lag > _SHORT_LAG:
             added = lag * rewards.size
             after._lags = lags + added, squares + lag * added, products + lag * float(rewards.sum())
+        after._ends, after.spoilt = None, False
+        if self._ends is not None:
+            after._review(sorted(self._ends + rewards.tolist()))
         return after
 
     def has_new_unit(self, before: "RewardSummary") -> bool:
@@ -112,3 +125,11 @@ class RewardSummary(KernelState):
 
     def reindex(self, sources: Integers) -> None:
         self._extremes = np.ascontiguousarray(carried(self._extremes, sources, np.nan))
+
+    def _review(self, ends: list[float]) -> None:
+        """Judge the least and the highest reward, as soon as the others have a range to trust."""
+        if self._summary[COUNT] < _ENOUGH or ends[1] == ends[-2]:
+            self._ends = ends[:2] + ends[2:][-2:]
+        else:
+            gap = max(ends[1] - ends[0], ends[-1] - ends[-2])
+            self.spoilt = gap > _WILD * (ends[-2] - ends[1])

@@ -62,6 +62,42 @@ def test_one_wild_reward_is_fenced(oracle):
     assert policy.estimates([1.0]) == pytest.approx([0.2, 0.8], abs=0.15)
 
 
+@oracles([0.2, 0.8], 2)
+@pytest.mark.parametrize(("wild", "at"), [(1e4, 0), (-1e4, 5), (1e15, 25)])
+def test_a_wild_reward_that_comes_before_the_fence_is_forgotten(oracle, wild, at):
+    policy, rewards = gb.IDS(oracle, seed=0), coins([0.2, 0.8], 400)
+    rewards[at] = wild
+    assert play(policy, rewards)[-200:].mean() > 0.9
+    assert policy.restarts == 1
+    assert policy.estimates([1.0])[1] == pytest.approx(0.8, abs=0.1)
+
+
+def test_a_wild_reward_among_zeros_is_forgotten_at_the_first_click(tmp_path):
+    policy, rewards = gb.IDS(gb.Ridge(2, 1), seed=0), np.zeros((100, 2))
+    rewards[50] = 1e4
+    play(policy, rewards)
+    gb.save_policy(policy, tmp_path / "ids.json")
+    assert policy.restarts == 0  # So far it looks like a prize.
+    policy = gb.load_policy(tmp_path / "ids.json")
+    play(policy, coins([0.2, 0.8], 300))
+    assert policy.estimates([1.0])[1] == pytest.approx(0.8, abs=0.1)
+
+
+def test_an_action_that_is_always_wild_costs_one_restart_at_most():
+    policy, rng = gb.IDS(gb.Ridge(3, 1), seed=0), np.random.default_rng(1)
+    play(policy, rng.normal([0, 1, -1e4], 0.3, (500, 3)))
+    assert policy.restarts <= 1
+    assert policy.estimates([1.0])[2] < -1000
+
+
+def test_an_early_large_reward_does_not_cost_the_data_given_beforehand():
+    oracle, rewards = gb.Ridge(2, 1), coins([0.2, 0.8], 60)
+    oracle.update(np.ones((60, 1)), rewards, np.ones((60, 2), bool))
+    policy, rewards[3] = gb.IDS(oracle, seed=0), 500
+    play(policy, rewards)
+    assert policy.restarts == 0
+
+
 @pytest.mark.parametrize(("other", "is_fenced"), [(0.5, True), (1.0, False)])
 def test_a_first_prize_is_fenced_only_among_clicks(other, is_fenced):
     policy = gb.IDS(gb.Ridge(3, 1), seed=0)
