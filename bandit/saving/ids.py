@@ -134,6 +134,8 @@ def _sound_policy(s: State) -> bool:
     model, shape = s["_oracle"], s["_oracle"].context_shape
     if shape is not None and tuple(np.atleast_1d(shape)) != s["_context_shape"]:
         return False
+    plans = s["_pending"].plans or ()
     if type(model) is PooledRidge:
-        return all(map(model.can_expect, s["_pending"].plans or ()))
-    return type(model) is OwnBeliefs
+        return all(map(model.can_expect, plans))
+    known = all(0 <= action < s["_size"] for plan in plans for action in plan[1])
+    return type(model) is OwnBeliefs and known

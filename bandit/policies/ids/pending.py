@@ -77,14 +77,18 @@ class Pending:
         self._longest, self._newest = max(self._longest or 0, now - made), max(self._newest, made)
         return self._release(ticket)
 
-    def expire(self, now: int) -> Iterator[Plan]:
-        """Give up the plans that are overdue. None is, before the first answer."""
+    def expire(self, now: int, counts: Integers) -> Iterator[Plan]:
+        """Give up the plans that are overdue, oldest first, given each model's count of rewards.
+
+        None is before the first answer, nor while one of its models has had no reward. An action
+        that reports late or never would else look untried, and be played in every round.
+        """
         while self._plans and self._longest is not None:
-            ticket = next(iter(self._plans))
-            if now - self._notes[ticket][0] < 2 * self._longest:
+            ticket, plan = next(iter(self._plans.items()))
+            if now - self._notes[ticket][0] < 2 * self._longest or not counts[plan[1]].all():
                 return
-            if (plan := self._release(ticket)) is not None:
-                yield plan
+            self._release(ticket)
+            yield plan
 
     def reindex(self, sources: Integers, size: int, models: bool) -> None:
         """Follow ``size`` actions to their new positions. Say if the plans' models are actions."""

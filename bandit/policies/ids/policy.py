@@ -180,7 +180,7 @@ class IDS(OraclePolicy):
         """Start a round, and forecast it."""
         rows = self._oracle.rows(context, available, self._oracle.tide)
         if not self._is_fork:
-            for plan in self._pending.expire(self._round):
+            for plan in self._pending.expire(self._round, self._oracle.counts):
                 self._oracle.expect(plan, undo=True)
             self._oracle.meet(rows, self._pending.plans)
         forecast = self._oracle.forecast(rows, available)

@@ -305,3 +305,12 @@ def test_a_change_is_noticed_through_random_delays():
     actions = play_late(policy, rewards, lambda t, _: t + rng.integers(100))
     assert policy.restarts > 0
     assert actions[-500:].mean() > 0.8
+
+
+@pytest.mark.parametrize("delay", [800, 10**6], ids=["late", "never"])
+def test_an_action_that_is_slow_to_report_does_not_take_every_round(delay):
+    policy, rewards = gb.IDS(gb.Ridge(3, 1), seed=0), coins([0.3, 0.6, 0.2], 1000)
+    rewards[:, 2] += 0.01  # This marks the slow action's rewards.
+    actions = play_late(policy, rewards, lambda t, reward: t + delay * bool(reward % 1))
+    assert (actions == 2).mean() < 0.25
+    assert (actions[-200:] == 1).mean() > 0.8
