@@ -117,6 +117,13 @@ def _from_table(source: Any) -> tuple[Adjacency, Labels]:
         )
     found: list[int] | slice | None = match(columns, index)
     labels = index
+    # A cross table names both its axes, so its numbers from 0 are nodes, and were not made up.
+    axes = [getattr(axis, "name", None) for axis in getattr(source, "axes", [None])]
+    if found is None and None not in axes:
+        raise InputError(
+            f"graph has the rows {listing(index)}, but the columns {listing(columns)}. Give both "
+            "every node, with graph.reindex(index=nodes, columns=nodes, fill_value=0)"
+        )
     if found is None and are_placeholders(index):
         found, labels = slice(None), index if are_placeholders(columns) else columns
     elif found is None:

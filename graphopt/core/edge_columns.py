@@ -38,7 +38,7 @@ _DATE = re.compile(r"\d+[-/.:]\d+")
 _NO_NAMES = {*HOLES, *TRUTH, "inf", "-"}  # These stand among numbers, and head none.
 _KINDS = {"directed": True, "undirected": False, "mutual": False}
 _FLAGS = {"1": True, "0": False, "yes": True, "no": False, **TRUTH}
-_DIRECTIONS = {"type": _KINDS, "directed": _FLAGS, "isdirected": _FLAGS}
+_DIRECTIONS = {"type": _KINDS, "directed": _FLAGS, "isdirected": _FLAGS, "oneway": _FLAGS}
 
 
 def squashed(name: Hashable) -> str:
@@ -47,6 +47,11 @@ def squashed(name: Hashable) -> str:
 
 def is_probability(name: Hashable) -> bool:
     return _PROBABILITY.fullmatch(squashed(name)) is not None
+
+
+def mentions_probability(name: Hashable) -> bool:
+    """Whether a name is such as ``click_prob``, or ``probability`` itself."""
+    return any(map(is_probability, [name, *_words(name)]))
 
 
 def is_weight(name: Hashable) -> bool:
@@ -58,8 +63,7 @@ def is_measure(name: Hashable) -> bool:
     """Whether a name says that its numbers are no probabilities, however small."""
     if _ORDINAL.fullmatch(squashed(name)) or squashed(name) in _DIRECTIONS:
         return True
-    words = _words(name)
-    return any(map(_MEASURE_WORD.fullmatch, words)) and not any(map(is_probability, words))
+    return any(map(_MEASURE_WORD.fullmatch, _words(name))) and not mentions_probability(name)
 
 
 def is_end(name: Hashable) -> bool:
@@ -142,8 +146,10 @@ def _has_rival(names: Sequence[Hashable], column: Callable[[int], Sequence[str]]
         if not all(map(is_number, cells)):  # Words, as nodes are or as a remark is.
             aside = all(numeric) or first & second or all(_DATE.match(cell) for cell in cells)
             rival = bool(cells & (first | second)) or not aside
-        elif not numeric[1] or not all(map(str.isdigit, cells)):
+        elif not all(map(str.isdigit, cells)):
             rival = False
+        elif not numeric[1]:  # In "1 binds 2", a few words stand between two columns of ids.
+            rival = numeric[0] and len(second) <= len(cells) and bool(cells & first)
         elif not numeric[0]:
             rival = bool(cells)
         else:  # Among integers "u v weight" is the custom, so a doubt needs evidence.

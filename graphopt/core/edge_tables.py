@@ -1,7 +1,7 @@
 """Edges held in memory, as pairs, triples or a frame, turned into an `Adjacency` and its labels."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
@@ -63,6 +63,8 @@ def _edges(source: Any, options: TableOptions) -> tuple[Edges, Hashable | None]:
     """Return the edges, and ``weight`` as it applies to their columns."""
     if is_instance(source, "polars", "LazyFrame"):
         source = source.collect()
+    if isinstance(source, Iterator):
+        source = list(source)
     framed = is_frame(source)
     table = _frame_columns(source) if framed else _row_columns(source)
     height = len(next(iter(table.values()), ()))
@@ -153,7 +155,7 @@ def _with_header(table: _Columns, options: TableOptions) -> _Columns:
             if rows[2:] and len(words_above_numbers(rows[0], rows[1:])) > 1:
                 raise header_error(rows[0], "it has words above numbers", keyword)
     elif options.header is False:
-        return {j: [_like(name, x), *x] for j, (name, x) in enumerate(table.items())}
+        return {j: [_like(name, names[:j], x), *x] for j, (name, x) in enumerate(table.items())}
     elif options.header is None and options.columns is None and not named_ends(names):
         words = list(map(str, names))
         nodes = {str(cell) for name in names[:2] for cell in table[name]}
@@ -164,8 +166,11 @@ def _with_header(table: _Columns, options: TableOptions) -> _Columns:
     return table
 
 
-def _like(name: Hashable, cells: list[Any]) -> Hashable:
+def _like(name: Hashable, earlier: list[Hashable], cells: list[Any]) -> Hashable:
     """Give a cell that was read as a column's name the type of those below it."""
+    stem = re.sub(r"(\.[12]|_duplicated_[01])$", "", str(name))  # Added to a name that repeats.
+    if stem in earlier and not (stem.isdigit() and float in map(type, cells[:1])):
+        name = stem
     if cells and type(cells[0]) in (int, float):
         with suppress(ValueError):
             return float(str(name)) if "." in str(name) else int(str(name))

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .arrays import Adjacency, Indices, Mask, Vector
-from .edge_columns import is_measure, is_probability, is_weight
+from .edge_columns import is_measure, is_probability, is_weight, mentions_probability
 from .errors import InputError
 from .matrices import check_entries, from_edges, from_trusted
 from .scalars import listing
@@ -187,7 +187,7 @@ def _check_probabilities(edges: Edges, name: Hashable, spell: Spell) -> None:
 
 def _obeyed_column(edges: Edges, rules: Rules) -> Hashable | None:
     """Find a column that is named as probabilities, or else a weight, whose zeros are no edges."""
-    named = [name for name in edges.values if is_probability(name)]
+    named = [name for name in edges.values if is_probability(name) and "%" not in str(name)]
     ignore = f"{rules.spell('weight', False)} to take every edge as 1"
     if len(named) == 1:
         if rules.probabilities:
@@ -195,12 +195,15 @@ def _obeyed_column(edges: Edges, rules: Rules) -> Hashable | None:
         return named[0]
     for name, values in edges.values.items():
         known = values[~np.isnan(values)]
+        stated = mentions_probability(name)
+        if stated and rules.probabilities and not _are_probabilities(known):
+            _check_probabilities(edges, name, rules.spell)
         if not known.size or is_measure(name) or not _are_probabilities(known):
             continue
         fractions = rules.probabilities and (known % 1).any()
         # A bare list with one column of 0 and 1 may be a whole matrix, stacked.
         stacked = len(edges.values) == 1 and not (edges.direction or is_weight(name) or known.all())
-        if fractions or stacked:
+        if fractions or stacked or (stated and not known.all()):
             use = "pass" if known.size == values.size else "give every edge one and pass"
             raise InputError(
                 f"the edges' values under {name!r} all lie in [0, 1]. If they are probabilities, "

@@ -161,7 +161,8 @@ def _row(graph: FeedbackGraph, row: Any, name: str, default: float | None = None
         node, word = next(pair for pair in zip(keys, given, strict=True) if type(pair[1]) is str)
         raise InputError(f"{name} must hold real numbers, but is {word!r:.60} at node {node!r}")
     array = real_array(given, name)
-    if is_series(row) and len(keys) == len(graph) and are_placeholders(keys):
+    unnamed = is_series(row) and row.index.name is None  # pandas names no index that it makes up.
+    if unnamed and len(keys) == len(graph) and are_placeholders(keys):
         return array[order(keys, graph.labels, f"the names in {name}")]
     return _placed(graph, keys, array, name, default)
 

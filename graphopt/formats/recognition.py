@@ -30,6 +30,7 @@ class _Format(NamedTuple):
 
 
 _LAYOUT = "header columns exact_names totals comments"
+_MARKUP = "weight label exact_names"
 _FORMATS = {
     "edgelist": _Format("an edge list", parse_edgelist, "", f"weight {_LAYOUT}"),
     "matrix": _Format("an adjacency matrix", parse_matrix, "", ""),
@@ -39,10 +40,10 @@ _FORMATS = {
     "pace": _Format("PACE", partial(parse_dimacs, lettered=False), ".gr"),
     "metis": _Format("METIS", parse_metis, ".graph .metis .chaco"),
     "mtx": _Format("Matrix Market", parse_market, ".mtx"),
-    "gml": _Format("GML", parse_gml, ".gml", "weight label"),
-    "graphml": _Format("GraphML", parse_graphml, "", "weight label exact_names"),
-    "gexf": _Format("GEXF", parse_gexf, "", "weight label"),
-    "pajek": _Format("Pajek", parse_pajek, "", "weight label"),
+    "gml": _Format("GML", parse_gml, ".gml", _MARKUP),
+    "graphml": _Format("GraphML", parse_graphml, "", _MARKUP),
+    "gexf": _Format("GEXF", parse_gexf, "", _MARKUP),
+    "pajek": _Format("Pajek", parse_pajek, "", _MARKUP),
     "sif": _Format("SIF", partial(parse_neighbours, related=True), ".sif"),
     "adjlist": _Format("an adjacency list", partial(parse_neighbours, related=False), ".adjlist"),
     "graph6": _Format("graph6", parse_graph6, ".g6 .graph6 .s6 .d6"),
@@ -59,10 +60,9 @@ _FOREIGN = re.compile(
     rb"|(?P<DOT>(?:/[*/].*\n)*+(?:strict )?(?:di)?graph\b[^\n{]{0,80}\s?\{)|(?P<GDF>nodedef>)"
     rb"|(?P<UCINET>(?i:dl\s+n[rm]?\s*=))|(?P<VNA>(?i:\*(?:node|tie) data))"
     rb"|(?P<Git_LFS>version https://git-lfs)"
-    rb"|(?P<LEDA>(?:#.*\n)*+LEDA\.GRAPH)|(?P<Tulip>\(tlp )|(?P<TSPLIB>NAME *:.*\n[A-Z_]+ *:))"
+    rb"|(?P<LEDA>(?:#.*\n)*+LEDA\.GRAPH)|(?P<Tulip>\(tlp )|(?P<TSPLIB>NAME *:.*\n[A-Z_]+ *:)"
+    rb"|(?P<TGF>(?:\d++(?: ++[^\s\d].*)?\n)++#\s*\n\d))"  # Nodes, a line with only #, and edges.
 )
-# Nodes with their labels, a line with only #, and then edges.
-_TGF = re.compile(rb"(?:\d++(?: ++[^\s\d].*)?\n)++#\s*\n\d")
 _NETWORKX_STAMP = re.compile(rb"#.*\n# GMT \w{3} \w{3} ")
 
 
@@ -73,7 +73,8 @@ def parse(source: Source, options: Options) -> tuple[str, list[Edges]]:
     for keyword in ("weight", "label", *_LAYOUT.split()):
         if getattr(options, keyword) is not None and keyword not in format.keywords.split():
             flag = keyword.replace("_", "-")
-            raise InputError(f"{keyword} (--{flag}) does not apply to {format.title}")
+            advice = "leave it out, or name the file's format (--format)"
+            raise InputError(f"{keyword} (--{flag}) does not apply to {format.title}; {advice}")
     try:
         return format.title, format.parse(source, options)
     except InputError as error:
@@ -103,10 +104,10 @@ def announced_format(source: Source) -> str | None:
 def _apparent_format(source: Source, options: Options) -> str:
     """Judge by the shape of the lines."""
     data, foreign = source.data, _FOREIGN.match(source.data)
-    if foreign or source.suffix == ".tgf" or _TGF.match(data):
-        kind = str(foreign.lastgroup).replace("_", " ") if foreign else "TGF"
-        raise InputError(f"this is a {kind} file; the graph formats are {', '.join(FORMATS)}")
-    if any(getattr(options, keyword) is not None for keyword in _LAYOUT.split()):
+    if foreign or source.suffix in (".tgf", ".lgl"):
+        kind = str(foreign.lastgroup).replace("_", " ") if foreign else source.suffix[1:].upper()
+        raise InputError(f"{kind} files are not read; the formats are {', '.join(FORMATS)}")
+    if options.columns is not None:
         return "edgelist"
     if _NETWORKX_STAMP.match(data):
         advice = f"pass {option('format', 'adjlist')} or {AS_EDGES}"

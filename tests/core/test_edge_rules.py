@@ -64,6 +64,8 @@ sources = pytest.mark.parametrize(
         (edges("ab ba cb"), "ab"),
         (edges("ab cb", Type=["Directed", "Directed"]), "b"),
         (edges("ab cb", Type=["Directed", "Undirected"]), "bc"),
+        (edges("ab cb", oneway=[True, False], km=[3, 4]), "bc"),
+        (edges("ab cb", oneway=[True, True], km=[3, 4]), "b"),
         (edges("ab ba cb", Type=["Undirected"] * 3), "abc"),
         (edges("ab ba cb bc", weight=[1, 0, 1, 1]), "bc"),
     ],
@@ -144,3 +146,18 @@ def test_a_quantity_that_counts_every_edge_asks_nothing_of_probabilities(name, v
     assert getattr(graphopt, name)(graph).value == value
     with pytest.raises(InputError, match=r'FeedbackGraph\(g, weight="weight"\)'):
         graphopt.fractional_domination(graph)
+
+
+@sources
+def test_flags_named_like_probabilities_need_a_choice_beside_other_columns(read, tmp_path):
+    table = edges("ab ac", click_prob=[1, 0], km=[3, 4])
+    with pytest.raises(InputError, match='weight="click_prob"'):
+        read(table, tmp_path)
+    assert read(table, tmp_path, weight="click_prob").reveals("a") == ("a", "b")
+
+
+@tables
+@pytest.mark.parametrize("columns", [{"click_prob": [50, 100]}, {"probability (%)": [0.5, 1]}])
+def test_percentages_are_neither_ignored_nor_taken_for_fractions(read, tmp_path, columns):
+    with pytest.raises(InputError, match="weight=False"):
+        read(edges("ab ac", **columns), tmp_path)

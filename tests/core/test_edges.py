@@ -1,5 +1,6 @@
 """Graphs from edges in memory and from igraph, and the parts of a graph."""
 
+import io
 import re
 
 import igraph
@@ -13,6 +14,7 @@ from strategies import generators, graphs
 
 from graphopt import FeedbackGraph, InputError, families
 from graphopt.core.graph import rows
+from graphopt.core.vectors import vector
 
 from_edges = FeedbackGraph.from_edges
 
@@ -238,3 +240,31 @@ def test_a_frame_is_in_doubt_where_its_file_would_be(library, columns, option):
     with pytest.raises(InputError, match=f"{next(iter(option))}="):
         FeedbackGraph.from_edges(frame)
     assert FeedbackGraph.from_edges(frame, **option).labels == ("a", "b")
+
+
+def test_records_may_come_one_at_a_time():
+    records = pl.DataFrame({"to": ["b"], "from": ["a"]}).iter_rows(named=True)
+    assert from_edges(records, directed=True).reveals("a") == ("a", "b")
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize(("text", "labels"), [("1,1\n1,2\n", (1, 2)), ("a,a\na,b\n", ("a", "b"))])
+def test_a_self_loop_that_was_read_as_a_header_is_restored(library, text, labels):
+    assert from_edges(library.read_csv(io.StringIO(text)), header=False).labels == labels
+
+
+@pytest.mark.parametrize(("tails", "heads"), [([0, 1, 2], [1, 2, 3]), ([1, 2, 3], [0, 1, 2])])
+def test_the_numbers_of_a_cross_table_are_nodes(tails, heads):
+    table = pd.crosstab(pd.Series(tails), pd.Series(heads))
+    with pytest.raises(InputError, match="reindex"):
+        FeedbackGraph(table, add_self_loops=True)
+    whole = table.reindex(index=range(4), columns=range(4), fill_value=0)
+    assert heads[0] in FeedbackGraph(whole, add_self_loops=True).reveals(tails[0])
+
+
+def test_the_numbers_of_a_named_index_are_nodes():
+    graph = FeedbackGraph(np.eye(3), labels=[1, 2, 3])
+    costs = pd.DataFrame({"node": [0, 1, 2], "cost": [5, 6, 7]}).groupby("node")["cost"].sum()
+    with pytest.raises(InputError, match="0, which is not a node"):
+        vector(graph, costs, "costs")
+    assert vector(graph, costs.reset_index(drop=True), "costs").tolist() == [5, 6, 7]

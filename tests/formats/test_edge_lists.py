@@ -189,6 +189,10 @@ DOUBTS = [
         "Al>Bo Bo>Cy",
     ),
     ("ref,a,b\n71,4,8\n72,9,2\n73,8,3\n", "--columns a,b", {"columns": (2, 3)}, "4>8 9>2 8>3"),
+    ("1 pp 2\n2 pp 3\n3 pp 1\n", "--columns 1,3", {"columns": (1, 3)}, "1>2 2>3 3>1"),
+    ("0,1,2\n5,6,1.5\n6,7,2.5\n", "pandas numbers", {"header": True}, "5>6 6>7"),
+    ("0 1 1 2 3\n1 0 2 1 0\n", "more than one edge", {"columns": (1, 2)}, "0>1 1>0"),
+    ('"1,000",2\n2,1\n', "no integer", {"exact_names": True}, "1,000>2 2>1"),
     ("1 2 2 3\n", "more than one edge", {"columns": (1, 2)}, "1>2"),
     ("1,2\n2,3\nTotal,3\n", "--totals", {"totals": True}, "1>2 2>3"),
     ("a,b,3\nb,c,4\nAll,All,7\n", "--totals", {"totals": True}, "a>b b>c"),
@@ -436,3 +440,27 @@ def test_one_row_of_names_may_be_a_header_alone(save):
     with pytest.raises(InputError, match=r"only row may be a header.*columns=\(1, 2\)"):
         read_graph(path)
     assert read_graph(path, columns=(1, 2)).labels == ("Quay", "node")
+
+
+@pytest.mark.parametrize("separator", " \t")
+@pytest.mark.parametrize("columns", [None, ("from", "to")])
+def test_a_short_header_above_row_numbers_with_gaps_needs_a_choice(save, separator, columns):
+    path = save("from to weight\n3 1 2 5\n7 2 4 0\n9 4 5 6\n".replace(" ", separator))
+    with pytest.raises(InputError, match="--columns 2,3"):
+        read_graph(path, columns=columns)
+    assert arcs(read_graph(path, columns=(2, 3), directed=True)) == {(1, 2), (4, 5)}
+
+
+def test_a_short_header_may_leave_out_the_probabilities(save):
+    graph = read_graph(save("source,target\n1,2,0.5\n2,3,1\n"), weight="3")
+    assert graph.to_dense()[1].tolist() == [0.5, 1, 1]
+
+
+def test_a_nested_attribute_hides_no_other(save):
+    path = save("1 2 {'p': 0.5, 'old': {'n': 3, 'p': 1}}\n2 3 {'p': 1, 'old': {}}\n")
+    assert read_graph(path, weight="p").to_dense()[1].tolist() == [0.5, 1, 1]
+
+
+def test_a_late_zero_of_a_stacked_matrix_is_no_edge(save):
+    rows = (f"{u} {v} {0 if u == 19 else 3}\n" for u in range(20) for v in range(20))
+    assert read_graph(save("".join(rows))).reveals(19) == (19,)

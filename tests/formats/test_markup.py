@@ -235,3 +235,12 @@ def test_each_section_of_pajek_has_its_own_direction(save, vertices, labels, edg
     graph = read_graph(save(f"*Network club\n*Vertices 4\n{vertices}{edges}"))
     assert graph.labels == labels
     assert graph.to_dense().tolist() == [[1, 1, 0, 0], [0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]]
+
+
+@pytest.mark.parametrize(
+    "text", ["graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "*Vertices 1\n*Edges\n1 2\n"]
+)
+def test_an_undeclared_id_is_a_node_on_request(save, text):
+    with pytest.raises(InputError, match="--exact-names"):
+        read_graph(save(text))
+    assert read_graph(save(text), exact_names=True).reveals(1) == (1, 2)

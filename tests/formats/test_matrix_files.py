@@ -134,3 +134,11 @@ def test_a_small_matrix_headed_from_1_is_not_taken_for_edges(save):
     with pytest.raises(InputError, match="could be an adjacency matrix or an edge list"):
         read_graph(path)
     assert read_graph(path, format="matrix").reveals(1) == (1, 3)
+
+
+@pytest.mark.parametrize("option", ["header", "totals", "exact_names", "comments"])
+def test_an_option_of_edge_lists_makes_no_edge_list_of_a_matrix(save, option):
+    path = save("a,b,c,d\n1,0,1,0\n0,1,1,0\n1,1,1,0\n0,0,0,1\n")
+    with pytest.raises(InputError, match="does not apply to an adjacency matrix; leave it out"):
+        read_graph(path, **{option: True})
+    assert read_graph(path).reveals("a") == ("a", "c")

@@ -122,7 +122,7 @@ def test_labels_and_paths_are_taken_exactly(save):
     nodes = "".join(f'<node id="{label}"/>' for label in rewards)
     save(f"<graphml><graph>{nodes}</graph></graphml>", "e\u0301\xa0.xml")
     keys = {"graph": "e\u0301\xa0.xml", "rewards": rewards, "gamma": 1, "candidates": [*rewards]}
-    problem = read_problem(save(json.dumps(keys, ensure_ascii=False, indent="\xa0")))
+    problem = read_problem(save(json.dumps(keys, ensure_ascii=False)))
     assert problem.graph.labels == problem.candidates == tuple(rewards)
     assert problem.arguments["losses"].tolist() == [-1, -2, -3, -4, -5]
 

@@ -304,3 +304,9 @@ def test_totals_may_be_rounded_numbered_or_followed_by_averages(save, text):
 
 def test_a_name_that_begins_with_total_is_data(save):
     assert len(read_table(save("film,x\nAlien,1\nTotal Recall,2\n"))) == 2
+
+
+@pytest.mark.parametrize("separator", " \t,")
+def test_the_row_numbers_of_r_need_no_cell_in_the_header(save, separator):
+    table = read_table(save('"x" "y"\n"1" 3 0.5\n"2" 5 6\n'.replace(" ", separator)))
+    assert (table.columns, table.numbers(["x", "y"]).tolist()) == (("x", "y"), [[3, 0.5], [5, 6]])

@@ -57,7 +57,8 @@ def _check_header(columns: Columns, edges: Edges, names: set[str], options: Opti
 def _check_one_edge(cells: list[str], edges: Edges) -> None:
     alone = edges.tails.size == 1 and len(cells) > 2 + is_value(cells[-1])
     several = any(" " in cell and all(map(is_number, cell.split())) for cell in cells[2:])
-    if alone or several:
+    on_its_side = edges.tails.size == 2 and len(cells) > 4 and all(map(is_number, cells))
+    if alone or several or on_its_side:
         raise InputError(
             f"the row {listing(cells):.200} is more than one edge. Give each edge a line, or a "
             f"matrix its rows; to take just the first two cells, pass {option('columns', (1, 2))}"
@@ -72,6 +73,8 @@ def _check_first_edge(columns: Columns, edges: Edges) -> None:
         fits = rest > 2 and cells[-1] == str(rest) and cells[1:-1] in ([], cells[:1])
         if fits and ends[0] >= np.max(others):
             raise header_error(cells, "it fits the numbers of nodes and edges", option)
+        if cells[:3] == ["0", "1", "2"] and rest and all("." in "".join(x[2:]) for x in below):
+            raise header_error(cells, "pandas numbers its columns so", option)
     elif set(words_above_numbers(cells, below)) - set(cells[:2]):
         raise header_error(cells, "it has a word above numbers", option)
     elif rest and not np.isin(others, ends).any():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...core.edge_columns import find_ends, heads_numbers, is_end, named_ends, recurs
 from ...core.errors import InputError
-from ...core.spelling import is_count, is_number, is_plain_integer
+from ...core.spelling import is_count, is_number, is_plain_integer, value_of
 from ..edges import Options
 from ..source import Source, option
 from ..text.cells import SPACES
@@ -37,7 +37,7 @@ def find_columns(source: Source, layout: Layout, options: Options) -> Columns:
         raise InputError("the file has a header but no edges")
     width = max(len(body[0].cells) if header else layout.width, 2)
     written = header.cells if header else _commented_header(source, layout, body[0], options)
-    if len(written) == width - 1 and is_count([line.cells[0] for line in body]):
+    if len(written) == width - 1 and _has_row_numbers(body, options):
         written = ["", *written]  # R gives its row numbers no cell in the header.
     names = [name or str(j) for j, name in enumerate(written + [""] * (width - len(written)), 1)]
     # On the left, a column with no name is an index, or with no header, an empty margin.
@@ -53,6 +53,23 @@ def find_columns(source: Source, layout: Layout, options: Options) -> Columns:
         raise InputError("the two ends and the weight must be different columns")
     others = [j for j in free if j not in (tail, head)]
     return Columns(header, body, names, tail, head, weight, others)
+
+
+def _has_row_numbers(body: list[Line], options: Options) -> bool:
+    """Whether a header that is one cell short leaves out the first column, and not the last."""
+    index, ends = [line.cells[0] for line in body], list(map(str, options.columns or ()))
+    weighted = any(len(cells) == 3 and value_of(cells[2]) % 1 > 0 for _, _, cells in body)
+    if weighted or "1" in ends or not _may_number_rows(index):
+        return False
+    if not (is_count(index) or any(map(str.isdigit, ends))):
+        advice = f"pass {option('columns', (2, 3))}; if not, {option('columns', (1, 2))}"
+        raise InputError(f"the header is a cell short. If the rows are numbered, as by R, {advice}")
+    return True
+
+
+def _may_number_rows(cells: list[str]) -> bool:
+    """The rows of a frame that was filtered or sorted keep their numbers."""
+    return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)
 
 
 def _ends(
@@ -107,7 +124,8 @@ def _is_header(layout: Layout, rows: list[list[str]], r: int, options: Options) 
     row, below = rows[r], rows[r + 1 :]
     index = [cells[0] for cells in below]
     if layout.separator == SPACES:
-        fits = len(row) == layout.width or (len(row) == layout.width - 1 and is_count(index))
+        numbered = is_count(index) or (bool(named_ends(row)) and _may_number_rows(index))
+        fits = len(row) == layout.width or (len(row) == layout.width - 1 and numbered)
     else:  # Its last columns may be empty in the rows below.
         text = layout.data[layout.sample[-1].offset :][: 2**16].partition(b"\n")[0]
         fits = len(row) <= max(layout.width, text.count(layout.separator.encode()) + 1)

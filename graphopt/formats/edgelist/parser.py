@@ -29,10 +29,10 @@ _QUOTED_COMMENT = rb'"# (?:[^"\n]|"")*+"(?:[ \t,;|]|"")*+(?=\n)'
 _COMMENT = rb"\n[ \t]*(?!%b)(?:[#%%%%]%%b|//|%b).*" % (SPREADSHEET_ERROR.encode(), _QUOTED_COMMENT)
 _REMARK = re.compile(rb"(\n[-+\d.,;eE \t]*\d)[ \t]+#(?: .*|(?=\n))")
 # networkx ends each edge with its attributes, as in {'weight': 0.5}.
-_ATTRIBUTES = re.compile(rb"[ \t,;]\{(?:'[^\n{]*)?\}(?=\n)")
-_ATTRIBUTE = re.compile(r"'([^']*)': (?:np\.\w+\()?([^,)}]+)")
+_ATTRIBUTES = re.compile(rb"[ \t,;]\{(?:'(?:[^\n{}]++|\{[^\n{}]*+\})*+)?\}(?=\n)")
+_ATTRIBUTE = re.compile(r"'([^']*)': (?:np\.\w+\()?(\{[^}]*|[^,)}]+)")
 _LAST_APART = re.compile(rb"\n\S.*\n(?:[ \t,;]*\n)++.+[\s,;]*\Z")
-_WHOLE = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:[.,]0+)?|\d(?:\.\d+)?e\+(?:0\d|1[0-4])")
+_WHOLE = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.0+|,00?)?|\d(?:\.\d+)?e\+(?:0\d|1[0-4])")
 _UNWEIGHTED = f"pass {option('weight', False)} to take every edge as 1"
 _ROWS = (
     "Give every edge both ends and the same columns, and quote any name that holds a separator. "
@@ -101,9 +101,9 @@ def _reader(columns: Columns, j: int, options: Options) -> Callable[[Cells], Vec
     small = all(0 <= value <= 1 for value in values) if values else not any(sample)
     if j == columns.weight:
         return lambda cells: probabilities(cells, _UNWEIGHTED)
-    if options.weight is None and (small or edge_columns.is_probability(name)):
+    if options.weight is None and (small or edge_columns.mentions_probability(name)):
         return values_of
-    if options.weight is None and (0 in values or edge_columns.is_weight(name)):
+    if options.weight is None and not edge_columns.is_measure(name):
         return zeros_of
     return lambda _: np.empty(0)
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ...core.edge_columns import named_ends
 from ...core.edges import Edges
-from ..edges import Options
+from ..edges import AS_EDGES, Options
 from ..source import Source, line_error
 from ..text.values import as_labels, normalised
 
@@ -20,8 +21,12 @@ def parse_neighbours(source: Source, options: Options, *, related: bool) -> list
         cells = list(filter(None, map(str.strip, line.split(separator))))
         if not cells or cells[0].startswith("#"):
             continue
-        if related and len(cells) == 2:
-            raise line_error(f"expected a node, a relation and nodes, not {line!r:.60}", number)
+        # In networkx's list of many lines to a node, each neighbour has its {attributes}.
+        if len(cells) == 2 if related else line.endswith("}"):
+            form = "a node, a relation and nodes" if related else "a node and its neighbours"
+            raise line_error(f"expected {form}, not {line!r:.60}", number)
+        if related and not code and named_ends(cells[:3]) == (0, 2):
+            raise line_error(f"SIF has no header; pass {AS_EDGES}", number)
         tail = code.setdefault(cells[0], len(code))
         ends += [(tail, code.setdefault(name, len(code))) for name in cells[1 + related :]]
     names: list[Any] = as_labels(list(code))

@@ -10,7 +10,6 @@ from scipy import sparse
 from ...core.edges import Edges
 from ...core.errors import InputError
 from ...core.matrices import check_size, from_dense, from_sparse, row_of_entries
-from ...core.process import warnings_muted
 from ...core.scalars import listing
 from ..edges import Options
 from ..source import Source, check_bytes
@@ -20,8 +19,7 @@ NPY_MAGIC, ZIP_MAGIC = b"\x93NUMPY", b"PK\x03\x04"
 
 def parse_numpy(source: Source, options: Options) -> list[Edges]:
     try:
-        with warnings_muted():  # NumPy remarks on old headers.
-            matrix = _load(source)
+        matrix = _load(source)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # zipfile, zlib, NumPy and SciPy each have kinds of their own.

@@ -40,25 +40,27 @@ def parse_pajek(source: Source, options: Options) -> list[Edges]:
     sections = _SECTION.findall(re.sub(r"(?m)^[ \t]*(%.*)?\n", "", source.data.decode()))
     if not (sections and (size := re.match(r"(?i)vertices\s+(\d{1,18})\b", " ".join(sections[0])))):
         raise InputError("expected Pajek's first line, such as '*Vertices 34'")
-    check_size(int(size[1]), 0)
+    check_size(count := int(size[1]), 0)
     named, edges = [line for line in sections[0][2].splitlines() if len(line.split()) > 1], []
+    parts = [(kind.lower(), _pairs(kind.lower(), body, count)) for kind, _, body in sections[1:]]
     with _networkx("Pajek") as nx:
-        for kind, _, body in sections[1:]:
-            peer = nx.parse_pajek(["*vertices 0", "*arcs", *_pairs(kind.lower(), body)])
-            edges += _edges(peer, not kind.lower().startswith("edges"))
+        for kind, pairs in parts:
+            edges += _edges(nx.parse_pajek(["*vertices 0", "*arcs", *pairs]), "edges" not in kind)
         vertices = nx.parse_pajek([f"*vertices {len(named)}", *named])
     labels = {number: {"label": label} for label, number in vertices.nodes(data="id")}
-    nodes = [(str(i), labels.get(str(i), {})) for i in range(1, int(size[1]) + 1)]
+    nodes = [(str(i), labels.get(str(i), {})) for i in range(1, count + 1)]
     labelled = options.label is None and len(labels) == len(nodes)
     return [markup_edges(nodes, edges, replace(options, label="label") if labelled else options)]
 
 
-def _pairs(kind: str, body: str) -> list[str]:
+def _pairs(kind: str, body: str, nodes: int) -> list[str]:
     """Give each edge of a section a line. networkx reads no lists, and only integer matrices."""
-    rows = map(str.split, body.splitlines())
+    rows = list(map(str.split, body.splitlines()))
     if kind in ("arcslist", "edgeslist"):
         return [f"{row[0]} {head}" for row in rows for head in row[1:]]
     if kind == "matrix":
+        if {len(rows), *map(len, rows)} != {nodes}:
+            raise InputError(f"its matrix must have a row and a column for each of {nodes} nodes")
         cells = ((i, j, x) for i, row in enumerate(rows, 1) for j, x in enumerate(row, 1))
         return [f"{i} {j} {x}" for i, j, x in cells if x.strip("0.")]
     if kind not in ("arcs", "edges"):

@@ -119,14 +119,20 @@ def read_table(path: PathLike, *, header: bool | None = None, totals: bool | Non
 def _table(source: Source, header: bool | None, totals: bool | None) -> Table:
     layout = find_layout(source.data)
     first = first_row(layout)
-    if header is None and _is_data(first, layout.sample[-1]):
+    r = layout.sample.index(first)
+    above = layout.sample[r - 1].cells if r and header is not False else []
+    numbered = is_count([line.cells[0] for line in layout.sample[r:]])
+    from_r = numbered and 1 < len(above) == len(first.cells) - 1  # Its row numbers have no name.
+    if header is None and not from_r and _is_data(first, layout.sample[-1]):
         raise line_error(
             f"the table needs a header of names, but begins with {listing(first.cells)}. If those "
             f"are names, pass {option('header', True)}; if data, {option('header', False)}",
             first.number,
         )
     body = table_rows(layout, first)
-    if header is False:
+    if from_r:
+        names, first = ["", *above], layout.sample[r - 1]
+    elif header is False:
         names = [str(j) for j in range(1, len(first.cells) + 1)]
     else:
         names, body[0] = body[0].texts(0), body[0][1:]
