@@ -54,13 +54,15 @@ class PooledLeastSquares(KernelState):
         Parameters
         ----------
         shape
-            The upper triangular root of the prior, at a strength of 1.
+            The upper triangular root of the prior, at a strength of 1. Its last row keeps that
+            strength, or a feature that matters to all would be stifled where the models agree.
         level
             The direction in which the shared weights are not penalised.
         scale
             The variance of the targets.
         """
         root = math.sqrt(self._strength) * shape
+        root[-1] = shape[-1]
         penalty = _lifted(root, level)
         shared = self._shared = self._fit_shared(root, penalty)
         self._prior = np.zeros_like(self._prior)
@@ -73,7 +75,7 @@ class PooledLeastSquares(KernelState):
         undetermined = np.empty((len(root), len(self._factors)))
         whiten(self._factors, root, undetermined, NO_ROWS)
         determined = self.weights.size - undetermined.sum()
-        spread = np.square((self.weights - shared) @ shape.T).sum() / noise
+        spread = np.square((self.weights - shared) @ root.T).sum() / (self._strength * noise)
         self._strength = float(np.clip((1 + determined) / (1 + spread), *_STRENGTHS))
 
     def add(

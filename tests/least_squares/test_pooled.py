@@ -24,7 +24,8 @@ def pooled(rows=N):
 
 
 def by_formula(strength=1.0):
-    prior, B, n = strength * L, (SEEN * Y).T @ X, SEEN.sum(axis=0)
+    prior = strength * L + (1 - strength) * np.outer(ROOT[-1], ROOT[-1])
+    B, n = (SEEN * Y).T @ X, SEEN.sum(axis=0)
     R = prior - (1 - 1e-9) * np.outer(prior @ LEVEL, prior @ LEVEL) / (LEVEL @ prior @ LEVEL)
     inverses = np.linalg.inv(prior + A)
     moments = np.einsum("mij,mj->i", prior @ inverses, B)
