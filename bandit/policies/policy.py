@@ -252,12 +252,16 @@ class BatchPolicy(ABC):
 
     def _best(self, scores: Floats) -> Integers:
         """Return each row's best action."""
-        if self._tie_rng is None:
-            best: Integers = scores.argmax(axis=1)
-            return best
-        if len(scores) == 1:  # The same draw, several times as fast.
+        if self._tie_rng is not None and len(scores) == 1:  # The same draw, several times as fast.
             return self._pick(leaders(scores[0]))
-        return sample(self._tie_rng, scores == scores.max(axis=1, keepdims=True))
+        best: Integers = scores.argmax(axis=1)
+        if self._tie_rng is None:
+            return best
+        tied = scores == scores[in_each_row(best)][:, None]
+        if np.count_nonzero(tied) > len(scores):
+            return sample(self._tie_rng, tied)
+        self._tie_rng.random(len(scores))  # One draw a round, whether or not it has a tie.
+        return best
 
     def _play_best(self, scores: Floats) -> Choices:
         """Play the best action of one round. Random ties share the probability."""
