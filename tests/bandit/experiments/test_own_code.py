@@ -4,6 +4,7 @@ import importlib
 import os
 import sys
 import threading
+import time
 from functools import partial
 from importlib import metadata
 from types import SimpleNamespace
@@ -312,14 +313,21 @@ def test_an_edit_while_the_runs_go_on_does_not_reach_them(tmp_path, played, monk
     file.write_text(FIXED.replace("ACTION", "0"))
     started.mkdir()
 
+    def wait_for_both_workers():
+        for _ in range(1200):
+            if len(os.listdir(started)) >= 2:
+                return
+            time.sleep(0.1)
+
     def first(actions, setting):
-        """Wait until both workers have started."""
-        while os.getpid() != parent and len(os.listdir(started)) < 2:
+        if os.getpid() != parent:
             (started / str(os.getpid())).touch()
+            wait_for_both_workers()
         return gb.Uniform(actions)
 
     def edit(done, total):
         if done == 1:
+            wait_for_both_workers()
             file.write_text(FIXED.replace("ACTION", "0 + 1"))
 
     policies = [{"kind": importlib.import_module("busy").Fixed}]

@@ -52,7 +52,12 @@ def test_a_released_folder_gives_its_own_tables_and_again_after_it_has_grown(cop
     gb.write_report(kept)
     for table, theirs in expected.items():
         ours = rows(kept.with_suffix("") / f"{table}.csv")
-        assert [{key: row[key] for key in theirs[0]} for row in ours] == theirs
+        for row, their in zip(ours, theirs, strict=True):
+            for key, cell in their.items():
+                if cell and key.endswith(("_low", "_high")):  # SciPy 1.15's t has only ten digits.
+                    assert float(row[key]) == pytest.approx(float(cell), rel=1e-8)
+                else:
+                    assert row[key] == cell
 
 
 def test_format_1_gets_its_sections_grids_and_problems(copied):
