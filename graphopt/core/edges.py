@@ -37,7 +37,8 @@ class Edges:
     is_matrix: bool = False  # Its diagonal is written out, and no entry repeats.
     node_weights: Vector | None = None
     notes: Sequence[str] = ()  # What was skipped or assumed.
-    reordered: bool = False  # Whether ids such as 2.0 and 10.0 sort otherwise as they are written.
+    # Where the nodes are not just the ids as written, the argument that would make them so.
+    literal: tuple[str, object] | None = None
 
     def directed_where(self, one_way: Mask) -> "Edges":
         """Give each edge its own direction. Among arcs, an undirected edge becomes one each way."""

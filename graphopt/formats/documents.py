@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Hashable
 from typing import Any
@@ -18,6 +19,8 @@ _LONGEST_INTEGER = 10**4300
 def read_object(source: Source, expected: str) -> dict[str, Any]:
     """Parse the file. `expected` says what it should hold, for when it holds something else."""
     text = source.text
+    if "\xa0" in text:  # Text copied from a page is indented with no-break spaces.
+        text = re.sub(r'("(?:[^"\\]|\\.)*+"?)|\xa0', lambda found: found[1] or " ", text)
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

@@ -19,7 +19,7 @@ class GraphFile:
     path: PathLike
     graphs: tuple[FeedbackGraph, ...]
     description: str
-    reordered: bool  # As in `Edges`.
+    literal: tuple[str, object] | None  # As in `Edges`.
 
     @property
     def graph(self) -> FeedbackGraph:
@@ -139,7 +139,7 @@ def read_file(path: PathLike, *, probabilities: bool = True, **keywords: Any) ->
     graphs, (contents, *_) = zip(*built, strict=True)
     if len(graphs) > 1:
         contents = f"{counted(len(graphs), 'graph')}, the first with {contents}"
-    return GraphFile(path, graphs, f"Read {path} as {title}: {contents}", parsed[0].reordered)
+    return GraphFile(path, graphs, f"Read {path} as {title}: {contents}", parsed[0].literal)
 
 
 def checked_options(keywords: dict[str, Any]) -> Options:

@@ -54,12 +54,24 @@ def test_a_graph_file_is_read_as_read_graph_reads_it(save, text):
     assert problem.arguments["losses"].tolist() == [-1, -3]
 
 
-def test_a_stored_list_never_moves_to_other_nodes(save):
-    save("2.0,10.0,7\n", "edges.txt")
-    with pytest.raises(InputError, match='set "exact_names" to true'):
+@pytest.mark.parametrize(
+    ("text", "key", "value", "labels"),
+    [
+        ("2.0,10.0,7\n", "exact_names", True, ("10.0", "2.0")),
+        ("# id source target\n7 1 2\n", "columns", [1, 2], (1, 7)),
+        ("# Nodes: 3 Edges: 1\n1 3\n", "header", False, (1, 3)),
+    ],
+)
+def test_a_stored_list_never_moves_to_other_nodes(save, text, key, value, labels):
+    named = dict.fromkeys(map(str, graphopt.read_graph(save(text, "edges.txt")).labels), 1)
+    with pytest.raises(InputError, match=f'set "{key}" to'):
         read_problem(save(changed(graph="edges.txt")))
-    as_text = read_problem(save(changed(graph="edges.txt", exact_names=True)))
-    assert as_text.graph.labels == ("10.0", "2.0")
+    assert read_problem(save(changed(graph="edges.txt", **{key: value}))).graph.labels == labels
+    assert len(read_problem(save(changed(graph="edges.txt", rewards=named))).graph) == len(named)
+
+
+def test_an_object_finds_ids_that_were_written_as_floats(save):
+    save("2.0,10.0,7\n", "edges.txt")
     named = read_problem(save(changed(graph="edges.txt", rewards={"10": 1, "2": 3})))
     assert named.arguments["losses"].tolist() == [-3, -1]
 
@@ -122,7 +134,7 @@ def test_labels_and_paths_are_taken_exactly(save):
     nodes = "".join(f'<node id="{label}"/>' for label in rewards)
     save(f"<graphml><graph>{nodes}</graph></graphml>", "e\u0301\xa0.xml")
     keys = {"graph": "e\u0301\xa0.xml", "rewards": rewards, "gamma": 1, "candidates": [*rewards]}
-    problem = read_problem(save(json.dumps(keys, ensure_ascii=False)))
+    problem = read_problem(save(json.dumps(keys, ensure_ascii=False, indent="\xa0")))
     assert problem.graph.labels == problem.candidates == tuple(rewards)
     assert problem.arguments["losses"].tolist() == [-1, -2, -3, -4, -5]
 
@@ -201,3 +213,10 @@ def test_an_infinite_cap_is_saved_as_no_cap(tmp_path):
     arguments = {"losses": [0, 1], "gamma": 1, "at_most": np.inf}
     save_problem(Problem(FeedbackGraph(np.eye(2)), arguments), tmp_path / "case.json")
     assert read_problem(tmp_path / "case.json").arguments["at_most"] == 1
+
+
+def test_an_infinite_cost_is_not_lost_to_a_second_spelling(save):
+    save("1 2\n", "edges.txt")
+    keys = {"graph": "edges.txt", "quantity": "domination_number"}
+    with pytest.raises(InputError, match="two spellings of 1"):
+        read_problem(save(json.dumps(keys | {"costs": {"1": None, "1.0": 3, "2": 1}})))

@@ -26,6 +26,7 @@ class Columns:
     head: int
     weight: int | None
     others: list[int]  # Those beside the ends, and the weight among them.
+    commented: bool  # Whether the names come from a comment.
 
     def sample(self, j: int) -> list[str]:
         return [line.cells[j] for line in self.body if j < len(line.cells)]
@@ -52,7 +53,7 @@ def find_columns(source: Source, layout: Layout, options: Options) -> Columns:
     if len({tail, head, weight}) < 3:
         raise InputError("the two ends and the weight must be different columns")
     others = [j for j in free if j not in (tail, head)]
-    return Columns(header, body, names, tail, head, weight, others)
+    return Columns(header, body, names, tail, head, weight, others, bool(written) and not header)
 
 
 def _has_row_numbers(body: list[Line], options: Options) -> bool:

@@ -48,7 +48,8 @@ def as_declared(source: Source, columns: Columns, edges: Edges, options: Options
         return _two_sided(edges, nodes, right)
     if nodes in (0, len(edges.labels)):
         return edges
-    return edges.renamed(_with_isolated(edges.labels, nodes), edges.labels)
+    edges = edges.renamed(_with_isolated(edges.labels, nodes), edges.labels)
+    return replace(edges, literal=edges.literal or ("header", False))
 
 
 def _directions(top: str, columns: Columns) -> set[bool]:

@@ -68,6 +68,8 @@ def parse_edgelist(source: Source, options: Options) -> list[Edges]:
         edges = replace(edges, values={**edges.values, **_attribute_values(attributes)})
     check_reading(source, layout, columns, edges, options)
     edges = as_declared(source, columns, edges, options)
+    if columns.commented and options.columns is None and columns.tail + columns.head > 1:
+        edges = replace(edges, literal=("columns", (1, 2)))
     return [edges if options.directed is not None else _with_directions(layout, columns, edges)]
 
 
@@ -124,7 +126,8 @@ def _respelt(edges: Edges, exact: bool | None) -> Edges:
     names = list(map(str, edges.labels))
     if all(map(_WHOLE.fullmatch, names)) and all(value_of(name) % 1 == 0 for name in names):
         names = [str(int(value_of(name))) for name in names]
-        edges = replace(edges, reordered=exact is None and names != sorted(set(names), key=int))
+        if exact is None and names != sorted(set(names), key=int):
+            edges = replace(edges, literal=("exact_names", True))
     elif merged := one_spelling(names, exact, option):
         names = [str(merged.get(name, name)) for name in names]
     else:

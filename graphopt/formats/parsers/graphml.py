@@ -30,9 +30,8 @@ def _graph(top: Element, keys: list[Element], options: Options) -> Edges:
         if kind == "node":
             nodes.append((_required(element, "id"), attributes))
             continue
-        if (
-            own := element.get("directed", str(default == "directed")).strip().lower()
-        ) not in FLAGS:
+        own = element.get("directed", str(default == "directed")).strip().lower()
+        if own not in FLAGS:
             raise InputError(f"an edge has directed={own!r:.60}; write 'true' or 'false'")
         tail, head = _required(element, "source"), _required(element, "target")
         edges.append(Edge(tail, head, FLAGS[own], attributes))

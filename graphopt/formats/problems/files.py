@@ -1,5 +1,7 @@
 """Reading and saving problem files."""
 
+import json
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -135,11 +137,8 @@ def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:
         path = source.path.parent / keys.graph.replace("\\", "/")  # As typed on Windows.
         chances = keys.quantity in ("dec", "fractional_domination")
         file = read_file(path, probabilities=chances, **options)
-        if file.reordered and isinstance(keys.rewards or keys.losses, list):
-            raise InputError(
-                f"the list of values may follow ids such as 2.0 in {keys.graph}, sorted as text. "
-                'If so, set "exact_names" to true; if not, give an object by label'
-            )
+        if file.literal:
+            _check_list(keys, len(file.graph), *file.literal)
         return file.graph, file.description
     for key, value in options.items():
         if value is not None and key not in ("directed", "add_self_loops"):
@@ -154,6 +153,17 @@ def _graph(source: Source, keys: _Keys) -> tuple[FeedbackGraph, str]:
     if keys.labels is not None:
         graph = FeedbackGraph(graph, labels=restored_labels(keys.labels))
     return graph, f"Read {source.path} as a problem with a matrix: {summary}"
+
+
+def _check_list(keys: _Keys, size: int, key: str, literal: object) -> None:
+    """Stored lists of rewards follow the graph file's ids as written, and must not move."""
+    values = keys.losses if keys.rewards is None else keys.rewards
+    if isinstance(values, list) and not (key == "header" and len(values) == size):
+        raise InputError(
+            f"the list of values may follow the ids of {keys.graph} as written, which are not its "
+            f'nodes in order. If so, set "{key}" to {json.dumps(literal)}; if not, give an object '
+            "by label"
+        )
 
 
 def _arguments(graph: FeedbackGraph, keys: _Keys) -> dict[str, Any]:
@@ -185,11 +195,10 @@ def _values(graph: FeedbackGraph, values: Any, name: str) -> Any:
     """Take a list by position, whatever the labels are, and an object by name."""
     if isinstance(values, list):
         return by_label(graph, [np.inf if x is None else x for x in values])
-    find = label_finder(graph.labels)
-    by_node = {find(key): np.inf if x is None else x for key, x in values.items()}
-    if twice := [key for key in values if values[key] not in (None, by_node[find(key)])]:
-        raise InputError(f"{name} has two spellings of {find(twice[0])!r}")
-    return by_node
+    nodes = list(map(label_finder(graph.labels), values))
+    if len(set(nodes)) < len(nodes):
+        raise InputError(f"{name} has two spellings of {Counter(nodes).most_common(1)[0][0]!r}")
+    return dict(zip(nodes, (np.inf if x is None else x for x in values.values()), strict=True))
 
 
 def _constraints(graph: FeedbackGraph, stated: list[_Row]) -> list[Any]:
